@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint bench lock
+
+# The demo installs only what a user needs, in an environment of its own.
+demo: .venv-demo/.installed
+ifdef MODEL
+	.venv-demo/bin/netglass info "$(MODEL)"
+else
+	@mkdir -p out
+	.venv-demo/bin/python -m netglass.build.example out/example.onnx
+	.venv-demo/bin/netglass info out/example.onnx
+endif
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+bench: .venv/.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+lock: .venv/.installed
+	$(BIN)/python $(INSTALL) uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev pyproject.toml --output-file requirements-dev.txt
+
+.venv/.installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) --requirement requirements-dev.txt
+	$(BIN)/python $(INSTALL) --no-deps --editable .
+	@touch $@
+
+.venv-demo/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/python $(INSTALL) --editable .
+	@touch $@

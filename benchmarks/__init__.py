@@ -1,0 +1,1 @@
+"""netglass beside its peers, as whole processes. Run with `make bench`."""

@@ -1,0 +1,84 @@
+"""Print a Markdown table per suite. The exit status is 1 if a target was missed."""
+
+from __future__ import annotations
+
+import argparse
+import compileall
+import importlib.util
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import Measurement, race
+from benchmarks.suites import SUITES, Suite, Target
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
+    parser.add_argument("--suite", action="append", choices=[suite.name for suite in SUITES])
+    parser.add_argument("--model", action="append", help="only this model; may be repeated")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--skip", action="append", default=[], metavar="PEER")
+    parser.add_argument("--folder", type=Path, default=Path.home() / ".cache/netglass/models")
+    arguments = parser.parse_args()
+
+    # Installed peers are byte-compiled, and a checkout may not be.
+    package = importlib.util.find_spec("netglass")
+    assert package is not None
+    compileall.compile_dir(Path(str(package.origin)).parent, quiet=1)
+    suites = [suite for suite in SUITES if suite.name in (arguments.suite or [suite.name])]
+    met = [_run_suite(suite, arguments) for suite in suites]
+    return 0 if all(met) else 1
+
+
+def _run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
+    names = [name for name in suite.targets if name in (arguments.model or [name])]
+    all_met = True
+    for index, name in enumerate(names):
+        model = _model(arguments.folder, name)
+        with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
+            commands = suite.commands(model, Path(scratch))
+            commands = {peer: run for peer, run in commands.items() if peer not in arguments.skip}
+            results = race(commands, arguments.rounds, lambda: _empty(Path(scratch)))
+        if index == 0:
+            print(f"\n### {suite.name}\n")
+            _row("model", *results, f"time / {suite.yardstick}", "target")
+            _row(*["---"] * (len(results) + 3))
+        ratio = results["netglass"].seconds / results[suite.yardstick].seconds
+        verdict, met = _judge(suite.targets[name], ratio, results["netglass"])
+        _row(name, *results.values(), f"{ratio:.3f}", verdict)
+        all_met &= met
+    return all_met
+
+
+def _model(folder: Path, name: str) -> Path:
+    path = folder / f"{name}.onnx"
+    if not path.exists():
+        # In another process: children inherit this one's peak memory.
+        command = [sys.executable, "-m", "benchmarks.make_models", str(folder), name]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+    return path
+
+
+def _judge(target: Target, ratio: float, ours: Measurement) -> tuple[str, bool]:
+    goals = {}
+    if target.ratio is not None:
+        goals[f"{target.ratio:.3g}"] = ratio <= target.ratio
+    if target.megabytes is not None:
+        goals[f"{target.megabytes} MB"] = ours.peak_mib * 2**20 < target.megabytes * 1e6
+    met = all(goals.values())
+    return f"{', '.join(goals)}: {'met' if met else 'MISSED'}" if goals else "", met
+
+
+def _empty(folder: Path) -> None:
+    for path in folder.iterdir():
+        path.unlink()
+
+
+def _row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

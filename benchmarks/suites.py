@@ -1,0 +1,101 @@
+"""What is measured, against whom, and the targets."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Target(NamedTuple):
+    """At most `ratio` times the peer's time, in under `megabytes`."""
+
+    ratio: float | None = None
+    megabytes: float | None = None
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    commands: Callable[[Path, Path], dict[str, list[str]]]
+    """For a model and a scratch folder, netglass's command and then its peers'."""
+    yardstick: str
+    """The peer that the targets refer to."""
+    targets: dict[str, Target]
+
+
+def python(code: str, *arguments: object) -> list[str]:
+    return [sys.executable, "-c", f"import sys; {code}", *map(str, arguments)]
+
+
+def netglass(*arguments: object) -> list[str]:
+    return [str(Path(sys.executable).with_name("netglass")), *map(str, arguments)]
+
+
+# The peers leave external data unread, which is their best case.
+_ONNX_LOAD = "import onnx; m = onnx.load(sys.argv[1], load_external_data=False); "
+_COUNT = "from collections import Counter; print(Counter(n.op_type for n in {nodes}))"
+
+
+def _info(model: Path, scratch: Path) -> dict[str, list[str]]:
+    ir_load = "import onnx_ir; m = onnx_ir.load(sys.argv[1]); "
+    return {
+        "netglass": netglass("info", model),
+        "onnx": python(_ONNX_LOAD + _COUNT.format(nodes="m.graph.node"), model),
+        "onnx-ir": python(ir_load + _COUNT.format(nodes="m.graph"), model),
+    }
+
+
+def _edit(model: Path, scratch: Path) -> dict[str, list[str]]:
+    scripts = {
+        "netglass": "import netglass as ng; m = ng.load(sys.argv[1]); "
+        "m.metadata['author'] = 'me'; ng.save(m, sys.argv[2])",
+        "onnx": _ONNX_LOAD + "m.metadata_props.add(key='author', value='me'); "
+        "onnx.save(m, sys.argv[2])",
+        "onnx-ir": "import onnx_ir; m = onnx_ir.load(sys.argv[1]); "
+        "m.metadata_props['author'] = 'me'; onnx_ir.save(m, sys.argv[2])",
+    }
+    copy = scratch / "copy.onnx"
+    commands = {name: python(script, model, copy) for name, script in scripts.items()}
+    return commands | {
+        "cp + sync": ["sh", "-c", 'cp "$0" "$1" && sync "$1"', str(model), str(copy)]
+    }
+
+
+SUITES = [
+    Suite(
+        "info",
+        _info,
+        "onnx",
+        {
+            "minilm": Target(1 / 2, 60),
+            "minilm_q": Target(),
+            "piper": Target(1 / 2, 60),
+            "kokoro": Target(1 / 4, 60),
+            "kokoro_q": Target(),
+            "heavy-1g": Target(1 / 15, 60),
+            "floats-100m": Target(),
+            "external-4g": Target(),
+            "wide-5k": Target(),
+            "flat-10k": Target(),
+            "deep-10k": Target(),
+            "deep-100k": Target(1.5),
+            "forest": Target(1.5),
+        },
+    ),
+    Suite(
+        "edit",
+        _edit,
+        "cp + sync",
+        {
+            "minilm": Target(),
+            "piper": Target(),
+            "kokoro": Target(),
+            "heavy-1g": Target(2, 150),
+            "deep-100k": Target(),
+            "forest": Target(),
+        },
+    ),
+]

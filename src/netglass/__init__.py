@@ -1,0 +1,39 @@
+"""Open, explain and convert ONNX models at once, whatever their size, without losing a byte."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+# Names are imported when first used, to keep start-up short. `__init__.pyi` gives their types.
+_HOMES = {
+    "analysis.statistics": "Statistics tensor_statistics",
+    "analysis.summary": "Summary summarize",
+    "analysis.weights": "named_tensors",
+    "convert.tensors": "export_tensors",
+    "errors": "DecodeError FileError LimitError NetglassError NetglassWarning NotAModelError "
+    "TensorDataError UsageError",
+    "formats.loading": "load load_tensor",
+    "formats.saving": "byte_size save to_bytes",
+    "model.attribute": "Attribute AttributeType",
+    "model.dtypes": "DType",
+    "model.graph": "Function Graph Node Opset ValueInfo",
+    "model.model": "Model",
+    "model.tensor": "SparseTensor Tensor",
+    "model.types": "MapType OpaqueType OptionalType SequenceType SparseTensorType TensorType Type",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+
+__all__ = sorted([*_HOME_OF, "wire"])
+
+
+def __getattr__(name: str) -> object:
+    if name == "wire":
+        return import_module("netglass.wire")
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'netglass' has no attribute {name!r}")
+    globals()[name] = found = getattr(import_module(f"netglass.{_HOME_OF[name]}"), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

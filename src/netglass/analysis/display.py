@@ -1,0 +1,97 @@
+"""The parts of a model as people read them, the same in every view."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from netglass.analysis.summary import Summary
+from netglass.model.types import Type
+from netglass.text import non_finite_name, printable
+
+MOST_VALUES_SHOWN = 10_000
+
+_METADATA_ROWS = {
+    "author": "author",
+    "model_author": "author",
+    "company": "company",
+    "converted_from": "source",
+    "license": "license",
+    "model_license": "license",
+    "license_url": "license url",
+}
+_DENOTATIONS = {"TENSOR": "Tensor", "IMAGE": "Image", "AUDIO": "Audio", "TEXT": "Text"}
+_IMAGE_KEYS = ("Image.BitmapPixelFormat", "Image.ColorSpaceGamma", "Image.NominalPixelRange")
+
+
+def format_name(summary: Summary) -> str:
+    return f"ONNX v{summary.ir_version}" if summary.ir_version else "ONNX"
+
+
+def properties(summary: Summary) -> list[tuple[str, str]]:
+    """The model's description as labelled rows, without the empty ones."""
+    imports = (f"{domain or 'ai.onnx'} v{version}" for domain, version in summary.opsets.items())
+    rows = [
+        ("producer", summary.producer),
+        ("opsets", ", ".join(imports)),
+        ("domain", summary.domain),
+        ("version", str(summary.model_version or "")),
+        ("description", summary.doc_string),
+        *((label, summary.metadata.get(key, "")) for key, label in _METADATA_ROWS.items()),
+        ("graph", summary.graph_name or ""),
+        ("graph notes", summary.graph_doc_string),
+    ]
+    return [(label, value) for label, value in rows if value]
+
+
+def other_metadata(metadata: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The entries that have no row of their own among the properties."""
+    return [(key, value) for key, value in metadata.items() if key not in _METADATA_ROWS]
+
+
+def denotation(declared: Type | None, metadata: Mapping[str, str]) -> str:
+    """What a value stands for, such as `Image(Rgb8,Linear)`."""
+    if declared is None:
+        return ""
+    name = _DENOTATIONS.get(declared.denotation, declared.denotation)
+    details = [metadata[key] for key in _IMAGE_KEYS if metadata.get(key)]
+    return f"{name}({','.join(details)})" if name == "Image" and details else name
+
+
+def format_value(value: Any) -> str:
+    """One element, from Python or numpy, with the fewest digits that identify it."""
+    if isinstance(value, str):
+        return '"' + printable(value.replace("\\", "\\\\")).replace('"', '\\"') + '"'
+    plain = value.item() if hasattr(value, "item") else value
+    if isinstance(plain, bool):
+        return "true" if plain else "false"
+    if isinstance(plain, complex):
+        imaginary = format_value(value.imag)
+        return f"{format_value(value.real)}{'' if imaginary[0] == '-' else '+'}{imaginary}j"
+    if isinstance(plain, float) and not math.isfinite(plain):
+        return non_finite_name(plain)
+    return str(value)
+
+
+def nested_lines(cells: Sequence[str], shape: Sequence[int], width: int = 96) -> Iterator[str]:
+    """The first elements of a tensor, in brackets by its shape, and `...` if more follow."""
+    size, rank = math.prod(shape), len(shape)
+    if not rank or not cells:
+        yield cells[0] if cells else "..." if size else "[]"
+        return
+    cell_width = min(max(map(len, cells)), 24)
+    per_line = max(1, (width - rank) // (cell_width + 2))
+    strides = [math.prod(shape[axis:]) for axis in range(rank)]
+    for row in range(0, len(cells), shape[-1]):
+        row_end = min(row + shape[-1], len(cells))
+        for start in range(row, row_end, per_line):
+            stop = min(start + per_line, row_end)
+            opening = "[" * sum(start % stride == 0 for stride in strides)
+            closing = "]" * sum(stop % stride == 0 for stride in strides)
+            if stop == len(cells) < size:
+                closing += ", ..." + "]" * (rank - len(closing))
+            elif stop < size:
+                closing += ","
+            items = ", ".join(cell.rjust(cell_width) for cell in cells[start:stop])
+            yield f"{opening:>{rank}}{items}{closing}"

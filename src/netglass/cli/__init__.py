@@ -1,0 +1,82 @@
+"""The command line: arguments in, tables or JSON out. Each command is a module of this package."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import signal
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from netglass import __version__
+from netglass.cli.output import report
+from netglass.errors import NetglassError, NetglassWarning
+
+COMMANDS = ("info", "tensor", "convert")
+
+EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Imports a command only when it is used, and turns our errors into messages."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"netglass.cli.{cmd_name}").command
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from netglass.text import quoted, suggestion
+
+            if os.path.exists(args[0]):
+                advice = f"to see that model, run `netglass info {args[0]}`"
+            else:
+                advice = suggestion(args[0], COMMANDS)
+            ctx.fail(f"no such command {quoted(args[0])}{'; ' if advice else ''}{advice}")
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", NetglassWarning)
+            warnings.showwarning = lambda message, *_, **__: report("warning", str(message))
+            try:
+                return super().invoke(ctx)
+            except NetglassError as error:
+                report("error", str(error))
+            except MemoryError:
+                report("error", "out of memory")
+            except KeyboardInterrupt:
+                report("error", "interrupted")
+                raise click.exceptions.Exit(EXIT_INTERRUPTED) from None
+        raise click.exceptions.Exit(EXIT_BAD_INPUT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, "--version", message="netglass %(version)s")
+def netglass() -> None:
+    """Open, explain and convert ONNX models."""
+
+
+def main() -> None:
+    gc.disable()  # A command is brief, and a model has no cycles to collect.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        netglass(prog_name="netglass")
+    finally:
+        gc.freeze()  # Python would scan every object once more on its way out.

@@ -1,0 +1,115 @@
+"""Tables, messages and JSON. Colour only repeats the words, so a pipe gets the same text."""
+
+from __future__ import annotations
+
+import math
+import os
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from netglass.errors import file_errors
+from netglass.text import non_finite_name, printable, unicode_safe
+
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_WIDEST_ALIGNED_CELL = 72
+
+
+def show(lines: Iterable[str], *, err: bool = False) -> None:
+    colour = False if os.environ.get("NO_COLOR") else None
+    text = "\n".join(lines)
+    try:
+        click.echo(text, err=err, color=colour)
+    except BrokenPipeError:
+        raise  # click ends quietly on this one.
+    except OSError:
+        with file_errors("write", "the output"):
+            raise
+
+
+def report(level: str, message: str) -> None:
+    """An error, warning or note, on stderr."""
+    show([labelled(level, message)], err=True)
+
+
+def labelled(level: str, message: str) -> str:
+    label = click.style(f"{level}:", fg=_COLOURS[level.partition("[")[0]], bold=True)
+    return f"{label} {message}".replace("\n  help:", f"\n  {click.style('help:', fg='cyan')}")
+
+
+def bold(text: str) -> str:
+    return click.style(printable(text), bold=True)
+
+
+def dim(text: str) -> str:
+    return click.style(printable(text), dim=True)
+
+
+def section(title: str, lines: Sequence[str], note: str = "") -> list[str]:
+    """A heading and its lines, after a blank one; nothing if there are no lines."""
+    if not lines:
+        return []
+    return ["", f"{bold(title)} ({note})" if note else bold(title), *lines]
+
+
+def table(
+    rows: Iterable[Sequence[str]], align: str, *, labels: bool = False, first_width: int = 0
+) -> list[str]:
+    """Indented rows, with a column per `<` or `>` in `align`. With `labels`, the first is dim."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [column_width(column) for column in zip(*cells, strict=True)]
+    if widths:
+        widths[0] = max(widths[0], first_width)
+    lines = []
+    for row in cells:
+        padded = [_pad(*cell) for cell in zip(row, widths, align, strict=True)]
+        if labels:
+            padded[0] = dim(padded[0])
+        lines.append(f"  {'  '.join(padded)}".rstrip())
+    return lines
+
+
+def column_width(cells: Iterable[str]) -> int:
+    """The widest cell, leaving out any so long that it would push all other rows off the screen."""
+    widths = (_width(printable(cell)) for cell in cells)
+    return max((width for width in widths if width <= _WIDEST_ALIGNED_CELL), default=0)
+
+
+def more(hidden: int, flag: str = "--all") -> list[str]:
+    return [f"  {dim(f'and {hidden:,} more ({flag})')}"] if hidden > 0 else []
+
+
+def _pad(cell: str, width: int, align: str) -> str:
+    padding = " " * (width - _width(cell))
+    return cell + padding if align == "<" else padding + cell
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    shown = (char for char in text if not unicodedata.combining(char))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in shown)
+
+
+def show_json(data: Any) -> None:
+    import json
+
+    show([json.dumps(_strict(data), indent=2, allow_nan=False)])
+
+
+def _strict(data: Any) -> Any:
+    """The data without what strict JSON forbids: non-finite numbers and lone surrogates."""
+    match data:
+        case str():
+            return unicode_safe(data)
+        case float() if not math.isfinite(data):
+            return non_finite_name(data)
+        case complex():
+            return _strict([data.real, data.imag])
+        case dict():
+            return {_strict(key): _strict(value) for key, value in data.items()}
+        case list() | tuple():
+            return list(map(_strict, data))
+    return data

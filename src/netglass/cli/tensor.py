@@ -1,0 +1,124 @@
+"""`netglass tensor`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from netglass.analysis import display
+from netglass.analysis.summary import describe_tensor, parameter_count
+from netglass.analysis.weights import find_tensor, named_tensors
+from netglass.cli import options
+from netglass.cli.output import bold, dim, report, section, show, show_json, table
+from netglass.formats.inputs import open_input
+from netglass.formats.loading import read_any
+from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
+from netglass.text import human_bytes, human_count, plural, printable
+
+if TYPE_CHECKING:
+    from netglass.analysis.statistics import Statistics
+
+_VALUES_ON_A_SCREEN = 128
+
+
+@click.command("tensor")
+@click.argument("model", type=options.FILE)
+@click.argument("name", required=False)
+@click.option("-o", "--output", type=options.FILE, help="Export to .npy, .npz or .safetensors.")
+@click.option("--constants", is_flag=True, help="List or export Constant nodes' values too.")
+@click.option("--all", "everything", is_flag=True, help="Print up to 10,000 values.")
+@options.json_option
+@options.reading_options
+def command(
+    model: str,
+    name: str | None,
+    output: str | None,
+    constants: bool,
+    everything: bool,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """List a model's weights, show one with statistics, or export them.
+
+    MODEL may also be a single tensor, such as a test's input_0.pb.
+    """
+    found = read_any(open_input(options.source(model), mapped=True), **reading)
+    if isinstance(found, Tensor):
+        tensors: Mapping[str, AnyTensor] = {found.name: found}
+        name = found.name if name is None else name
+    else:
+        tensors = named_tensors(found, constants=constants or name is not None)
+    if name is not None:
+        name, tensor = find_tensor(tensors, name)
+        tensors = {name: tensor}
+
+    if output is not None:
+        from netglass.convert.tensors import export_tensors
+
+        export_tensors(tensors, output)
+        report("note", f"wrote {plural(len(tensors), 'tensor')} to {bold(output)}")
+    if name is not None and (as_json or output is None):
+        _show_tensor(name, tensors[name], everything, as_json)
+    elif as_json:
+        show_json({"tensors": [describe_tensor(*item) for item in tensors.items()]})
+    elif output is None:
+        show(_listing(tensors, constants))
+
+
+def _listing(tensors: Mapping[str, AnyTensor], constants: bool) -> list[str]:
+    if not tensors:
+        return ["no tensors" if constants else "no initializers (--constants lists Constant nodes)"]
+    elements = sum(map(parameter_count, tensors.values()))
+    size = sum(tensor.nbytes for tensor in tensors.values())
+    title = f"{plural(len(tensors), 'tensor')}, {human_count(elements)} values, {human_bytes(size)}"
+    rows = [
+        (name, str(tensor.type), human_bytes(tensor.nbytes), _storage(tensor))
+        for name, tensor in tensors.items()
+    ]
+    return [bold(title), *table(rows, "<<><")]
+
+
+def _storage(tensor: AnyTensor) -> str:
+    if isinstance(tensor, SparseTensor):
+        return f"sparse, {parameter_count(tensor):,} stored"
+    return f"in {tensor.external_data.get('location', '?')}" if tensor.is_external else ""
+
+
+def _show_tensor(name: str, tensor: AnyTensor, everything: bool, as_json: bool) -> None:
+    from netglass.analysis.statistics import first_values, tensor_statistics
+
+    statistics = tensor_statistics(tensor)
+    most = display.MOST_VALUES_SHOWN if everything or as_json else _VALUES_ON_A_SCREEN
+    values = first_values(tensor, most)
+    if as_json:
+        show_json(describe_tensor(name, tensor) | asdict(statistics) | {"values": values.tolist()})
+        return
+    facts = filter(None, (str(tensor.type), human_bytes(tensor.nbytes), _storage(tensor)))
+    cells = list(map(display.format_value, values))
+    lines = [f"  {line}" for line in display.nested_lines(cells, tensor.shape)]
+    if len(cells) < tensor.size:
+        rest = "-o exports them all" if everything else "--all shows more, -o exports them all"
+        lines.append(f"  {dim(f'{len(cells):,} of {tensor.size:,} shown ({rest})')}")
+    rows = table(_statistics_rows(statistics), "<<", labels=True)
+    show(
+        [
+            f"{bold(name)}  {printable(', '.join(facts))}",
+            *(["", *rows] if rows else []),
+            *section("Values", lines),
+        ]
+    )
+
+
+def _statistics_rows(statistics: Statistics) -> list[tuple[str, str]]:
+    rows = []
+    for label in ("min", "max", "mean", "std"):
+        if (value := getattr(statistics, label)) is not None:
+            rows.append((label, f"{value:.6g}" if isinstance(value, float) else str(value)))
+    counts = {"zeros": statistics.zeros, "NaN": statistics.nan, "infinite": statistics.inf}
+    for label, count in counts.items():
+        if count:
+            rows.append((label, f"{count:,} ({100 * count / statistics.count:.3g}%)"))
+    return rows

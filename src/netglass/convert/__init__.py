@@ -1,0 +1,1 @@
+"""One form to another, and tensors to the files of other tools."""

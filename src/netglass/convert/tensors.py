@@ -1,0 +1,140 @@
+"""Exporting tensors to .npy, .npz and .safetensors, a block at a time."""
+
+from __future__ import annotations
+
+import json
+import os
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from netglass.analysis.weights import with_distinct_names
+from netglass.errors import UsageError, warn
+from netglass.model.arrays import wide_dtype
+from netglass.model.dtypes import DType
+from netglass.model.tensor import AnyTensor
+from netglass.text import listing, plural, printable, quoted, unicode_safe
+from netglass.wire.atomic import replacing
+
+_SAFETENSORS_TYPES = {
+    DType.BOOL: "BOOL",
+    DType.UINT8: "U8",
+    DType.INT8: "I8",
+    DType.UINT16: "U16",
+    DType.INT16: "I16",
+    DType.UINT32: "U32",
+    DType.INT32: "I32",
+    DType.UINT64: "U64",
+    DType.INT64: "I64",
+    DType.FLOAT8E4M3FN: "F8_E4M3",
+    DType.FLOAT8E5M2: "F8_E5M2",
+    DType.FLOAT16: "F16",
+    DType.BFLOAT16: "BF16",
+    DType.FLOAT32: "F32",
+    DType.FLOAT64: "F64",
+    DType.COMPLEX64: "C64",
+}
+
+
+def export_tensors(tensors: Mapping[str, AnyTensor], path: str | os.PathLike[str]) -> None:
+    """Write tensors by name in the form that `path` ends in. Sparse ones are written dense.
+
+    A type that the form lacks is widened, which changes no value, with a warning.
+    """
+    target = Path(path)
+    write = _WRITERS.get(target.suffix.lower())
+    if write is None:
+        raise UsageError(
+            f"can't tell how to export to {target}",
+            help=f"end the name in {listing(list(_WRITERS), last='or')}",
+        )
+    if write is _write_npy and len(tensors) != 1:
+        raise UsageError(
+            f"a .npy file holds one tensor, not {len(tensors):,}",
+            help="name one, or export to .npz or .safetensors",
+        )
+    for tensor in tensors.values():
+        next(tensor.blocks(), None)  # Most faults show here, before gigabytes are written.
+    with replacing(target) as file:
+        write(tensors, file)
+
+
+def _write_npy(tensors: Mapping[str, AnyTensor], file: IO[bytes]) -> None:
+    _warn_of_widening(tensors, "numpy", wide_dtype)
+    _write_array(next(iter(tensors.values())), file)
+
+
+def _write_npz(tensors: Mapping[str, AnyTensor], file: IO[bytes]) -> None:
+    _warn_of_widening(tensors, "numpy", wide_dtype)
+    members = with_distinct_names((printable(name), tensor) for name, tensor in tensors.items())
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, tensor in members.items():
+            # A ZipInfo has a fixed date, so that the same tensors give the same bytes.
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                _write_array(tensor, member)
+
+
+def _write_array(tensor: AnyTensor, file: IO[bytes]) -> None:
+    if tensor.dtype is DType.STRING:  # As text, since an array of objects would need pickle.
+        np.lib.format.write_array(file, tensor.numpy().astype(str))
+        return
+    dtype = wide_dtype(tensor.dtype)
+    header = {"descr": dtype.numpy().str, "fortran_order": False, "shape": tuple(tensor.shape)}
+    np.lib.format.write_array_header_1_0(file, header)
+    file.writelines(_blocks_as(tensor, dtype))
+
+
+def _write_safetensors(tensors: Mapping[str, AnyTensor], file: IO[bytes]) -> None:
+    def stored_type(dtype: DType) -> DType:
+        return dtype if dtype in _SAFETENSORS_TYPES else wide_dtype(dtype)
+
+    kept = {
+        name: tensor
+        for name, tensor in tensors.items()
+        if stored_type(tensor.dtype) in _SAFETENSORS_TYPES and name != "__metadata__"
+    }
+    if left_out := [
+        f"{quoted(name)} ({tensors[name].dtype})" for name in tensors if name not in kept
+    ]:
+        if not kept:
+            raise UsageError(f"safetensors can't hold {listing(left_out)}", help="export to .npz")
+        warn(f"safetensors can't hold {listing(left_out)}, left out; .npz holds every type")
+    _warn_of_widening(kept, "safetensors", stored_type)
+    # Widest elements first, so that every tensor is aligned without padding, which is forbidden.
+    in_order = sorted(kept.items(), key=lambda item: -stored_type(item[1].dtype).bits)
+    entries = with_distinct_names((unicode_safe(name), tensor) for name, tensor in in_order)
+    header, offset = {}, 0
+    for name, tensor in entries.items():
+        dtype = stored_type(tensor.dtype)
+        span = [offset, offset := offset + dtype.byte_size(tensor.size)]
+        header[name] = {
+            "dtype": _SAFETENSORS_TYPES[dtype],
+            "shape": tensor.shape,
+            "data_offsets": span,
+        }
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    file.write(len(text).to_bytes(8, "little") + text)
+    for tensor in entries.values():
+        file.writelines(_blocks_as(tensor, stored_type(tensor.dtype)))
+
+
+def _blocks_as(tensor: AnyTensor, dtype: DType) -> Iterator[bytes]:
+    for block in tensor.blocks():
+        yield block.astype(dtype.numpy(), copy=False).tobytes()
+
+
+def _warn_of_widening(
+    tensors: Mapping[str, AnyTensor], form: str, stored_type: Callable[[DType], DType]
+) -> None:
+    dtypes = [tensor.dtype for tensor in tensors.values()]
+    for dtype in dict.fromkeys(dtypes):
+        if stored_type(dtype) is not dtype:
+            count = plural(dtypes.count(dtype), "tensor")
+            warn(f"{form} has no {dtype}: wrote {count} as {stored_type(dtype)}, with equal values")
+
+
+_WRITERS = {".npy": _write_npy, ".npz": _write_npz, ".safetensors": _write_safetensors}

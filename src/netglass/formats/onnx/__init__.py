@@ -1,0 +1,1 @@
+"""ONNX files. One table of fields, in `messages`, drives every reader and writer."""

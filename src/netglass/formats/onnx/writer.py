@@ -1,0 +1,129 @@
+"""The model to binary ONNX, as a list of pieces in which weights are still unread."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from netglass.errors import NetglassError, UsageError
+from netglass.formats.onnx.fast_writer import FastWriter
+from netglass.formats.onnx.messages import TENSOR
+from netglass.formats.onnx.schema import Field, Message, Nesting, Record, number_list
+from netglass.model.tensor import Tensor
+from netglass.wire.fields import LENGTH_DELIMITED
+from netglass.wire.scalars import STRING, Run
+from netglass.wire.sources import Blob, Span
+from netglass.wire.varint import decode_varint, encode_varint
+
+_LARGEST_JOIN_BYTES = 1 << 16
+_WRONG_VALUE = (TypeError, ValueError, AttributeError, OverflowError, struct.error)
+
+
+def total_size(blobs: Sequence[Blob]) -> int:
+    return sum(map(len, blobs))
+
+
+class Writer:
+    """`substitutes` gives, by `id`, tensors to write in place of the model's own."""
+
+    def __init__(
+        self, substitutes: Mapping[int, Tensor] | None = None, *, fast: bool = True
+    ) -> None:
+        self._substitutes = substitutes or {}
+        self._shortcuts = FastWriter(self._substitutes).by_kind if fast else {}
+        self._nesting = Nesting()
+
+    def encode(self, message: Message, item: Any) -> list[Blob]:
+        if message is TENSOR:
+            item = self._substitutes.get(id(item), item)
+        if message.nests:
+            self._nesting.enter(message)
+        out: list[Blob] = []
+        try:
+            record = message.split(item)
+        except _WRONG_VALUE as error:
+            raise _unwritable(error) from None
+        for entry in _in_order(message, record):
+            if isinstance(entry, bytes):
+                out.append(entry)
+            else:
+                self._write_field(entry, record, out)
+        if message.nests:
+            self._nesting.leave(message)
+        if total_size(out) <= _LARGEST_JOIN_BYTES and Span not in map(type, out):
+            return [b"".join(out)]  # type: ignore[arg-type]
+        return out
+
+    def _write_field(self, field: Field, record: Record, out: list[Blob]) -> None:
+        value, index = record[field.name], None
+        try:
+            if field.is_number_list:
+                _write_numbers(field, value, field.packed != (field.name in record.repacked), out)
+                return
+            if field.repeated and isinstance(value, str | bytes):
+                raise TypeError(f"expected a list, not {type(value).__name__}")
+            shortcut = self._shortcuts.get(field.kind)
+            for position, item in enumerate(value if field.repeated else [value]):
+                index = position if field.repeated else None
+                if shortcut is not None and (data := shortcut(item)) is not None:
+                    out.append(field.tag_bytes + encode_varint(len(data)) + data)
+                elif field.message is not None:
+                    pieces = self.encode(field.message, item)
+                    out += field.tag_bytes + encode_varint(total_size(pieces)), *pieces
+                else:
+                    _write_scalar(field, item, out)
+        except (NetglassError, *_WRONG_VALUE) as cause:
+            error = _unwritable(cause)
+            error.within(field.name if index is None else f"{field.name}[{index}]")
+            raise error from None
+
+
+def _unwritable(cause: BaseException) -> NetglassError:
+    if isinstance(cause, NetglassError):
+        return cause
+    return UsageError("the model holds a value that ONNX can't store", detail=str(cause))
+
+
+def _in_order(message: Message, record: Record) -> list[Field | bytes]:
+    """The record's fields and unknown fields: as they were read, and otherwise by number."""
+    fields = sorted(map(message.by_name.__getitem__, record), key=_number)
+    if not record.order:
+        return list(fields)
+    unplaced = {field.number: field for field in fields}
+    entries: list[Field | bytes] = [
+        entry if isinstance(entry, bytes) else unplaced.pop(entry)
+        for entry in record.order
+        if isinstance(entry, bytes) or entry in unplaced
+    ]
+    for field in unplaced.values():
+        later = (index for index, entry in enumerate(entries) if _number(entry) > field.number)
+        entries.insert(next(later, len(entries)), field)
+    return entries
+
+
+def _number(entry: Field | bytes) -> int:
+    return decode_varint(entry)[0] >> 3 if isinstance(entry, bytes) else entry.number
+
+
+def _write_scalar(field: Field, value: Any, out: list[Blob]) -> None:
+    if field.wire_type != LENGTH_DELIMITED:
+        out.append(field.tag_bytes + field.scalar.pack([value]))
+        return
+    expected = str if field.kind is STRING else (bytes, Span)
+    if not isinstance(value, expected):
+        wanted = "str" if field.kind is STRING else "bytes"
+        raise TypeError(f"expected {wanted}, not {type(value).__name__}")
+    payload: Any = value.encode("utf-8", "surrogateescape") if isinstance(value, str) else value
+    out += field.tag_bytes + encode_varint(len(payload)), payload
+
+
+def _write_numbers(field: Field, numbers: Any, packed: bool, out: list[Blob]) -> None:
+    if packed:
+        data = numbers.packed() if isinstance(numbers, Run) else field.scalar.pack(numbers)
+        out += encode_varint(field.packed_tag) + encode_varint(len(data)), data
+    elif isinstance(numbers, Run) and numbers.tag == field.tag_bytes:
+        out.append(numbers.data)
+    else:
+        tag, pack = field.tag_bytes, field.scalar.pack
+        out.append(b"".join([tag + pack([number]) for number in number_list(numbers)]))

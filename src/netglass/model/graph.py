@@ -1,0 +1,171 @@
+"""Nodes, graphs and functions. Values go by name, so a broken graph can be held and shown."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import field
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from netglass.model.attribute import Attribute
+from netglass.model.part import Part, part
+from netglass.model.spelling import Spelling
+from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
+from netglass.model.types import Type
+
+if TYPE_CHECKING:
+    from netglass.model.devices import NodeDeviceConfiguration
+
+
+DEFAULT_DOMAINS = ("", "ai.onnx")
+
+
+def canonical_domain(domain: str) -> str:
+    """The default domain has two spellings. This gives the empty one."""
+    return "" if domain in DEFAULT_DOMAINS else domain
+
+
+@part
+class Opset(Part):
+    """An import of one version of a domain's operators."""
+
+    domain: str = ""
+    version: int = 0
+    spelling: Spelling | None = field(default=None, compare=False)
+
+
+def opset_versions(opsets: Sequence[Opset]) -> dict[str, int]:
+    """The version of each domain. Of duplicate imports the highest counts, as the spec says."""
+    versions: dict[str, int] = {}
+    for opset in opsets:
+        domain = canonical_domain(opset.domain)
+        versions[domain] = max(opset.version, versions.get(domain, opset.version))
+    return versions
+
+
+@part
+class ValueInfo(Part):
+    """What a graph declares about a value."""
+
+    name: str = ""
+    type: Type | None = None
+    doc_string: str = ""
+    metadata: dict[str, str] = field(default_factory=dict)
+    exponents: tuple[int, ...] = ()
+    """In ESP-DL, a stored integer q means q * 2**e."""
+    spelling: Spelling | None = field(default=None, compare=False)
+
+
+@part
+class Node(Part):
+    """A call of an operator or function. An input or output named `""` skips an optional slot."""
+
+    op_type: str = ""
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    name: str = ""
+    attributes: list[Attribute] = field(default_factory=list)
+    metadata: dict[str, str] = field(default_factory=dict)
+    domain: str = ""
+    overload: str = ""
+    doc_string: str = ""
+    device_configurations: Sequence[NodeDeviceConfiguration] = ()
+    spelling: Spelling | None = field(default=None, compare=False)
+
+    @property
+    def op(self) -> str:
+        """`Relu`, or outside the default domain, `com.microsoft::Gelu`."""
+        domain = canonical_domain(self.domain)
+        return f"{domain}::{self.op_type}" if domain else self.op_type
+
+    def attribute(self, name: str) -> Attribute | None:
+        for attribute in self.attributes:
+            if attribute.name == name:
+                return attribute
+        return None
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """The value of an attribute, or `default` if the node gives none."""
+        attribute = self.attribute(name)
+        return default if attribute is None or attribute.stored is None else attribute.value
+
+    def __repr__(self) -> str:
+        call = f"{', '.join(self.outputs)} = {self.op}({', '.join(self.inputs)})"
+        return f"<Node {self.name!r}: {call}>" if self.name else f"<Node {call}>"
+
+
+@part
+class QuantizationAnnotation(Part):
+    """Names the tensors that hold a tensor's scale and zero point."""
+
+    tensor_name: str = ""
+    parameters: dict[str, str] = field(default_factory=dict)
+    spelling: Spelling | None = field(default=None, compare=False)
+
+
+@part
+class Graph(Part):
+    """Nodes, with the values that enter and leave them."""
+
+    name: str = ""
+    nodes: list[Node] = field(default_factory=list)
+    inputs: list[ValueInfo] = field(default_factory=list)
+    outputs: list[ValueInfo] = field(default_factory=list)
+    initializers: list[Tensor] = field(default_factory=list)
+    sparse_initializers: list[SparseTensor] = field(default_factory=list)
+    value_info: list[ValueInfo] = field(default_factory=list)
+    quantization_annotations: list[QuantizationAnnotation] = field(default_factory=list)
+    doc_string: str = ""
+    metadata: dict[str, str] = field(default_factory=dict)
+    test_inputs: list[Tensor] = field(default_factory=list)
+    """ESP-DL's test vectors: the inputs of one recorded run."""
+    test_outputs: list[Tensor] = field(default_factory=list)
+    spelling: Spelling | None = field(default=None, compare=False)
+
+    @property
+    def weights(self) -> list[AnyTensor]:
+        """The initializers, dense and sparse."""
+        return [*self.initializers, *self.sparse_initializers]
+
+    @property
+    def required_inputs(self) -> list[ValueInfo]:
+        """The inputs that a caller must feed: those that are not initializers too."""
+        names = {value.name for value in self.inputs}
+        initialized = names.intersection(map(attrgetter("name"), self.weights))
+        return [value for value in self.inputs if value.name not in initialized]
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.nodes):,} nodes, {len(self.initializers):,} initializers"
+        return f"<Graph {self.name!r}: {counts}>"
+
+
+@part
+class Function(Part):
+    """An operator that the model defines. Its body sees no outer values."""
+
+    name: str = ""
+    domain: str = ""
+    overload: str = ""
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    attribute_names: list[str] = field(default_factory=list)
+    """The attributes that have no default."""
+    attribute_defaults: list[Attribute] = field(default_factory=list)
+    nodes: list[Node] = field(default_factory=list)
+    opsets: list[Opset] = field(default_factory=list)
+    value_info: list[ValueInfo] = field(default_factory=list)
+    doc_string: str = ""
+    metadata: dict[str, str] = field(default_factory=dict)
+    spelling: Spelling | None = field(default=None, compare=False)
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """The domain, operator type and overload of the nodes that call it."""
+        return canonical_domain(self.domain), self.name, self.overload
+
+    def __repr__(self) -> str:
+        return f"<Function {self.domain}::{self.name}: {len(self.nodes):,} nodes>"
+
+
+Body: TypeAlias = Graph | Function
+"""Whatever holds nodes."""
