@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test lint bench lock generate
 
 # The demo installs only what a user needs, in an environment of its own.
 demo: .venv-demo/.installed
@@ -25,6 +25,9 @@ lint: .venv/.installed
 
 bench: .venv/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+generate: .venv/.installed
+	$(BIN)/python -m tools.generate_ops
 
 lock: .venv/.installed
 	$(BIN)/python $(INSTALL) uv

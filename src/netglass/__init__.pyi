@@ -12,6 +12,7 @@ from netglass.errors import NetglassError as NetglassError
 from netglass.errors import NetglassWarning as NetglassWarning
 from netglass.errors import NotAModelError as NotAModelError
 from netglass.errors import TensorDataError as TensorDataError
+from netglass.errors import TextSyntaxError as TextSyntaxError
 from netglass.errors import UsageError as UsageError
 from netglass.formats.loading import load as load
 from netglass.formats.loading import load_tensor as load_tensor

@@ -62,6 +62,13 @@ class DecodeError(NetglassError):
     """The input is damaged, or breaks the rules of its format."""
 
 
+class TextSyntaxError(DecodeError):
+    """A model in a text form is malformed at `line` and `column`, both counted from 1."""
+
+    line = 0
+    column = 0
+
+
 class LimitError(NetglassError):
     """The input passes one of the stated limits."""
 

@@ -7,5 +7,13 @@ MAX_NODES = 5_000_000
 
 MAX_RANK = 64
 
+MAX_TEXT_BYTES = 2**30
+"""The size of a model in a text form, which is read whole."""
+
+MAX_UNPACKED_BYTES = 2**31
+"""All that one load may take out of a compressed file or archive."""
+
+MAX_ARCHIVE_MEMBERS = 100_000
+
 MAX_PROTOBUF_BYTES = 2**31 - 1
 """The largest message that protobuf libraries read. netglass reads more, but never writes more."""

@@ -43,6 +43,12 @@ def listing(items: Sequence[str], *, most: int = 5, last: str = "and") -> str:
     return f"{', '.join(items[:-1])} {last} {items[-1]}"
 
 
+def lines_of(items: Sequence[str], *, most: int = 10) -> str:
+    """An item on each line, for the detail of an error."""
+    more = [f"and {len(items) - most:,} more"] if len(items) > most else []
+    return "\n".join([*map(printable, items[:most]), *more])
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """`did you mean 'x'?` for the known names nearest to `name`, or nothing."""
     import difflib

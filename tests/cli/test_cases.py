@@ -6,13 +6,9 @@ import netglass as ng
 from tests.support.command import run, run_json
 from tests.support.paths import shared_entries
 
-TEXT_AND_ARCHIVES = ("text-proto-named-onnx", "archive-two-models")
-
 
 def cases_where(condition):
-    return shared_entries(
-        "cases/cases.json", "name", lambda c: condition(c) and c["name"] not in TEXT_AND_ARCHIVES
-    )
+    return shared_entries("cases/cases.json", "name", condition)
 
 
 @pytest.mark.parametrize("case", cases_where(lambda case: case["opens"]))

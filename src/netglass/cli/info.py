@@ -12,6 +12,7 @@ from netglass.analysis import display
 from netglass.analysis.summary import DataFileUse, Summary, summarize
 from netglass.cli import options
 from netglass.cli.output import bold, column_width, labelled, more, section, show, show_json, table
+from netglass.formats.forms import FORMS
 from netglass.model.graph import ValueInfo
 from netglass.text import human_bytes, human_count, plural, printable
 
@@ -32,7 +33,9 @@ def command(model: str, everything: bool, as_json: bool, **reading: Any) -> None
         show_json(summary.to_dict())
         return
     assert loaded.origin is not None
-    title = f"{bold(model)}  {display.format_name(summary)}, {human_bytes(loaded.origin.size)}"
+    form = FORMS[loaded.origin.form]
+    kind = display.format_name(summary) + (f" as {form.title}" if form.is_text else "")
+    title = f"{bold(loaded.origin.name or model)}  {kind}, {human_bytes(loaded.origin.size)}"
     show([title, *_Page(summary, everything).lines()])
 
 

@@ -22,11 +22,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 def reading_options(command: Command) -> Command:
     """The options of `load`, which reach the command as keyword arguments of the same names."""
-    return click.option(
+    member = click.option("--member", help="The model to open, in an archive of several.")
+    data_dir = click.option(
         "--data-dir",
         type=click.Path(exists=True, file_okay=False),
         help="The folder of the external data, if it is not beside the model.",
-    )(command)
+    )
+    return member(data_dir(command))
 
 
 def open_model(argument: str, reading: dict[str, Any]) -> Model:

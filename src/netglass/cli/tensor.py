@@ -13,8 +13,7 @@ from netglass.analysis.summary import describe_tensor, parameter_count
 from netglass.analysis.weights import find_tensor, named_tensors
 from netglass.cli import options
 from netglass.cli.output import bold, dim, report, section, show, show_json, table
-from netglass.formats.inputs import open_input
-from netglass.formats.loading import read_any
+from netglass.formats.loading import load_any
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.text import human_bytes, human_count, plural, printable
 
@@ -45,7 +44,7 @@ def command(
 
     MODEL may also be a single tensor, such as a test's input_0.pb.
     """
-    found = read_any(open_input(options.source(model), mapped=True), **reading)
+    found, _ = load_any(options.source(model), **reading)
     if isinstance(found, Tensor):
         tensors: Mapping[str, AnyTensor] = {found.name: found}
         name = found.name if name is None else name

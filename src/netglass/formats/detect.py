@@ -3,41 +3,57 @@
 from __future__ import annotations
 
 import re
-from enum import StrEnum
+from enum import Enum, auto
 
 from netglass.errors import NetglassError, NotAModelError
 from netglass.formats import foreign
+from netglass.formats.forms import BINARY, Form
 from netglass.formats.onnx.damage import text_mode_damage
 from netglass.formats.onnx.messages import GRAPH, MODEL, NODE, TENSOR
+from netglass.formats.onnx.schema import Message
 from netglass.formats.outline import Outline
 from netglass.wire.fields import FIXED32
 from netglass.wire.sources import Source
 from netglass.wire.windows import SourceCursor
 
-
-class Content(StrEnum):
-    MODEL = "model"
-    GRAPH = "graph"
-    TENSOR = "tensor"
+_WHITESPACE = dict.fromkeys(b"\t\r\n")
 
 
-def detect(source: Source, name: str) -> Content:
-    """What the source holds. Raises if that is nothing of ours, saying what it is."""
+class Wrapper(Enum):
+    COMPRESSED = auto()
+    ZIP = auto()
+    TAR = auto()
+
+
+def wrapper_of(source: Source) -> Wrapper | None:
+    head = source.read(0, 265)
+    if head.startswith((b"\x1f\x8b\x08", b"\xfd7zXZ\0")) or head[:3] + head[4:10] == b"BZh1AY&SY":
+        return Wrapper.COMPRESSED
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return Wrapper.ZIP
+    is_tar = head[257:] in (b"ustar\x0000", b"ustar  \0") and not head.startswith(b"\x08")
+    return Wrapper.TAR if is_tar else None
+
+
+def detect(source: Source, name: str) -> tuple[Form, Message]:
+    """The form and the outermost message. Raises if it is nothing of ours, saying what it is."""
     if source.size == 0:
         raise empty_file(name)
     top = Outline(SourceCursor(source))
-    if top.whole and _is_tensor(top):
-        return Content.TENSOR
-    if top.whole and _is_model(top):
-        return Content.MODEL
+    if top.whole and (_is_tensor(top) or _is_model(top)):
+        return BINARY, TENSOR if _is_tensor(top) else MODEL
     if error := foreign.recognise(source, name) or _other_protobuf(top, name):
         raise error
     if _is_graph(top):
-        return Content.GRAPH
+        return BINARY, GRAPH
+    from netglass.formats.detect_text import detect_text
+
+    if text := detect_text(source, name):
+        return text
     if _is_tensor(top):
-        return Content.TENSOR
+        return BINARY, TENSOR
     if _is_model(top) or _is_fragment(top, name):
-        return Content.MODEL
+        return BINARY, MODEL
     raise text_mode_damage(source, name) or _unrecognised(source, top, name)
 
 
@@ -99,6 +115,8 @@ def _unrecognised(source: Source, top: Outline, name: str) -> NetglassError:
     advice = "check that this is the file that the exporter wrote"
     if re.search(r"[._]data$|\.bin$|\.weights?$", name):
         detail, advice = "it may be a model's external data", "open the .onnx file beside it"
+    elif foreign.decode_text(source.read(0, 256)).translate(_WHITESPACE).isprintable():
+        detail = "it is text, but neither protobuf text, JSON nor ONNX's textual syntax"
     elif not top.whole:
         start = source.read(0, 8).hex(" ")
         detail = f"read as binary ONNX, it is not protobuf; it starts with {start}"

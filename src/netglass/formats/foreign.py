@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from netglass.text import human_bytes, printable
 from netglass.wire.sources import Source
 
 HEAD_BYTES = 4096
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Foreign(NamedTuple):
@@ -26,7 +28,9 @@ TENSORFLOW = Foreign("a TensorFlow model", "convert it with tf2onnx")
 KERAS = Foreign("a Keras model", "load it in Keras and call model.export(path, format='onnx')")
 CAFFE2 = Foreign("a Caffe2 network", "export the original model to ONNX")
 NUMPY = Foreign("numpy data", "open it with numpy.load")
-ARCHIVE = Foreign("an archive", "unpack it, and open the model inside")
+ARCHIVE = Foreign(
+    "an archive in an archive, or of an unusual kind", "unpack it, and open the model inside"
+)
 _ONLY_WEIGHTS = "it holds weights but no graph; export the original model, as with Optimum"
 _WRONG_ADDRESS = "the download gave an error or a page about the file; use its direct (raw) link"
 _USE_THE_SOURCE = "open the .onnx file that it was made from"
@@ -66,10 +70,7 @@ _SIGNATURES = (
     ),
     (rb"\x89HDF\r\n", Foreign("an HDF5 file, probably from Keras", KERAS.help)),
     (rb"\x93NUMPY", NUMPY),
-    (rb"PK\x03\x04.*(data\.pkl|constants\.pkl|/\.format_version|/archive_format)", PYTORCH),
-    (rb"PK\x03\x04.*keras_version", KERAS),
-    (rb"PK\x03\x04.*\.npy", NUMPY),
-    (rb"PK\x03\x04|\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar", ARCHIVE),
+    (rb"PK\x03\x04|\x1f\x8b|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!", ARCHIVE),
     (
         rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF",
         Foreign("a picture or document", "give the path of the model"),
@@ -81,12 +82,36 @@ _SIGNATURES = (
 )
 
 
+_ARCHIVE_MEMBERS = (
+    (r"(^|/)(data\.pkl|constants\.pkl|archive_format)$", PYTORCH),
+    (r"(^|/)model\.weights\.h5$", KERAS),
+    (r"(^|/)saved_model\.pb$", TENSORFLOW),
+    (r"\.npy$", NUMPY),
+)
+
+
+def decode_text(data: bytes) -> str:
+    """UTF-8 or UTF-16, with or without a byte order mark."""
+    if data.startswith(_UTF16_MARKS):
+        return data.decode("utf-16", "replace")
+    if data[:4].count(0) == 2 and data[0] != data[1] and (data[0] == 0) == (data[2:3] == b"\0"):
+        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def recognise_archive(members: list[str], name: str) -> NotAModelError | None:
+    """The error for an archive that is really another framework's file."""
+    for pattern, foreign in _ARCHIVE_MEMBERS:
+        if any(re.search(pattern, member) for member in members):
+            return foreign.error(name)
+    return None
+
+
 def recognise(source: Source, name: str) -> NotAModelError | None:
     """The error for a file of a kind that is known not to be a model."""
     head = source.read(0, HEAD_BYTES)
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        head = head.decode("utf-16", "replace").encode()
-    head = head.removeprefix(b"\xef\xbb\xbf")
+    if head.startswith((*_UTF16_MARKS, codecs.BOM_UTF8)):
+        head = decode_text(head).encode(errors="replace")
     for pattern, foreign in _SIGNATURES:
         if re.match(pattern, head, re.DOTALL):
             return foreign.error(name, _detail(foreign, head))

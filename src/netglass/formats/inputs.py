@@ -1,4 +1,4 @@
-"""What a caller can hand to `load`: a path, bytes or an open file."""
+"""What a caller can hand to `load`: a path, bytes, an open file or an onnx message."""
 
 from __future__ import annotations
 
@@ -6,16 +6,25 @@ import io
 import itertools
 import os
 from pathlib import Path
-from typing import IO, NamedTuple, TypeAlias
+from typing import IO, NamedTuple, Protocol, TypeAlias, cast
 
 from netglass.errors import FileError, NotAModelError, UsageError, file_errors
-from netglass.text import plural, suggestion
+from netglass.formats.forms import MODEL_SUFFIXES
+from netglass.formats.onnx.messages import GRAPH, MODEL, TENSOR
+from netglass.formats.onnx.schema import Message
+from netglass.text import lines_of, plural, suggestion
 from netglass.wire.sources import FileSource, Source, open_source
 
-Input: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
-MODEL_SUFFIXES = (".onnx",)
-_MOST_LISTED = 10
+class Proto(Protocol):
+    """A message of the onnx package."""
+
+    def SerializeToString(self) -> bytes: ...  # noqa: N802
+
+
+Input: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Proto
+
+_PROTO_ROOTS = {message.name: message for message in (MODEL, GRAPH, TENSOR)}
 _MOST_FOLDERS_SEARCHED = 200
 
 
@@ -24,6 +33,8 @@ class Opened(NamedTuple):
     name: str
     """What messages call it."""
     path: Path | None
+    root: Message | None = None
+    """The outermost message, if that is known without looking."""
 
 
 def open_input(given: Input, *, mapped: bool) -> Opened:
@@ -33,10 +44,12 @@ def open_input(given: Input, *, mapped: bool) -> Opened:
         return _open_path(os.fsdecode(given), mapped)
     if isinstance(given, io.TextIOBase):
         raise UsageError("the file is open in text mode", help='open it with "rb"')
+    kind = type(given).__name__
+    if kind in _PROTO_ROOTS and hasattr(given, "SerializeToString"):
+        return Opened(Source(given.SerializeToString()), f"the {kind}", None, _PROTO_ROOTS[kind])
     if not hasattr(given, "read"):
-        kind = type(given).__name__
         raise UsageError(f"can't load from a {kind}", help="give a path, bytes or a binary file")
-    return _open_stream(given, mapped)
+    return _open_stream(cast(IO[bytes], given), mapped)
 
 
 def _open_path(name: str, mapped: bool) -> Opened:
@@ -92,8 +105,7 @@ def _folder_error(folder: Path) -> NotAModelError:
         models += [os.path.join(parent, name) for name in found]
     if models:
         message = f"{folder} is a folder, with {plural(len(models), 'model')} in it"
-        more = [f"and {len(models) - _MOST_LISTED:,} more"] if len(models) > _MOST_LISTED else []
-        detail = "\n".join(models[:_MOST_LISTED] + more)
+        detail = lines_of(models)
         return NotAModelError(message, file=str(folder), detail=detail, help="name the one to open")
     if (folder / "saved_model.pb").exists():
         message = f"{folder} is the folder of a TensorFlow SavedModel, not an ONNX model"

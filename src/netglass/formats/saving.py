@@ -3,51 +3,61 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
-from netglass.errors import UsageError
+from netglass.errors import UsageError, warn
+from netglass.formats import forms
 from netglass.formats.collector import collector_paused
+from netglass.formats.onnx.messages import MODEL
 from netglass.formats.onnx.placement import inlined
-from netglass.formats.onnx.saving import (
-    check_size,
-    encode_binary,
-    save_onnx,
-    warn_of_espdl_content,
-)
-from netglass.formats.onnx.writer import total_size
+from netglass.formats.onnx.saving import check_size, espdl_content, save_onnx
+from netglass.formats.onnx.writer import Writer, total_size
+from netglass.limits import MAX_TEXT_BYTES
 from netglass.model.model import Model
+from netglass.model.tensor import Tensor
+from netglass.text import listing
 from netglass.wire.atomic import Progress
-from netglass.wire.sources import read_blob
+from netglass.wire.sources import Blob, read_blob
+
+# Binary ONNX under one of these names would mislead whoever opens it next.
+_OTHER_SUFFIXES = (".gz", ".zip", ".tar", ".tgz", ".ort", ".tflite", ".pt", ".pth", ".safetensors")
 
 
 def save(
     model: Model,
     path: str | os.PathLike[str],
     *,
+    format: str | None = None,
     external_data: bool | None = None,
     progress: Progress | None = None,
 ) -> list[Path]:
     """Write the model, streaming its weights. If that fails, the old files stay whole.
 
+    The form is `format`, else the one that the name ends in, else binary ONNX.
     `external_data=True` moves the weights to one data file, and False brings them all inside. By
     default each tensor stays as it is, its data file is carried along, and a model past 2 GiB gets
     a data file. Gives the paths written: the model's, then its data files'.
     """
     _check_model(model)
+    target = Path(path)
+    if format is None and target.suffix.lower() in _OTHER_SUFFIXES:
+        raise forms.unknown_suffix(target)
+    encoder = _Encoder(forms.form_named(format) if format else forms.form_by_suffix(target))
     with collector_paused():
-        warn_of_espdl_content(model)
-        return save_onnx(
-            model, Path(path), encode_binary, external_data=external_data, progress=progress
-        )
+        written = save_onnx(model, target, encoder, external_data=external_data, progress=progress)
+        encoder.warn_of_losses(model)
+    return written
 
 
-def to_bytes(model: Model, *, inline: bool = False) -> bytes:
+def to_bytes(model: Model, *, format: str | None = None, inline: bool = False) -> bytes:
     """The bytes of the model's file. External data stays a reference, unless `inline`."""
     _check_model(model)
+    encoder = _Encoder(forms.form_named(format) if format else None)
     with collector_paused():
-        warn_of_espdl_content(model)
-        blobs = encode_binary(model, inlined(model).substitutes if inline else {})
-    check_size(blobs, "save it to a path, so that the weights can go in a data file")
+        blobs = encoder(model, inlined(model).substitutes if inline else {})
+        check_size(blobs, "save it to a path, so that the weights can go in a data file")
+        encoder.warn_of_losses(model)
     return b"".join(map(read_blob, blobs))
 
 
@@ -55,10 +65,36 @@ def byte_size(model: Model) -> int:
     """Exactly `len(to_bytes(model))`, without reading or copying any weights."""
     _check_model(model)
     with collector_paused():
-        return total_size(encode_binary(model, {}))
+        return total_size(Writer().encode(MODEL, model))
+
+
+class _Encoder:
+    """Encodes in one of ONNX's forms, and remembers what that form could not carry."""
+
+    def __init__(self, form: forms.Form | None) -> None:
+        self._form = form or forms.BINARY
+        self._losses: set[str] = set()
+
+    def __call__(self, model: Model, substitutes: Mapping[int, Tensor]) -> list[Blob]:
+        # The binary writer goes first for text too: it finds wrong values and says where.
+        blobs = Writer(substitutes).encode(MODEL, model)
+        if not self._form.is_text:
+            return blobs
+        from netglass.formats.onnx.text import output, protojson, prototext, syntax_writer
+
+        if total_size(blobs) > MAX_TEXT_BYTES * 3 // 4:  # Even base64 is a third longer.
+            raise output.too_large_for_text()
+        writers = {forms.TEXTPROTO: prototext, forms.JSON: protojson, forms.SYNTAX: syntax_writer}
+        text: output.TextOutput = writers[self._form].write(model, substitutes)
+        self._losses = text.losses
+        return text.finish()
+
+    def warn_of_losses(self, model: Model) -> None:
+        if lost := sorted(self._losses) + espdl_content(model):
+            warn(f"left out, since {self._form.title} can't hold them: {listing(lost, most=20)}")
 
 
 def _check_model(model: object) -> None:
     if not isinstance(model, Model):
         message = f"expected a netglass Model, not a {type(model).__name__}"
-        raise UsageError(message, help="the model comes first, as in ng.save(model, path)")
+        raise UsageError(message, help="ng.load makes one, also from an onnx.ModelProto")

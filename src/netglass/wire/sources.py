@@ -39,6 +39,9 @@ class Source:
         """Whether `path` holds these very bytes."""
         return False
 
+    def detach(self) -> None:
+        """Read the whole file into memory and let go of it, if there is one."""
+
     def close(self) -> None:
         """Let go of the file, if there is one."""
 
@@ -50,7 +53,10 @@ class FileSource(Source):
     not held costs no descriptor: it is opened for each read.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, hold: bool = True) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], *, hold: bool = True, descriptor: int | None = None
+    ) -> None:
+        """With a `descriptor`, which it takes over, `path` is only a name for messages."""
         self._file: io.FileIO | None = None
         self._mapping: mmap.mmap | None = None
         self._data = None
@@ -58,8 +64,8 @@ class FileSource(Source):
         self._lock = Lock()
         self.name = os.fspath(path)
         with file_errors("open", path):
-            self.path = os.path.realpath(path)
-            self._file = io.FileIO(path) if hold else None
+            self.path = os.path.realpath(path) if descriptor is None else ""
+            self._file = io.FileIO(path if descriptor is None else descriptor) if hold else None
             status = os.fstat(self._file.fileno()) if self._file else os.stat(path)
         self.size = status.st_size
         self._stamp = _stamp(status)
@@ -95,7 +101,6 @@ class FileSource(Source):
             return False
 
     def detach(self) -> None:
-        """Read the whole file into memory and let go of it."""
         self._data = self.read(0, self.size)
         self.close()
 
@@ -150,6 +155,28 @@ class FileSource(Source):
 
     def __reduce__(self) -> tuple[type[Source], tuple[bytes, str]]:
         return Source, (self.read(0, self.size), self.name)
+
+
+class PartSource(Source):
+    """One stretch of another source, such as a member of an archive."""
+
+    def __init__(self, whole: Source, start: int, size: int, name: str) -> None:
+        self.name = name
+        self.size = size
+        self._whole = whole
+        self._start = start
+
+    def read(self, offset: int, length: int) -> bytes:
+        return self._whole.read(self._start + offset, max(0, min(length, self.size - offset)))
+
+    def view(self, offset: int, length: int) -> memoryview:
+        return self._whole.view(self._start + offset, length)
+
+    def detach(self) -> None:
+        self._whole.detach()
+
+    def close(self) -> None:
+        self._whole.close()
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int, int, int]:

@@ -21,7 +21,7 @@ from netglass.model.types import (
     TensorType,
     Type,
 )
-from netglass.wire.scalars import BYTES, Run
+from netglass.wire.scalars import BYTES, FLOAT, Run
 
 _SHORT_RUN_BYTES = 256
 
@@ -119,6 +119,8 @@ class AttributeMessage(Mapped):
     def _held(self, name: str, value: Any) -> Any:
         if isinstance(value, Run):
             return value if len(value.data) > _SHORT_RUN_BYTES else value.values()
+        if name == "floats":  # From text, and so not yet rounded to float32.
+            return Run.of(FLOAT, value).values()
         return tuple(value) if self.by_name[name].repeated else value
 
     def split(self, item: Any) -> Record:

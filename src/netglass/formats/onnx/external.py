@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PureWindowsPath
 
 from netglass.errors import FileError
@@ -36,6 +36,7 @@ class DataFolder:
     def __init__(
         self, model_path: Path | None, data_dir: Path | None = None, *, follow_link: bool = True
     ) -> None:
+        self._opened = 0
         self._chosen = data_dir is not None
         self._folders = [] if data_dir is None else [data_dir]
         if model_path is not None:
@@ -44,6 +45,16 @@ class DataFolder:
             # In Hugging Face's cache, model and data are both links into another folder.
             self._folders.append(Path(os.path.realpath(model_path)).parent)
         self._searched = self._folders[:1] if self._chosen else self._folders
+
+    def open(self, location: str) -> DataFile:
+        found = self.find(location)
+        if isinstance(found, DataFile):
+            return found
+        self._opened += 1
+        try:
+            return DataFile(FileSource(found, hold=self._opened <= _MOST_HELD_FILES))
+        except FileError as error:
+            return DataFile(None, error.message, error.help)
 
     def find(self, location: str) -> Path | DataFile:
         """The file, or a DataFile that says why there is none."""
@@ -80,26 +91,13 @@ class DataFolder:
 
 
 def attach_data_files(
-    tensors: Iterable[Tensor], folder: DataFolder, *, mapped: bool = True
+    tensors: Iterable[Tensor], open_location: Callable[[str], DataFile]
 ) -> list[Source]:
     """Give each external tensor its data file. A file that can't be had fails only when read."""
     files: dict[str, DataFile] = {}
     for tensor in tensors:
         location = location_of(tensor)
         if location not in files:
-            hold = len(files) < _MOST_HELD_FILES
-            files[location] = _open(folder.find(location), hold=hold, mapped=mapped)
+            files[location] = open_location(location)
         tensor.data_file = files[location]
     return [file.source for file in files.values() if file.source is not None]
-
-
-def _open(found: Path | DataFile, *, hold: bool, mapped: bool) -> DataFile:
-    if isinstance(found, DataFile):
-        return found
-    try:
-        source = FileSource(found, hold=hold)
-        if not mapped:
-            source.detach()
-    except FileError as error:
-        return DataFile(None, error.message, error.help)
-    return DataFile(source)

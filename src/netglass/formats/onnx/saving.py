@@ -8,26 +8,21 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from netglass.errors import LimitError, UsageError, file_errors, warn
+from netglass.errors import LimitError, UsageError, file_errors
 from netglass.formats.onnx import placement as placements
-from netglass.formats.onnx.messages import MODEL
 from netglass.formats.onnx.placement import Placement
-from netglass.formats.onnx.writer import Writer, total_size
+from netglass.formats.onnx.writer import total_size
 from netglass.limits import MAX_PROTOBUF_BYTES
 from netglass.model.graph import Graph
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.walk import bodies
-from netglass.text import human_bytes, listing
+from netglass.text import human_bytes
 from netglass.wire.atomic import Progress, Replacement, is_stream, replacing, through_link
 from netglass.wire.sources import Blob, FileSource
 
 Encode: TypeAlias = Callable[[Model, Mapping[int, Tensor]], list[Blob]]
 """Gives the pieces of a model file, with some tensors substituted."""
-
-
-def encode_binary(model: Model, substitutes: Mapping[int, Tensor]) -> list[Blob]:
-    return Writer(substitutes).encode(MODEL, model)
 
 
 def check_size(blobs: list[Blob], advice: str) -> None:
@@ -39,17 +34,15 @@ def check_size(blobs: list[Blob], advice: str) -> None:
         )
 
 
-def warn_of_espdl_content(model: Model) -> None:
-    lost = {}
-    for graph in bodies(model):
-        if isinstance(graph, Graph):
-            values = (*graph.inputs, *graph.outputs, *graph.value_info)
-            if any(v.exponents for v in values) or any(t.exponents for t in graph.initializers):
-                lost["exponents"] = True
-            if graph.test_inputs or graph.test_outputs:
-                lost["test vectors"] = True
-    if lost:
-        warn(f"ONNX has no place for ESP-DL's {listing(list(lost))}, so they were left out")
+def espdl_content(model: Model) -> list[str]:
+    """What the model has that no form of ONNX has a place for."""
+    graphs = [body for body in bodies(model) if isinstance(body, Graph)]
+    holders = (each for g in graphs for each in (g.initializers, g.inputs, g.outputs, g.value_info))
+    found = {
+        "exponents": any(item.exponents for items in holders for item in items),
+        "test vectors": any(graph.test_inputs or graph.test_outputs for graph in graphs),
+    }
+    return [what for what, present in found.items() if present]
 
 
 def save_onnx(

@@ -71,6 +71,11 @@ class Field:
         self.tag_bytes = encode_varint(self.tag)
         self.packed_tag = number << 3 | LENGTH_DELIMITED
 
+    def enum_number(self, text: str) -> int:
+        """The member of the enum that a text form names or numbers. Raises KeyError."""
+        members = (self.enum or {}).items()
+        return {key: number for number, name in members for key in (name, str(number))}[text]
+
     @property
     def scalar(self) -> Scalar:
         assert isinstance(self.kind, Scalar)
@@ -96,6 +101,12 @@ class Message:
 
     def __getitem__(self, name: str) -> Field:
         return self.by_name[name]
+
+    def rival(self, field: Field, record: Record) -> str:
+        """The field of `record` that a text form may not give along with `field`, if any."""
+        if field.oneof:
+            return next((name for name in record if self.by_name[name].oneof), "")
+        return field.name if field.name in record and not field.repeated else ""
 
     def build(self, record: Record) -> Any:
         return record

@@ -1,0 +1,194 @@
+"""Models inside .gz, .zip and .tar files. Nothing is ever unpacked under a name from an archive."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import posixpath
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any
+
+from netglass.errors import DecodeError, LimitError, NetglassError, NotAModelError, file_errors
+from netglass.formats import foreign
+from netglass.formats.detect import Wrapper, detect
+from netglass.formats.forms import MODEL_SUFFIXES
+from netglass.formats.members import choose_member
+from netglass.formats.onnx.external import relative_location
+from netglass.formats.onnx.messages import MODEL
+from netglass.limits import MAX_ARCHIVE_MEMBERS, MAX_UNPACKED_BYTES
+from netglass.model.tensor import DataFile
+from netglass.text import human_bytes, listing, quoted
+from netglass.wire.sources import BLOCK_BYTES, FileSource, PartSource, Source
+
+_IN_MEMORY_BYTES = 16 << 20
+_MOST_SNIFFED = 100
+_UNPACK_BY_HAND = "unpack it, and open the model inside"
+_DAMAGE = (
+    *(OSError, EOFError, ValueError, RuntimeError, OverflowError, IndexError),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
+)
+
+
+class Unpacker:
+    """Unpacks for one load, within the limit. Large results go to nameless temporary files."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._unpacked = 0
+
+    def decompress(self, source: Source) -> Source:
+        openers: dict[bytes, Any] = {b"\x1f": gzip.open, b"B": bz2.open, b"\xfd": lzma.open}
+        with self.reading():
+            stream = openers[source.read(0, 1)](_Stream(source))
+        return self.unpack(stream, source.name)
+
+    def unpack(self, stream: IO[bytes], name: str, declared_size: int = 0) -> Source:
+        self._check(self._unpacked + declared_size)
+        with self.reading():
+            block = stream.read(_IN_MEMORY_BYTES)
+        if len(block) < _IN_MEMORY_BYTES:
+            self._count(block)
+            return Source(block, name)
+        with file_errors("unpack to", tempfile.gettempdir()), tempfile.TemporaryFile() as file:
+            while block:
+                self._count(block)
+                if block.count(0) == len(block):  # A hole costs neither time nor space.
+                    file.truncate(file.seek(len(block), os.SEEK_CUR))
+                else:
+                    file.write(block)
+                with self.reading():
+                    block = stream.read(BLOCK_BYTES)
+            file.flush()
+            return FileSource(name, descriptor=os.dup(file.fileno()))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except NetglassError:
+            raise
+        except _DAMAGE as error:
+            if "encrypted" in str(error) or isinstance(error, NotImplementedError):
+                state, advice = "encrypted, or packed in an unusual way", _UNPACK_BY_HAND
+            else:
+                state, advice = "damaged or cut short", "fetch the file again"
+            message = f"the archive {self.name} is {state}"
+            raise DecodeError(message, file=self.name, detail=str(error), help=advice) from None
+
+    def _count(self, block: bytes) -> None:
+        self._unpacked += len(block)
+        self._check(self._unpacked)
+
+    def _check(self, size: int) -> None:
+        if size > MAX_UNPACKED_BYTES:
+            raise self.too_much(f"unpacks past the limit of {human_bytes(MAX_UNPACKED_BYTES)}")
+
+    def too_much(self, excess: str) -> LimitError:
+        return LimitError(f"{self.name} {excess}", file=self.name, help=_UNPACK_BY_HAND)
+
+
+class Archive:
+    """The regular files in a zip or tar file, by their normalised paths."""
+
+    def __init__(self, source: Source, wrapper: Wrapper, unpacker: Unpacker) -> None:
+        self._name = unpacker.name
+        self._members: dict[str, Callable[[], Source]] = {}
+        self._opened: dict[str, Source] = {}
+        with unpacker.reading():
+            entries = _zip_members if wrapper is Wrapper.ZIP else _tar_members
+            for count, (path, opener) in enumerate(entries(source, unpacker)):
+                if count >= MAX_ARCHIVE_MEMBERS:
+                    raise unpacker.too_much(f"has more files than the limit of {count:,}")
+                path = posixpath.normpath(path.replace("\\", "/"))
+                # macOS adds a twin of each file, for its attributes.
+                if opener and not posixpath.basename(path).startswith("._"):
+                    self._members[path] = opener
+
+    def choose(self, member: str | None) -> str:
+        """The path of the member asked for, or of the only model."""
+        models = [path for path in self._members if path.lower().endswith(MODEL_SUFFIXES)]
+        if not models and member is None:
+            if error := foreign.recognise_archive(list(self._members), self._name):
+                raise error
+            models = list(filter(self._is_model, list(self._members)[:_MOST_SNIFFED]))
+        if not models and member is None:
+            held = listing(list(map(quoted, self._members))) or "no files"
+            message = f"the archive {self._name} holds no model"
+            advice = "check that it is the right archive"
+            raise NotAModelError(message, file=self._name, detail=f"it has {held}", help=advice)
+        return choose_member(self._name, models, member, also=list(self._members))
+
+    def open(self, path: str) -> Source:
+        if path not in self._opened:
+            self._opened[path] = self._members[path]()
+        return self._opened[path]
+
+    def data_file(self, model_path: str, location: str) -> DataFile:
+        relative = relative_location(location)
+        path = posixpath.join(posixpath.dirname(model_path), relative or "")
+        if relative is None or path not in self._members:
+            problem = f"the data file {quoted(location)} is missing from the archive"
+            return DataFile(None, problem, "name its folder with --data-dir (data_dir= in Python)")
+        return DataFile(self.open(path))
+
+    def _is_model(self, path: str) -> bool:
+        source = self.open(path)
+        try:
+            return detect(source, path)[1] is MODEL
+        except NetglassError:
+            return False
+
+
+_Members = Iterator[tuple[str, Callable[[], Source] | None]]
+
+
+def _zip_members(source: Source, unpacker: Unpacker) -> _Members:
+    archive = zipfile.ZipFile(_Stream(source))
+
+    def unpack(entry: zipfile.ZipInfo) -> Source:
+        with unpacker.reading():
+            stream = archive.open(entry)
+        return unpacker.unpack(stream, f"{source.name}/{entry.filename}", entry.file_size)
+
+    for entry in archive.infolist():
+        yield entry.filename, None if entry.is_dir() else partial(unpack, entry)
+
+
+def _tar_members(source: Source, unpacker: Unpacker) -> _Members:
+    with tarfile.TarFile(fileobj=_Stream(source)) as archive:
+        for entry in archive:
+            name = f"{source.name}/{entry.name}"
+            if entry.size < 0 or (entry.isfile() and entry.offset_data + entry.size > source.size):
+                raise EOFError(f"it ends inside {entry.name}")
+            part = partial(PartSource, source, entry.offset_data, entry.size, name)
+            yield entry.name, part if entry.isfile() and not entry.issparse() else None
+
+
+class _Stream(io.BytesIO):
+    """A source as a file. The base class only keeps the position."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self._source = source
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        origin = (0, self.tell(), self._source.size)[whence]
+        if origin + offset < 0:
+            raise OSError("an offset lies before the start of the file")
+        return super().seek(origin + offset)
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = self._source.read(
+            self.tell(), self._source.size if size is None or size < 0 else size
+        )
+        self.seek(len(data), os.SEEK_CUR)
+        return data

@@ -1,0 +1,1 @@
+"""The three text forms of ONNX: protobuf text, protobuf JSON and the textual syntax."""
