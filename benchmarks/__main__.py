@@ -27,6 +27,7 @@ def main() -> int:
     package = importlib.util.find_spec("netglass")
     assert package is not None
     compileall.compile_dir(Path(str(package.origin)).parent, quiet=1)
+    arguments.folder.mkdir(parents=True, exist_ok=True)
     suites = [suite for suite in SUITES if suite.name in (arguments.suite or [suite.name])]
     met = [_run_suite(suite, arguments) for suite in suites]
     return 0 if all(met) else 1
@@ -36,7 +37,7 @@ def _run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
     names = [name for name in suite.targets if name in (arguments.model or [name])]
     all_met = True
     for index, name in enumerate(names):
-        model = _model(arguments.folder, name)
+        model = _model(arguments.folder, name) if suite.reads_model else Path()
         with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
             commands = suite.commands(model, Path(scratch))
             commands = {peer: run for peer, run in commands.items() if peer not in arguments.skip}

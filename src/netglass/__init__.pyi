@@ -4,6 +4,13 @@ from netglass.analysis.statistics import tensor_statistics as tensor_statistics
 from netglass.analysis.summary import Summary as Summary
 from netglass.analysis.summary import summarize as summarize
 from netglass.analysis.weights import named_tensors as named_tensors
+from netglass.build.builder import GraphBuilder as GraphBuilder
+from netglass.build.function import FunctionBuilder as FunctionBuilder
+from netglass.build.values import Value as Value
+from netglass.checks.findings import Finding as Finding
+from netglass.checks.findings import Report as Report
+from netglass.checks.findings import Severity as Severity
+from netglass.checks.runner import check as check
 from netglass.convert.tensors import export_tensors as export_tensors
 from netglass.errors import DecodeError as DecodeError
 from netglass.errors import FileError as FileError

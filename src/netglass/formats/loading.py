@@ -22,7 +22,7 @@ from netglass.model.graph import Graph
 from netglass.model.model import Model, Origin
 from netglass.model.tensor import DataFile, Tensor
 from netglass.model.walk import all_tensors
-from netglass.wire.sources import FileSource, Source
+from netglass.wire.sources import Source
 
 
 def load(

@@ -36,7 +36,7 @@ def encode_floats(values: Sequence[float], size: int) -> bytes:
     """Encode floats in `size` bytes each. Those too large for float32 become infinite."""
     if size == 8:
         return struct.pack(f"<{len(values)}d", *values)
-    if sum(map(abs, values)) < _SMALLEST_OVERFLOW32:  # Never true with a NaN.
+    if sum(map(math.fabs, values)) < _SMALLEST_OVERFLOW32:  # Never true with a NaN.
         return struct.pack(f"<{len(values)}f", *values)
     return b"".join(map(_encode_float32, values))
 
@@ -52,6 +52,6 @@ def _encode_float32(value: float) -> bytes:
         wide = int.from_bytes(struct.pack("<d", value), "little")
         mantissa = (wide >> _EXTRA_MANTISSA_BITS) & _MANTISSA32 or _QUIET32
         return ((wide >> 63) << 31 | 0xFF << 23 | mantissa).to_bytes(4, "little")
-    if abs(value) >= _SMALLEST_OVERFLOW32:
+    if math.fabs(value) >= _SMALLEST_OVERFLOW32:
         value = math.copysign(math.inf, value)
     return struct.pack("<f", value)

@@ -6,6 +6,7 @@ Each gives the bytes that the general writer would, or None to leave the item, a
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from netglass.formats.onnx.messages import ATTRIBUTE, NODE, TENSOR
@@ -21,7 +22,7 @@ from netglass.wire.windows import SMALL_BLOB_BYTES
 _NOT_THE_USUAL_WAY = (TypeError, ValueError, AttributeError, OverflowError)
 
 
-class _Headers(dict[int, bytes]):
+class Headers(dict[int, bytes]):
     """A field's tag and length, by length."""
 
     def __init__(self, field: Field) -> None:
@@ -38,12 +39,13 @@ class _Headers(dict[int, bytes]):
 
 
 _INPUT, _OUTPUT, _NODE_NAME, _OP_TYPE, _ATTRIBUTE, _DOMAIN = (
-    _Headers(NODE[name]) for name in ("input", "output", "name", "op_type", "attribute", "domain")
+    Headers(NODE[name]) for name in ("input", "output", "name", "op_type", "attribute", "domain")
 )
-_TENSOR_NAME, _RAW_DATA = _Headers(TENSOR["name"]), _Headers(TENSOR["raw_data"])
-_ATTRIBUTE_NAME, _S, _T = (_Headers(ATTRIBUTE[name]) for name in ("name", "s", "t"))
+_TENSOR_NAME, _RAW_DATA = Headers(TENSOR["name"]), Headers(TENSOR["raw_data"])
+_ATTRIBUTE_NAME, _S, _T = (Headers(ATTRIBUTE[name]) for name in ("name", "s", "t"))
 _DIMS, _DATA_TYPE = TENSOR["dims"].tag_bytes, TENSOR["data_type"].tag_bytes
 _F, _I, _INTS = (ATTRIBUTE[name].tag_bytes for name in ("f", "i", "ints"))
+_INT = AttributeType.INT
 _TYPES = {kind: ATTRIBUTE["type"].tag_bytes + encode_varint(kind) for kind in AttributeType}
 
 
@@ -51,9 +53,10 @@ class FastWriter:
     def __init__(self, substitutes: Mapping[int, Tensor]) -> None:
         self._substitutes = substitutes
         self._tensor_heads: dict[tuple[int, tuple[int, ...]], bytes] = {}
+        self._integer_attributes: dict[tuple[str, int], bytes | None] = {}
         self._values: dict[AttributeType, Callable[[Any], bytes | None]] = {
             AttributeType.FLOAT: lambda value: _F + encode_floats([value], 4),
-            AttributeType.INT: lambda value: _I + encode_varint(INT64.check(value)),
+            AttributeType.INT: lambda value: _I + _int64(value),
             AttributeType.INTS: lambda values: _tagged(_INTS, values),
             AttributeType.STRING: lambda value: _S.field(value) if type(value) is bytes else None,
             AttributeType.TENSOR: lambda value: (data := self.tensor(value)) and _T.field(data),
@@ -81,7 +84,7 @@ class FastWriter:
             for attribute in node.attributes:
                 if (encoded := self._attribute(attribute)) is None:
                     return None
-                parts += _ATTRIBUTE[len(encoded)], encoded
+                parts.append(encoded)
             if node.domain:
                 parts.append(_DOMAIN.field(node.domain.encode()))
             return b"".join(parts)
@@ -91,10 +94,19 @@ class FastWriter:
     def _attribute(self, attribute: Attribute) -> bytes | None:
         if attribute.spelling or attribute.reference or attribute.doc_string or not attribute.name:
             return None
+        if attribute.type is not _INT or type(attribute.stored) is not int:
+            return self._attribute_field(attribute)
+        key = attribute.name, attribute.stored
+        if key not in self._integer_attributes:
+            self._integer_attributes[key] = self._attribute_field(attribute)
+        return self._integer_attributes[key]
+
+    def _attribute_field(self, attribute: Attribute) -> bytes | None:
         encode = self._values.get(attribute.type)
         if encode is None or not (value := encode(attribute.stored)):
             return None
-        return _ATTRIBUTE_NAME.field(attribute.name.encode()) + value + _TYPES[attribute.type]
+        name = _ATTRIBUTE_NAME.field(attribute.name.encode())
+        return _ATTRIBUTE.field(name + value + _TYPES[attribute.type])
 
     def tensor(self, tensor: Tensor) -> bytes | None:
         try:
@@ -115,8 +127,13 @@ class FastWriter:
             return None
 
 
+@lru_cache(maxsize=4096, typed=True)
+def _int64(number: int) -> bytes:
+    return encode_varint(INT64.check(number))
+
+
 def _tagged(tag: bytes, numbers: tuple[int, ...]) -> bytes:
-    return b"".join([tag + encode_varint(INT64.check(number)) for number in numbers])
+    return b"".join([tag + _int64(number) for number in numbers])
 
 
 def _short_bytes(value: object) -> bytes | None:

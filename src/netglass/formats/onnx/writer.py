@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Mapping, Sequence
-from typing import Any
+from itertools import groupby
+from typing import Any, cast
 
 from netglass.errors import NetglassError, UsageError
-from netglass.formats.onnx.fast_writer import FastWriter
+from netglass.formats.onnx.fast_writer import FastWriter, Headers
 from netglass.formats.onnx.messages import TENSOR
 from netglass.formats.onnx.schema import Field, Message, Nesting, Record, number_list
 from netglass.model.tensor import Tensor
@@ -16,7 +17,7 @@ from netglass.wire.scalars import STRING, Run
 from netglass.wire.sources import Blob, Span
 from netglass.wire.varint import decode_varint, encode_varint
 
-_LARGEST_JOIN_BYTES = 1 << 16
+_LARGEST_COPIED_BYTES = 1 << 16
 _WRONG_VALUE = (TypeError, ValueError, AttributeError, OverflowError, struct.error)
 
 
@@ -51,9 +52,7 @@ class Writer:
                 self._write_field(entry, record, out)
         if message.nests:
             self._nesting.leave(message)
-        if total_size(out) <= _LARGEST_JOIN_BYTES and Span not in map(type, out):
-            return [b"".join(out)]  # type: ignore[arg-type]
-        return out
+        return _joined(out)
 
     def _write_field(self, field: Field, record: Record, out: list[Blob]) -> None:
         value, index = record[field.name], None
@@ -63,11 +62,11 @@ class Writer:
                 return
             if field.repeated and isinstance(value, str | bytes):
                 raise TypeError(f"expected a list, not {type(value).__name__}")
-            shortcut = self._shortcuts.get(field.kind)
+            shortcut, headers = self._shortcuts.get(field.kind), Headers(field)
             for position, item in enumerate(value if field.repeated else [value]):
                 index = position if field.repeated else None
                 if shortcut is not None and (data := shortcut(item)) is not None:
-                    out.append(field.tag_bytes + encode_varint(len(data)) + data)
+                    out.append(headers[len(data)] + data)
                 elif field.message is not None:
                     pieces = self.encode(field.message, item)
                     out += field.tag_bytes + encode_varint(total_size(pieces)), *pieces
@@ -77,6 +76,21 @@ class Writer:
             error = _unwritable(cause)
             error.within(field.name if index is None else f"{field.name}[{index}]")
             raise error from None
+
+
+def _joined(pieces: list[Blob]) -> list[Blob]:
+    """The same bytes in fewer pieces. Weights are neither read nor copied."""
+    if Span not in map(type, pieces) and max(map(len, pieces), default=0) <= _LARGEST_COPIED_BYTES:
+        return [b"".join(cast(list[bytes], pieces))]
+    joined: list[Blob] = []
+    for is_small, run in groupby(pieces, _is_small):
+        alike = list(run)
+        joined += [b"".join(cast(list[bytes], alike))] if is_small else alike
+    return joined
+
+
+def _is_small(piece: Blob) -> bool:
+    return type(piece) is bytes and len(piece) <= _LARGEST_COPIED_BYTES
 
 
 def _unwritable(cause: BaseException) -> NetglassError:

@@ -1,0 +1,318 @@
+"""What graphs, subgraphs and functions have in common while they are built: nodes and names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from netglass.build.attributes import literal_tensor, make_attribute
+from netglass.build.names import Names
+from netglass.build.operators import Call, Operators, Outputs, make_nodes
+from netglass.build.signature import Signature, signature_of
+from netglass.build.values import Value, make_type
+from netglass.errors import UsageError
+from netglass.model.attribute import Attribute
+from netglass.model.dtypes import DType
+from netglass.model.graph import Graph, ValueInfo, canonical_domain
+from netglass.model.tensor import Tensor
+from netglass.model.types import Dim, TensorType
+from netglass.ops.schemas import is_known_domain
+from netglass.ops.versions import ML_DOMAIN, ml_opset_beside, newest_opset
+from netglass.text import quoted, suggestion
+
+if TYPE_CHECKING:
+    from netglass.build.function import FunctionBuilder
+
+
+class BodyBuilder:
+    """Builds one graph. `GraphBuilder.subgraph` gives one of these."""
+
+    def __init__(
+        self, name: str, opsets: dict[str, int], parent: BodyBuilder | None = None
+    ) -> None:
+        self.op = Operators(self, "")
+        self._graph = Graph(name)
+        self._opsets = opsets
+        self._parent = parent
+        self._names: Names = parent._names if parent else Names()
+        self._calls: list[Call] = []
+        self._node_metadata: dict[int, dict[str, str]] = {}
+        self._dtypes: dict[str, DType | None] = {}
+        """This graph's own values."""
+        self._subgraphs: list[BodyBuilder] = []
+
+    def input(
+        self,
+        name: str,
+        dtype: Any = None,
+        shape: Sequence[Dim] | None = None,
+        *,
+        doc_string: str = "",
+    ) -> Value:
+        """Add an input. A dimension is a size, a name or None. `dtype` may be any ng.Type too."""
+        declared = make_type(dtype, shape)
+        value = self._define(name, declared.dtype if type(declared) is TensorType else None)
+        self._graph.inputs.append(ValueInfo(name, declared, doc_string))
+        return value
+
+    def weight(self, name: str, values: Any, dtype: Any = None) -> Value:
+        """Add a copy of an array as an initializer. Open scopes go before its name."""
+        tensor = literal_tensor(values) if dtype is None else Tensor.from_numpy(values, dtype=dtype)
+        return self._hold(tensor, self._define(self._names.scoped_weight(name), tensor.dtype))
+
+    def output(
+        self,
+        value: Value | str,
+        dtype: Any = None,
+        shape: Sequence[Dim] | None = None,
+        *,
+        name: str | None = None,
+        doc_string: str = "",
+    ) -> None:
+        """Make a value an output, under `name` if one is given."""
+        declared = make_type(dtype, shape)
+        if isinstance(value, str) and name is None and self._find(value) is None:
+            self._graph.outputs.append(ValueInfo(value, declared, doc_string))  # To be made later.
+            return
+        value = self._resolve(value)
+        name = value.name if name is None else name
+        is_output = any(output.name == value.name for output in self._graph.outputs)
+        if name != value.name and (value.name in self._names.chosen or is_output):
+            value = self.op.Identity(value, outputs=name)
+        elif value.owner is not self or is_output or not self._may_return(value):
+            value = self.op.Identity(value, outputs=None if name == value.name else name)
+        elif name != value.name:
+            self._names.renames[value.name] = self._define(name, value.dtype).name
+            value = self._resolve(name)
+        self._graph.outputs.append(ValueInfo(value.name, declared, doc_string))
+
+    def node(
+        self,
+        op_type: str,
+        inputs: Sequence[Any] = (),
+        outputs: Outputs = None,
+        *,
+        name: str | None = None,
+        domain: str = "",
+        attributes: Mapping[str, Any] | None = None,
+        metadata: Mapping[str, str] | None = None,
+    ) -> Any:
+        """Add a node, as `g.op` does. Gives its output, or a tuple of them if there are several.
+
+        An input is a Value, a value's name, None to skip it, or numbers, which become a weight.
+        """
+        signature, given = self._signature(domain, op_type), list(inputs)
+        made = self._attributes(signature, given, dict(attributes or {}))
+        result = self._add(domain, op_type, name, given, outputs, made, signature)
+        if metadata:
+            self._node_metadata[len(self._calls) - 1] = dict(metadata)
+        return result
+
+    def call(
+        self, function: FunctionBuilder, /, *inputs: Any, name: str | None = None, **attributes: Any
+    ) -> Any:
+        """Add a call of a local function."""
+        if function._opsets is not self._opsets:
+            raise UsageError(f"{quoted(function._graph.name)} is a function of another model")
+        made = function._bind(inputs, {key: self._as_graph(v) for key, v in attributes.items()})
+        graph = function._graph
+        return self._add(
+            function._domain, graph.name, name, [*inputs], len(graph.outputs), made, None
+        )
+
+    def domain(self, name: str, version: int | None = None) -> Operators:
+        """Import a domain and give its operators: `g.domain("com.microsoft").Gelu(x)`."""
+        self._import(canonical_domain(name), version)
+        return Operators(self, canonical_domain(name))
+
+    @contextmanager
+    def scope(self, name: str) -> Iterator[None]:
+        """Put `name` before the generated names inside the block. Viewers group nodes by it."""
+        outer = self._names.scope
+        self._names.scope = f"{outer}/{name.strip('/')}"
+        try:
+            yield
+        finally:
+            self._names.scope = outer
+
+    def subgraph(self, name: str) -> BodyBuilder:
+        """A graph to pass as an attribute of If, Loop or Scan. It can use this one's values."""
+        self._subgraphs.append(BodyBuilder(name, self._opsets, self))
+        return self._subgraphs[-1]
+
+    def _add(
+        self,
+        domain: str,
+        op_type: str,
+        name: str | None,
+        given: list[Any],
+        outputs: Outputs,
+        attributes: tuple[Attribute, ...],
+        signature: Signature | None,
+    ) -> Any:
+        names = self._names
+        inputs: list[str] = []
+        if name and name in names.nodes:
+            raise UsageError(f"a node is already named {quoted(name)}", help="choose another name")
+        is_usual = outputs is None and signature is not None and signature.has_one_output
+        wanted = None if is_usual else _wanted_outputs(outputs, given, attributes, signature)
+        for value in given:
+            if type(value) is not Value or value.owner is not self:
+                given[len(inputs)] = value = self._input(given, len(inputs), signature)
+            inputs.append("" if value is None else value.name)
+        stem = name or names.nodes.fresh(f"{names.scope}/{op_type}")
+        dtype = signature.first_dtype(given, attributes) if signature else None
+        result: Any
+        if wanted is None:
+            result = self._generate(stem + "_output_0", dtype)
+            made: tuple[str, ...] = (result.name,)
+        else:
+            results = self._results(stem, wanted, dtype)
+            made = tuple(value.name if value else "" for value in results)
+            result = results[0] if len(results) == 1 else results
+        if name:
+            names.nodes.claimed.add(name)
+        label = stem if name is None else name
+        self._calls.append((domain, op_type, label, tuple(inputs), made, attributes))
+        return result
+
+    def _results(
+        self, stem: str, wanted: int | Sequence[str], first: DType | None
+    ) -> tuple[Value | None, ...]:
+        if isinstance(wanted, int):
+            return tuple(
+                self._generate(f"{stem}_output_{i}", None if i else first) for i in range(wanted)
+            )
+        return tuple(
+            self._define(name, None if i else first) if name else None
+            for i, name in enumerate(wanted)
+        )
+
+    def _input(self, given: list[Any], position: int, signature: Signature | None) -> Value | None:
+        item = given[position]
+        if item is None or (isinstance(item, str) and not item):
+            if signature:
+                signature.check_skipped(position)
+            return None
+        if isinstance(item, Value | str):
+            return self._resolve(item)
+        if isinstance(item, list | tuple) and any(isinstance(each, Value) for each in item):
+            advice = "pass them one by one, as in Concat(*values), or unpack a node's outputs"
+            raise UsageError("an input can't be a list of values", help=advice)
+        tensor = literal_tensor(
+            item, signature.literal_dtype(position, given) if signature else None
+        )
+        name = self._names.chosen.fresh(self._names.scoped_weight("constant"))
+        return self._hold(tensor, self._define(name, tensor.dtype))
+
+    def _hold(self, tensor: Tensor, value: Value) -> Value:
+        tensor.name = value.name
+        self._graph.initializers.append(tensor)
+        return value
+
+    def _may_return(self, value: Value) -> bool:
+        """Whether a value of this graph can be an output without a node in between."""
+        return self._parent is None or value.name not in self._names.chosen
+
+    def _signature(self, domain: str, op_type: str) -> Signature | None:
+        domain = domain and canonical_domain(domain)
+        version = self._opsets.get(domain) or self._import(domain, None)
+        return (
+            signature_of(domain, op_type, version)
+            if not domain or is_known_domain(domain)
+            else None
+        )
+
+    def _import(self, domain: str, version: int | None) -> int:
+        usual = ml_opset_beside(self._opsets[""]) if domain == ML_DOMAIN else 1
+        imported = self._opsets.get(domain) or (usual if version is None else version)
+        if version not in (None, imported):
+            raise UsageError(f"{quoted(domain)} is already imported at version {imported}")
+        check_opset(domain, imported)
+        return self._opsets.setdefault(domain, imported)
+
+    def _attributes(
+        self, signature: Signature | None, inputs: list[Any], keywords: dict[str, Any]
+    ) -> tuple[Attribute, ...]:
+        for name, value in keywords.items():
+            if isinstance(value, (BodyBuilder, list)):
+                keywords[name] = self._as_graph(value)
+        if signature is not None:
+            return tuple(signature.bind(inputs, keywords))
+        return tuple(make_attribute(k, value) for k, value in keywords.items() if value is not None)
+
+    def _as_graph(self, value: Any) -> Any:
+        if type(value) is list and value and isinstance(value[0], BodyBuilder):
+            return list(map(self._as_graph, value))
+        if not isinstance(value, BodyBuilder):
+            return value
+        if value._parent is not self:
+            message = f"{quoted(value._graph.name)} is not a subgraph of {quoted(self._graph.name)}"
+            raise UsageError(message, help="make it with this graph's subgraph()")
+        return value._graph
+
+    def _define(self, name: str, dtype: DType | None = None) -> Value:
+        if not name or not isinstance(name, str):
+            raise UsageError(f"a value needs a name, not {name!r:.60}")
+        # Sibling subgraphs may each choose the same name, but a generated one stays unique.
+        if self._find(name) or self._names.is_generated(name):
+            raise UsageError(f"a value is already named {quoted(name)}", help="choose another name")
+        self._names.chosen.claimed.add(name)
+        self._dtypes[name] = dtype
+        return Value(name, self, dtype)
+
+    def _generate(self, name: str, dtype: DType | None) -> Value:
+        if name in self._names.chosen.claimed:
+            name = self._names.chosen.fresh(name)
+        self._dtypes[name] = dtype
+        return Value(name, self, dtype)
+
+    def _find(self, name: str) -> Value | None:
+        name = self._names.renames.get(name, name)
+        if name in self._dtypes:
+            return Value(name, self, self._dtypes[name])
+        return self._parent._find(name) if self._parent else None
+
+    def _resolve(self, value: Value | str) -> Value:
+        if not isinstance(value, Value | str):
+            advice = "a node with several outputs gives a tuple: unpack it"
+            raise UsageError(f"expected a Value, not {value!r:.60}", help=advice)
+        name = value if isinstance(value, str) else value.name
+        found = self._find(name)
+        if found is None and isinstance(value, str):
+            advice = suggestion(name, self._dtypes) or "define it first"
+            raise UsageError(f"there is no value named {quoted(name)}", help=advice)
+        if found is None or (isinstance(value, Value) and found.owner is not value.owner):
+            advice = "a graph sees only its own values and those of the graphs around it"
+            raise UsageError(f"{quoted(name)} belongs to another graph", help=advice)
+        return found
+
+    def _make_nodes(self) -> None:
+        """Bring this graph's nodes, and its subgraphs', up to date."""
+        self._graph.nodes = make_nodes(self._calls, self._names.renames)
+        for position, metadata in self._node_metadata.items():
+            self._graph.nodes[position].metadata.update(metadata)
+        for subgraph in self._subgraphs:
+            subgraph._make_nodes()
+
+
+def _wanted_outputs(
+    outputs: Outputs,
+    inputs: list[Any],
+    attributes: tuple[Attribute, ...],
+    signature: Signature | None,
+) -> int | Sequence[str]:
+    """The outputs' names, or their count."""
+    wanted = [outputs] if isinstance(outputs, str) else outputs
+    count = wanted if wanted is None or isinstance(wanted, int) else len(wanted)
+    if signature is not None:
+        count = signature.output_count(inputs, attributes, count)
+    return wanted if wanted is not None else count or 1
+
+
+def check_opset(domain: str, version: int) -> None:
+    newest = newest_opset(domain)
+    if not isinstance(version, int) or not 1 <= version <= (newest or version):
+        advice = f"choose from 1 to {newest}" if newest else "versions start at 1"
+        raise UsageError(f"{domain or 'ai.onnx'} has no version {version!r}", help=advice)

@@ -1,0 +1,88 @@
+"""Every value is defined once, and every name that is used leads to one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from netglass.checks.findings import Severity
+from netglass.checks.registry import Problem, rule
+from netglass.checks.scope import Scope
+from netglass.model.graph import Graph
+from netglass.model.index import given_names, output_names
+from netglass.text import quoted, suggestion
+
+# Each suggestion compares with every name, so a graph with thousands of faults would take minutes.
+_MOST_SUGGESTIONS = 5
+
+
+@rule("undefined-input", Severity.ERROR)
+def undefined_input(scope: Scope) -> Iterator[Problem]:
+    """A node reads a value that nothing defines, so no runtime can load the model."""
+    reported = 0
+    for name, readers in scope.index.consumers.items():
+        if scope.defines(name):
+            continue
+        # A use inside a subgraph is reported there.
+        reader = next((each for each in readers if name in scope.body.nodes[each].inputs), None)
+        if reader is not None:
+            reported += 1
+            near = suggestion(name, scope.visible_names()) if reported <= _MOST_SUGGESTIONS else ""
+            fix = near or "add it as a graph input or an initializer"
+            yield Problem(scope.node_place(reader), f"nothing defines {quoted(name)}", fix)
+
+
+@rule("undefined-output", Severity.ERROR)
+def undefined_output(scope: Scope) -> Iterator[Problem]:
+    """An output names a value that nothing defines."""
+    missing = [each for each in enumerate(output_names(scope.body)) if not scope.defines(each[1])]
+    for count, (position, name) in enumerate(missing):
+        near = suggestion(name, scope.index.producer) if count < _MOST_SUGGESTIONS else ""
+        fix = near or "remove the output, or add the node that makes it"
+        message = f"nothing defines the output {quoted(name)}"
+        yield Problem(f"{scope.path}.output[{position}]", message, fix)
+
+
+@rule("defined-twice", Severity.ERROR)
+def defined_twice(scope: Scope) -> Iterator[Problem]:
+    """A name is defined twice, in one graph or by a node of a subgraph and by an outer graph."""
+    body, fix = scope.body, "rename one of them, and its uses"
+    inputs = Counter(given_names(body)[: len(body.inputs)])
+    for name in (name for name, count in inputs.items() if count > 1):
+        yield Problem(scope.path, f"two inputs are named {quoted(name)}", fix)
+    seen = set(scope.index.given)
+    for position, node in enumerate(body.nodes):
+        for name in filter(None, node.outputs):
+            if name in seen or (scope.parent and scope.inherits(name)):
+                place = "" if name in seen else " in an outer graph"
+                message = f"{quoted(name)} is already defined{place}"
+                yield Problem(scope.node_place(position), message, fix)
+            seen.add(name)
+
+
+@rule("duplicate-initializer", Severity.WARNING)
+def duplicate_initializer(scope: Scope) -> Iterator[Problem]:
+    """Two initializers have one name. onnxruntime takes the last; other tools refuse."""
+    weights = scope.body.weights if isinstance(scope.body, Graph) else []
+    for name, count in Counter(weight.name for weight in weights).items():
+        if count > 1:
+            message = f"{count} initializers are named {quoted(name)}"
+            yield Problem(scope.path, message, "remove or rename all but one")
+
+
+@rule("shadowed-name", Severity.WARNING)
+def shadowed_name(scope: Scope) -> Iterator[Problem]:
+    """A subgraph's input or initializer hides a value of an outer graph."""
+    for name in filter(scope.inherits, dict.fromkeys(given_names(scope.body))):
+        message = f"{quoted(name)} hides the value of that name in an outer graph"
+        yield Problem(scope.path, message, "rename it in the subgraph")
+
+
+@rule("duplicate-node-name", Severity.ERROR)
+def duplicate_node_name(scope: Scope) -> Iterator[Problem]:
+    """Two nodes of a graph have one name. onnxruntime refuses that, though onnx.checker doesn't."""
+    first: dict[str, int] = {}
+    for position, node in enumerate(scope.body.nodes):
+        if node.name and first.setdefault(node.name, position) != position:
+            message = f"node {first[node.name]} is named {quoted(node.name)} too"
+            yield Problem(scope.node_place(position), message, "rename one of them")

@@ -1,0 +1,1 @@
+"""What each operator is. `data/` is written by tools/generate_ops.py, and read on demand."""

@@ -1,0 +1,120 @@
+"""The signature of each version of each operator."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from netglass.model.attribute import AttributeType
+from netglass.model.graph import canonical_domain
+
+_DATA = Path(__file__).with_name("data")
+
+
+class Port(NamedTuple):
+    """An input or output."""
+
+    name: str
+    variable: str
+    """Ports with the same variable have the same type. Empty if its type is tied to no other."""
+    types: frozenset[str]
+    """As types print, without shapes: `float32`, `sequence<int64>`."""
+    option: str
+    """`single`, `optional` or `variadic`."""
+    fewest: int = 1
+    """For a variadic port, the fewest values that it takes."""
+
+
+class AttributeSchema(NamedTuple):
+    name: str
+    type: AttributeType
+    required: bool
+    default: Any
+    """As an Attribute holds it, or None."""
+
+
+class Schema(NamedTuple):
+    domain: str
+    name: str
+    since: int
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    attributes: dict[str, AttributeSchema]
+    deprecated: bool
+
+
+def port_at(ports: Sequence[Port], index: int) -> Port | None:
+    """The port of the value at `index`. A variadic one takes all the rest."""
+    if index < len(ports):
+        return ports[index]
+    return ports[-1] if ports and ports[-1].option == "variadic" else None
+
+
+def arity(ports: Sequence[Port]) -> tuple[int, int | None]:
+    """The fewest and the most values, counting skipped ones. None if there is no most."""
+    if ports and ports[-1].option == "variadic":
+        return len(ports) - 1 + ports[-1].fewest, None
+    needed = (index + 1 for index, port in enumerate(ports) if port.option == "single")
+    return max(needed, default=0), len(ports)
+
+
+def find_schema(domain: str, op_type: str, opset: int) -> Schema | None:
+    """The newest version of an operator that an import of `opset` gives."""
+    versions = versions_of(domain, op_type)
+    return next((schema for schema in reversed(versions) if schema.since <= opset), None)
+
+
+def versions_of(domain: str, op_type: str) -> tuple[Schema, ...]:
+    """Oldest first."""
+    known = is_known_domain(domain) and op_type in _rows(canonical_domain(domain))[1]
+    return _versions(canonical_domain(domain), op_type) if known else ()
+
+
+def operator_names(domain: str) -> list[str]:
+    return list(_rows(canonical_domain(domain))[1]) if is_known_domain(domain) else []
+
+
+def is_known_domain(domain: str) -> bool:
+    return (domain or "ai.onnx") in read_data("versions")["newest"]
+
+
+@cache
+def read_data(name: str) -> Any:
+    return json.loads((_DATA / f"{name}.json").read_bytes())
+
+
+@cache
+def _rows(domain: str) -> tuple[list[frozenset[str]], dict[str, list[Any]]]:
+    data = read_data(domain or "ai.onnx")
+    by_name: dict[str, list[Any]] = {}
+    for row in data["schemas"]:
+        by_name.setdefault(row[0], []).append(row)
+    return [frozenset(types.split()) for types in data["type_sets"]], by_name
+
+
+@cache
+def _versions(domain: str, op_type: str) -> tuple[Schema, ...]:
+    type_sets, by_name = _rows(domain)
+
+    def ports(rows: list[Any]) -> tuple[Port, ...]:
+        return tuple(Port(name, tie, type_sets[types], *rest) for name, tie, types, *rest in rows)
+
+    def attributes(rows: list[Any]) -> dict[str, AttributeSchema]:
+        return {
+            name: AttributeSchema(name, AttributeType(kind), required, _as_held(default))
+            for name, kind, required, default in rows
+        }
+
+    return tuple(
+        Schema(domain, op_type, since, ports(inputs), ports(outputs), attributes(rows), deprecated)
+        for _, since, inputs, outputs, rows, deprecated in by_name[op_type]
+    )
+
+
+def _as_held(default: Any) -> Any:
+    if isinstance(default, list):
+        return tuple(map(_as_held, default))
+    return default.encode() if isinstance(default, str) else default

@@ -1,0 +1,92 @@
+"""Which opsets and IR versions exist, and which go together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from netglass.model.dtypes import DType
+from netglass.model.graph import Function, Graph, canonical_domain
+from netglass.model.model import Model
+from netglass.model.types import (
+    MapType,
+    OptionalType,
+    SequenceType,
+    SparseTensorType,
+    TensorType,
+    Type,
+)
+from netglass.model.walk import Visit, walk
+from netglass.ops.schemas import read_data
+
+DEFAULT_OPSET = 17
+ML_DOMAIN = "ai.onnx.ml"
+
+_FIRST_IR_WITH_OPSETS = 3
+_IR_OF_DTYPE = {
+    DType.BFLOAT16: 4,
+    **dict.fromkeys((DType.FLOAT8E4M3FN, DType.FLOAT8E4M3FNUZ), 9),
+    **dict.fromkeys((DType.FLOAT8E5M2, DType.FLOAT8E5M2FNUZ), 9),
+    **dict.fromkeys((DType.UINT4, DType.INT4), 10),
+    DType.FLOAT4E2M1: 11,
+    DType.FLOAT8E8M0: 12,
+    **dict.fromkeys((DType.UINT2, DType.INT2), 13),
+    **dict.fromkeys((DType.FLOAT6E2M3, DType.FLOAT6E3M2), 14),
+}
+
+
+def newest_opset(domain: str) -> int | None:
+    """None for a domain that we have no facts about."""
+    newest: dict[str, int] = read_data("versions")["newest"]
+    return newest.get(domain or "ai.onnx")
+
+
+def ml_opset_beside(opset: int) -> int:
+    """The version of ai.onnx.ml that was released with that version of the default domain."""
+    return next((ml for _, main, ml in _releases() if main >= opset), _releases()[-1][2])
+
+
+def lowest_ir_version(model: Model) -> int:
+    """The lowest IR version that has all the opsets and features that the model uses."""
+    needs = [_FIRST_IR_WITH_OPSETS, 7 * bool(model.training_info)]
+    needs.append(11 * bool(model.device_configurations))
+    releases = _releases()
+    for opset in model.opsets:
+        if column := {"": 1, ML_DOMAIN: 2}.get(canonical_domain(opset.domain)):
+            fitting = (row[0] for row in releases if row[column] >= opset.version)
+            needs.append(next(fitting, releases[-1][0]))
+    return max(needs + [need for visit in walk(model) for need in _needs_of(visit)])
+
+
+def _releases() -> list[tuple[int, ...]]:
+    """The IR version, default opset and ml opset of each release of ONNX."""
+    return [tuple(map(int, row.split())) for row in read_data("versions")["releases"]]
+
+
+def _needs_of(visit: Visit) -> Iterator[int]:
+    body, values = visit.body, list(visit.body.value_info)
+    if isinstance(body, Function):
+        yield 10 if body.overload or body.value_info else 9 if body.attribute_defaults else 8
+    if isinstance(body, Graph):
+        values += body.inputs + body.outputs
+        yield 4 * bool(body.initializers)  # Before that, each had to be an input too.
+        yield 6 * bool(body.sparse_initializers)
+    yield 10 * bool(body.metadata or any(value.metadata for value in values))
+    unusual = [n for n in body.nodes if n.metadata or n.overload or n.device_configurations]
+    yield from (11 if node.device_configurations else 10 for node in unusual)
+    yield from (_IR_OF_DTYPE.get(dtype, 0) for dtype in {each.dtype for each in visit.tensors})
+    yield from (_need_of_type(value.type) for value in values)
+
+
+def _need_of_type(declared: Type | None) -> int:
+    match declared:
+        case TensorType():
+            return max(
+                _IR_OF_DTYPE.get(declared.dtype, 0), 8 * (type(declared) is SparseTensorType)
+            )
+        case OptionalType():
+            return max(8, _need_of_type(declared.element))
+        case SequenceType():
+            return _need_of_type(declared.element)
+        case MapType():
+            return _need_of_type(declared.value)
+    return 0
