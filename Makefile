@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench lock generate
+.PHONY: demo test lint bench lock generate flatc
 
 # The demo installs only what a user needs, in an environment of its own.
 demo: .venv-demo/.installed
@@ -14,8 +14,13 @@ else
 	.venv-demo/bin/netglass info out/example.onnx
 endif
 
-test: lint
+test: lint flatc
 	$(BIN)/pytest
+
+# An oracle for the ESP-DL writer. Where it can't be installed, its test skips and says so.
+flatc:
+	@command -v flatc >/dev/null || (apt-get update -qq && apt-get install -qq flatbuffers-compiler) \
+		>/dev/null 2>&1 || echo "flatc is missing: install flatbuffers-compiler to run its test"
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
@@ -38,6 +43,8 @@ lock: .venv/.installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python $(INSTALL) --requirement requirements-dev.txt
 	$(BIN)/python $(INSTALL) --no-deps --editable .
+# Tests use only its generated FlatBuffers classes, so PyTorch and its older onnx stay out.
+	$(BIN)/python $(INSTALL) --no-deps --ignore-requires-python esp-ppq==1.3.12
 	@touch $@
 
 .venv-demo/.installed: pyproject.toml

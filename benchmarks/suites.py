@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+ESPDL_SAMPLES = Path(__file__).parents[2] / "shared/espdl"
+
 
 class Target(NamedTuple):
     """At most `ratio` times the peer's time, in under `megabytes`."""
@@ -94,7 +96,36 @@ def _build(model: Path, scratch: Path) -> dict[str, list[str]]:
     }
 
 
+def _profile(model: Path, scratch: Path) -> dict[str, list[str]]:
+    imports = "import onnx_ir; from onnx_shape_inference import infer_symbolic_shapes; "
+    peer = imports + "infer_symbolic_shapes(onnx_ir.load(sys.argv[1]))"
+    return {"netglass": netglass("profile", model), "onnx-shape-inference": python(peer, model)}
+
+
+def _profile_deep(model: Path, scratch: Path) -> dict[str, list[str]]:
+    return {
+        "netglass": netglass("profile", model),
+        "onnx-ir opening": _info(model, scratch)["onnx-ir"],
+    }
+
+
+def _espdl_info(model: Path, scratch: Path) -> dict[str, list[str]]:
+    samples = sorted(ESPDL_SAMPLES.rglob("*.espdl"), key=lambda path: path.stat().st_size)
+    return {"netglass": netglass("info", samples[-1]), "smallest": netglass("info", samples[0])}
+
+
+_REAL = ("minilm", "minilm_q", "piper", "kokoro", "kokoro_q")
+
 SUITES = [
+    Suite("profile", _profile, "onnx-shape-inference", dict.fromkeys(_REAL, Target(1 / 2))),
+    Suite("profile-deep", _profile_deep, "onnx-ir opening", {"deep-100k": Target(1)}),
+    Suite(
+        "espdl-info",
+        _espdl_info,
+        "smallest",
+        {"largest sample": Target(1.5)} if ESPDL_SAMPLES.is_dir() else {},
+        reads_model=False,
+    ),
     Suite("build", _build, "onnx.helper", {"100,000 nodes": Target(1)}, reads_model=False),
     Suite(
         "info",

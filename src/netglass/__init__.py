@@ -1,4 +1,4 @@
-"""Open, explain and convert ONNX models at once, whatever their size, without losing a byte."""
+"""Open, explain, convert and build ONNX and ESP-DL models, at once and without loss."""
 
 from importlib import import_module
 
@@ -6,6 +6,9 @@ __version__ = "0.1.0"
 
 # Names are imported when first used, to keep start-up short. `__init__.pyi` gives their types.
 _HOMES = {
+    "analysis.dequantize": "dequantize",
+    "analysis.infer.inference": "Inference infer",
+    "analysis.profile": "Profile profile",
     "analysis.statistics": "Statistics tensor_statistics",
     "analysis.summary": "Summary summarize",
     "analysis.weights": "named_tensors",
@@ -14,17 +17,21 @@ _HOMES = {
     "build.values": "Value",
     "checks.findings": "Finding Report Severity",
     "checks.runner": "check",
+    "convert.models": "byte_size save to_bytes",
+    "convert.shapes": "write_shapes",
     "convert.tensors": "export_tensors",
     "errors": "DecodeError FileError LimitError NetglassError NetglassWarning NotAModelError "
-    "TensorDataError TextSyntaxError UsageError",
+    "RunError TensorDataError TextSyntaxError UsageError",
+    "formats.espdl.packing": "pack unpack",
     "formats.loading": "load load_tensor",
-    "formats.saving": "byte_size save to_bytes",
     "model.attribute": "Attribute AttributeType",
     "model.dtypes": "DType",
     "model.graph": "Function Graph Node Opset ValueInfo",
     "model.model": "Model",
     "model.tensor": "SparseTensor Tensor",
     "model.types": "MapType OpaqueType OptionalType SequenceType SparseTensorType TensorType Type",
+    "run.lower": "lower",
+    "run.verify": "Verification verify",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 

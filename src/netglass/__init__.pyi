@@ -1,4 +1,9 @@
 from netglass import wire as wire
+from netglass.analysis.dequantize import dequantize as dequantize
+from netglass.analysis.infer.inference import Inference as Inference
+from netglass.analysis.infer.inference import infer as infer
+from netglass.analysis.profile import Profile as Profile
+from netglass.analysis.profile import profile as profile
 from netglass.analysis.statistics import Statistics as Statistics
 from netglass.analysis.statistics import tensor_statistics as tensor_statistics
 from netglass.analysis.summary import Summary as Summary
@@ -11,6 +16,10 @@ from netglass.checks.findings import Finding as Finding
 from netglass.checks.findings import Report as Report
 from netglass.checks.findings import Severity as Severity
 from netglass.checks.runner import check as check
+from netglass.convert.models import byte_size as byte_size
+from netglass.convert.models import save as save
+from netglass.convert.models import to_bytes as to_bytes
+from netglass.convert.shapes import write_shapes as write_shapes
 from netglass.convert.tensors import export_tensors as export_tensors
 from netglass.errors import DecodeError as DecodeError
 from netglass.errors import FileError as FileError
@@ -18,14 +27,14 @@ from netglass.errors import LimitError as LimitError
 from netglass.errors import NetglassError as NetglassError
 from netglass.errors import NetglassWarning as NetglassWarning
 from netglass.errors import NotAModelError as NotAModelError
+from netglass.errors import RunError as RunError
 from netglass.errors import TensorDataError as TensorDataError
 from netglass.errors import TextSyntaxError as TextSyntaxError
 from netglass.errors import UsageError as UsageError
+from netglass.formats.espdl.packing import pack as pack
+from netglass.formats.espdl.packing import unpack as unpack
 from netglass.formats.loading import load as load
 from netglass.formats.loading import load_tensor as load_tensor
-from netglass.formats.saving import byte_size as byte_size
-from netglass.formats.saving import save as save
-from netglass.formats.saving import to_bytes as to_bytes
 from netglass.model.attribute import Attribute as Attribute
 from netglass.model.attribute import AttributeType as AttributeType
 from netglass.model.dtypes import DType as DType
@@ -44,5 +53,8 @@ from netglass.model.types import SequenceType as SequenceType
 from netglass.model.types import SparseTensorType as SparseTensorType
 from netglass.model.types import TensorType as TensorType
 from netglass.model.types import Type as Type
+from netglass.run.lower import lower as lower
+from netglass.run.verify import Verification as Verification
+from netglass.run.verify import verify as verify
 
 __version__: str

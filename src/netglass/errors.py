@@ -77,6 +77,10 @@ class TensorDataError(NetglassError):
     """A tensor's values can't be produced."""
 
 
+class RunError(NetglassError):
+    """onnxruntime could not load or run a model."""
+
+
 class UsageError(NetglassError, ValueError):
     """An argument, or a value set on a model, is not one that can be used."""
 

@@ -5,6 +5,9 @@ MAX_NESTING = 64
 
 MAX_NODES = 5_000_000
 
+MAX_INFERRED_NODES = 2_000_000
+"""Nodes that one inference may visit, with every function call and loop body expanded."""
+
 MAX_RANK = 64
 
 MAX_TEXT_BYTES = 2**30

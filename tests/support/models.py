@@ -50,9 +50,11 @@ def weights_of(model):
     return {t.name: numpy_helper.to_array(t).tobytes() for t in proto.graph.initializer}
 
 
-def session(model):
+def session(model, *, optimise=True):
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(model if isinstance(model, bytes) else str(model), options)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from netglass.analysis.summary import Summary
 from netglass.model.types import Type
-from netglass.text import non_finite_name, printable
+from netglass.text import listing, non_finite_name, plural, printable
 
 MOST_VALUES_SHOWN = 10_000
 
@@ -26,6 +26,11 @@ _IMAGE_KEYS = ("Image.BitmapPixelFormat", "Image.ColorSpaceGamma", "Image.Nomina
 
 
 def format_name(summary: Summary) -> str:
+    if facts := summary.espdl:
+        details = filter(
+            None, (facts["container"], facts["pack_version"], "encrypted" * facts["encrypted"])
+        )
+        return " ".join(["ESP-DL", *details])
     return f"ONNX v{summary.ir_version}" if summary.ir_version else "ONNX"
 
 
@@ -42,7 +47,28 @@ def properties(summary: Summary) -> list[tuple[str, str]]:
         ("graph", summary.graph_name or ""),
         ("graph notes", summary.graph_doc_string),
     ]
-    return [(label, value) for label, value in rows if value]
+    return [(label, value) for label, value in rows + _espdl_rows(summary.espdl) if value]
+
+
+def _espdl_rows(facts: Mapping[str, Any]) -> list[tuple[str, str]]:
+    if not facts:
+        return []
+    chip = f"{listing(facts['chips'], last='or')}: {facts['chip_reason']}"
+    if len(facts["chips"]) > 1 and facts["chip_in_path"]:
+        chip += f"; its path says {facts['chip_in_path']}"
+    inputs, outputs = (plural(len(facts[f"test_{side}s"]), side) for side in ("input", "output"))
+    return [
+        ("chip", chip),
+        ("quantisation", ", ".join(f"{name} ({n:,})" for name, n in facts["quant_types"].items())),
+        ("layouts", ", ".join(f"{name} ({n:,})" for name, n in facts["layouts"].items())),
+        ("test vectors", f"{inputs}, {outputs}" if facts["test_outputs"] else "none"),
+    ]
+
+
+def exponents_text(exponents: Sequence[int]) -> str:
+    if len(exponents) < 2:
+        return f"exponent {exponents[0]}" if exponents else ""
+    return f"{len(exponents):,} exponents, {min(exponents)} to {max(exponents)}"
 
 
 def other_metadata(metadata: Mapping[str, str]) -> list[tuple[str, str]]:

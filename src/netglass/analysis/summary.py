@@ -72,6 +72,8 @@ class Summary(Part):
     largest: list[AnyTensor]
     constants: Tally
     data_files: list[DataFileUse]
+    espdl: dict[str, Any]
+    """The container, chip hints, layouts and test vectors; empty for ONNX."""
 
     @property
     def producer(self) -> str:
@@ -93,14 +95,18 @@ class Summary(Part):
             "doc_string metadata graph_name nodes total_nodes subgraphs functions initializers "
             "parameters weight_bytes ops"
         )
-        return {key: getattr(self, key) for key in plain.split()} | {
-            "inputs": [describe_value(value.name, value.type) for value in self.inputs],
-            "outputs": [describe_value(value.name, value.type) for value in self.outputs],
-            "by_dtype": {str(dtype): tally._asdict() for dtype, tally in self.by_dtype.items()},
-            "largest": [describe_tensor(tensor.name, tensor) for tensor in self.largest],
-            "constants": self.constants._asdict(),
-            "data_files": [use._asdict() for use in self.data_files],
-        }
+        return (
+            {key: getattr(self, key) for key in plain.split()}
+            | self.espdl
+            | {
+                "inputs": list(map(_describe_port, self.inputs)),
+                "outputs": list(map(_describe_port, self.outputs)),
+                "by_dtype": {str(dtype): tally._asdict() for dtype, tally in self.by_dtype.items()},
+                "largest": [describe_tensor(tensor.name, tensor) for tensor in self.largest],
+                "constants": self.constants._asdict(),
+                "data_files": [use._asdict() for use in self.data_files],
+            }
+        )
 
 
 def summarize(model: Model) -> Summary:
@@ -139,6 +145,7 @@ def summarize(model: Model) -> Summary:
         largest=_largest(weights),
         constants=_sum(_tally_by_dtype(constants).values()),
         data_files=_data_files(dense_tensors(visits)),
+        espdl=_espdl_facts(model),
     )
 
 
@@ -153,7 +160,25 @@ def describe_value(name: str, declared: Type | None) -> dict[str, Any]:
 
 def describe_tensor(name: str, tensor: AnyTensor) -> dict[str, Any]:
     sizes = {"parameters": parameter_count(tensor), "bytes": tensor.nbytes}
-    return describe_value(name, tensor.type) | sizes
+    described = describe_value(name, tensor.type) | sizes
+    if isinstance(tensor, Tensor) and tensor.exponents:
+        from netglass.formats.espdl.layouts import layout_tag
+
+        described |= {"exponents": list(tensor.exponents), "layout": layout_tag(tensor) or None}
+    return described
+
+
+def _describe_port(value: ValueInfo) -> dict[str, Any]:
+    exponents = {"exponents": list(value.exponents)} if value.exponents else {}
+    return describe_value(value.name, value.type) | exponents
+
+
+def _espdl_facts(model: Model) -> dict[str, Any]:
+    if model.format != "espdl":
+        return {}
+    from netglass.analysis.espdl import espdl_facts
+
+    return espdl_facts(model)
 
 
 def parameter_count(tensor: AnyTensor) -> int:

@@ -40,16 +40,21 @@ def constants_of(body: Body) -> Iterator[tuple[str, AnyTensor]]:
             yield node.outputs[0] if node.outputs else "", value
 
 
-def named_tensors(model: Model, *, constants: bool = False) -> dict[str, AnyTensor]:
+def named_tensors(
+    model: Model, *, constants: bool = False, vectors: bool = False
+) -> dict[str, AnyTensor]:
     """The initializers of all graphs by name, and with `constants` the Constant nodes' values.
 
-    Sibling subgraphs may reuse a name: the second tensor then goes by `name#2`.
+    With `vectors`, ESP-DL's test vectors come too. Sibling subgraphs may reuse a name: the
+    second tensor then goes by `name#2`.
     """
     everywhere = bodies(model)
     graphs = [body for body in everywhere if isinstance(body, Graph)]
     found = [(weight.name, weight) for graph in graphs for weight in graph.weights]
     if constants:
         found += [constant for body in everywhere for constant in constants_of(body)]
+    if vectors:
+        found += [(each.name, each) for g in graphs for each in (*g.test_inputs, *g.test_outputs)]
     return with_distinct_names(found)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from netglass.build.body import BodyBuilder, check_opset
 from netglass.build.function import FunctionBuilder
 from netglass.errors import UsageError
-from netglass.formats import saving
+from netglass.formats import forms, saving
 from netglass.formats.collector import collector_paused
 from netglass.model.graph import Opset
 from netglass.model.model import Model
@@ -90,10 +90,15 @@ class GraphBuilder(BodyBuilder):
         model.ir_version = self.ir_version or lowest_ir_version(model)
         return model
 
-    def save(self, path: str | os.PathLike[str], **options: Any) -> list[Path]:
-        """Build and save, with the options of `ng.save`."""
+    def save(
+        self, path: str | os.PathLike[str], *, external_data: bool | None = None
+    ) -> list[Path]:
+        """Build, and save in the form of ONNX that the name ends in, as `ng.save` does."""
+        form = forms.form_by_suffix(path) or forms.BINARY
+        if form is forms.ESPDL:
+            raise forms.needs_quantising()
         with collector_paused():
-            return saving.save(self.build(), path, **options)
+            return saving.save(self.build(), Path(path), form, external_data=external_data)
 
     def check(self) -> Report:
         from netglass.checks.runner import check

@@ -20,7 +20,7 @@ _CLASSES = 10
 
 
 def example_model() -> Model:
-    return _Classifier().build()
+    return _Classifier().builder().build()
 
 
 class _Classifier:
@@ -28,7 +28,7 @@ class _Classifier:
         self.rng = np.random.default_rng(0)
         self.g = GraphBuilder("classifier", doc_string="A small residual network, untrained")
 
-    def build(self) -> Model:
+    def builder(self) -> GraphBuilder:
         g = self.g
         x = g.input("image", "float32", ["batch", 3, 32, 32])
         with g.scope("stem"):
@@ -44,7 +44,7 @@ class _Classifier:
             features = g.op.Flatten(g.op.GlobalAveragePool(x))
             scores = g.op.Gemm(features, *self.parameters(_CLASSES, _WIDTHS[-1]), transB=1)
             g.output(g.op.Softmax(scores), "float32", ["batch", _CLASSES], name="probabilities")
-        return g.build()
+        return g
 
     def residual(self, x: Value, width: int) -> Value:
         hidden = self.g.op.Relu(self.conv("conv1", x, width, width))
@@ -64,6 +64,4 @@ class _Classifier:
 
 
 if __name__ == "__main__":
-    from netglass.formats.saving import save
-
-    save(example_model(), sys.argv[1])
+    _Classifier().builder().save(sys.argv[1])

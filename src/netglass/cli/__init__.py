@@ -17,7 +17,7 @@ from netglass import __version__
 from netglass.cli.output import report
 from netglass.errors import NetglassError, NetglassWarning
 
-COMMANDS = ("info", "tensor", "convert")
+COMMANDS = ("info", "tensor", "profile", "convert", "verify", "pack", "unpack")
 
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
@@ -67,7 +67,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, "--version", message="netglass %(version)s")
 def netglass() -> None:
-    """Open, explain and convert ONNX models."""
+    """Open, explain and convert ONNX and ESP-DL models."""
 
 
 def main() -> None:

@@ -8,35 +8,86 @@ from typing import Any
 import click
 
 from netglass.cli import options
-from netglass.cli.output import bold, show
+from netglass.cli.output import bold, report, show
 from netglass.cli.progress import progress_bar
+from netglass.convert.models import save
 from netglass.formats import forms
-from netglass.formats.saving import save
-from netglass.text import human_bytes, listing
+from netglass.model.model import Model
+from netglass.text import human_bytes, listing, plural, printable
 
 
 @click.command("convert")
 @click.argument("source", metavar="IN", type=options.FILE)
-@click.argument("target", metavar="OUT", type=click.Path(readable=False))
+@click.argument("output", metavar="OUT", type=click.Path(readable=False))
 @click.option("--external-data", is_flag=True, help="Move the weights to OUT.data.")
 @click.option("--inline", is_flag=True, help="Bring all external data into OUT.")
 @click.option("--format", "form", type=click.Choice(list(forms.FORMS)), help="The form of OUT.")
+@click.option("--infer-shapes", is_flag=True, help="Write every value's shape into the model.")
+@options.size_options
+@options.target_option
+@click.option("--encrypt", metavar="KEY", help="Encrypt ESP-DL with this key: hex, or a file.")
+@click.option("--new-key", type=options.FILE, help="Encrypt with a new key, kept in this new file.")
+@click.option("--decrypt", is_flag=True, help="Write ESP-DL unencrypted.")
 @options.reading_options
 def command(
-    source: str, target: str, external_data: bool, inline: bool, form: str | None, **reading: Any
+    source: str,
+    output: str,
+    external_data: bool,
+    inline: bool,
+    form: str | None,
+    infer_shapes: bool,
+    dims: dict[str, int],
+    shapes: dict[str, list[int]],
+    target: str | None,
+    encrypt: str | None,
+    new_key: str | None,
+    decrypt: bool,
+    **reading: Any,
 ) -> None:
     """Save a model in the form that OUT's extension names. OUT may be IN.
 
-    The forms are binary (.onnx), protobuf text (.pbtxt), JSON (.json) and ONNX's textual syntax
-    (.onnxtxt).
+    The forms are binary ONNX (.onnx), protobuf text (.pbtxt), JSON (.json), ONNX's textual syntax
+    (.onnxtxt) and ESP-DL (.espdl). ESP-DL becomes ONNX that computes what the chip would.
     """
     if external_data and inline:
         raise click.UsageError("--external-data and --inline exclude each other")
-    if form is None and Path(target).suffix and forms.form_by_suffix(target) is None:
-        raise forms.unknown_suffix(target)
+    if (encrypt is not None) + (new_key is not None) + decrypt > 1:
+        raise click.UsageError("--encrypt, --new-key and --decrypt exclude each other")
+    if (dims or shapes) and not infer_shapes:
+        raise click.UsageError("--dim and --shape go with --infer-shapes")
+    chosen = forms.FORMS[form] if form else forms.form_by_suffix(output)
+    if chosen is None and Path(output).suffix:
+        raise forms.unknown_suffix(output)
     model = options.open_model(source, reading)
-    with progress_bar(f"writing {target}") as progress:
+    stays_espdl = model.format == "espdl" and chosen in (None, forms.ESPDL)
+    if new_key is not None and not stays_espdl:
+        raise click.UsageError("only ESP-DL files can be encrypted")
+    if infer_shapes:
+        if model.format == "espdl" and not stays_espdl:
+            from netglass.run.lower import lower
+
+            model, target = lower(model, target=target), None
+        _infer_shapes(model, dims, shapes)
+    key: Any = False if decrypt else encrypt if new_key is None else _draw_key(new_key)
+    with progress_bar(f"writing {output}") as progress:
         placement = True if external_data else False if inline else None
-        written = save(model, target, format=form, external_data=placement, progress=progress)
+        settings = {"external_data": placement, "target": target, "encrypt": key}
+        written = save(model, output, format=form, progress=progress, **settings)
     files = [f"{bold(str(path))} ({human_bytes(path.stat().st_size)})" for path in written]
     show([f"wrote {listing(files)}"], err=True)
+
+
+def _infer_shapes(model: Model, dims: dict[str, int], shapes: dict[str, list[int]]) -> None:
+    from netglass.analysis.infer.inference import infer
+    from netglass.convert.shapes import write_shapes
+
+    inference = infer(model, dims=dims, shapes=shapes)
+    for conflict in inference.conflicts[:3]:
+        report("warning", printable(f"{conflict.where}: {conflict.message}"))
+    report("note", f"declared the types of {plural(write_shapes(inference), 'value')}")
+
+
+def _draw_key(path: str) -> bytes:
+    from netglass.formats.espdl.keys import write_new_key
+
+    return write_new_key(Path(path))

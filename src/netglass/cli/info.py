@@ -50,6 +50,7 @@ class _Page:
         return [
             "",
             *table([*rows, *self._counts()], "<<", labels=True),
+            *section("Members", self._members(), "--member opens another"),
             *section("Metadata", self._metadata()),
             *self._interface(),
             *section("Operators", self._operators(), plural(len(summary.ops), "kind")),
@@ -91,6 +92,13 @@ class _Page:
             rows.append(("external", f"{count} in {where}, {human_bytes(size)}"))
         return rows
 
+    def _members(self) -> list[str]:
+        facts = self.summary.espdl
+        names = facts.get("members", [])
+        shown = list(enumerate(names[: self._most(12, len(names))]))
+        rows = [(str(at), name, "shown here" * (name == facts["member"])) for at, name in shown]
+        return [*table(rows, "><<", labels=True), *more(len(names) - len(shown))]
+
     def _metadata(self) -> list[str]:
         entries = display.other_metadata(self.summary.metadata)
         shown = entries[: self._most(6, len(entries))]
@@ -109,7 +117,11 @@ class _Page:
 
     def _value_row(self, value: ValueInfo) -> Sequence[str]:
         meaning = display.denotation(value.type, self.summary.metadata)
-        return value.name, str(value.type or "?"), meaning
+        return (
+            value.name,
+            str(value.type or "?"),
+            meaning or display.exponents_text(value.exponents),
+        )
 
     def _operators(self) -> list[str]:
         counts = [(op, f"{count:,}") for op, count in self.summary.ops.items()]

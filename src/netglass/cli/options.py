@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -18,17 +19,62 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(readable=False, allow_dash=True)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+key_option = click.option("--key", help="The key of an encrypted ESP-DL file: hex, or a file.")
+target_option = click.option(
+    "--target", metavar="CHIP", help="The chip whose arithmetic counts: esp32, esp32s3 or esp32p4."
+)
 
 
 def reading_options(command: Command) -> Command:
     """The options of `load`, which reach the command as keyword arguments of the same names."""
-    member = click.option("--member", help="The model to open, in an archive of several.")
+    member = click.option("--member", help="The model to open, in an archive or pack of several.")
     data_dir = click.option(
         "--data-dir",
         type=click.Path(exists=True, file_okay=False),
         help="The folder of the external data, if it is not beside the model.",
     )
-    return member(data_dir(command))
+    return key_option(member(data_dir(command)))
+
+
+def size_options(command: Command) -> Command:
+    """`dims` and `shapes`, as `infer` takes them."""
+    dims = click.option(
+        "--dim",
+        "dims",
+        metavar="NAME=N",
+        multiple=True,
+        callback=partial(_assignments, parse=int, example="batch=1"),
+        help="The size of a named dimension. May be repeated.",
+    )
+    shapes = click.option(
+        "--shape",
+        "shapes",
+        metavar="INPUT=1x3x224x224",
+        multiple=True,
+        callback=partial(_assignments, parse=_sizes, example="image=1x3x224x224"),
+        help="The shape of an input. May be repeated.",
+    )
+    return dims(shapes(command))
+
+
+def _assignments(
+    context: click.Context,
+    parameter: click.Parameter,
+    texts: tuple[str, ...],
+    *,
+    parse: Callable[[str], Any],
+    example: str,
+) -> dict[str, Any]:
+    try:
+        pairs = (text.rsplit("=", 1) for text in texts)
+        return {name: parse(value) for name, value in pairs}
+    except ValueError:
+        raise click.BadParameter(f"write it as in {example}") from None
+
+
+def _sizes(text: str) -> list[int]:
+    sizes = text.strip("[]() ").lower().replace(",", "x")
+    return [int(size) for size in sizes.split("x")] if sizes else []
 
 
 def open_model(argument: str, reading: dict[str, Any]) -> Model:

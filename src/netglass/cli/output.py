@@ -55,9 +55,14 @@ def section(title: str, lines: Sequence[str], note: str = "") -> list[str]:
 
 
 def table(
-    rows: Iterable[Sequence[str]], align: str, *, labels: bool = False, first_width: int = 0
+    rows: Iterable[Sequence[str]],
+    align: str,
+    *,
+    labels: bool = False,
+    header: bool = False,
+    first_width: int = 0,
 ) -> list[str]:
-    """Indented rows, with a column per `<` or `>` in `align`. With `labels`, the first is dim."""
+    """Indented rows, with a column per `<` or `>` in `align`. Labels and a header are dim."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [column_width(column) for column in zip(*cells, strict=True)]
     if widths:
@@ -68,7 +73,7 @@ def table(
         if labels:
             padded[0] = dim(padded[0])
         lines.append(f"  {'  '.join(padded)}".rstrip())
-    return lines
+    return [dim(lines[0]), *lines[1:]] if header else lines
 
 
 def column_width(cells: Iterable[str]) -> int:

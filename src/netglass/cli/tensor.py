@@ -10,10 +10,14 @@ import click
 
 from netglass.analysis import display
 from netglass.analysis.summary import describe_tensor, parameter_count
-from netglass.analysis.weights import find_tensor, named_tensors
+from netglass.analysis.weights import find_tensor, named_tensors, with_distinct_names
 from netglass.cli import options
 from netglass.cli.output import bold, dim, report, section, show, show_json, table
+from netglass.errors import UsageError
+from netglass.formats.espdl.layouts import layout_tag
 from netglass.formats.loading import load_any
+from netglass.model.graph import Graph
+from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.text import human_bytes, human_count, plural, printable
 
@@ -28,6 +32,8 @@ _VALUES_ON_A_SCREEN = 128
 @click.argument("name", required=False)
 @click.option("-o", "--output", type=options.FILE, help="Export to .npy, .npz or .safetensors.")
 @click.option("--constants", is_flag=True, help="List or export Constant nodes' values too.")
+@click.option("--vectors", is_flag=True, help="List or export ESP-DL's test vectors instead.")
+@click.option("--dequantize", is_flag=True, help="Give ESP-DL's integers as real values.")
 @click.option("--all", "everything", is_flag=True, help="Print up to 10,000 values.")
 @options.json_option
 @options.reading_options
@@ -36,6 +42,8 @@ def command(
     name: str | None,
     output: str | None,
     constants: bool,
+    vectors: bool,
+    dequantize: bool,
     everything: bool,
     as_json: bool,
     **reading: Any,
@@ -48,11 +56,15 @@ def command(
     if isinstance(found, Tensor):
         tensors: Mapping[str, AnyTensor] = {found.name: found}
         name = found.name if name is None else name
+    elif vectors:
+        tensors = _test_vectors(found)
     else:
-        tensors = named_tensors(found, constants=constants or name is not None)
+        tensors = named_tensors(found, constants=constants or bool(name), vectors=bool(name))
     if name is not None:
         name, tensor = find_tensor(tensors, name)
         tensors = {name: tensor}
+    if dequantize:
+        tensors = {key: _dequantized(each) for key, each in tensors.items()}
 
     if output is not None:
         from netglass.convert.tensors import export_tensors
@@ -65,6 +77,23 @@ def command(
         show_json({"tensors": [describe_tensor(*item) for item in tensors.items()]})
     elif output is None:
         show(_listing(tensors, constants))
+
+
+def _test_vectors(model: Model) -> dict[str, AnyTensor]:
+    graph = model.graph or Graph()
+    if not graph.test_inputs and not graph.test_outputs:
+        advice = "esp-ppq embeds them in a .espdl file with export_test_values=True"
+        raise UsageError("the model has no test vectors", help=advice)
+    return with_distinct_names((t.name, t) for t in (*graph.test_inputs, *graph.test_outputs))
+
+
+def _dequantized(tensor: AnyTensor) -> AnyTensor:
+    from netglass.analysis.dequantize import dequantize
+
+    if isinstance(tensor, SparseTensor) or not tensor.exponents:
+        return tensor
+    is_index = tensor.exponents == (0,) and tensor.dtype.bits == 64
+    return tensor if is_index else Tensor.from_numpy(dequantize(tensor), tensor.name)
 
 
 def _listing(tensors: Mapping[str, AnyTensor], constants: bool) -> list[str]:
@@ -83,6 +112,9 @@ def _listing(tensors: Mapping[str, AnyTensor], constants: bool) -> list[str]:
 def _storage(tensor: AnyTensor) -> str:
     if isinstance(tensor, SparseTensor):
         return f"sparse, {parameter_count(tensor):,} stored"
+    if tensor.exponents:
+        layout = layout_tag(tensor).removeprefix("UNK")
+        return ", ".join(filter(None, (display.exponents_text(tensor.exponents), layout)))
     return f"in {tensor.external_data.get('location', '?')}" if tensor.is_external else ""
 
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from netglass.errors import NetglassError, NotAModelError
 from netglass.formats import foreign
-from netglass.formats.forms import BINARY, Form
+from netglass.formats.forms import BINARY, ESPDL, Form
 from netglass.formats.onnx.damage import text_mode_damage
 from netglass.formats.onnx.messages import GRAPH, MODEL, NODE, TENSOR
 from netglass.formats.onnx.schema import Message
@@ -16,6 +16,7 @@ from netglass.wire.fields import FIXED32
 from netglass.wire.sources import Source
 from netglass.wire.windows import SourceCursor
 
+_ESPDL_MAGICS = (b"EDL1", b"EDL2", b"PDL1", b"PDL2", b"PDL3")
 _WHITESPACE = dict.fromkeys(b"\t\r\n")
 
 
@@ -39,6 +40,8 @@ def detect(source: Source, name: str) -> tuple[Form, Message]:
     """The form and the outermost message. Raises if it is nothing of ours, saying what it is."""
     if source.size == 0:
         raise empty_file(name)
+    if source.read(0, 4) in _ESPDL_MAGICS:
+        return ESPDL, MODEL
     top = Outline(SourceCursor(source))
     if top.whole and (_is_tensor(top) or _is_model(top)):
         return BINARY, TENSOR if _is_tensor(top) else MODEL

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import PathLike
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -24,8 +25,9 @@ BINARY = Form("onnx", "binary ONNX", (".onnx", ".pb"))
 TEXTPROTO = Form("textproto", "protobuf text", (".pbtxt", ".prototxt", ".textproto", ".txtpb"))
 JSON = Form("json", "protobuf JSON", (".json", ".onnxjson"))
 SYNTAX = Form("onnxtxt", "ONNX's textual syntax", (".onnxtxt", ".onnxtext"))
+ESPDL = Form("espdl", "ESP-DL", (".espdl",))
 
-FORMS = {form.name: form for form in (BINARY, TEXTPROTO, JSON, SYNTAX)}
+FORMS = {form.name: form for form in (BINARY, TEXTPROTO, JSON, SYNTAX, ESPDL)}
 
 MODEL_SUFFIXES = tuple(
     suffix for form in FORMS.values() for suffix in form.suffixes if suffix not in (".pb", ".json")
@@ -40,9 +42,16 @@ def form_named(name: str) -> Form:
     return FORMS[name]
 
 
-def form_by_suffix(path: str | PurePath) -> Form | None:
+def form_by_suffix(path: str | PathLike[str]) -> Form | None:
     suffix = PurePath(path).suffix.lower()
     return next((form for form in FORMS.values() if suffix in form.suffixes), None)
+
+
+def needs_quantising() -> UsageError:
+    return UsageError(
+        "turning ONNX into ESP-DL is quantisation, which is the job of Espressif's esp-ppq",
+        help="pip install esp-ppq, and call espdl_quantize_onnx with calibration data",
+    )
 
 
 def unknown_suffix(path: str | PurePath) -> UsageError:

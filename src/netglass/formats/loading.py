@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from netglass.errors import DecodeError, NetglassError, NotAModelError, UsageError
 from netglass.formats import forms
@@ -24,22 +24,28 @@ from netglass.model.tensor import DataFile, Tensor
 from netglass.model.walk import all_tensors
 from netglass.wire.sources import Source
 
+if TYPE_CHECKING:
+    from netglass.formats.espdl.keys import Key
+
 
 def load(
     source: Input,
     *,
     format: str | None = None,
+    key: Key | None = None,
     member: str | None = None,
     data_dir: str | os.PathLike[str] | None = None,
     mmap: bool = True,
 ) -> Model:
     """Open a model from a path, bytes, a binary file or an `onnx.ModelProto`. Reads no weights.
 
-    `format` names the form, which is otherwise told from the content. `member` chooses one model
-    of an archive. `data_dir` is where external data lies, if not beside the model. With
-    `mmap=False` all files are read whole and closed.
+    `format` names the form, which is otherwise told from the content. `key` decrypts ESP-DL.
+    `member` chooses one model of an archive or pack. `data_dir` is where external data lies, if
+    not beside the model. With `mmap=False` all files are read whole and closed.
     """
-    found, name = load_any(source, format=format, member=member, data_dir=data_dir, mmap=mmap)
+    found, name = load_any(
+        source, format=format, key=key, member=member, data_dir=data_dir, mmap=mmap
+    )
     if isinstance(found, Tensor):
         raise NotAModelError(
             f"{name} is a single tensor ({found.type}), not a model",
@@ -63,6 +69,7 @@ def load_any(
     given: Input,
     *,
     format: str | None = None,
+    key: Key | None = None,
     member: str | None = None,
     data_dir: str | os.PathLike[str] | None = None,
     mmap: bool = True,
@@ -74,8 +81,19 @@ def load_any(
         raise empty_file(name)
     source, name, in_archive = _unwrap(outer, name, member)
     form, root = (forms.BINARY, root) if root else _identify(source, name, named)
+    member = None if in_archive else member
+    if member is not None and source.read(0, 3) != b"PDL":
+        raise UsageError(f"{name} holds one model, so it has no members", file=name)
+    found: Model | Tensor
+    container = None
     with collector_paused():
-        found, external = _read(source, name, form, root)
+        if form is forms.ESPDL:
+            from netglass.formats.espdl.files import open_espdl
+
+            found, container = open_espdl(source.read(0, source.size), name, key, member)
+            external = [tensor for tensor in all_tensors(found) if tensor.is_external]
+        else:
+            found, external = _read(source, name, form, root)
 
     folder = DataFolder(path, None if data_dir is None else Path(data_dir))
     data_files = attach_data_files(external, (data_dir is None and in_archive) or folder.open)
@@ -84,7 +102,7 @@ def load_any(
         each.detach()
     if isinstance(found, Model):
         real_path = path and Path(os.path.realpath(path))
-        found.origin = Origin(source.name, real_path, source.size, form.name, sources)
+        found.origin = Origin(source.name, real_path, source.size, form.name, sources, container)
     return found, name
 
 
@@ -93,8 +111,6 @@ def _unwrap(
 ) -> tuple[Source, str, Callable[[str], DataFile] | None]:
     """What lies inside any compression and archive, its name, and where its data files are."""
     if wrapper_of(source) is None:
-        if member is not None:
-            raise UsageError(f"{name} holds one model, so it has no members", file=name)
         return source, name, None
     from netglass.formats.archives import Archive, Unpacker
 

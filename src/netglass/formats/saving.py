@@ -1,12 +1,11 @@
-"""Saving a model, whatever the form."""
+"""Saving a model in any of ONNX's forms."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from netglass.errors import UsageError, warn
+from netglass.errors import warn
 from netglass.formats import forms
 from netglass.formats.collector import collector_paused
 from netglass.formats.onnx.messages import MODEL
@@ -20,40 +19,24 @@ from netglass.text import listing
 from netglass.wire.atomic import Progress
 from netglass.wire.sources import Blob, read_blob
 
-# Binary ONNX under one of these names would mislead whoever opens it next.
-_OTHER_SUFFIXES = (".gz", ".zip", ".tar", ".tgz", ".ort", ".tflite", ".pt", ".pth", ".safetensors")
-
 
 def save(
     model: Model,
-    path: str | os.PathLike[str],
+    path: Path,
+    form: forms.Form,
     *,
-    format: str | None = None,
     external_data: bool | None = None,
     progress: Progress | None = None,
 ) -> list[Path]:
-    """Write the model, streaming its weights. If that fails, the old files stay whole.
-
-    The form is `format`, else the one that the name ends in, else binary ONNX.
-    `external_data=True` moves the weights to one data file, and False brings them all inside. By
-    default each tensor stays as it is, its data file is carried along, and a model past 2 GiB gets
-    a data file. Gives the paths written: the model's, then its data files'.
-    """
-    _check_model(model)
-    target = Path(path)
-    if format is None and target.suffix.lower() in _OTHER_SUFFIXES:
-        raise forms.unknown_suffix(target)
-    encoder = _Encoder(forms.form_named(format) if format else forms.form_by_suffix(target))
+    encoder = _Encoder(form)
     with collector_paused():
-        written = save_onnx(model, target, encoder, external_data=external_data, progress=progress)
+        written = save_onnx(model, path, encoder, external_data=external_data, progress=progress)
         encoder.warn_of_losses(model)
     return written
 
 
-def to_bytes(model: Model, *, format: str | None = None, inline: bool = False) -> bytes:
-    """The bytes of the model's file. External data stays a reference, unless `inline`."""
-    _check_model(model)
-    encoder = _Encoder(forms.form_named(format) if format else None)
+def to_bytes(model: Model, form: forms.Form = forms.BINARY, *, inline: bool = False) -> bytes:
+    encoder = _Encoder(form)
     with collector_paused():
         blobs = encoder(model, inlined(model).substitutes if inline else {})
         check_size(blobs, "save it to a path, so that the weights can go in a data file")
@@ -62,8 +45,6 @@ def to_bytes(model: Model, *, format: str | None = None, inline: bool = False) -
 
 
 def byte_size(model: Model) -> int:
-    """Exactly `len(to_bytes(model))`, without reading or copying any weights."""
-    _check_model(model)
     with collector_paused():
         return total_size(Writer().encode(MODEL, model))
 
@@ -71,8 +52,8 @@ def byte_size(model: Model) -> int:
 class _Encoder:
     """Encodes in one of ONNX's forms, and remembers what that form could not carry."""
 
-    def __init__(self, form: forms.Form | None) -> None:
-        self._form = form or forms.BINARY
+    def __init__(self, form: forms.Form) -> None:
+        self._form = form
         self._losses: set[str] = set()
 
     def __call__(self, model: Model, substitutes: Mapping[int, Tensor]) -> list[Blob]:
@@ -92,9 +73,3 @@ class _Encoder:
     def warn_of_losses(self, model: Model) -> None:
         if lost := sorted(self._losses) + espdl_content(model):
             warn(f"left out, since {self._form.title} can't hold them: {listing(lost, most=20)}")
-
-
-def _check_model(model: object) -> None:
-    if not isinstance(model, Model):
-        message = f"expected a netglass Model, not a {type(model).__name__}"
-        raise UsageError(message, help="ng.load makes one, also from an onnx.ModelProto")

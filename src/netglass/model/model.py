@@ -24,6 +24,8 @@ class Origin(NamedTuple):
     form: str
     sources: tuple[Source, ...]
     """All that its tensors read from: the model's own file, then its data files."""
+    container: object = None
+    """What a format needs to save an unchanged model as the same bytes."""
 
 
 @part

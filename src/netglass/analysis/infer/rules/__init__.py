@@ -1,0 +1,17 @@
+"""The shape rules, by family. Importing this package registers them."""
+
+from netglass.analysis.infer.rules import (  # noqa: F401
+    attention,
+    control,
+    elementwise,
+    generators,
+    indexing,
+    linear,
+    microsoft,
+    ml,
+    reduction,
+    reshaping,
+    sequences,
+    signal,
+    windows,
+)

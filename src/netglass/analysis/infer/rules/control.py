@@ -1,0 +1,154 @@
+"""Operators with subgraphs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from netglass.analysis.infer.call import Call, Result, normal_axis, replaced, shape_rule
+from netglass.analysis.infer.facts import SEQUENCE, TENSOR, UNKNOWN, Fact, join
+from netglass.analysis.infer.rules.sequences import any_item
+from netglass.analysis.infer.sizes import Expr, Size, larger
+from netglass.model.dtypes import DType
+from netglass.model.graph import Graph
+from netglass.model.index import GraphIndex
+
+_MOST_ROUNDS = 4
+
+
+@shape_rule("If")
+def branch(call: Call) -> list[Result]:
+    frames = [call.frame.subgraph(call, name) for name in ("then_branch", "else_branch")]
+    if (
+        condition := call.scalar(0)
+    ) is not None:  # The other branch may be invalid for these shapes.
+        frames = [frames[0 if condition else 1]]
+    outputs = [frame.run([]) for frame in frames]
+    call.frame.adopt(call, frames)
+    return [
+        join(first, last, call.fresh) for first, last in zip(outputs[0], outputs[-1], strict=True)
+    ]
+
+
+def _without_values(fact: Fact) -> Fact:
+    return fact._replace(values=None, items=None if fact.items else fact.items)
+
+
+def _holds(general: Fact, particular: Fact, varying: set[Size]) -> bool:
+    """Whether what was assumed of a carried value is still true after a turn."""
+    if general.kind != TENSOR:
+        inner = general.element or UNKNOWN, particular.element or UNKNOWN
+        return general.kind == particular.kind and general.items is None and _holds(*inner, varying)
+    if general.shape is None or particular.shape is None:
+        return general.shape is None
+    pairs = zip(general.shape, particular.shape, strict=False)
+    same_rank = len(general.shape) == len(particular.shape)
+    return same_rank and all(size == other or size in varying for size, other in pairs)
+
+
+def _settle(
+    call: Call, initial: Sequence[Fact], inputs: Callable[[list[Fact]], list[Fact]], skipped: int
+) -> tuple[list[Fact], list[Fact]]:
+    """Run a body until what is assumed of its carried values holds for every turn.
+
+    Gives those, as they are after the last turn, and the body's outputs.
+    """
+    varying: set[Size] = set()
+
+    def vary() -> Size:
+        varying.add(size := call.fresh())
+        return size
+
+    carried = list(map(_without_values, initial))
+    for attempt in range(_MOST_ROUNDS + 1):
+        frame = call.frame.subgraph(call, "body")
+        outputs = frame.run(inputs(carried))
+        pairs = list(zip(carried, map(_without_values, outputs[skipped:]), strict=False))
+        if all(_holds(before, after, varying) for before, after in pairs):
+            break
+        is_last = attempt >= _MOST_ROUNDS - 1
+        carried = [
+            before
+            if _holds(before, after, varying)
+            else Fact(before.dtype)
+            if is_last
+            else join(before, after, vary)
+            for before, after in pairs
+        ]
+    call.frame.adopt(call, [frame])
+    return [_renewed(call, fact, varying) for fact in carried], outputs
+
+
+def _renewed(call: Call, fact: Fact, varying: set[Size]) -> Fact:
+    """A size that changes from turn to turn is another one after the loop."""
+    if fact.shape is None:
+        return fact
+    return fact.with_shape([call.fresh() if size in varying else size for size in fact.shape])
+
+
+def _stacked(fact: Fact, count: Size, axis: int = 0) -> Fact:
+    if fact.shape is None:
+        return Fact(fact.dtype)
+    axis = normal_axis(axis, len(fact.shape) + 1)
+    return fact.with_shape((*fact.shape[:axis], count, *fact.shape[axis:]))
+
+
+@shape_rule("Loop")
+def loop(call: Call) -> list[Result]:
+    initial = [fact or UNKNOWN for fact in call.inputs[2:]]
+    body = call.frame.subgraph(call, "body").body
+    assert isinstance(body, Graph)
+    # A turn's number and condition are scalars, or vectors of one if the body declares them so.
+    turn, going = (
+        Fact(dtype, (1,) if getattr(value.type, "shape", None) else ())
+        for dtype, value in zip((DType.INT64, DType.BOOL), body.inputs, strict=False)
+    )
+    carried, outputs = _settle(call, initial, lambda facts: [turn, going, *facts], skipped=1)
+    goes_on = outputs[0].values == (True,) or _passes_its_condition(body)
+    runs_out = goes_on and (not call.has(1) or call.scalar(1) in (True, 1))
+    limit = call.scalar(0)
+    turns = larger(limit, 0) if runs_out and isinstance(limit, int | Expr) else None
+    call.frame.repeats[call.position] = turns
+    count = call.fresh() if turns is None else turns
+    return [*carried, *(_stacked(fact, count) for fact in outputs[1 + len(initial) :])]
+
+
+def _passes_its_condition(body: Graph) -> bool:
+    producer, name = GraphIndex(body).producer.get(body.outputs[0].name), body.outputs[0].name
+    if producer is not None and body.nodes[producer].op_type == "Identity":
+        name = body.nodes[producer].inputs[0]
+    return name == body.inputs[1].name
+
+
+@shape_rule("Scan")
+def scan(call: Call) -> list[Result]:
+    is_batched = call.opset < 9  # Then every value had a batch axis, and lengths came first.
+    given = [fact or UNKNOWN for fact in call.inputs[is_batched:]]
+    batch = call.shape(len(call.inputs) - 1)[0] if is_batched else 0
+    given = (
+        [fact.with_shape(fact.shape and fact.shape[1:]) for fact in given] if is_batched else given
+    )
+    count = call.integer("num_scan_inputs")
+    initial, length, rows = given[:-count], None, []
+    for fact, axis in zip(given[-count:], call.ints("scan_input_axes", [0] * count), strict=True):
+        if fact.shape is not None:
+            axis = normal_axis(axis, len(fact.shape))
+            length = fact.shape[axis]
+        rows.append(fact.with_shape(fact.shape and replaced(fact.shape, axis)))
+    carried, outputs = _settle(call, initial, lambda facts: [*facts, *rows], skipped=0)
+    call.frame.repeats[call.position] = length and length * (batch or 1)
+    length, scanned = call.fresh() if length is None else length, outputs[len(initial) :]
+    axes = call.ints("scan_output_axes", [0] * len(scanned))
+    results = carried + [
+        _stacked(fact, length, axis) for fact, axis in zip(scanned, axes, strict=True)
+    ]
+    return [_stacked(fact, batch) if is_batched else fact for fact in results]
+
+
+@shape_rule("SequenceMap")
+def sequence_map(call: Call) -> list[Result]:
+    frame, items = call.frame.subgraph(call, "body"), call.input(0).items
+    given = [fact or UNKNOWN for fact in call.inputs]
+    outputs = frame.run([any_item(call, fact) if fact.kind == SEQUENCE else fact for fact in given])
+    call.frame.adopt(call, [frame])
+    call.frame.repeats[call.position] = None if items is None else len(items)
+    return [Fact(kind=SEQUENCE, element=_without_values(fact)) for fact in outputs]

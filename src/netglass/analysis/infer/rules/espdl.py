@@ -1,0 +1,42 @@
+"""Where ESP-DL's operators differ from ONNX's: channels come last, and it has some of its own."""
+
+from __future__ import annotations
+
+from netglass.analysis.infer.call import Call, Result, Rule, normal_axis, replaced
+from netglass.analysis.infer.rules import elementwise, linear, reshaping, windows
+from netglass.analysis.infer.rules.channels_last import channels_last
+
+ESPDL_OPSET = 18
+
+
+def _insert_zeros(call: Call) -> Result:
+    batch, *spatial, channels = call.shape(0)
+    axes = zip(
+        spatial, call.ints("stride"), call.ints("output_padding", [0] * len(spatial)), strict=True
+    )
+    return (batch, *((size - 1) * stride + 1 + extra for size, stride, extra in axes), channels)
+
+
+def _streaming_cache(call: Call) -> Result:
+    shape = call.shape(0)
+    axis = normal_axis(call.integer("frame_axis", 1), len(shape))
+    return replaced(shape, axis, shape[axis] + call.integer("window_size") - 1)
+
+
+def _gemm(call: Call) -> Result:
+    """The runtime takes any rank, as MatMul does."""
+    return linear.gemm(call) if len(call.shape(0)) == 2 else linear.matmul(call)
+
+
+ESPDL_RULES: dict[str, Rule] = {
+    "Conv": channels_last(windows.convolution),
+    **dict.fromkeys(("MaxPool", "AveragePool"), channels_last(windows.pool)),
+    **dict.fromkeys(("GlobalAveragePool", "GlobalMaxPool"), channels_last(windows.global_pool)),
+    "Resize": channels_last(windows.resize),
+    "DepthToSpace": channels_last(reshaping.depth_to_space),
+    "SpaceToDepth": channels_last(reshaping.space_to_depth),
+    **dict.fromkeys(("LUT", "RequantizeLinear"), elementwise.like_input),
+    "InsertZeros": _insert_zeros,
+    "StreamingCache": _streaming_cache,
+    "Gemm": _gemm,
+}

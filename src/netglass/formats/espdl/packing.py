@@ -1,0 +1,73 @@
+"""Packing several ESP-DL files into one for a flash partition, and taking a pack apart."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from netglass.errors import UsageError, file_errors
+from netglass.formats.espdl import containers
+from netglass.formats.espdl.files import build_pack, is_pack, read_model
+from netglass.formats.espdl.keys import Key, read_key
+from netglass.formats.inputs import open_input
+from netglass.text import listing, quoted
+from netglass.wire.atomic import Replacement, replacing
+
+
+def pack(
+    models: Iterable[str | os.PathLike[str]],
+    path: str | os.PathLike[str],
+    *,
+    kind: str = "PDL2",
+    version: str = containers.DEFAULT_PACK_VERSION,
+    key: Key | None = None,
+) -> list[str]:
+    """Pack .espdl files under their file names, sorted, and give those names.
+
+    Only PDL3 stores `version`. `key` is needed only to rewrite an encrypted EDL1 file as EDL2.
+    """
+    if kind not in containers.PACK_KINDS:
+        raise UsageError(f"a pack is {listing(containers.PACK_KINDS, last='or')}, not {kind!r}")
+    members: dict[str, bytes] = {}
+    for model in sorted(map(Path, models), key=lambda each: each.name):
+        data = _read(model)
+        if not data.startswith(b"EDL"):
+            what = "a pack itself: unpack it first" if is_pack(data) else "not an ESP-DL model"
+            raise UsageError(f"{model} is {what}", file=str(model))
+        if model.name in members:
+            raise UsageError(f"two models are named {quoted(model.name)}", help="rename one")
+        if not containers.read_header(data, str(model)).encrypted:
+            read_model(data, str(model), None)  # Damage is better found here than on the chip.
+        members[model.name] = data
+    if not members:
+        raise UsageError("a pack needs at least one model")
+    packed = build_pack(members, kind, version, None if key is None else read_key(key))
+    with replacing(Path(path)) as file:
+        file.write(packed)
+    return list(members)
+
+
+def unpack(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list[Path]:
+    """Write each member of a pack to `folder`, as it is, and give the paths."""
+    data = _read(Path(path))
+    if not is_pack(data):
+        raise UsageError(f"{path} is not an ESP-DL pack", file=os.fspath(path))
+    members = containers.read_pack(data, os.fspath(path)).members
+    # Names come from the file, so none may choose a folder.
+    names = [name.replace("\\", "/").rpartition("/")[2].replace(":", "_") for name in members]
+    if len(set(names)) < len(names) or not all(n.strip(".") and n.isprintable() for n in names):
+        advice = "take them out one by one: netglass convert PACK OUT.espdl --member 0"
+        raise UsageError(f"the members of {path} have names unfit for files", help=advice)
+    targets = [Path(folder, name) for name in names]
+    with file_errors("create", folder):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    with Replacement() as replacement:
+        files = zip(targets, members.values(), strict=True)
+        replacement.commit([(replacement.write(to, [bytes(file)]), to) for to, file in files])
+    return targets
+
+
+def _read(path: Path) -> bytes:
+    source = open_input(path, mapped=False).source
+    return source.read(0, source.size)

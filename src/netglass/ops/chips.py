@@ -1,0 +1,39 @@
+"""Espressif's chips, as ESP-DL 3.3.9 treats them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from netglass.errors import UsageError
+from netglass.text import listing, quoted
+
+
+class Chip(NamedTuple):
+    name: str
+    rounds_to_even: bool
+    """Otherwise a tie goes up, so -2.5 becomes -2."""
+    blocks_weights: bool
+    also: tuple[str, ...] = ()
+    """Other names for it, and chips that run the same code."""
+
+
+ESP32 = Chip("esp32", False, False, ("c", "esp32s2", "esp32c2", "esp32c3", "esp32c5", "esp32c6"))
+ESP32_S3 = Chip("esp32s3", False, True)
+ESP32_P4 = Chip("esp32p4", True, True, ("esp32s31",))
+CHIPS = (ESP32, ESP32_S3, ESP32_P4)
+
+S3_BIAS_BITS = 20
+"""With int8 data. The other chips have 32."""
+
+
+def find_chip(name: str) -> Chip | None:
+    plain = name.lower().replace("-", "").replace("_", "")
+    spellings = {plain, f"esp32{plain}"} if plain else set()
+    return next((chip for chip in CHIPS if spellings & {chip.name, *chip.also}), None)
+
+
+def chip_named(name: str) -> Chip:
+    if (chip := find_chip(name)) is None:
+        advice = f"use {listing([chip.name for chip in CHIPS], last='or')}"
+        raise UsageError(f"{quoted(name)} is not a chip that ESP-DL runs on", help=advice)
+    return chip

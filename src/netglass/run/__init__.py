@@ -1,0 +1,1 @@
+"""Running a model on this computer: ESP-DL lowered to ONNX, and onnxruntime."""
