@@ -114,7 +114,9 @@ class _Writer(TextOutput):
             op += f":{_name(node.overload)}" * bool(node.overload)
             self.write(f"{indent}{_INDENT}{label}{_names(node.outputs)} = {op}")
             # Subgraphs are long, so they follow the inputs.
-            has_graph = any(attribute.type in GRAPH_TYPES for attribute in node.attributes)
+            has_graph = any(
+                a.type in GRAPH_TYPES and a.items and not a.reference for a in node.attributes
+            )
             self._attributes([] if has_graph else node.attributes, indent + _INDENT)
             self.write(f" ({_names(node.inputs)})")
             self._attributes(node.attributes if has_graph else [], indent + _INDENT)
