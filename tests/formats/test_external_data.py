@@ -276,3 +276,17 @@ def test_saving_in_a_hub_cache_leaves_its_blobs_alone(path, tmp_path, external_d
 
     assert weights(ng.load(snapshot / "model.onnx")) == WEIGHTS
     assert {blob: blob.read_bytes() for blob in blobs.iterdir()} == before
+
+
+def test_saving_new_data_spares_the_file_that_a_copy_shares(tmp_path):
+    original, copy = tmp_path / "model.onnx", tmp_path / "copy.onnx"
+    save_external(dense_model(), original, "model.onnx.data")
+    ng.save(ng.load(original), copy)
+
+    for factor in (2, 3):
+        model = ng.load(original)
+        model.graph.initializers[0].set_values(model.graph.initializers[0].numpy() * factor)
+        ng.save(model, original, external_data=True)
+
+    assert weights_of(copy) == weights_of(dense_model()) != weights_of(original)
+    assert len(list(tmp_path.iterdir())) == 4

@@ -91,8 +91,15 @@ def _fused_matrix_product(call: Call) -> Size:
 
 @_counts("Einsum")
 def _einsum(call: Call) -> Size:
-    terms, _, sizes = einsum_sizes(call)
-    return (len(terms) - 1) * product(map(product, sizes.values()))
+    """As products of two operands, from the left."""
+    terms, output, sizes = einsum_sizes(call)
+    held = set(terms[0])
+    total: Size = 0
+    for position, term in enumerate(terms[1:], 2):
+        held |= set(term)
+        total += product(product(sizes[letter]) for letter in sorted(held))
+        held &= set(output).union(*terms[position:])
+    return total
 
 
 @_counts("RNN GRU LSTM")

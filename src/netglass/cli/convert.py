@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from netglass.cli import options
 from netglass.cli.output import bold, report, show
 from netglass.cli.progress import progress_bar
 from netglass.convert.models import save
+from netglass.errors import NetglassError
 from netglass.formats import forms
 from netglass.model.model import Model
 from netglass.text import human_bytes, listing, plural, printable
@@ -55,6 +57,10 @@ def command(
         raise click.UsageError("--encrypt, --new-key and --decrypt exclude each other")
     if (dims or shapes) and not infer_shapes:
         raise click.UsageError("--dim and --shape go with --infer-shapes")
+    if output == "-":
+        raise click.UsageError("OUT must be a file: - only stands for standard input")
+    if new_key is not None and os.path.realpath(new_key) == os.path.realpath(output):
+        raise click.UsageError("--new-key needs a file of its own: OUT would overwrite the key")
     chosen = forms.FORMS[form] if form else forms.form_by_suffix(output)
     if chosen is None and Path(output).suffix:
         raise forms.unknown_suffix(output)
@@ -72,7 +78,12 @@ def command(
     with progress_bar(f"writing {output}") as progress:
         placement = True if external_data else False if inline else None
         settings = {"external_data": placement, "target": target, "encrypt": key}
-        written = save(model, output, format=form, progress=progress, **settings)
+        try:
+            written = save(model, output, format=form, progress=progress, **settings)
+        except NetglassError:
+            if new_key is not None and not os.path.exists(output):
+                os.remove(new_key)  # It opens nothing, and would be in the way of another try.
+            raise
     files = [f"{bold(str(path))} ({human_bytes(path.stat().st_size)})" for path in written]
     show([f"wrote {listing(files)}"], err=True)
 

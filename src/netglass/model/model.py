@@ -6,6 +6,7 @@ from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from netglass.errors import UsageError
 from netglass.model.graph import Function, Graph, Opset, opset_versions
 from netglass.model.part import Part, part
 from netglass.model.spelling import Spelling
@@ -83,3 +84,11 @@ class Model(Part):
     def __repr__(self) -> str:
         name = f" {self.origin.name!r}" if self.origin and self.origin.name else ""
         return f"<Model{name}: {self.format}, IR {self.ir_version}, {self.graph or 'no graph'}>"
+
+
+def checked(model: object) -> Model:
+    """For public functions, which are easily handed a path or a ModelProto."""
+    if not isinstance(model, Model):
+        message = f"expected a netglass Model, not a {type(model).__name__}"
+        raise UsageError(message, help="ng.load makes one, from a path or an onnx.ModelProto")
+    return model

@@ -12,7 +12,7 @@ from netglass.analysis.infer.sizes import Size, symbol
 from netglass.errors import UsageError
 from netglass.formats.collector import collector_paused
 from netglass.model.graph import Graph, ValueInfo
-from netglass.model.model import Model
+from netglass.model.model import Model, checked
 from netglass.model.types import Dim, TensorType, Type, known_dim
 from netglass.text import listing, quoted, suggestion
 
@@ -60,6 +60,7 @@ def infer(
 
     `dims` gives sizes to the inputs' symbols, and `shapes` gives whole inputs their shapes.
     """
+    checked(model)
     graph = model.graph or Graph()
     sizes = {name: _size(name, size) for name, size in (dims or {}).items()}
     fixed, overridden = _fixed_inputs(graph, shapes or {}, sizes)

@@ -142,7 +142,17 @@ class _Destination:
             return False
         if self._own_locations is None:
             self._own_locations = _locations_used_by(self._target)
-        return not os.path.lexists(path) or location in self._own_locations
+        if not os.path.lexists(path):
+            return True
+        return location in self._own_locations and not _neighbours_use(location, self._target)
+
+
+def _neighbours_use(location: str, target: Path) -> bool:
+    """Whether another model in the folder, such as a copy, shares that data file."""
+    if not os.path.lexists(target.parent / location):
+        return False
+    others = (path for path in target.parent.glob("*.onnx") if not _same_path(path, target))
+    return any(path.is_file() and location in _locations_used_by(path) for path in others)
 
 
 def _locations_used_by(path: Path) -> set[str]:
@@ -156,7 +166,7 @@ def _locations_used_by(path: Path) -> set[str]:
 
 
 def _free_location(model: Model, target: Path) -> str:
-    """`NAME.data`, unless the file that the model came from stays behind and needs that one."""
+    """`NAME.data`, unless a model that stays behind needs that one."""
     origin = model.origin
     stays = origin is not None and origin.path is not None and not _same_path(origin.path, target)
     in_use: Sequence[Source] = origin.sources if origin and stays else ()
@@ -165,6 +175,7 @@ def _free_location(model: Model, target: Path) -> str:
         name
         for name in itertools.chain([f"{target.name}.data"], numbered)
         if not any(source.is_file(target.parent / name) for source in in_use)
+        and not _neighbours_use(name, target)
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from netglass.analysis.infer import values
 from netglass.analysis.infer.call import (
     Call,
+    NotKnownError,
     Result,
     ShapeConflictError,
     all_known,
@@ -80,6 +81,8 @@ def _extent(length: Size, start: Size, end: Size, step: int) -> tuple[Size, Size
     if step > 0:
         first, last = _clamped(start, length, 0, length), _clamped(end, length, 0, length)
         return first, larger(ceil_divide(last - first, step), 0)
+    if end in (2**31 - 1, 2**63 - 1):
+        raise NotKnownError  # onnxruntime goes on to the first element; the specification stops.
     first, last = _clamped(start, length, 0, length - 1), _clamped(end, length, -1, length - 1)
     count = larger(ceil_divide(first - last, -step), 0)
     return first, count if lowest(length) > 0 else smaller(count, length)

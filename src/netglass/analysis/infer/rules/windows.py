@@ -29,8 +29,11 @@ def _windows(call: Call, kernel: Sequence[Size]) -> list[tuple[Size, int, int, i
 def _positions(call: Call, sizes: Shape, kernel: Sequence[Size]) -> list[Size]:
     counts = []
     for size, (reach, stride, before, after) in zip(sizes, _windows(call, kernel), strict=True):
+        overhang = reach - (size + before + after)
         if call.text("auto_pad").startswith("SAME"):
             counts.append(ceil_divide(size, stride))
+        elif isinstance(overhang, int) and 0 < overhang < stride and "Pool" in call.node.op_type:
+            counts.append(1)  # As in onnx and onnxruntime, which round towards zero.
         elif call.integer("ceil_mode", 0):  # A last window may hang over, but not start in padding.
             count = ceil_divide(size + before + after - reach, stride) + 1
             starts_inside = isinstance(reach, int) and reach - after >= stride
@@ -68,9 +71,10 @@ def transposed_convolution(call: Call) -> Result:
     kernel = call.ints("kernel_shape") or weights[2:]
     extra = call.ints("output_padding", [0] * len(kernel))
     is_same = call.text("auto_pad").startswith("SAME")
+    # No padding can make up for a window that is shorter than the stride.
     sizes: Sequence[Size] = call.ints("output_shape")[-len(kernel) :] or [
-        size * stride if is_same else (size - 1) * stride + reach + more - before - after
-        for size, more, (reach, stride, before, after) in zip(
+        (size - 1) * stride + (smaller(stride, reach + more) if is_same else reach + more - a - b)
+        for size, more, (reach, stride, a, b) in zip(
             data[2:], extra, _windows(call, kernel), strict=True
         )
     ]
@@ -87,6 +91,9 @@ def causal_convolution(call: Call) -> list[Result]:
 def pool(call: Call) -> list[Result]:
     kernel = call.ints("kernel_shape")
     data = call.shape(0, len(kernel) + 2) if kernel else ()
+    if call.text("auto_pad").startswith("SAME") and max(call.ints("dilations"), default=1) > 1:
+        sizes = [call.fresh() for _ in kernel]  # onnxruntime differs from the specification.
+        return [(data[0], data[1], *sizes)] * 2
     return [(data[0], data[1], *_positions(call, data[2:], kernel))] * 2
 
 

@@ -60,8 +60,10 @@ class _Writer(TextOutput):
         return record
 
     def model(self, model: Model) -> None:
-        self._header(self.carried(MODEL, model, words.MODEL_HEADER), words.MODEL_HEADER)
-        graph = model.graph or Graph()
+        header, graph = self.carried(MODEL, model, words.MODEL_HEADER), model.graph or Graph()
+        if _name(graph.name) != graph.name:  # A file that starts with a quote is not recognised.
+            header.setdefault("ir_version", 0)
+        self._header(header, words.MODEL_HEADER)
         self._graph(graph, _name(graph.name), "")
         self.write("\n")
         for function in model.functions:
