@@ -8,7 +8,9 @@ from hypothesis import settings
 from benchmarks.make_models import REAL
 from tests.support.paths import SHARED
 
-pytest.register_assert_rewrite("tests.support.agreement", "tests.support.command")
+pytest.register_assert_rewrite(
+    "tests.support.agreement", "tests.support.command", "tests.support.geometry"
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

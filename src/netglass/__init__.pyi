@@ -21,6 +21,8 @@ from netglass.convert.models import save as save
 from netglass.convert.models import to_bytes as to_bytes
 from netglass.convert.shapes import write_shapes as write_shapes
 from netglass.convert.tensors import export_tensors as export_tensors
+from netglass.drawing.picture import Picture as Picture
+from netglass.drawing.picture import draw as draw
 from netglass.errors import DecodeError as DecodeError
 from netglass.errors import FileError as FileError
 from netglass.errors import LimitError as LimitError

@@ -18,5 +18,9 @@ MAX_UNPACKED_BYTES = 2**31
 
 MAX_ARCHIVE_MEMBERS = 100_000
 
+MAX_PNG_SIDE = 32_000
+MAX_PNG_PIXELS = 120_000_000
+"""Image viewers refuse larger pictures, and each pixel takes four bytes while it is drawn."""
+
 MAX_PROTOBUF_BYTES = 2**31 - 1
 """The largest message that protobuf libraries read. netglass reads more, but never writes more."""

@@ -7,10 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from netglass.analysis.summary import Summary
+from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.dtypes import DType
 from netglass.model.types import Type
 from netglass.text import listing, non_finite_name, plural, printable
+from netglass.wire.scalars import Run
 
 MOST_VALUES_SHOWN = 10_000
+_MOST_INLINE_VALUES = 6
 
 _METADATA_ROWS = {
     "author": "author",
@@ -98,6 +102,42 @@ def format_value(value: Any) -> str:
     if isinstance(plain, float) and not math.isfinite(plain):
         return non_finite_name(plain)
     return str(value)
+
+
+def small_values_text(values: Sequence[Any] | None, shape: Sequence[object]) -> str:
+    """A scalar or a few numbers, as `= 0.5` or `= [1, 2]`; nothing for more."""
+    if values is None or len(values) > _MOST_INLINE_VALUES or len(shape) > 1:
+        return ""
+    return f"= [{_brief(values)}]" if shape else f"= {_brief(values)}"
+
+
+def attribute_text(attribute: Attribute) -> str:
+    """A value in a few characters. Subgraphs, which are drawn, give nothing."""
+    kind = attribute.type.item
+    if attribute.reference:
+        return f"@{attribute.reference}"
+    if attribute.stored is None or kind is AttributeType.GRAPH:
+        return ""
+    if isinstance(attribute.stored, Run) or len(items := attribute.items) > _MOST_INLINE_VALUES:
+        return str(attribute.type)
+    if attribute.name == "to" and kind is AttributeType.INT and not attribute.type.is_list:
+        return str(DType(items[0]))
+    return f"[{_brief(items)}]" if attribute.type.is_list else _brief(items)
+
+
+def _brief(values: Sequence[Any]) -> str:
+    def text(value: Any) -> str:
+        if isinstance(value, float) and math.isfinite(value):
+            return f"{value:.5g}"
+        if isinstance(value, bytes):
+            return value[:200].decode("utf-8", "surrogateescape")
+        return (
+            format_value(value)
+            if isinstance(value, int | float)
+            else str(getattr(value, "type", value))
+        )
+
+    return ", ".join(map(text, values))
 
 
 def nested_lines(cells: Sequence[str], shape: Sequence[int], width: int = 96) -> Iterator[str]:

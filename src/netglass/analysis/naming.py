@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from netglass.model.graph import Body, Node
 
@@ -27,3 +29,15 @@ def scope_of(node: Node) -> tuple[str, ...]:
         )
         return tuple(filter(None, steps))
     return tuple(filter(None, node.name.split("/")[:-1]))
+
+
+def scopes_of(nodes: Sequence[Node]) -> list[tuple[str, ...]]:
+    """Each node's scope. One named outside the scheme, as `Slice_12`, is in its neighbours'."""
+    scopes = [scope_of(node) for node in nodes]
+    placed = [at for at, node in enumerate(nodes) if scopes[at] or node.name.startswith("/")]
+    for before, after in itertools.pairwise(placed):
+        if after - before > 1:
+            pairs = zip(scopes[before], scopes[after], strict=False)
+            shared = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+            scopes[before + 1 : after] = [scopes[before][:shared]] * (after - before - 1)
+    return scopes

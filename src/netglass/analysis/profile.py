@@ -16,7 +16,7 @@ from netglass.analysis.summary import describe_value, parameter_count
 from netglass.formats.collector import collector_paused
 from netglass.model.graph import Graph, Node
 from netglass.model.index import GraphIndex, output_names
-from netglass.model.model import Model
+from netglass.model.model import Model, checked
 from netglass.model.tensor import AnyTensor
 from netglass.model.walk import bodies, subgraphs, walk_body
 
@@ -102,6 +102,7 @@ def profile(
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Profile:
     """MACs, parameters and memory for each node of the main graph, with sizes as for `infer`."""
+    checked(model)
     with collector_paused():
         return _profile(model, infer(model, dims=dims, shapes=shapes))
 
@@ -110,7 +111,9 @@ def _profile(model: Model, inference: Inference) -> Profile:
     graph, frame = model.graph or Graph(), inference.frame
     index, unclaimed = GraphIndex(graph), {weight.name: weight for weight in graph.weights}
     constant = set(unclaimed).union(*(n.outputs for n in graph.nodes if n.op_type == "Constant"))
-    sizes = {name: _bytes(fact) for name, fact in frame.facts.items() if name not in constant}
+    sizes = {
+        name: activation_bytes(fact) for name, fact in frame.facts.items() if name not in constant
+    }
     macs = [node_macs(frame, position) for position in range(len(graph.nodes))]
     nodes = []
     for node, name, reads, count in zip(
@@ -154,9 +157,9 @@ def _claim(node: Node, reads: list[str], unclaimed: dict[str, AnyTensor]) -> lis
     return weights
 
 
-def _bytes(fact: Fact) -> int | None:
+def activation_bytes(fact: Fact) -> int | None:
     if fact.kind == SEQUENCE and fact.items is not None:
-        return _sum(list(map(_bytes, fact.items)))
+        return _sum(list(map(activation_bytes, fact.items)))
     if fact.kind != TENSOR or fact.shape is None or not fact.dtype.bits:
         return None
     count = 1

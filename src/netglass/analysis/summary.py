@@ -12,7 +12,7 @@ from netglass.errors import TensorDataError
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import Body, Graph, Node, ValueInfo
-from netglass.model.model import Model
+from netglass.model.model import Model, checked
 from netglass.model.part import Part, frozen_part
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.model.types import SparseTensorType, TensorType, Type, known_dim
@@ -111,6 +111,7 @@ class Summary(Part):
 
 def summarize(model: Model) -> Summary:
     """The model's overview: versions, interface, operators and weights."""
+    checked(model)
     graph = model.graph or Graph()
     visits = walk(model)
     everywhere = [visit.body for visit in visits]

@@ -8,7 +8,7 @@ from netglass.errors import UsageError
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import DEFAULT_DOMAINS, Body, Graph, Node
-from netglass.model.model import Model
+from netglass.model.model import Model, checked
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.model.walk import bodies
 from netglass.text import printable, quoted, suggestion
@@ -48,6 +48,7 @@ def named_tensors(
     With `vectors`, ESP-DL's test vectors come too. Sibling subgraphs may reuse a name: the
     second tensor then goes by `name#2`.
     """
+    checked(model)
     everywhere = bodies(model)
     graphs = [body for body in everywhere if isinstance(body, Graph)]
     found = [(weight.name, weight) for graph in graphs for weight in graph.weights]

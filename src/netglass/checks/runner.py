@@ -7,7 +7,7 @@ from netglass.checks.findings import Finding, Report, Severity
 from netglass.checks.registry import RULES
 from netglass.checks.scope import scopes
 from netglass.formats.collector import collector_paused
-from netglass.model.model import Model
+from netglass.model.model import Model, checked
 
 _NO_GRAPH = Finding(
     "no-graph", Severity.ERROR, "the model has no graph", "graph", "export it again"
@@ -16,6 +16,7 @@ _NO_GRAPH = Finding(
 
 def check(model: Model) -> Report:
     """Find what is wrong with a model's structure, all in one pass. Reads no weights."""
+    checked(model)
     findings = [] if model.graph else [_NO_GRAPH]
     with collector_paused():
         for scope in scopes(model):

@@ -17,7 +17,7 @@ from netglass import __version__
 from netglass.cli.output import report
 from netglass.errors import NetglassError, NetglassWarning
 
-COMMANDS = ("info", "tensor", "profile", "convert", "verify", "pack", "unpack")
+COMMANDS = ("info", "tensor", "profile", "draw", "convert", "verify", "pack", "unpack")
 
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130

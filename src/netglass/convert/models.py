@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from netglass.errors import UsageError
 from netglass.formats import forms, saving
-from netglass.model.model import Model
+from netglass.model.model import Model, checked
 from netglass.wire.atomic import Progress, replacing
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def save(
         return saving.save(model, file, form, external_data=external_data, progress=progress)
     if external_data:
         raise UsageError("ESP-DL keeps its weights in the one file")
-    source = getattr(_checked(model).origin, "path", None)
+    source = getattr(checked(model).origin, "path", None)
     data = _as_espdl(model, target, encrypt, over_source=source == Path(os.path.realpath(file)))
     with replacing(file) as stream:
         stream.write(data)
@@ -72,15 +72,8 @@ def byte_size(model: Model) -> int:
     return len(to_bytes(model)) if _own_form(model) is forms.ESPDL else saving.byte_size(model)
 
 
-def _checked(model: object) -> Model:
-    if not isinstance(model, Model):
-        message = f"expected a netglass Model, not a {type(model).__name__}"
-        raise UsageError(message, help="ng.load makes one, also from an onnx.ModelProto")
-    return model
-
-
 def _own_form(model: Model) -> forms.Form:
-    return forms.ESPDL if _checked(model).format == "espdl" else forms.BINARY
+    return forms.ESPDL if checked(model).format == "espdl" else forms.BINARY
 
 
 def _as_onnx(model: Model, target: str | None, encrypt: object) -> Model:
@@ -101,4 +94,4 @@ def _as_espdl(
     if target is not None and _own_form(model) is forms.ESPDL:
         advice = "to move it to another chip, quantise its ONNX source again with esp-ppq"
         raise UsageError("a target applies only when ESP-DL becomes ONNX", help=advice)
-    return encode_espdl(_checked(model), encrypt, over_source=over_source)
+    return encode_espdl(checked(model), encrypt, over_source=over_source)

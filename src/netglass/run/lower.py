@@ -5,7 +5,7 @@ from __future__ import annotations
 from netglass.analysis.espdl import chip_hint, chip_in_path, chips_by_weights
 from netglass.errors import UsageError, warn
 from netglass.model.graph import Graph
-from netglass.model.model import Model
+from netglass.model.model import Model, checked
 from netglass.ops.chips import Chip, chip_named
 from netglass.run.lowering.driver import lower_for
 from netglass.run.runtime import has_runtime
@@ -18,6 +18,7 @@ def lower(model: Model, *, target: str | None = None) -> Model:
 
     Each streaming cache adds one input and one output, for its state.
     """
+    checked(model)
     if model.format != "espdl":
         raise UsageError("the model is ONNX already; only ESP-DL is lowered for a chip")
     chip = _guess_chip(model) if target is None else chip_named(target)

@@ -12,7 +12,7 @@ from netglass.analysis.espdl import chip_hint, chips_by_weights
 from netglass.errors import UsageError, warn
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
-from netglass.model.model import Model
+from netglass.model.model import Model, checked
 from netglass.model.tensor import Tensor
 from netglass.ops.chips import CHIPS, Chip, chip_named
 from netglass.run.lowering.driver import Lowered, lower_for
@@ -65,6 +65,7 @@ class Verification:
 
 def verify(model: Model, *, target: str | None = None) -> Verification:
     """Replay the embedded test vectors for one chip, or for each that can run the weights."""
+    checked(model)
     name, graph = (model.origin and model.origin.name) or "the model", model.graph or Graph()
     if model.format != "espdl":
         raise UsageError(f"{name} is ONNX, and only ESP-DL models hold test vectors")

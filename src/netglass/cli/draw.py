@@ -1,0 +1,43 @@
+"""`netglass draw`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from netglass.cli import options
+from netglass.cli.output import bold, show
+from netglass.drawing.heat import MEASURES
+from netglass.drawing.picture import DIRECTIONS, draw
+from netglass.drawing.themes import THEMES
+
+
+@click.command("draw")
+@click.argument("model", type=options.FILE)
+@click.option(
+    "-o", "--output", required=True, type=options.FILE, help="A .svg, .png or .json file."
+)
+@click.option(
+    "--expand", metavar="SCOPE", multiple=True, help="Open a scope, or all. May be repeated."
+)
+@click.option("--flat", is_flag=True, help="Draw every operator, without groups.")
+@click.option("--around", metavar="NODE", help="Draw only what is near one node.")
+@click.option("--radius", type=click.IntRange(0), default=3, help="How many steps count as near.")
+@click.option("--direction", type=click.Choice(DIRECTIONS), default="down")
+@click.option("--theme", type=click.Choice(list(THEMES)), default="light")
+@click.option("--color", type=click.Choice(list(MEASURES)), help="Colour the boxes by a figure.")
+@options.size_options
+@options.reading_options
+def command(
+    model: str,
+    output: str,
+    key: str | None,
+    member: str | None,
+    data_dir: str | None,
+    **settings: Any,
+) -> None:
+    """Draw a model: flat if it is small, and as an overview if it is large."""
+    loaded = options.open_model(model, {"key": key, "member": member, "data_dir": data_dir})
+    draw(loaded, output, **settings)
+    show([f"wrote {bold(output)}"], err=True)

@@ -1,0 +1,84 @@
+"""What is laid out."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+Point: TypeAlias = tuple[float, float]
+
+FIRST, LAST = -1, 1
+
+
+class Box(NamedTuple):
+    width: float
+    height: float
+    tail: float = 0
+    """Room below it for a label, through which its links run straight."""
+    reach: float = 0
+    """How far that label reaches to the right of its rightmost link."""
+    pin: int = 0
+    """FIRST or LAST, to stand in a layer before or after all others."""
+
+
+class Link(NamedTuple):
+    source: int
+    target: int
+    faint: bool = False
+    """Faint links are the last to be kept straight."""
+    source_at: float | None = None
+    """Where it must leave, from the box's centre. Otherwise links are spread along the side."""
+    target_at: float | None = None
+
+
+class Dag:
+    """The links with their cycles broken: those that run against `order` are turned round."""
+
+    def __init__(self, boxes: Sequence[Box], links: Sequence[Link]) -> None:
+        self.boxes = boxes
+        self.order = flow_order(len(boxes), [(link.source, link.target) for link in links])
+        place = dict(zip(self.order, range(len(boxes)), strict=True))
+        self.turned = [place[link.source] > place[link.target] for link in links]
+        self.links = [
+            Link(link.target, link.source, link.faint, link.target_at, link.source_at)
+            if turned
+            else link
+            for link, turned in zip(links, self.turned, strict=True)
+        ]
+        self.sources = [link.source for link in self.links]
+        self.targets = [link.target for link in self.links]
+        self.ins: list[list[int]] = [[] for _ in boxes]
+        self.outs: list[list[int]] = [[] for _ in boxes]
+        for index, link in enumerate(self.links):
+            if link.source != link.target:
+                self.outs[link.source].append(index)
+                self.ins[link.target].append(index)
+        self.fixed: set[int] = set()
+        """The boxes whose links have set places, and so a set order."""
+        for link in self.links:
+            self.fixed.update([link.source] * (link.source_at is not None))
+            self.fixed.update([link.target] * (link.target_at is not None))
+        for box in self.fixed:
+            self.outs[box].sort(key=lambda index: self.links[index].source_at or 0)
+            self.ins[box].sort(key=lambda index: self.links[index].target_at or 0)
+
+
+def flow_order(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
+    """A topological order, as near the given one as can be. A cycle is entered at its first."""
+    waiting, following = [0] * count, [list[int]() for _ in range(count)]
+    for source, target in pairs:
+        if source != target:
+            waiting[target] += 1
+            following[source].append(target)
+    ready = [index for index in range(count) if not waiting[index]]
+    order, stuck = list[int](), iter(range(count))
+    while len(order) < count:
+        index = heapq.heappop(ready) if ready else next(i for i in stuck if waiting[i] > 0)
+        waiting[index] = 0
+        order.append(index)
+        for target in following[index]:
+            waiting[target] -= 1
+            if not waiting[target]:
+                heapq.heappush(ready, target)
+    return order

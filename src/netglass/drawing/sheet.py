@@ -1,0 +1,326 @@
+"""Laying a scene out: each open group by itself, then as one box among its neighbours."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+from netglass.drawing import cards
+from netglass.drawing.cards import Card
+from netglass.drawing.layout.graph import FIRST, LAST, Box, Link, Point, flow_order
+from netglass.drawing.layout.routes import Layout, lay_out
+from netglass.drawing.scene import items
+from netglass.drawing.scene.items import Flow, Item
+
+MARGIN, HEADER, _FRAME_PADDING = 24, 30, 14
+_LABEL_HEIGHT, LABEL_INSET = 12, 5
+_MOST_READING_DEPTHS = 24
+_MOST_PINNED_INPUTS = 6
+
+
+class Placed(NamedTuple):
+    item: Item
+    card: Card
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Edge(NamedTuple):
+    flow: Flow
+    points: list[Point]
+
+
+class Label(NamedTuple):
+    text: str
+    x: float
+    y: float
+
+
+@dataclass
+class Sheet:
+    """A finished layout."""
+
+    is_sideways: bool
+    width: float = 0
+    height: float = 0
+    boxes: list[Placed] = field(default_factory=list)
+    frames: list[Placed] = field(default_factory=list)
+    """The open groups, outer ones first."""
+    edges: list[Edge] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    stubs: list[Flow] = field(default_factory=list)
+    """The flows that are named on their readers instead of being drawn."""
+
+
+# What a link joins within one group: a child, or the place where a box's value enters or leaves.
+_End: TypeAlias = Item | tuple[int, Item]
+_Leg: TypeAlias = tuple[_End, _End, Item]
+
+
+class _Level:
+    """The inside of one open group."""
+
+    def __init__(self, group: Item, children: list[Item]) -> None:
+        self.group = group
+        self.children = children
+        self.ends: dict[_End, int] = {child: n for n, child in enumerate(children)}
+        self.legs: dict[_Leg, int] = {}
+        self.layout = Layout(0, 0, [], [], [])
+        self.inset: Point = (0, 0)
+        self.size: Point = (0, 0)
+        self.origin: Point = (0, 0)
+        """All three across and along the flow."""
+
+    def add(self, leg: _Leg) -> int:
+        for end in leg[:2]:
+            self.ends.setdefault(end, len(self.ends))
+        return self.legs.setdefault(leg, len(self.legs))
+
+    def gate(self, side: int, source: Item) -> float:
+        """Where a value crosses the frame, from its centre."""
+        return self.inset[0] + self.layout.corners[self.ends[side, source]][0] - self.size[0] / 2
+
+
+def _unwrapped(group: Item, opened: set[Item]) -> list[Item]:
+    """A run only shortens its level, so an open one has no frame: its members take its place."""
+    return [
+        member
+        for child in group.children
+        for member in (
+            _unwrapped(child, opened) if child in opened and child.kind == items.RUN else [child]
+        )
+    ]
+
+
+def compose(
+    root: Item, opened: set[Item], flows: list[Flow], *, sideways: bool, stubs: bool
+) -> Sheet:
+    return _Composer(root, opened, sideways).compose(flows, stubs)
+
+
+class _Composer:
+    def __init__(self, root: Item, opened: set[Item], sideways: bool) -> None:
+        self.sheet = Sheet(sideways)
+        self.levels: dict[Item, _Level] = {}
+        self.around: dict[Item, tuple[Item, ...]] = {root: ()}
+        """The open groups around each visible item, from the root."""
+        self.shown_as: dict[Item, Item] = {}
+        self.cards: dict[Item, Card] = {}
+        self.labels: dict[Item, str] = {}
+        self._survey(root, opened)
+
+    def _survey(self, group: Item, opened: set[Item]) -> None:
+        level = self.levels[group] = _Level(group, _unwrapped(group, opened))
+        around = (*self.around[group], group)
+        for child in level.children:
+            self.around[child] = around
+            if child in opened:
+                self._survey(child, opened)
+            else:
+                inside = [leaf for each in (child, *child.groups()) for leaf in each.children]
+                self.shown_as.update(dict.fromkeys([child, *inside], child))
+
+    def compose(self, flows: list[Flow], stubs: bool) -> Sheet:
+        visible: dict[tuple[Item, Item], Flow] = {}
+        for flow in flows:
+            source, target = self.shown_as[flow.source], self.shown_as[flow.target]
+            if source is not target or not source.children:
+                visible.setdefault((source, target), Flow(source, target, flow.value, flow.type))
+        drawn = self._without_stubs(list(visible.values())) if stubs else list(visible.values())
+        self._label(drawn)
+        backward = self._against_the_flow(drawn) if len(self.levels) > 1 else set()
+        paths = [
+            self._legs(f.target, f.source) if f in backward else self._legs(f.source, f.target)
+            for f in drawn
+        ]
+        for level in reversed(self.levels.values()):
+            self._lay_out(level)
+        root = next(iter(self.levels.values()))
+        self.sheet.width, self.sheet.height = self._turned(root.size)
+        for level in self.levels.values():
+            self._place(level)
+        for flow, path in zip(drawn, paths, strict=True):
+            points = self._points(path)
+            self.sheet.edges.append(Edge(flow, points[::-1] if flow in backward else points))
+        return self.sheet
+
+    def _without_stubs(self, flows: list[Flow]) -> list[Flow]:
+        """A value that is read all the way down would be a sheaf of edges along the picture."""
+        numbers = {item: number for number, item in enumerate(self.around)}
+        readers, depth = defaultdict[Item, list[Item]](list), dict.fromkeys(numbers, 0)
+        for flow in flows:
+            readers[flow.source].append(flow.target)
+        shown = list(numbers)
+        for number in flow_order(
+            len(shown), [(numbers[f.source], numbers[f.target]) for f in flows]
+        ):
+            for reader in readers.get(shown[number], ()):
+                depth[reader] = max(depth[reader], depth[shown[number]] + 1)
+        shared = {
+            s for s, each in readers.items() if len({*map(depth.get, each)}) > _MOST_READING_DEPTHS
+        }
+        self.sheet.stubs = [flow for flow in flows if flow.source in shared]
+        notes = defaultdict[Item, list[str]](list)
+        for flow in self.sheet.stubs:
+            notes[flow.source] = [f"to {len(readers[flow.source]):,} readers as {flow.value}"]
+        for flow in self.sheet.stubs:
+            notes[flow.target].append(f"from {flow.value}")
+        self.cards = {item: cards.card_of(item, tuple(lines[:4])) for item, lines in notes.items()}
+        return [flow for flow in flows if flow.source not in shared]
+
+    def _label(self, flows: list[Flow]) -> None:
+        """A box gets one label, so only if all that leaves it has one type. Pills have theirs."""
+        types = defaultdict[Item, set[str]](set)
+        for flow in flows:
+            if flow.source.kind != items.INPUT and flow.target.kind != items.OUTPUT:
+                types[flow.source].add(flow.type)
+        self.labels = {
+            item: cards.edge_label(found.pop())
+            for item, found in types.items()
+            if len(found) == 1 and not item.is_faint
+        }
+
+    def _against_the_flow(self, flows: list[Flow]) -> set[Flow]:
+        """Those that close a cycle. Frames open at the top, so these are routed in reverse."""
+        numbers = {item: number for number, item in enumerate(self.around)}
+        pairs = []
+        for flow in flows:
+            up, down, top = self._parting(flow.source, flow.target)
+            pairs.append((numbers[up[top + 1]], numbers[down[top + 1]]))
+        place = {number: at for at, number in enumerate(flow_order(len(numbers), pairs))}
+        return {flow for flow, (a, b) in zip(flows, pairs, strict=True) if place[a] > place[b]}
+
+    def _parting(self, source: Item, target: Item) -> tuple[Sequence[Item], Sequence[Item], int]:
+        """The paths from the root to two items, and the depth of the last group on both."""
+        up, down = (*self.around[source], source), (*self.around[target], target)
+        top = len(up) - 2
+        while top >= len(down) - 1 or up[top] is not down[top]:
+            top -= 1
+        return up, down, top
+
+    def _legs(self, source: Item, target: Item) -> list[tuple[_Level, int]]:
+        """Out of the groups around the source, across, and into those around the target."""
+        up, down, top = self._parting(source, target)
+        legs: list[tuple[Item, _Leg]] = [
+            (up[at], (up[at + 1], (LAST, source), source)) for at in range(len(up) - 2, top, -1)
+        ]
+        legs.append((up[top], (up[top + 1], down[top + 1], source)))
+        legs += [
+            (down[at], ((FIRST, source), down[at + 1], source))
+            for at in range(top + 1, len(down) - 1)
+        ]
+        return [(self.levels[group], self.levels[group].add(leg)) for group, leg in legs]
+
+    def _card(self, item: Item) -> Card:
+        return self.cards.get(item) or self.cards.setdefault(item, cards.card_of(item))
+
+    def _box(self, end: _End, pins_inputs: bool) -> Box:
+        if isinstance(end, tuple):
+            return Box(0, 0, pin=end[0])
+        if end in self.levels:
+            return Box(*self.levels[end].size)
+        card, text = self._card(end), self.labels.get(end)
+        room = (
+            (cards.text_width(text, cards.LABEL_SIZE) + LABEL_INSET, _LABEL_HEIGHT)
+            if text
+            else (0, 0)
+        )
+        reach, tail = self._turned(room)
+        pin = FIRST if pins_inputs and end.kind == items.INPUT else 0
+        return Box(*self._turned((card.width, card.height)), tail, reach, pin)
+
+    def _lay_out(self, level: _Level) -> None:
+        def gate(end: _End, side: int, source: Item) -> float | None:
+            return self.levels[end].gate(side, source) if end in self.levels else None
+
+        is_root = not self.around[level.group]
+        inputs = [child for child in level.children if child.kind == items.INPUT]
+        is_fed = (
+            any(leg[1] in inputs for leg in level.legs)
+            if len(inputs) <= _MOST_PINNED_INPUTS
+            else True
+        )
+        pins_inputs = is_root and not is_fed and len(level.ends) <= 60
+        links = [
+            Link(
+                level.ends[start],
+                level.ends[end],
+                source.is_faint or (isinstance(end, Item) and end.is_faint),
+                gate(start, LAST, source),
+                gate(end, FIRST, source),
+            )
+            for start, end, source in level.legs
+        ]
+        level.layout = layout = lay_out([self._box(end, pins_inputs) for end in level.ends], links)
+        if is_root:
+            level.inset, level.size = (
+                (MARGIN, MARGIN),
+                (layout.width + 2 * MARGIN, layout.height + 2 * MARGIN),
+            )
+            return
+        title = self._card(level.group).width
+        sides = {end[0] for end in level.ends if isinstance(end, tuple)}
+        before, after = (0 if side in sides else _FRAME_PADDING for side in (FIRST, LAST))
+        if self.sheet.is_sideways:
+            level.inset = (HEADER + cards.LINE_HEIGHT, before)
+            level.size = (
+                layout.width + level.inset[0] + _FRAME_PADDING,
+                max(layout.height + before + after, title),
+            )
+            return
+        # Edges come down through the header, so the title keeps to the left of them.
+        entries = (
+            layout.corners[n][0]
+            for e, n in level.ends.items()
+            if isinstance(e, tuple) and e[0] == FIRST
+        )
+        left = max(_FRAME_PADDING, title - min(entries, default=title))
+        level.inset = (left, HEADER + before)
+        level.size = (
+            max(left + layout.width + _FRAME_PADDING, title),
+            HEADER + before + layout.height + after,
+        )
+
+    def _place(self, level: _Level) -> None:
+        across, along = level.origin
+        for child, corner, label_at in zip(
+            level.children, level.layout.corners, level.layout.labels, strict=False
+        ):
+            at = across + level.inset[0] + corner[0], along + level.inset[1] + corner[1]
+            card = self._card(child)
+            if child in self.levels:
+                self.levels[child].origin = at
+                size = self._turned(self.levels[child].size)
+                self.sheet.frames.append(Placed(child, card, *self._turned(at), *size))
+                continue
+            self.sheet.boxes.append(Placed(child, card, *self._turned(at), card.width, card.height))
+            if text := self.labels.get(child):
+                edge, end = (
+                    across + level.inset[0] + label_at,
+                    at[1] + self._turned((card.width, card.height))[1],
+                )
+                x, y = (
+                    (end + LABEL_INSET, edge + _LABEL_HEIGHT)
+                    if self.sheet.is_sideways
+                    else (edge + LABEL_INSET, end + _LABEL_HEIGHT)
+                )
+                self.sheet.labels.append(Label(text, x, y))
+
+    def _points(self, path: list[tuple[_Level, int]]) -> list[Point]:
+        points: list[Point] = []
+        for level, leg in path:
+            across, along = level.origin[0] + level.inset[0], level.origin[1] + level.inset[1]
+            for x, y in level.layout.routes[leg]:
+                point = round(across + x, 1), round(along + y, 1)
+                if len(points) > 1 and points[-2][0] == points[-1][0] == point[0]:
+                    points.pop()
+                points += [] if points and points[-1] == point else [point]
+        return list(map(self._turned, points)) if self.sheet.is_sideways else points
+
+    def _turned(self, pair: Any) -> Point:
+        """Between x and y, and across and along the flow."""
+        return (pair[1], pair[0]) if self.sheet.is_sideways else (pair[0], pair[1])

@@ -1,0 +1,150 @@
+"""Painting a sheet as SVG. Every word from a model is escaped, and nothing links or runs."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from html import escape
+
+from netglass.drawing import cards
+from netglass.drawing.heat import Heat
+from netglass.drawing.scene import items
+from netglass.drawing.scene.items import Item
+from netglass.drawing.sheet import MARGIN, Edge, Placed, Sheet
+from netglass.drawing.themes import CATEGORY_COLOURS, Theme
+from netglass.text import printable
+
+FONT = "Roboto"
+_ARROW = 5.5
+_LEGEND_HEIGHT, _SWATCH = 64, 68
+
+
+def size_of(sheet: Sheet, heat: Heat | None) -> tuple[float, float]:
+    if heat is None:
+        return sheet.width, sheet.height
+    legend = max(len(heat.bounds()) * _SWATCH, cards.text_width(heat.title, cards.TITLE_SIZE))
+    return max(sheet.width, legend + 2 * MARGIN), sheet.height + _LEGEND_HEIGHT
+
+
+def paint(sheet: Sheet, theme: Theme, heat: Heat | None, focus: Item | None) -> str:
+    width, height = map(_n, size_of(sheet, heat))
+    painter = _Painter(sheet, theme, heat)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-size="{cards.LINE_SIZE}" fill="{theme.muted}" '
+        f'font-family="{FONT}, system-ui, Arial, sans-serif">',
+        f'<rect width="{width}" height="{height}" fill="{theme.canvas}"/>',
+        *map(painter.frame, sheet.frames),
+        f'<g fill="none" stroke="{theme.edge}" stroke-width="1.25">',
+        *map(painter.edge, sheet.edges),
+        f'</g><g fill="{theme.edge}">',
+        *map(painter.arrowhead, sheet.edges),
+        f'</g><g font-size="{cards.LABEL_SIZE}">',
+        *(_text(label.text, label.x, label.y) for label in sheet.labels),
+        "</g>",
+        *(painter.box(box, is_focus=box.item is focus) for box in sheet.boxes),
+        *(painter.legend(heat) if heat else ()),
+        "</svg>\n",
+    ]
+    return "\n".join(parts)
+
+
+def _n(number: float) -> str:
+    return f"{number:.1f}".removesuffix(".0")
+
+
+def _text(text: str, x: float, y: float, style: str = "") -> str:
+    return f'<text x="{_n(x)}" y="{_n(y)}"{style}>{escape(text)}</text>'
+
+
+def _rectangle(x: float, y: float, width: float, height: float, style: str) -> str:
+    return f'<rect x="{_n(x)}" y="{_n(y)}" width="{_n(width)}" height="{_n(height)}" {style}/>'
+
+
+class _Painter:
+    def __init__(self, sheet: Sheet, theme: Theme, heat: Heat | None) -> None:
+        self.sheet, self.theme, self.heat = sheet, theme, heat
+        self.title = f' font-size="{cards.TITLE_SIZE}" font-weight="500" fill="{theme.text}"'
+        self.measure = heat.measure if heat else "parameters"
+        self.whole = sum(getattr(box.item.figures, self.measure) or 0 for box in sheet.boxes)
+
+    def frame(self, frame: Placed) -> str:
+        item, card, x, y, width, height = frame
+        dashes = ' stroke-dasharray="4 3"' * (item.kind in (items.SUBGRAPH, items.FUNCTION))
+        fill = f'fill="{self.theme.group}" fill-opacity=".45"'
+        style = f'rx="8" {fill} stroke="{self.theme.border}"{dashes}'
+        lines = "".join(_text(line, x + cards.PADDING, y + 33) for line in card.lines[:1])
+        return (
+            f'<g data-group="{escape(printable(item.id))}">{_rectangle(x, y, width, height, style)}'
+            f"{_text(card.title, x + cards.PADDING, y + 19, self.title)}{lines}</g>"
+        )
+
+    def edge(self, edge: Edge) -> str:
+        """Each sideways move is a curve within its own bounds, so it stays out of every box."""
+        steps = [f"M{_n(edge.points[0][0])} {_n(edge.points[0][1])}"]
+        for (x0, y0), (x1, y1) in itertools.pairwise(edge.points):
+            end, x, y = f"{_n(x1)} {_n(y1)}", _n((x0 + x1) / 2), _n((y0 + y1) / 2)
+            if x0 == x1 or y0 == y1:
+                steps.append(f"L{end}")
+            elif self.sheet.is_sideways:
+                steps.append(f"C{x} {_n(y0)} {_n(x0 + (x1 - x0) * 0.3)} {_n(y1)} {end}")
+            else:
+                steps.append(f"C{_n(x0)} {y} {_n(x1)} {_n(y0 + (y1 - y0) * 0.3)} {end}")
+        return f'<path d="{"".join(steps)}"{_faintness(edge)}/>'
+
+    def arrowhead(self, edge: Edge) -> str:
+        (x0, y0), (x, y) = edge.points[-2:]
+        is_level = (x0 != x) if self.sheet.is_sideways else (y0 == y)
+        back = -_ARROW if (x > x0 if is_level else y > y0) else _ARROW
+        wings = f"l{back} -2.8v5.6z" if is_level else f"l-2.8 {back}h5.6z"
+        return f'<path d="M{_n(x)} {_n(y)}{wings}"{_faintness(edge)}/>'
+
+    def box(self, box: Placed, *, is_focus: bool) -> str:
+        (item, card, x, y, width, height), theme = box, self.theme
+        step = self.heat.step(item) if self.heat else None
+        is_pill, is_group = item.kind in (items.INPUT, items.OUTPUT), bool(item.children)
+        fill = theme.group if is_group and not item.is_faint and not self.heat else theme.card
+        fill = theme.heat[step] if step is not None else theme.canvas if is_pill else fill
+        stroke = (
+            f'{theme.accent}" stroke-width="2'
+            if is_focus
+            else theme.edge
+            if is_pill
+            else theme.border
+        )
+        dashes = ' stroke-dasharray="3 2"' * (item.kind in items.CHAINS)
+        style = f'rx="{14 if is_pill else 6}" fill="{fill}" stroke="{stroke}"{dashes}'
+        name = escape(printable(item.id))
+        parts = [
+            f'<g data-node="{name}" transform="translate({_n(x)} {_n(y)})"><title>{name}</title>'
+        ]
+        parts.append(_rectangle(0, 0, width, height, style))
+        if item.kind == items.OPERATOR:
+            stripe = f"M3.5 1a6 6 0 0 0-3 5v{height - 12}a6 6 0 0 0 3 5z"
+            parts.append(f'<path d="{stripe}" fill="{CATEGORY_COLOURS[item.category]}"/>')
+        if is_group and (figure := getattr(item.figures, self.measure)):
+            length = max((width - 12) * (1000 * figure // self.whole) / 1000, 2)
+            parts.append(_rectangle(6, height - 3.5, length, 2, f'rx="1" fill="{theme.accent}"'))
+        left, anchor = (width / 2, ' text-anchor="middle"') if is_pill else (cards.PADDING + 1, "")
+        title = self.title.replace(theme.text, theme.muted) if item.is_faint else self.title
+        parts.append(_text(card.title, left, 18.5, title + anchor))
+        ink = anchor if step is None else f' fill="{theme.text}"'
+        parts += (
+            _text(line, left, 33 + cards.LINE_HEIGHT * n, ink) for n, line in enumerate(card.lines)
+        )
+        return "".join(parts) + "</g>"
+
+    def legend(self, heat: Heat) -> Iterator[str]:
+        top = self.sheet.height
+        yield _text(printable(heat.title), MARGIN, top + 8, self.title)
+        for step, bound in enumerate(heat.bounds()):
+            x, style = (
+                MARGIN + step * _SWATCH,
+                f'fill="{self.theme.heat[step]}" stroke="{self.theme.border}"',
+            )
+            yield _rectangle(x, top + 17, _SWATCH, 12, style)
+            yield _text(heat.text(bound), x + _SWATCH, top + 43, ' text-anchor="end"')
+
+
+def _faintness(edge: Edge) -> str:
+    return ' opacity=".45"' if edge.flow.source.is_faint or edge.flow.target.is_faint else ""
