@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from operator import index
 from typing import Any
 
+from netglass.build.literals import literal_tensor
 from netglass.build.values import AttributeReference
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute, AttributeType
@@ -76,20 +77,6 @@ _CONVERTERS: dict[AttributeType, Callable[[Any], Any]] = {
     AttributeType.STRING: _string,
     AttributeType.TENSOR: lambda item: item if isinstance(item, Tensor) else literal_tensor(item),
 }
-
-
-def literal_tensor(values: Any, dtype: DType | None = None) -> Tensor:
-    """Python's floats become float32, unless `dtype` is given. Arrays keep their own type."""
-    tensor = Tensor.from_numpy(values)
-    if hasattr(values, "dtype"):
-        return tensor
-    if dtype is None:
-        dtype = DType.FLOAT32 if tensor.dtype is DType.FLOAT64 else tensor.dtype
-    elif dtype.is_integer and tensor.dtype.kind == "float" and (tensor.numpy() % 1).any():
-        raise UsageError(f"{values!r:.60} is not of the type {dtype} that is needed here")
-    if dtype is not tensor.dtype:
-        tensor.set_values(values, dtype=dtype)
-    return tensor
 
 
 def _type_of(name: str, value: Any) -> AttributeType:

@@ -6,23 +6,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from netglass.build.attributes import literal_tensor, make_attribute
+from netglass.build.attributes import make_attribute
+from netglass.build.literals import converted, exact_tensor, literal_tensor
 from netglass.build.names import Names
 from netglass.build.operators import Call, Operators, Outputs, make_nodes
 from netglass.build.signature import Signature, signature_of
-from netglass.build.values import Value, make_type
+from netglass.build.values import Value, check_declared, make_type, tensor_dtype
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo, canonical_domain
 from netglass.model.tensor import Tensor
-from netglass.model.types import Dim, TensorType
+from netglass.model.types import Dim, Type
 from netglass.ops.schemas import is_known_domain
 from netglass.ops.versions import ML_DOMAIN, ml_opset_beside, newest_opset
 from netglass.text import quoted, suggestion
 
 if TYPE_CHECKING:
     from netglass.build.function import FunctionBuilder
+
+_CAST_LIKE_SINCE = 15
 
 
 class BodyBuilder:
@@ -40,6 +43,9 @@ class BodyBuilder:
         self._node_metadata: dict[int, dict[str, str]] = {}
         self._dtypes: dict[str, DType | None] = {}
         """This graph's own values."""
+        self._output_dtypes: list[DType | None] = []
+        self._promised: dict[str, Type | None] = {}
+        """The outputs that were declared before their values."""
         self._subgraphs: list[BodyBuilder] = []
 
     def input(
@@ -52,13 +58,13 @@ class BodyBuilder:
     ) -> Value:
         """Add an input. A dimension is a size, a name or None. `dtype` may be any ng.Type too."""
         declared = make_type(dtype, shape)
-        value = self._define(name, declared.dtype if type(declared) is TensorType else None)
+        value = self._define(name, tensor_dtype(declared))
         self._graph.inputs.append(ValueInfo(name, declared, doc_string))
         return value
 
     def weight(self, name: str, values: Any, dtype: Any = None) -> Value:
         """Add a copy of an array as an initializer. Open scopes go before its name."""
-        tensor = literal_tensor(values) if dtype is None else Tensor.from_numpy(values, dtype=dtype)
+        tensor = literal_tensor(values) if dtype is None else converted(values, DType.of(dtype))
         return self._hold(tensor, self._define(self._names.scoped_weight(name), tensor.dtype))
 
     def output(
@@ -73,9 +79,12 @@ class BodyBuilder:
         """Make a value an output, under `name` if one is given."""
         declared = make_type(dtype, shape)
         if isinstance(value, str) and name is None and self._find(value) is None:
-            self._graph.outputs.append(ValueInfo(value, declared, doc_string))  # To be made later.
+            self._graph.outputs.append(ValueInfo(value, declared, doc_string))
+            self._output_dtypes.append(tensor_dtype(declared))
+            self._promised[value] = declared
             return
         value = self._resolve(value)
+        check_declared(value.name, value.dtype, declared)
         name = value.name if name is None else name
         is_output = any(output.name == value.name for output in self._graph.outputs)
         if name != value.name and (value.name in self._names.chosen or is_output):
@@ -86,6 +95,7 @@ class BodyBuilder:
             self._names.renames[value.name] = self._define(name, value.dtype).name
             value = self._resolve(name)
         self._graph.outputs.append(ValueInfo(value.name, declared, doc_string))
+        self._output_dtypes.append(value.dtype or tensor_dtype(declared))
 
     def node(
         self,
@@ -118,7 +128,7 @@ class BodyBuilder:
         made = function._bind(inputs, {key: self._as_graph(v) for key, v in attributes.items()})
         graph = function._graph
         return self._add(
-            function._domain, graph.name, name, [*inputs], len(graph.outputs), made, None
+            function._domain, graph.name, name, inputs, len(graph.outputs), made, None, function
         )
 
     def domain(self, name: str, version: int | None = None) -> Operators:
@@ -146,29 +156,53 @@ class BodyBuilder:
         domain: str,
         op_type: str,
         name: str | None,
-        given: list[Any],
+        given: Sequence[Any],
         outputs: Outputs,
         attributes: tuple[Attribute, ...],
         signature: Signature | None,
+        callee: BodyBuilder | None = None,
     ) -> Any:
         names = self._names
-        inputs: list[str] = []
         if name and name in names.nodes:
             raise UsageError(f"a node is already named {quoted(name)}", help="choose another name")
-        is_usual = outputs is None and signature is not None and signature.has_one_output
-        wanted = None if is_usual else _wanted_outputs(outputs, given, attributes, signature)
+        wanted = None
+        if outputs is not None or signature is None or not signature.has_one_output:
+            wanted = _wanted_outputs(outputs, given, attributes, signature)
+            count = wanted if isinstance(wanted, int) else len(wanted)
+            if signature and not domain and op_type == "Split":
+                attributes = signature.with_split_count(given, attributes, count)
+            callee = callee or self._body_of(domain, op_type, attributes)
+        inputs: list[str] = []
+        dtypes: list[DType | None] = []
         for value in given:
-            if type(value) is not Value or value.owner is not self:
-                given[len(inputs)] = value = self._input(given, len(inputs), signature)
-            inputs.append("" if value is None else value.name)
+            if type(value) is not Value or value.owner is not self or callee:
+                given = self._inputs(given, attributes, signature, callee)
+                inputs = [each.name if each else "" for each in given]
+                dtypes = [each.dtype if each else None for each in given]
+                break
+            inputs.append(value.name)
+            dtypes.append(value.dtype)
+        dtype = None
+        if signature:
+            key = tuple(dtypes)
+            dtype = signature.first_dtypes.get(key) or signature.first_dtype(key, given, attributes)
         stem = name or names.nodes.fresh(f"{names.scope}/{op_type}")
-        dtype = signature.first_dtype(given, attributes) if signature else None
         result: Any
         if wanted is None:
-            result = self._generate(stem + "_output_0", dtype)
-            made: tuple[str, ...] = (result.name,)
+            # `_generate`, spelt out: the call would cost as much as checking the types.
+            output = stem + "_output_0"
+            if output in names.chosen.claimed:
+                output = names.chosen.fresh(output)
+            self._dtypes[output] = dtype
+            result = Value(output, self, dtype)
+            made: tuple[str, ...] = (output,)
         else:
-            results = self._results(stem, wanted, dtype)
+            dtypes = [dtype]
+            if callee:
+                dtypes = callee._output_dtypes[not domain and op_type == "Loop" :]  # No condition.
+            elif signature:
+                dtypes += [signature.output_dtype(i, given) for i in range(1, count)]
+            results = self._results(stem, wanted, dict(enumerate(dtypes)))
             made = tuple(value.name if value else "" for value in results)
             result = results[0] if len(results) == 1 else results
         if name:
@@ -178,31 +212,80 @@ class BodyBuilder:
         return result
 
     def _results(
-        self, stem: str, wanted: int | Sequence[str], first: DType | None
+        self, stem: str, wanted: int | Sequence[str], dtypes: Mapping[int, DType | None]
     ) -> tuple[Value | None, ...]:
         if isinstance(wanted, int):
-            return tuple(
-                self._generate(f"{stem}_output_{i}", None if i else first) for i in range(wanted)
-            )
+            return tuple(self._generate(f"{stem}_output_{i}", dtypes.get(i)) for i in range(wanted))
         return tuple(
-            self._define(name, None if i else first) if name else None
-            for i, name in enumerate(wanted)
+            self._define(name, dtypes.get(i)) if name else None for i, name in enumerate(wanted)
         )
 
-    def _input(self, given: list[Any], position: int, signature: Signature | None) -> Value | None:
-        item = given[position]
+    def _body_of(
+        self, domain: str, op_type: str, attributes: Sequence[Attribute]
+    ) -> BodyBuilder | None:
+        """The subgraph whose outputs have the types of the node's."""
+        if domain or op_type not in ("If", "Loop", "Scan"):
+            return None
+        held = {id(each.stored) for each in attributes}
+        return next((each for each in reversed(self._subgraphs) if id(each._graph) in held), None)
+
+    def _inputs(
+        self,
+        given: Sequence[Any],
+        attributes: Sequence[Attribute],
+        signature: Signature | None,
+        callee: BodyBuilder | None,
+    ) -> list[Value | None]:
+        """The inputs as values. Weights are added last, so that a refused call leaves none."""
+        items = [self._input(item, position, signature) for position, item in enumerate(given)]
+        # The inputs of If, and of Scan before version 9, are not those of their graphs.
+        is_aligned = callee and len(callee._graph.inputs) == len(items)
+        declared = [each.type for each in callee._graph.inputs] if callee and is_aligned else []
+        ready, cast_like = items.copy(), {}
+        for position, item in enumerate(items):
+            if item is None or isinstance(item, (Value, Tensor)):
+                if item is not None and declared:
+                    check_declared(item.name or "an array", item.dtype, declared[position])
+                continue
+            needed: DType | Value | None = tensor_dtype(declared[position]) if declared else None
+            if signature and not needed:
+                needed = signature.literal_dtype(position, items, attributes)
+            if isinstance(needed, Value):
+                self._check_cast_like(item, needed)
+                ready[position], cast_like[position] = needed, (exact_tensor(item), needed)
+            else:
+                ready[position] = literal_tensor(item, needed)
+        dtypes = tuple([None if each is None else each.dtype for each in ready])
+        if signature and dtypes not in signature.first_dtypes:
+            signature.check_ties(ready)
+        for position, (tensor, untyped) in cast_like.items():
+            ready[position] = self.op.CastLike(self._constant(tensor), untyped)
+        return [self._constant(item) if isinstance(item, Tensor) else item for item in ready]
+
+    def _input(self, item: Any, position: int, signature: Signature | None) -> Any:
+        """None, a Value, a Tensor, or Python's values, whose type depends on the other inputs."""
+        if type(item) is Value and item.owner is self:
+            return item
         if item is None or (isinstance(item, str) and not item):
             if signature:
                 signature.check_skipped(position)
             return None
-        if isinstance(item, Value | str):
+        if isinstance(item, (Value, str)):
             return self._resolve(item)
-        if isinstance(item, list | tuple) and any(isinstance(each, Value) for each in item):
+        if isinstance(item, (list, tuple)) and any(isinstance(each, Value) for each in item):
             advice = "pass them one by one, as in Concat(*values), or unpack a node's outputs"
             raise UsageError("an input can't be a list of values", help=advice)
-        tensor = literal_tensor(
-            item, signature.literal_dtype(position, given) if signature else None
-        )
+        return literal_tensor(item) if hasattr(item, "dtype") else item
+
+    def _check_cast_like(self, literal: Any, untyped: Value) -> None:
+        if self._opsets[""] < _CAST_LIKE_SINCE:
+            raise UsageError(
+                f"{literal!r:.60} needs the type of {quoted(untyped.name)}, which is not known",
+                help=f"give it a type, as in np.float32({literal!r:.60}),"
+                f" or build with opset {_CAST_LIKE_SINCE} or later",
+            )
+
+    def _constant(self, tensor: Tensor) -> Value:
         name = self._names.chosen.fresh(self._names.scoped_weight("constant"))
         return self._hold(tensor, self._define(name, tensor.dtype))
 
@@ -258,6 +341,8 @@ class BodyBuilder:
         # Sibling subgraphs may each choose the same name, but a generated one stays unique.
         if self._find(name) or self._names.is_generated(name):
             raise UsageError(f"a value is already named {quoted(name)}", help="choose another name")
+        if name in self._promised:
+            check_declared(name, dtype, self._promised[name])
         self._names.chosen.claimed.add(name)
         self._dtypes[name] = dtype
         return Value(name, self, dtype)
@@ -299,7 +384,7 @@ class BodyBuilder:
 
 def _wanted_outputs(
     outputs: Outputs,
-    inputs: list[Any],
+    inputs: Sequence[Any],
     attributes: tuple[Attribute, ...],
     signature: Signature | None,
 ) -> int | Sequence[str]:

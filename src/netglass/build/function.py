@@ -44,9 +44,11 @@ class FunctionBuilder(BodyBuilder):
         title, graph = self._graph.name, self._graph
         if not graph.outputs:
             raise UsageError(f"{title} has no outputs yet", help="finish it before you call it")
-        if len(inputs) > len(graph.inputs):
+        if len(inputs) != len(graph.inputs):
+            names = ", ".join(each.name for each in graph.inputs) or "none"
             raise UsageError(
-                f"{title} takes {plural(len(graph.inputs), 'input')}, not {len(inputs)}"
+                f"{title} takes {plural(len(graph.inputs), 'input')}, not {len(inputs)}",
+                help=f"its inputs are: {names}. Pass None to skip an optional one",
             )
         for name in attributes.keys() - self._parameters.keys():
             advice = suggestion(name, self._parameters)

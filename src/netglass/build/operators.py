@@ -44,14 +44,16 @@ class Operators:
             raise AttributeError(op_type)
         body, domain = self._body, self._domain
         signature = body._signature(domain, op_type)
-        plain_counts = signature.plain_input_counts if signature else ()
+        plain_counts = signature.plain_input_counts if signature else range(0)
+        fewest, too_many = plain_counts.start, plain_counts.stop
 
         def call(
             *inputs: Any, name: str | None = None, outputs: Outputs = None, **attributes: Any
         ) -> Any:
+            if not attributes and fewest <= len(inputs) < too_many and inputs[-1] is not None:
+                return body._add(domain, op_type, name, inputs, outputs, (), signature)
             given = [*inputs]
-            is_plain = not attributes and len(given) in plain_counts and given[-1] is not None
-            made = () if is_plain else body._attributes(signature, given, attributes)
+            made = body._attributes(signature, given, attributes)
             return body._add(domain, op_type, name, given, outputs, made, signature)
 
         setattr(self, op_type, call)

@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from netglass.build.attributes import make_attribute
+from netglass.build.literals import shared_dtype
 from netglass.build.values import Value
 from netglass.errors import UsageError
 from netglass.limits import MAX_NODES
-from netglass.model.attribute import Attribute
+from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import Node
+from netglass.model.tensor import Tensor
 from netglass.ops import schemas
 from netglass.ops.schemas import Port, Schema, arity, port_at
 from netglass.text import listing, plural, quoted, suggestion
+
+_DTYPE_ATTRIBUTES = {"to", "dtype", "output_dtype", "output_datatype"}
+_MOST_INPUTS_REMEMBERED = 16
+_CONSTANT_DTYPES = {
+    AttributeType.FLOAT: DType.FLOAT32,
+    AttributeType.INT: DType.INT64,
+    AttributeType.STRING: DType.STRING,
+}
 
 
 @cache
@@ -46,13 +56,21 @@ class Signature:
         """Unless more are asked for."""
         self._required = [each.name for each in schema.attributes.values() if each.required]
         counts = range(max(self._fewest, 1), self._most_inputs + 1)
-        self.plain_input_counts = () if self._required else counts
+        self.plain_input_counts = range(0) if self._required else counts
         """With this many inputs and no attributes, a call needs no `bind`."""
         self._input_positions = {port.name: index for index, port in enumerate(schema.inputs)}
-        first = schema.outputs[0] if schema.outputs else None
-        self._fixed_dtype = first and _only_dtype(first)
-        tied = (i for i, port in enumerate(schema.inputs) if first and _tied(port, first))
-        self._dtype_input = next(tied, None)
+        self._tied_inputs: dict[str, list[int]] = {}
+        for index, port in enumerate(schema.inputs):
+            if port.variable:
+                self._tied_inputs.setdefault(port.variable, []).append(index)
+        self._ties = [
+            variable
+            for variable, [first, *others] in self._tied_inputs.items()
+            if others or schema.inputs[first].option == "variadic"
+        ]
+        self._only_dtypes = {port: _only_dtype(port) for port in schema.inputs + schema.outputs}
+        self.first_dtypes: dict[tuple[DType | None, ...], DType | None] = {}
+        """By input types that were found to agree: the first output's, if they tell it."""
 
     def bind(self, inputs: list[Any], keywords: dict[str, Any]) -> list[Attribute]:
         """Make the attributes. Keywords that name an input are moved into `inputs`."""
@@ -73,6 +91,8 @@ class Signature:
             inputs.pop()
         if not self._fewest <= len(inputs) <= self._most_inputs:
             raise self._wrong_count("input", self.schema.inputs, len(inputs))
+        if self.schema.name == "ConstantOfShape":
+            return list(map(_with_one_element, attributes))
         return attributes
 
     def check_skipped(self, position: int) -> None:
@@ -80,16 +100,56 @@ class Signature:
         if port is not None and port.option != "optional":
             raise UsageError(f"{self._title} needs its input {port.name}, and was given None")
 
-    def literal_dtype(self, position: int, inputs: Sequence[Any]) -> DType | None:
-        """The type for plain Python numbers at an input: the only one, or that of a tied input."""
+    def literal_dtype(
+        self, position: int, inputs: Sequence[Any], attributes: Sequence[Attribute]
+    ) -> DType | Value | None:
+        """The type for plain Python numbers at an input, or a value whose unknown type it is."""
         port = port_at(self.schema.inputs, position)
         if port is None:
             return None
-        for index, other in enumerate(inputs):
-            other_port = port_at(self.schema.inputs, index)
-            if isinstance(other, Value) and other.dtype and other_port and _tied(port, other_port):
-                return other.dtype
-        return _only_dtype(port)
+        tied = self._tied_to(port.variable, inputs) or [inputs[position]]
+        if dtype := _known_dtype(tied) or self._only_dtypes[port]:
+            return dtype
+        if any(map(_tied, [port], self.schema.outputs)) and (
+            dtype := self._named_dtype(attributes)
+        ):
+            return dtype
+        untyped = next((each for each in tied if isinstance(each, Value)), None)
+        return untyped or shared_dtype([each for each in tied if each is not None], port.types)
+
+    def check_ties(self, inputs: Sequence[Value | Tensor | None]) -> None:
+        for variable in self._ties:
+            first = None
+            for each in self._tied_to(variable, inputs):
+                if each is None or not each.dtype or each.dtype is first:
+                    continue
+                if first:
+                    raise UsageError(
+                        f"{self._title} needs inputs of one type, not {first} and {each.dtype}",
+                        help=f"convert one: g.op.Cast(value, to='{first}'), or an array's astype",
+                    )
+                first = each.dtype
+
+    def with_split_count(
+        self, inputs: Sequence[Any], attributes: tuple[Attribute, ...], count: int
+    ) -> tuple[Attribute, ...]:
+        """From version 18, Split needs either its sizes or `num_outputs`."""
+        given = {each.name: each for each in attributes}
+        sizes: Any = inputs[1] if inputs[1:] else given["split"].value if "split" in given else None
+        stated = given.get("num_outputs")
+        has_sizes = sizes is not None and not (isinstance(sizes, str) and not sizes)
+        if stated and has_sizes:
+            raise UsageError(f"{self._title} takes split or num_outputs", help="leave one out")
+        is_listed = isinstance(sizes, list | tuple) or getattr(sizes, "ndim", 0) == 1
+        parts = len(sizes) if is_listed else stated.value if stated else None
+        if parts is not None and parts != count:
+            message = (
+                f"{self._title} can't give {plural(parts, 'part')} as {plural(count, 'output')}"
+            )
+            raise UsageError(message, help="make the two agree")
+        if stated or has_sizes or "num_outputs" not in self.schema.attributes:
+            return attributes
+        return (*attributes, make_attribute("num_outputs", count))
 
     def output_count(
         self, inputs: Sequence[Any], attributes: Sequence[Attribute], wanted: int | None
@@ -103,15 +163,45 @@ class Signature:
         return wanted
 
     def first_dtype(
-        self, inputs: Sequence[Value | None], attributes: Sequence[Attribute]
+        self,
+        dtypes: tuple[DType | None, ...],
+        inputs: Sequence[Value | None],
+        attributes: Sequence[Attribute],
     ) -> DType | None:
-        if self._dtype_input is not None and self._dtype_input < len(inputs):
-            source = inputs[self._dtype_input]
-            return source.dtype if source else None
+        """Check the inputs, whose types are `dtypes`, and give the type of the first output."""
+        if dtypes in self.first_dtypes:
+            return self.first_dtypes[dtypes] or self._named_dtype(attributes)
+        self.check_ties(inputs)
+        dtype = self.output_dtype(0, inputs)
+        if len(dtypes) <= _MOST_INPUTS_REMEMBERED:
+            self.first_dtypes[dtypes] = dtype
+        return dtype or self._named_dtype(attributes)
+
+    def output_dtype(self, position: int, inputs: Sequence[Value | None]) -> DType | None:
+        if (port := port_at(self.schema.outputs, position)) is None:
+            return None
+        return self._only_dtypes[port] or _known_dtype(self._tied_to(port.variable, inputs))
+
+    def _named_dtype(self, attributes: Sequence[Attribute]) -> DType | None:
+        """The type that the attributes give the first output."""
+        if self.schema.name in ("Constant", "ConstantOfShape"):
+            if not attributes:
+                return DType.FLOAT32
+            held = attributes[0].stored
+            is_tensor = isinstance(held, Tensor)
+            return held.dtype if is_tensor else _CONSTANT_DTYPES.get(attributes[0].type.item)
         for attribute in attributes:
-            if attribute.name == "to" and isinstance(attribute.stored, int):
-                return DType(attribute.stored)
-        return self._fixed_dtype
+            if attribute.name in _DTYPE_ATTRIBUTES and isinstance(attribute.stored, int):
+                is_sequence = self.schema.name == "SequenceEmpty"
+                return None if is_sequence else _numbered_dtype(attribute.stored)
+        return None
+
+    def _tied_to(self, variable: str, inputs: Sequence[Any]) -> list[Any]:
+        tied: list[Any] = []
+        for index in self._tied_inputs.get(variable, ()):
+            is_variadic = self.schema.inputs[index].option == "variadic"
+            tied += inputs[index : None if is_variadic else index + 1]
+        return tied
 
     def _place(self, inputs: list[Any], position: int, value: Any) -> None:
         inputs += [None] * (position + 1 - len(inputs))
@@ -139,6 +229,28 @@ class Signature:
 
 def _tied(first: Port, second: Port) -> bool:
     return bool(first.variable) and first.variable == second.variable
+
+
+@lru_cache
+def _numbered_dtype(number: int) -> DType | None:
+    return DType(number) or None
+
+
+def _known_dtype(inputs: Sequence[Any]) -> DType | None:
+    for each in inputs:
+        if isinstance(each, (Value, Tensor)) and each.dtype:
+            return each.dtype
+    return None
+
+
+def _with_one_element(attribute: Attribute) -> Attribute:
+    tensor = attribute.stored
+    if not isinstance(tensor, Tensor) or tensor.shape == (1,):
+        return attribute
+    if tensor.size != 1:
+        message = f"ConstantOfShape fills with one value, not {tensor.size}"
+        raise UsageError(message, help="to repeat several, use Expand or Tile")
+    return Attribute(attribute.name, attribute.type, Tensor.from_numpy(tensor.numpy().reshape(1)))
 
 
 def _only_dtype(port: Port) -> DType | None:

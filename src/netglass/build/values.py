@@ -10,7 +10,8 @@ from netglass.errors import UsageError
 from netglass.formats.onnx.adapters import check_rank
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
-from netglass.model.types import Dim, TensorType, Type, known_dim
+from netglass.model.types import Dim, MapType, SequenceType, TensorType, Type, known_dim
+from netglass.text import quoted
 
 
 class Value:
@@ -22,7 +23,7 @@ class Value:
         self.name = name
         self.owner = owner
         self.dtype = dtype
-        """The element type, where the operators' signatures alone tell it."""
+        """The element type, where signatures, attributes and declarations tell it."""
 
     def __repr__(self) -> str:
         return f"<Value {self.name!r}>"
@@ -50,6 +51,17 @@ def make_type(dtype: Any, shape: Sequence[Dim] | None) -> Type | None:
         raise UsageError(f"{shape!r} is not a shape", help=f"give a list, as in [{shape!r}]")
     check_rank(len(shape))
     return TensorType(DType.of(dtype), tuple(map(_make_dim, shape)))
+
+
+def tensor_dtype(declared: Type | None) -> DType | None:
+    return (declared.dtype or None) if type(declared) is TensorType else None
+
+
+def check_declared(name: str, dtype: DType | None, declared: Type | None) -> None:
+    is_container = isinstance(declared, SequenceType | MapType)
+    if dtype and (is_container or tensor_dtype(declared) not in (None, dtype)):
+        message = f"{quoted(name)} is {dtype}, but {declared} is declared for it"
+        raise UsageError(message, help=f"declare {dtype}, or convert it, as with g.op.Cast")
 
 
 def _make_dim(dim: Any) -> Dim:

@@ -1,0 +1,86 @@
+"""Tensors from Python's numbers and from arrays, without silent changes to their values."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any
+
+from netglass.errors import UsageError
+from netglass.model.dtypes import DType
+from netglass.model.tensor import Tensor
+from netglass.text import listing
+
+_FLOATS = ("float32", "float64", "float16", "bfloat16")
+# uint8 leads the narrow types because it is the default of the quantising operators.
+_NARROW = ("uint8", "int8", "int32", "uint16", "int16", "uint32", "uint64")
+_SCALARS = {bool: DType.BOOL, int: DType.INT64, float: DType.FLOAT32}
+_SAFE_IN_FLOAT32 = 3e38
+
+
+def literal_tensor(values: Any, dtype: DType | None = None) -> Tensor:
+    """Python's floats become float32, unless `dtype` is given. Arrays keep their own type."""
+    if hasattr(values, "dtype"):
+        return Tensor.from_numpy(values)
+    return converted(values, dtype or usual_dtype(values))
+
+
+def usual_dtype(values: Any) -> DType:
+    """The type of Python's values where nothing asks for another."""
+    if type(values) in _SCALARS and not abs(values) >= 1 << 63:
+        return _SCALARS[type(values)]
+    dtype = Tensor.from_numpy(values).dtype
+    return DType.FLOAT32 if dtype is DType.FLOAT64 else dtype
+
+
+def converted(values: Any, dtype: DType) -> Tensor:
+    """Floats may round. Values that would wrap, overflow or lose a part are refused."""
+    if dtype is DType.FLOAT32 and type(values) in _SCALARS and abs(values) < _SAFE_IN_FLOAT32:
+        return Tensor.from_numpy(values, dtype=dtype)
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        tensor = Tensor.from_numpy(values, dtype=dtype)
+        given = np.asarray(values)
+        if given.dtype == dtype.numpy() or given.dtype.kind in "SUT" or dtype is DType.STRING:
+            return tensor
+        if dtype.kind in ("float", "complex"):
+            given = given.astype(float) if given.dtype == object else given
+            lost = np.isfinite(given) & ~np.isfinite(tensor.numpy())
+            if dtype.kind == "float" and given.dtype.kind == "c":
+                lost |= given.imag != 0
+        else:
+            stored = tensor.numpy()
+            lost = given != (stored.astype(np.int8) if dtype.bits < 8 else stored)
+    if lost.any():
+        message = f"{given[lost][0]} is not of the type {dtype} that is needed here"
+        raise UsageError(message, help="round and clip the values first, or use another type")
+    return tensor
+
+
+def shared_dtype(literals: Sequence[Any], allowed: Collection[str]) -> DType:
+    """The most usual of the `allowed` types that holds all of these Python values."""
+    usual = [usual_dtype(each) for each in literals]
+    widest = max(usual, key=lambda dtype: (dtype is DType.FLOAT32, dtype is not DType.BOOL))
+    if str(widest) in allowed or not (names := [name for name in allowed if "<" not in name]):
+        return widest
+    integers = () if widest is DType.FLOAT32 else ("int64",)
+    for name in (*integers, *_FLOATS, "int64", *_NARROW, *sorted(names)):
+        if name in allowed:
+            with suppress(UsageError):
+                for each in literals:
+                    converted(each, DType.of(name))
+                return DType.of(name)
+    message = f"{literals[0]!r:.60} fits none of the types that are allowed here"
+    raise UsageError(message, help=f"they are {listing(sorted(names), most=20)}")
+
+
+def exact_tensor(values: Any) -> Tensor:
+    """Python's values for a cast to a type that is not known yet, so with all their digits."""
+    tensor = Tensor.from_numpy(values)
+    if tensor.dtype is DType.FLOAT64:
+        with suppress(UsageError):
+            narrow = converted(values, DType.FLOAT32)
+            if (narrow.numpy() == tensor.numpy()).all():
+                return narrow
+    return tensor
