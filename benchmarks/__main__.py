@@ -35,6 +35,8 @@ def main() -> int:
 
 def _run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
     names = [name for name in suite.targets if name in (arguments.model or [name])]
+    for name in suite.also_reads if names else ():
+        _model(arguments.folder, name)
     all_met = True
     for index, name in enumerate(names):
         model = _model(arguments.folder, name) if suite.reads_model else Path()

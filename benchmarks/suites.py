@@ -27,6 +27,7 @@ class Suite:
     """The peer that the targets refer to."""
     targets: dict[str, Target]
     reads_model: bool = True
+    also_reads: tuple[str, ...] = ()
 
 
 def python(code: str, *arguments: object) -> list[str]:
@@ -140,18 +141,19 @@ SUITES = [
         "draw-deep",
         _draw_beside(peer="deep-10k"),
         "deep-10k",
-        {"deep-10k": Target(), "deep-100k": Target(13)},
+        {"deep-100k": Target(13)},
+        also_reads=("deep-10k",),
     ),
     Suite(
         "draw-flat",
         _draw_beside("--flat", peer="deep-10k --flat"),
         "deep-10k --flat",
         {
-            "deep-10k": Target(),
             "flat-10k": Target(1.25),
             "wide-5k": Target(1.25),
             "deep-100k": Target(13),
         },
+        also_reads=("deep-10k",),
     ),
     Suite("profile", _profile, "onnx-shape-inference", dict.fromkeys(_REAL, Target(1 / 2))),
     Suite("profile-deep", _profile_deep, "onnx-ir opening", {"deep-100k": Target(1)}),

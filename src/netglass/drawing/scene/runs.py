@@ -9,6 +9,7 @@ from typing import Any
 
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Figures, Item
+from netglass.ops.categories import Category
 
 _LONGEST_RUN = 12
 _SHORTEST_STRETCH = 3
@@ -106,17 +107,21 @@ def _shortened(children: list[Item], widths: dict[Item, int], prefix: str) -> li
     ]
 
 
+def _importance(item: Item) -> int:
+    """Layers say more about a stretch than the arithmetic between them, and that than plumbing."""
+    if item.is_faint or item.category is Category.SHAPE:
+        return int(not item.is_faint)
+    return 100 if item.figures.parameters or item.category is Category.LAYER else 10
+
+
 def _chunk(members: list[Item], widths: dict[Item, int], prefix: str) -> Item:
     first, last = members[0], members[-1]
     if first.kind == last.kind == items.SCOPE:
         title = f"{first.title} … {last.title}"
     else:
-        # Layers say more about a stretch than the arithmetic between them.
         weights = Counter[str]()
         for member in members:
-            weights[member.title] += (1 + 9 * bool(member.figures.parameters)) * (
-                not member.is_faint
-            )
+            weights[member.title] += _importance(member)
         title = ", ".join(title for title, _ in weights.most_common(2)) + ", …" * (len(weights) > 2)
     chunk = make_group(
         f"{prefix}{first.id} …", items.RUN, title, _shortened(members, widths, prefix)
