@@ -1,4 +1,4 @@
-"""Open, explain, convert and build ONNX and ESP-DL models, at once and without loss."""
+"""Open, explain, convert, build and draw ONNX and ESP-DL models, at once and without loss."""
 
 from importlib import import_module
 

@@ -67,7 +67,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, "--version", message="netglass %(version)s")
 def netglass() -> None:
-    """Open, explain and convert ONNX and ESP-DL models."""
+    """Open, explain, convert and draw ONNX and ESP-DL models."""
 
 
 def main() -> None:
