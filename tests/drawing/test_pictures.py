@@ -12,6 +12,7 @@ from onnx import helper
 import netglass as ng
 from tests.support.command import command_line, run
 from tests.support.models import dense_model, onnx_bytes, value
+from tests.support.random_protos import random_model
 
 
 def one_node(op="Relu", name="x"):
@@ -106,3 +107,11 @@ def test_each_process_draws_the_same_bytes(real_model, tmp_path, flags):
         subprocess.run(command + flags, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
 
     assert (tmp_path / "1.svg").read_bytes() == (tmp_path / "2.svg").read_bytes()
+
+
+@pytest.mark.parametrize("view", [{"color": "memory"}, {"expand": "all", "color": "macs"}], ids=str)
+def test_any_model_that_loads_gives_well_formed_svg(view):
+    for seed in range(250):
+        assert ElementTree.fromstring(ng.draw(ng.load(random_model(seed)), **view).svg()).get(
+            "width"
+        )

@@ -50,3 +50,11 @@ def test_an_einsum_of_three_costs_as_much_as_its_two_products():
     bodies = 'y = Einsum<equation="ij,jk,kl->il">(a, b, c)', "t = MatMul(a, b)\ny = MatMul(t, c)"
 
     assert [ng.profile(ng.load(parsed(inputs, body))).macs for body in bodies] == [5120, 5120]
+
+
+def test_a_symbol_may_have_a_name_of_any_length():
+    name = "n" * 5000
+    model = ng.load(parsed(f"float[{name},4] x, float[4,4] w", "y = MatMul(x, w)"))
+
+    assert ng.infer(model)["y"].shape == (name, 4)
+    assert ng.profile(model).to_dict()["missing_dims"] == [name]

@@ -31,10 +31,10 @@ _Terms: TypeAlias = dict[tuple[Atom, ...], int]
 
 
 class Expr:
-    def __init__(self, terms: _Terms) -> None:
+    def __init__(self, terms: _Terms, *, is_symbol: bool = False) -> None:
         self.terms = dict(sorted(terms.items(), key=_term_order))
         self.text = _format(self.terms)
-        if len(terms) > _MOST_TERMS or len(self.text) > _LONGEST_TEXT:
+        if not is_symbol and (len(terms) > _MOST_TERMS or len(self.text) > _LONGEST_TEXT):
             raise OverflowError("the expression is too long to be of use")
 
     @cached_property
@@ -92,7 +92,7 @@ Size: TypeAlias = int | Expr
 
 def symbol(name: str, low: int = 1) -> Expr:
     text = name if name.isidentifier() else f"({name[: _LONGEST_TEXT // 2]})"
-    return Expr({(Atom(text, low, math.inf, frozenset([name])),): 1})
+    return Expr({(Atom(text, low, math.inf, frozenset([name])),): 1}, is_symbol=True)
 
 
 def lowest(size: Size) -> float:
