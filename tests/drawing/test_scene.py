@@ -145,3 +145,41 @@ def test_every_node_test_with_a_subgraph_or_many_nodes_is_sound(node_cases):
 
     for model in models:
         assert_sound(ng.draw(model, color="macs").to_dict())
+
+
+def test_chains_are_folded_when_groups_are_open_but_not_when_flat():
+    g = ng.GraphBuilder()
+    x = g.input("x", "float32", ["n", 4])
+    y = g.op.DequantizeLinear(g.op.QuantizeLinear(g.op.Relu(x), 0.5), 0.5)
+    shape = g.op.Concat(g.op.Gather(g.op.Shape(x), [0]), [2, 2], axis=0)
+    g.output(g.op.Reshape(y, shape), "float32", ["n", 2, 2], name="y")
+
+    folded, flat = (ng.draw(g.build(), **v).to_dict() for v in ({"expand": "all"}, {"flat": True}))
+
+    assert {node["kind"] for node in folded["nodes"]} >= {"shapes", "quantization"}
+    assert {"Shape", "QuantizeLinear"} <= {*labels(flat["nodes"])} - {*labels(folded["nodes"])}
+
+
+def test_an_exporters_metadata_gives_groups():
+    model = blocks(2, scoped=False)
+    for number, node in enumerate(model.graph.nodes):
+        scopes = ["", f"layers.{number // 4}", node.op_type.lower()]
+        node.metadata["pkg.torch.onnx.name_scopes"] = repr(scopes)
+
+    groups = ng.draw(model, expand="all").to_dict()["groups"]
+
+    assert labels(groups) == ["layers.0", "layers.1"]
+
+
+@pytest.mark.parametrize("body", ["Relu", "Block"])
+def test_a_function_call_is_a_group_even_if_it_calls_itself(body):
+    inner = helper.make_node(body, ["a"], ["b"], domain="mine" * (body == "Block"))
+    function = helper.make_function("mine", "Block", ["a"], ["b"], [inner], [])
+    call = helper.make_node("Block", ["x"], ["y"], domain="mine")
+    model = ng.load(onnx_bytes([call], [value("x")], [value("y")], functions=[function]))
+
+    layout = ng.draw(model).to_dict()
+
+    assert_sound(layout)
+    assert body in labels(layout["nodes"])
+    assert {group["kind"] for group in layout["groups"]} == {"function"}

@@ -66,7 +66,7 @@ class _Grouper:
         seen: Counter[Step] = Counter()
         children = []
         for part in parts:
-            is_own = len(part[0].path) > depth and part[0].path[depth].kind == items.SUBGRAPH
+            is_own = len(part[0].path) > depth and part[0].path[depth].kind in items.BODIES
             if len(part) == 1 and not is_own:
                 children.append(part[0])
                 continue

@@ -11,6 +11,8 @@ from netglass.ops.categories import Category
 OPERATOR, INPUT, OUTPUT = "operator", "input", "output"
 SCOPE, SUBGRAPH, FUNCTION, RUN = "scope", "subgraph", "function", "run"
 SHAPES, QUANTIZATION = "shapes", "quantization"
+BODIES = (SUBGRAPH, FUNCTION)
+"""The groups that the model itself has. They are drawn even around a single node."""
 CHAINS = (SHAPES, QUANTIZATION)
 """The groups that only hide detail. They stay closed unless they are asked for by name."""
 

@@ -30,7 +30,8 @@ def pack(
     if kind not in containers.PACK_KINDS:
         raise UsageError(f"a pack is {listing(containers.PACK_KINDS, last='or')}, not {kind!r}")
     members: dict[str, bytes] = {}
-    for model in sorted(map(Path, models), key=lambda each: each.name):
+    paths = [models] if isinstance(models, str | os.PathLike) else models
+    for model in sorted(map(Path, paths), key=lambda each: each.name):
         data = _read(model)
         if not data.startswith(b"EDL"):
             what = "a pack itself: unpack it first" if is_pack(data) else "not an ESP-DL model"
