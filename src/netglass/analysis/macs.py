@@ -94,12 +94,12 @@ def _einsum(call: Call) -> Size:
     """As products of two operands, from the left."""
     terms, output, sizes = einsum_sizes(call)
     held = set(terms[0])
-    total: Size = 0
+    count: Size = 0
     for position, term in enumerate(terms[1:], 2):
         held |= set(term)
-        total += product(product(sizes[letter]) for letter in sorted(held))
+        count += product(product(sizes[letter]) for letter in sorted(held))
         held &= set(output).union(*terms[position:])
-    return total
+    return count
 
 
 @_counts("RNN GRU LSTM")

@@ -16,7 +16,7 @@ from netglass.analysis.summary import describe_value, parameter_count
 from netglass.formats.collector import collector_paused
 from netglass.model.graph import Graph, Node
 from netglass.model.index import GraphIndex, output_names
-from netglass.model.model import Model, checked
+from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor
 from netglass.model.walk import bodies, subgraphs, walk_body
 
@@ -102,7 +102,6 @@ def profile(
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Profile:
     """MACs, parameters and memory for each node of the main graph, with sizes as for `infer`."""
-    checked(model)
     with collector_paused():
         return _profile(model, infer(model, dims=dims, shapes=shapes))
 
@@ -125,7 +124,7 @@ def _profile(model: Model, inference: Inference) -> Profile:
             count if isinstance(count, int) else None,
             sum(map(parameter_count, weights)),
             sum([weight.nbytes for weight in weights]),
-            _sum([sizes.get(output, 0) for output in outputs]),
+            known_sum([sizes.get(output, 0) for output in outputs]),
         )
         nodes.append(NodeProfile(name, node.op, scope_of(node)[:_DEEPEST_SCOPE], cost, outputs))
     peak, peak_position = _peak(graph, index, sizes)
@@ -134,7 +133,7 @@ def _profile(model: Model, inference: Inference) -> Profile:
         nodes=nodes,
         parameters=sum(map(parameter_count, weights)),
         weight_bytes=sum(weight.nbytes for weight in weights),
-        macs=_sum([node.cost.macs for node in nodes]),
+        macs=known_sum([node.cost.macs for node in nodes]),
         macs_formula=_formula(macs, inference),
         peak_activation_bytes=None if None in sizes.values() else peak,
         peak_node=nodes[peak_position].name if nodes else None,
@@ -151,7 +150,7 @@ def _claim(node: Node, reads: list[str], unclaimed: dict[str, AnyTensor]) -> lis
         table = node.get("lut")  # ESP-DL names a look-up table in an attribute.
         if isinstance(table, bytes) and (name := table.decode(errors="replace")) in unclaimed:
             weights.append(unclaimed.pop(name))
-        for _, graph in subgraphs(node):
+        for _, _, graph in subgraphs(node):
             inner = (visit.body for visit in walk_body(graph))
             weights += [each for body in inner if isinstance(body, Graph) for each in body.weights]
     return weights
@@ -159,7 +158,7 @@ def _claim(node: Node, reads: list[str], unclaimed: dict[str, AnyTensor]) -> lis
 
 def activation_bytes(fact: Fact) -> int | None:
     if fact.kind == SEQUENCE and fact.items is not None:
-        return _sum(list(map(activation_bytes, fact.items)))
+        return known_sum(list(map(activation_bytes, fact.items)))
     if fact.kind != TENSOR or fact.shape is None or not fact.dtype.bits:
         return None
     count = 1
@@ -192,7 +191,8 @@ def _formula(macs: list[Size | None], inference: Inference) -> str | None:
     return None if whole is None or depends_on_data else str(whole)
 
 
-def _sum(figures: Sequence[Any]) -> int | None:
+def known_sum(figures: Sequence[Any]) -> int | None:
+    """None if any of the figures is."""
     return None if None in figures else sum(figures)
 
 
@@ -200,4 +200,6 @@ def _grouped(costs: Iterable[tuple[Any, Cost]]) -> dict[Any, Cost]:
     groups: dict[Any, list[Cost]] = {}
     for key, cost in costs:
         groups.setdefault(key, []).append(cost)
-    return {key: Cost._make(map(_sum, zip(*group, strict=True))) for key, group in groups.items()}
+    return {
+        key: Cost._make(map(known_sum, zip(*group, strict=True))) for key, group in groups.items()
+    }

@@ -68,7 +68,9 @@ class Signature:
             for variable, [first, *others] in self._tied_inputs.items()
             if others or schema.inputs[first].option == "variadic"
         ]
-        self._only_dtypes = {port: _only_dtype(port) for port in schema.inputs + schema.outputs}
+        self._only_dtypes = {
+            port: schemas.only_dtype(port) for port in schema.inputs + schema.outputs
+        }
         self.first_dtypes: dict[tuple[DType | None, ...], DType | None] = {}
         """By input types that were found to agree: the first output's, if they tell it."""
 
@@ -251,11 +253,6 @@ def _with_one_element(attribute: Attribute) -> Attribute:
         message = f"ConstantOfShape fills with one value, not {tensor.size}"
         raise UsageError(message, help="to repeat several, use Expand or Tile")
     return Attribute(attribute.name, attribute.type, Tensor.from_numpy(tensor.numpy().reshape(1)))
-
-
-def _only_dtype(port: Port) -> DType | None:
-    [name, *others] = port.types
-    return None if others or "<" in name else DType.of(name)
 
 
 def _variadic_count(node: Node, inputs: Sequence[Any]) -> int:

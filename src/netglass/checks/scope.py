@@ -56,7 +56,7 @@ class Scope:
     def with_nested(self) -> Iterator[Scope]:
         yield self
         for position, node in enumerate(self.body.nodes):
-            for step, graph in subgraphs(node) if node.attributes else ():
+            for step, _, graph in subgraphs(node) if node.attributes else ():
                 path = f"{self.path}.node[{position}].{step}"
                 yield from Scope(self.model, graph, path, self, position).with_nested()
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
 from netglass.drawing import cards
 from netglass.drawing.cards import Card
-from netglass.drawing.layout.graph import FIRST, LAST, Box, Link, Point, flow_order
+from netglass.drawing.layout.graph import FIRST, LAST, Box, Link, Point, flow_order, run_against
 from netglass.drawing.layout.routes import Layout, lay_out
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Flow, Item
@@ -17,7 +18,7 @@ from netglass.drawing.scene.items import Flow, Item
 MARGIN, HEADER, _FRAME_PADDING = 24, 30, 14
 _LABEL_HEIGHT, LABEL_INSET = 12, 5
 _MOST_READING_DEPTHS = 24
-_MOST_PINNED_INPUTS = 6
+_MOST_PINNED_INPUTS, _LARGEST_PINNED_LEVEL = 6, 60
 
 
 class Placed(NamedTuple):
@@ -83,6 +84,13 @@ class _Level:
     def gate(self, side: int, source: Item) -> float:
         """Where a value crosses the frame, from its centre."""
         return self.inset[0] + self.layout.corners[self.ends[side, source]][0] - self.size[0] / 2
+
+
+def _may_pin_inputs(level: _Level) -> bool:
+    """Whether the inputs can share the first layer: they are few, and nothing feeds them."""
+    inputs = [child for child in level.children if child.kind == items.INPUT]
+    is_small = len(inputs) <= _MOST_PINNED_INPUTS and len(level.ends) <= _LARGEST_PINNED_LEVEL
+    return is_small and not any(leg[1] in inputs for leg in level.legs)
 
 
 def _unwrapped(group: Item, opened: set[Item]) -> list[Item]:
@@ -191,8 +199,7 @@ class _Composer:
         for flow in flows:
             up, down, top = self._parting(flow.source, flow.target)
             pairs.append((numbers[up[top + 1]], numbers[down[top + 1]]))
-        place = {number: at for at, number in enumerate(flow_order(len(numbers), pairs))}
-        return {flow for flow, (a, b) in zip(flows, pairs, strict=True) if place[a] > place[b]}
+        return set(compress(flows, run_against(flow_order(len(numbers), pairs), pairs)))
 
     def _parting(self, source: Item, target: Item) -> tuple[Sequence[Item], Sequence[Item], int]:
         """The paths from the root to two items, and the depth of the last group on both."""
@@ -238,13 +245,7 @@ class _Composer:
             return self.levels[end].gate(side, source) if end in self.levels else None
 
         is_root = not self.around[level.group]
-        inputs = [child for child in level.children if child.kind == items.INPUT]
-        is_fed = (
-            any(leg[1] in inputs for leg in level.legs)
-            if len(inputs) <= _MOST_PINNED_INPUTS
-            else True
-        )
-        pins_inputs = is_root and not is_fed and len(level.ends) <= 60
+        pins_inputs = is_root and _may_pin_inputs(level)
         links = [
             Link(
                 level.ends[start],

@@ -22,7 +22,7 @@ def output_names(body: Body) -> list[str]:
 def reads(node: Node) -> list[str]:
     """The values that a node needs: its inputs, then those that its subgraphs take from outside."""
     names = [name for name in node.inputs if name]
-    for _, graph in subgraphs(node) if node.attributes else ():
+    for _, _, graph in subgraphs(node) if node.attributes else ():
         names += captures(graph)
     return names
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from netglass.errors import LimitError
 from netglass.limits import MAX_NESTING
-from netglass.model.attribute import AttributeType
+from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Body, Function, Graph, Node
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
@@ -68,11 +68,11 @@ def all_tensors(model: Model) -> list[Tensor]:
     return dense_tensors(walk(model, training=True))
 
 
-def subgraphs(node: Node) -> list[tuple[str, Graph]]:
-    """A node's graphs, each with its path from the node: `attribute[0].g`."""
+def subgraphs(node: Node) -> list[tuple[str, Attribute, Graph]]:
+    """A node's graphs, each after its path from the node (`attribute[0].g`) and its attribute."""
     found = []
     for position, attribute in enumerate(node.attributes):
         for index, graph in enumerate(attribute.items) if attribute.type in GRAPH_TYPES else ():
             field = f"graphs[{index}]" if attribute.type.is_list else "g"
-            found.append((f"attribute[{position}].{field}", graph))
+            found.append((f"attribute[{position}].{field}", attribute, graph))
     return found

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from netglass.model.attribute import AttributeType
+from netglass.model.dtypes import DType
 from netglass.model.graph import canonical_domain
 
 _DATA = Path(__file__).with_name("data")
@@ -44,6 +45,12 @@ class Schema(NamedTuple):
     outputs: tuple[Port, ...]
     attributes: dict[str, AttributeSchema]
     deprecated: bool
+
+
+def only_dtype(port: Port) -> DType | None:
+    """The element type, if the port takes tensors of just one."""
+    [name, *others] = port.types
+    return None if others or "<" in name else DType.of(name)
 
 
 def port_at(ports: Sequence[Port], index: int) -> Port | None:

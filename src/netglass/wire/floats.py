@@ -32,6 +32,11 @@ def decode_floats(data: Buffer, size: int) -> tuple[float, ...]:
     )
 
 
+def round_float(value: float, size: int) -> float:
+    """The value as a float of `size` bytes holds it."""
+    return decode_floats(encode_floats([value], size), size)[0]
+
+
 def encode_floats(values: Sequence[float], size: int) -> bytes:
     """Encode floats in `size` bytes each. Those too large for float32 become infinite."""
     if size == 8:

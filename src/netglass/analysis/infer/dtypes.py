@@ -8,7 +8,7 @@ from netglass.analysis.infer.call import Call
 from netglass.analysis.infer.facts import TENSOR
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
-from netglass.ops.schemas import port_at
+from netglass.ops.schemas import only_dtype, port_at
 
 _UNDEFINED, _FLOAT32 = DType.UNDEFINED, DType.FLOAT32
 
@@ -33,8 +33,7 @@ def _by_signature(call: Call, position: int) -> DType:
             and source.variable == port.variable
         ):
             return fact.dtype
-    [name, *others] = port.types
-    return _UNDEFINED if others or "<" in name else DType.of(name)
+    return only_dtype(port) or _UNDEFINED
 
 
 _Special = Callable[[Call, int], DType]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from netglass.analysis.infer.facts import MOST_VALUES, Fact, Shape
 from netglass.analysis.infer.sizes import Expr, Size, ceil_divide, larger, lowest
 from netglass.model.dtypes import DType
-from netglass.wire.floats import decode_floats, encode_floats
+from netglass.wire.floats import round_float
 
 _FINEST_EXACT_FRACTION = 1024
 
@@ -70,7 +70,7 @@ def _cast_number(value: float, dtype: DType) -> Any:
         low = -(1 << dtype.bits - 1) if dtype.kind == "int" else 0
         return int(value) if low <= value < low + (1 << dtype.bits) else None
     if dtype in (DType.FLOAT32, DType.FLOAT64):
-        return decode_floats(encode_floats([value], dtype.bits // 8), dtype.bits // 8)[0]
+        return round_float(value, dtype.bits // 8)
     return None
 
 

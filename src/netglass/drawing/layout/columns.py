@@ -7,6 +7,7 @@ columns are then packed, and drawn towards those that they are linked to.
 from __future__ import annotations
 
 from bisect import bisect_left
+from itertools import pairwise
 from typing import NamedTuple
 
 from netglass.drawing.layout.graph import Dag, flow_order
@@ -53,7 +54,7 @@ def columns(dag: Dag, ranks: list[int], ordering: Ordering) -> Columns:
     for link in links:
         stops = [(dag.sources[link], source_ports[link]), (dag.targets[link], target_ports[link])]
         stops[1:1] = [(~link, 0.0)] * (link in long)
-        for upper, lower in zip(stops, stops[1:], strict=False):  # noqa: RUF007
+        for upper, lower in pairwise(stops):
             placer.attract(upper, lower)
     return Columns(placer.solve(), source_ports, target_ports)
 

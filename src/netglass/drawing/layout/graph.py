@@ -37,9 +37,9 @@ class Dag:
 
     def __init__(self, boxes: Sequence[Box], links: Sequence[Link]) -> None:
         self.boxes = boxes
-        self.order = flow_order(len(boxes), [(link.source, link.target) for link in links])
-        place = dict(zip(self.order, range(len(boxes)), strict=True))
-        self.turned = [place[link.source] > place[link.target] for link in links]
+        pairs = [(link.source, link.target) for link in links]
+        self.order = flow_order(len(boxes), pairs)
+        self.turned = run_against(self.order, pairs)
         self.links = [
             Link(link.target, link.source, link.faint, link.target_at, link.source_at)
             if turned
@@ -62,6 +62,12 @@ class Dag:
         for box in self.fixed:
             self.outs[box].sort(key=lambda index: self.links[index].source_at or 0)
             self.ins[box].sort(key=lambda index: self.links[index].target_at or 0)
+
+
+def run_against(order: Sequence[int], pairs: Sequence[tuple[int, int]]) -> list[bool]:
+    """For each pair, whether its target comes before its source."""
+    place = {number: at for at, number in enumerate(order)}
+    return [place[source] > place[target] for source, target in pairs]
 
 
 def flow_order(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:

@@ -23,7 +23,7 @@ def rank(dag: Dag) -> list[int]:
 
 def _sink(dag: Dag, ranks: list[int], first: int) -> None:
     """Move a box down, with those that it would push, if that makes links no longer in all."""
-    cluster, pending, pull, room = {first}, [first], 0, 0
+    cluster, pending, pull = {first}, [first], 0
     while pending:
         box = pending.pop()
         pull += len(dag.outs[box]) - len(dag.ins[box])

@@ -11,7 +11,7 @@ from netglass.analysis.infer.facts import UNKNOWN, Fact
 from netglass.analysis.infer.values import small_shape
 from netglass.analysis.macs import node_macs
 from netglass.analysis.naming import scopes_of
-from netglass.analysis.profile import activation_bytes
+from netglass.analysis.profile import activation_bytes, known_sum
 from netglass.analysis.summary import parameter_count
 from netglass.analysis.weights import constant_value
 from netglass.drawing.scene import items
@@ -154,9 +154,7 @@ class _Gatherer:
         item.is_faint = _computes_shapes(place, node, facts)
         sizes = list(map(activation_bytes, facts))
         macs = self._macs(place, position) if self.with_macs else 0
-        item.figures = Figures(
-            macs, parameters, None if None in sizes else sum(filter(None, sizes))
-        )
+        item.figures = Figures(macs, parameters, known_sum(sizes))
         item.signature = hash((node.op_type, parameters))
         if node.attributes:
             self._add_subgraphs(place, position, item)
@@ -188,8 +186,7 @@ class _Gatherer:
         frames = (
             {id(f.body): f for f in place.frame.children.get(position, ())} if place.frame else {}
         )
-        for step, graph in subgraphs(node):
-            attribute = node.attributes[int(step[len("attribute[") : step.index("]")])]
+        for step, attribute, graph in subgraphs(node):
             path = (
                 *holder.path,
                 Step(items.SUBGRAPH, f"{node.op_type} {attribute.name}", len(self.leaves)),

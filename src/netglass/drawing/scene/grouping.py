@@ -7,7 +7,7 @@ from collections import Counter
 
 from netglass.drawing.layout.graph import flow_order
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Figures, Item, Scene, Step
+from netglass.drawing.scene.items import Item, Scene, Step
 from netglass.drawing.scene.runs import fold_runs, make_group
 
 
@@ -19,7 +19,6 @@ def group(scene: Scene) -> Item:
     grouper = _Grouper(order, scene)
     root = Item("", items.SCOPE, "", children=grouper.children(order, 0, ""))
     root.operators = sum(child.operators for child in root.children)
-    root.figures = Figures()
     _make_ids_unique(root, {leaf.id for leaf in order})
     return root
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
 
+from netglass.analysis.profile import known_sum
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Figures, Item
 from netglass.ops.categories import Category
@@ -19,12 +19,12 @@ _CHUNKS, _SMALLEST_CHUNK = 12, 8
 
 
 def make_group(group_id: str, kind: str, title: str, children: list[Item]) -> Item:
-    columns: Any = zip(*(child.figures for child in children), strict=True)
+    columns = zip(*(child.figures for child in children), strict=True)
     return Item(
         group_id,
         kind,
         title,
-        figures=Figures(*(None if None in column else sum(column) for column in columns)),
+        figures=Figures(*map(known_sum, columns)),
         is_faint=kind == items.SHAPES,
         children=children,
         operators=sum(child.operators for child in children),

@@ -140,10 +140,10 @@ class _Destination:
         home = os.path.realpath(self._target.parent)
         if not Path(os.path.realpath(path.parent)).is_relative_to(home):
             return False
-        if self._own_locations is None:
-            self._own_locations = _locations_used_by(self._target)
         if not os.path.lexists(path):
             return True
+        if self._own_locations is None:
+            self._own_locations = _locations_used_by(self._target)
         return location in self._own_locations and not _neighbours_use(location, self._target)
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from netglass.wire.floats import decode_floats, encode_floats
+from netglass.wire.floats import decode_floats, encode_floats, round_float
 from netglass.wire.scalars import Run, Scalar
 from netglass.wire.sources import read_blob
 
@@ -15,7 +15,7 @@ NAN_PAYLOADS = "the payload bits of NaNs"
 
 def rounded(value: float, scalar: Scalar) -> float:
     """The value as a field of that type holds it."""
-    return decode_floats(encode_floats([value], scalar.fixed_size), scalar.fixed_size)[0]
+    return round_float(value, scalar.fixed_size)
 
 
 def number_texts(scalar: Scalar, numbers: Run | Sequence[Any], losses: set[str]) -> list[str]:

@@ -11,7 +11,7 @@ from netglass.text import printable, quoted
 
 _Item = TypeVar("_Item")
 
-WORD, NUMBER, STRING, MARK, END = "word", "number", "string", "mark", "end"
+WORD, STRING, END = "word", "string", "end"
 
 _SPACE = r"(?:\s++|\#[^\n]*+)*+"
 _TOKEN = re.compile(
