@@ -11,21 +11,16 @@ from netglass.build.literals import shared_dtype
 from netglass.build.values import Value
 from netglass.errors import UsageError
 from netglass.limits import MAX_NODES
-from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.attribute import Attribute
 from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.ops import schemas
-from netglass.ops.schemas import Port, Schema, arity, port_at
+from netglass.ops.schemas import CONSTANT_DTYPES, Port, Schema, arity, port_at
 from netglass.text import listing, plural, quoted, suggestion
 
 _DTYPE_ATTRIBUTES = {"to", "dtype", "output_dtype", "output_datatype"}
 _MOST_INPUTS_REMEMBERED = 16
-_CONSTANT_DTYPES = {
-    AttributeType.FLOAT: DType.FLOAT32,
-    AttributeType.INT: DType.INT64,
-    AttributeType.STRING: DType.STRING,
-}
 
 
 @cache
@@ -191,7 +186,7 @@ class Signature:
                 return DType.FLOAT32
             held = attributes[0].stored
             is_tensor = isinstance(held, Tensor)
-            return held.dtype if is_tensor else _CONSTANT_DTYPES.get(attributes[0].type.item)
+            return held.dtype if is_tensor else CONSTANT_DTYPES.get(attributes[0].type.item)
         for attribute in attributes:
             if attribute.name in _DTYPE_ATTRIBUTES and isinstance(attribute.stored, int):
                 is_sequence = self.schema.name == "SequenceEmpty"

@@ -12,6 +12,13 @@ from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import canonical_domain
 
+CONSTANT_DTYPES = {
+    AttributeType.FLOAT: DType.FLOAT32,
+    AttributeType.INT: DType.INT64,
+    AttributeType.STRING: DType.STRING,
+}
+"""The element type of a Constant whose value is not given as a tensor."""
+
 _DATA = Path(__file__).with_name("data")
 
 

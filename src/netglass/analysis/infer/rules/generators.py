@@ -11,12 +11,7 @@ from netglass.analysis.infer.sizes import Size, ceil_divide, larger
 from netglass.analysis.infer.values import Ratio
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
-
-_PLAIN = {
-    AttributeType.INT: DType.INT64,
-    AttributeType.FLOAT: DType.FLOAT32,
-    AttributeType.STRING: DType.STRING,
-}
+from netglass.ops.schemas import CONSTANT_DTYPES
 
 
 @shape_rule("Constant")
@@ -26,7 +21,7 @@ def constant(call: Call) -> Result:
         return None
     if attribute.type in (AttributeType.TENSOR, AttributeType.SPARSE_TENSOR):
         return from_tensor(attribute.value)
-    dtype, items = _PLAIN[attribute.type.item], attribute.items
+    dtype, items = CONSTANT_DTYPES[attribute.type.item], attribute.items
     is_followed = dtype is not DType.STRING and len(items) <= MOST_VALUES
     return Fact(
         dtype, (len(items),) if attribute.type.is_list else (), items if is_followed else None

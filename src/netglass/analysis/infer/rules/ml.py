@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from netglass.analysis.infer.call import ML, Call, Result, shape_rule
 from netglass.analysis.infer.facts import OTHER, SEQUENCE, Fact
+from netglass.analysis.infer.rules.elementwise import like_input
 from netglass.analysis.infer.sizes import Size
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
@@ -27,9 +28,7 @@ def _rows(call: Call) -> Size:
     return call.fresh() if shape is None else shape[0] if len(shape) > 1 else 1
 
 
-@shape_rule("Binarizer Imputer Normalizer Scaler", ML)
-def like_input(call: Call) -> Result:
-    return call.shape(0)
+shape_rule("Binarizer Imputer Normalizer Scaler", ML)(like_input)
 
 
 @shape_rule("ArrayFeatureExtractor", ML)

@@ -19,7 +19,7 @@ from netglass.analysis.infer.call import (
     shape_rule,
     shaped,
 )
-from netglass.analysis.infer.facts import MOST_VALUES, Fact, Shape, show_shape
+from netglass.analysis.infer.facts import Fact, Shape, show_shape
 from netglass.analysis.infer.sizes import Expr, Size, ceil_divide, lowest, product, total
 
 
@@ -161,7 +161,7 @@ def tile(call: Call) -> Result:
         return call.fresh_shape(len(call.shape(0)))
     shape = tuple(a * b for a, b in zip(call.shape(0, len(repeats)), repeats, strict=True))
     own, tiled = values.small_shape(data.shape), values.small_shape(shape)
-    if own is None or tiled is None or max(tiled, default=0) > MOST_VALUES:
+    if own is None or tiled is None:
         return shape
     picks = [[index % a for index in range(b)] for a, b in zip(own, tiled, strict=True)]
     return Fact(shape=shape, values=values.select(data, picks))
