@@ -11,12 +11,13 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import Measurement, race
-from benchmarks.suites import SUITES, Suite, Target
+from benchmarks.suite import Suite, Target
+from benchmarks.suites import all_suites
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
-    parser.add_argument("--suite", action="append", choices=[suite.name for suite in SUITES])
+    parser.add_argument("--suite", action="append", choices=[suite.name for suite in all_suites()])
     parser.add_argument("--model", action="append", help="only this model; may be repeated")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--skip", action="append", default=[], metavar="PEER")
@@ -28,7 +29,7 @@ def main() -> int:
     assert package is not None
     compileall.compile_dir(Path(str(package.origin)).parent, quiet=1)
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    suites = [suite for suite in SUITES if suite.name in (arguments.suite or [suite.name])]
+    suites = [suite for suite in all_suites() if suite.name in (arguments.suite or [suite.name])]
     met = [_run_suite(suite, arguments) for suite in suites]
     return 0 if all(met) else 1
 
