@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any, NamedTuple
 
 from netglass.text import printable
+
+SHOWN_OF_A_KIND = 3
 
 
 class Severity(StrEnum):
@@ -25,10 +29,40 @@ class Finding:
     message: str
     where: str
     fix: str
+    node: str = ""
+    """The id of the node at fault: its name if that is unique in its graph, else its path."""
+    value: str = ""
+    """The name of the input, output, weight or other value at fault."""
+    fixable: bool = False
+    """Whether `netglass edit --fix` repairs it."""
+    excerpt: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+    """Lines that show the fault: the node as code, with the part at fault underlined."""
+
+    def lines(self, file: str = "") -> list[str]:
+        """As a compiler would show it."""
+        place = ": ".join(filter(None, (file, self.where)))
+        lines = [f"{self.severity}[{self.code}]: {self.message}"]
+        lines += [f"  --> {place}"] if place else []
+        lines += ["   |", *(f"   |  {line}" for line in self.excerpt), "   |"] * bool(self.excerpt)
+        lines += [f"  help: {self.fix}"] if self.fix else []
+        return list(map(printable, lines))
 
     def __str__(self) -> str:
-        lines = f"{self.severity}[{self.code}]: {self.message}", f"  --> {self.where}"
-        return "\n".join(map(printable, (*lines, f"  help: {self.fix}")))
+        return "\n".join(self.lines())
+
+
+class Fold(NamedTuple):
+    """A finding that is shown, and those of its kind that it stands for."""
+
+    finding: Finding
+    repeats: list[Finding]
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = "code", "severity", "message", "where", "fix", "node", "value", "fixable"
+        shown, *repeats = (
+            {key: getattr(each, key) for key in keys} for each in (self.finding, *self.repeats)
+        )
+        return shown | {"repeats": repeats}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +70,8 @@ class Report:
     """All findings for one model, errors first."""
 
     findings: list[Finding]
+    target: str = ""
+    """What the model was checked for, such as `onnxruntime 1.17` or `esp32s3`."""
 
     @property
     def verdict(self) -> str:
@@ -45,8 +81,30 @@ class Report:
             (str(each) for each in (Severity.ERROR, Severity.WARNING) if each in found), "ok"
         )
 
+    def folded(self, *, unfold: bool = False) -> list[Fold]:
+        """The first few findings of each kind. The last of those stands for the rest."""
+        folds: list[Fold] = []
+        last: dict[tuple[str, Severity], Fold] = {}
+        seen = Counter[tuple[str, Severity]]()
+        for finding in self.findings:
+            seen[kind := (finding.code, finding.severity)] += 1
+            if unfold or seen[kind] <= SHOWN_OF_A_KIND:
+                last[kind] = Fold(finding, [])
+                folds.append(last[kind])
+            else:
+                last[kind].repeats.append(finding)
+        return folds
+
+    def to_dict(self, *, unfold: bool = False) -> dict[str, Any]:
+        findings = [fold.to_dict() for fold in self.folded(unfold=unfold)]
+        return {"verdict": self.verdict, "target": self.target, "findings": findings}
+
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
 
     def __str__(self) -> str:
-        return "\n\n".join(map(str, self.findings)) or "ok"
+        blocks = (
+            f"{finding}\n  and {len(repeats):,} more of this kind" if repeats else str(finding)
+            for finding, repeats in self.folded()
+        )
+        return "\n\n".join(blocks) or "ok"
