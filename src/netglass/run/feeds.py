@@ -1,0 +1,200 @@
+"""Inputs to run a model with: the user's own, or seeded ones that suit each type and use."""
+
+from __future__ import annotations
+
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netglass.analysis.infer.inference import infer
+from netglass.errors import UsageError, file_errors
+from netglass.model.dtypes import DType
+from netglass.model.graph import Graph, ValueInfo
+from netglass.model.model import Model
+from netglass.model.types import MapType, OptionalType, SequenceType, TensorType, Type
+from netglass.run.uses import Use, Uses
+from netglass.text import listing, quoted, suggestion
+
+Given: TypeAlias = Mapping[str, Any] | str | PathLike[str]
+"""Values by input name, or the path of an .npz file that holds them."""
+
+_SEQUENCE_LENGTH = 8
+_IMAGE_SIDE = 64  # Survives the five halvings of a usual backbone.
+_ITEMS = 3
+_MOST_ELEMENTS = 1 << 30
+_WORDS = ("alpha", "bravo", "charlie", "delta", "echo")
+_SIZES_BY_NAME = (
+    (r"batch", 1),
+    (r"^past\w*$", 0),  # With an empty cache, the total length is the sequence's.
+    (r"channel", 3),
+    (r"samples", 16_000),
+)
+
+
+def make_feeds(
+    model: Model,
+    *,
+    given: Given | None = None,
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """A value for each required input: the `given` one, or else one made from `seed`.
+
+    `dims` and `shapes` are as in `infer`. Other open sizes follow the given values, or are small.
+    """
+    graph = model.graph or Graph()
+    feeds = _given_values(graph, given or {})
+    fixed = {name: value.shape for name, value in feeds.items() if isinstance(value, np.ndarray)}
+    fixed = {**(shapes or {}), **fixed}
+    missing = [value for value in graph.required_inputs if value.name not in feeds]
+    if not missing:
+        return feeds
+    open_types = infer(model, dims=dims, shapes=fixed)
+    sizes = _open_sizes([open_types.get(value.name) for value in missing], open_types.symbols)
+    types = infer(model, dims={**sizes, **(dims or {})}, shapes=fixed) if sizes else open_types
+    length = _sequence_length([types.get(value.name) for value in graph.required_inputs])
+    uses = Uses(model, types)
+    for position, value in enumerate(graph.required_inputs):
+        if value.name not in feeds:
+            rng = np.random.default_rng([abs(seed), position])
+            sampler = _Sampler(value.name, uses.of(value.name), length, rng)
+            is_tensor = isinstance(value.type, TensorType)
+            feeds[value.name] = sampler.value(types.get(value.name) if is_tensor else value.type)
+    return feeds
+
+
+def read_npz(path: str | PathLike[str]) -> dict[str, Any]:
+    advice = "write it with numpy.savez, an array for each input, under the input's name"
+    with file_errors("read", path), open(path, "rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file) as arrays:
+                return dict(arrays)
+        except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+            message = f"{fspath(path)} is not an .npz file of plain arrays"
+            raise UsageError(message, detail=str(error), help=advice) from None
+
+
+def _given_values(graph: Graph, given: Given) -> dict[str, Any]:
+    values = given if isinstance(given, Mapping) else read_npz(given)
+    declared = {value.name: value for value in graph.inputs}
+    for name in sorted(values.keys() - declared.keys()):
+        names = [value.name for value in graph.required_inputs]
+        advice = suggestion(name, names) or f"the inputs are {listing(names, most=20) or 'none'}"
+        raise UsageError(f"a value is given for {quoted(name)}, which is no input", help=advice)
+    return {name: as_declared(value, declared[name]) for name, value in values.items()}
+
+
+def as_declared(value: Any, declared: ValueInfo) -> Any:
+    """The value in the input's element type, since numpy's defaults seldom are."""
+    if not isinstance(declared.type, TensorType) or not declared.type.dtype.known:
+        return value
+    try:
+        with np.errstate(all="ignore"):
+            return np.asarray(value).astype(declared.type.dtype.numpy(), copy=False)
+    except (TypeError, ValueError) as error:
+        message = f"the value for {quoted(declared.name)} does not fit its type, {declared.type}"
+        raise UsageError(message, detail=str(error)) from None
+
+
+def _open_sizes(types: Sequence[Type | None], symbols: Sequence[str]) -> dict[str, int]:
+    """A size for each symbol, by its name, or else by the first axis that has it."""
+    sizes: dict[str, int] = {}
+    shapes = [each.shape or () for each in types if isinstance(each, TensorType)]
+    for shape in sorted(shapes, key=len, reverse=True):
+        for axis, dim in enumerate(shape):
+            if isinstance(dim, str):
+                # Inference brackets a symbol that is no identifier.
+                sizes.setdefault(dim.strip("()"), _usual_size(dim, axis, len(shape)))
+    return {name: sizes.get(name, _usual_size(name, axis=1, rank=2)) for name in symbols}
+
+
+def _usual_size(name: str, axis: int, rank: int) -> int:
+    for pattern, size in _SIZES_BY_NAME:
+        if re.search(pattern, name.lower()):
+            return size
+    if axis == 0 and rank > 1 and not re.search("seq|time|len", name.lower()):
+        return 1
+    return _IMAGE_SIDE if rank > 3 and not re.search("seq|len", name.lower()) else _SEQUENCE_LENGTH
+
+
+def _sequence_length(types: Sequence[Type | None]) -> int:
+    """The value for an input of lengths: the shortest axis that is likely to be a sequence."""
+    shapes = [each.shape or () for each in types if isinstance(each, TensorType)]
+    leading = [[size for size in shape[:2] if isinstance(size, int)] for shape in shapes]
+    lengths = [sizes[1] if sizes[1] > 1 else sizes[0] for sizes in leading if len(sizes) > 1]
+    return min(lengths, default=1)
+
+
+class _Sampler:
+    def __init__(self, name: str, use: Use, length: int, rng: np.random.Generator) -> None:
+        self.name = name
+        self.use = use
+        self.length = length
+        self.rng = rng
+
+    def value(self, declared: Type | None) -> Any:
+        match declared:
+            case TensorType(dtype=dtype) if dtype.known:
+                return self._tensor(dtype, self._shape(declared))
+            case SequenceType(element=element):
+                return [self.value(element) for _ in range(_ITEMS)]
+            case OptionalType(element=element):
+                return self.value(element)
+            case MapType(key=key, value=TensorType(dtype=dtype)):
+                keys = _WORDS[:_ITEMS] if key is DType.STRING else range(_ITEMS)
+                return dict(zip(keys, self._tensor(dtype, (_ITEMS,)).tolist(), strict=True))
+        raise UsageError(
+            f"can't make a value for the input {quoted(self.name)}, of type {declared or '?'}",
+            help="declare its type in the model, or give its value",
+        )
+
+    def _shape(self, declared: TensorType) -> tuple[int, ...]:
+        dims = (1, _SEQUENCE_LENGTH) if declared.shape is None else declared.shape
+        shape = tuple(dim if isinstance(dim, int) and dim >= 0 else _ITEMS for dim in dims)
+        if math.prod(filter(None, shape)) > _MOST_ELEMENTS:
+            message = f"the input {quoted(self.name)} is too large to fill: {declared}"
+            raise UsageError(message, help="give smaller sizes with --dim or --shape")
+        return shape
+
+    def _is_called(self, pattern: str) -> bool:
+        return re.search(pattern, self.name.lower()) is not None
+
+    def _tensor(self, dtype: DType, shape: tuple[int, ...]) -> NDArray[Any]:
+        values: Any
+        if dtype is DType.STRING:
+            values = self.rng.choice(_WORDS, shape)
+        elif self._is_called("mask"):
+            # Nothing is hidden: a padding mask marks what to hide, and others what to keep.
+            values = np.full(shape, not self._is_called("pad"))
+        elif dtype is DType.BOOL:
+            values = self.rng.integers(2, size=shape) * (math.prod(shape) > 1)
+        elif dtype.is_integer or self.use.table_size:
+            values = self._integers(dtype, shape)
+        elif self.use.is_positive or (len(shape) < 2 and math.prod(shape) <= _ITEMS):
+            values = self.rng.uniform(0.5, 1.5, shape)  # A few numbers are mostly rates or scales.
+        else:
+            values = self.rng.standard_normal(shape, np.float32)
+        return np.asarray(values).astype(dtype.numpy())
+
+    def _integers(self, dtype: DType, shape: tuple[int, ...]) -> Any:
+        rows = self.use.table_size
+        if shape and self._is_called("position"):
+            return np.broadcast_to(np.arange(shape[-1]) % (rows or shape[-1] or 1), shape)
+        if rows:
+            return self.rng.integers(min(rows, 2 ** (dtype.bits - 1)), size=shape)
+        if self.use.is_length or (len(shape) < 2 and self._is_called(r"len(s|gths?)?(_|$)")):
+            return np.full(shape, self.length)
+        if self.use.is_positive:
+            return self.rng.integers(1, _ITEMS + 1, shape)
+        if dtype.bits <= 16:  # Pixels, samples or quantised values.
+            lowest = -(2 ** (dtype.bits - 1)) * (dtype.kind == "int")
+            return self.rng.integers(lowest, lowest + 2**dtype.bits, shape)
+        return self.rng.integers(2, size=shape)  # They may yet be indices.
