@@ -1,0 +1,1 @@
+"""What differs between two models: their nodes, their weights and their results."""

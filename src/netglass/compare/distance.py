@@ -1,0 +1,133 @@
+"""How far apart two runs of numbers are, in bounded memory."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netglass.model.arrays import widened
+
+Blocks: TypeAlias = Iterable[NDArray[Any]]
+"""A tensor's values in order, as flat arrays of any lengths."""
+
+_PIECE_ELEMENTS = 1 << 15  # Three float64 arrays of this length stay in the processor's cache.
+
+
+class Tolerance(NamedTuple):
+    """Two numbers agree if `|a - b| <= atol + rtol * |a|`."""
+
+    atol: float = 0.0
+    rtol: float = 0.0
+
+
+EXACT = Tolerance()
+
+
+class Distance(NamedTuple):
+    """NaNs in the same place are equal. A figure that has no meaning for the values is None."""
+
+    mismatches: int
+    total: int
+    max_abs: float | None = None
+    """Infinite if only one side is finite somewhere."""
+    cosine: float | None = None
+    snr_db: float | None = None
+    """The power of the first side over that of the difference."""
+    worst_at: int | None = None
+    """The flat position of the largest difference."""
+
+    @property
+    def badness(self) -> tuple[float, float]:
+        """Sorts the worst last. What could not be measured counts as worst."""
+        if not self.mismatches and not self.max_abs:
+            return -math.inf, 0
+        return math.inf if self.snr_db is None else -self.snr_db, self.max_abs or 0
+
+
+def figures(distance: Distance | None) -> dict[str, Any]:
+    """For JSON."""
+    names = ("max_abs", "cosine", "snr_db", "mismatches", "total")
+    return {name: getattr(distance, name, None) for name in names}
+
+
+def measure(first: Blocks, second: Blocks, tolerance: Tolerance = EXACT) -> Distance:
+    sums = _Sums(tolerance)
+    with np.errstate(all="ignore"):
+        for a, b in in_step(first, second, _PIECE_ELEMENTS):
+            sums.add(a, b)
+    return sums.result()
+
+
+def in_step(first: Blocks, second: Blocks, most: int) -> Iterator[tuple[NDArray[Any], ...]]:
+    """Pieces of the same length from each side."""
+    others, b = iter(second), np.empty(0)
+    for a in first:
+        while a.size:
+            while not b.size:
+                b = next(others)
+            size = min(a.size, b.size, most)
+            yield a[:size], b[:size]
+            a, b = a[size:], b[size:]
+
+
+class _Sums:
+    def __init__(self, tolerance: Tolerance) -> None:
+        self.tolerance = tolerance
+        self.total = self.mismatches = 0
+        self.is_numeric = True
+        self.largest = 0.0
+        self.worst_at: int | None = None
+        self.first_power = self.second_power = self.noise = self.product = 0.0
+
+    def add(self, a: NDArray[Any], b: NDArray[Any]) -> None:
+        if a.dtype.kind in "OU" or b.dtype.kind in "OU":
+            self.is_numeric = False
+            self.mismatches += int(np.count_nonzero(a.astype(object) != b.astype(object)))
+        else:
+            self._add_numbers(widened(a), widened(b))
+        self.total += a.size
+
+    def _add_numbers(self, a: NDArray[Any], b: NDArray[Any]) -> None:
+        wide = np.complex128 if "c" in (a.dtype.kind, b.dtype.kind) else np.float64
+        x, y = a.astype(wide), b.astype(wide)
+        gaps = _integer_gaps(a, b) if a.dtype == b.dtype and a.dtype.kind in "iu" else abs(x - y)
+        noise = _dot(gaps, gaps)
+        if not math.isfinite(noise):
+            odd = ~(np.isfinite(x) & np.isfinite(y))
+            gaps[odd] = np.where((x == y) | (np.isnan(x) & np.isnan(y)), 0, np.inf)[odd]
+            x[odd] = y[odd] = 0
+            noise = _dot(gaps, gaps)
+        atol, rtol = self.tolerance
+        self.mismatches += int(np.count_nonzero(gaps > (atol + rtol * abs(x) if rtol else atol)))
+        if gaps[at := int(gaps.argmax())] > self.largest:
+            self.largest, self.worst_at = float(gaps[at]), self.total + at
+        self.noise += noise
+        self.first_power += _dot(x, x)
+        self.second_power += _dot(y, y)
+        self.product += _dot(x, y)
+
+    def result(self) -> Distance:
+        if not self.is_numeric:
+            return Distance(self.mismatches, self.total)
+        norms = math.sqrt(self.first_power) * math.sqrt(self.second_power)
+        cosine = max(-1.0, min(1.0, self.product / norms)) if 0 < norms < math.inf else None
+        if not self.largest:
+            return Distance(0, self.total, 0.0, 1.0, math.inf)
+        ratio = self.first_power / self.noise if self.noise else math.inf
+        snr_db = 10 * math.log10(ratio) if ratio > 0 else -math.inf
+        return Distance(self.mismatches, self.total, self.largest, cosine, snr_db, self.worst_at)
+
+
+def _integer_gaps(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """Exact where float64 would round two large integers to one number."""
+    gaps: NDArray[Any] = np.maximum(a, b).astype(np.uint64) - np.minimum(a, b).astype(np.uint64)
+    return gaps.astype(np.float64)
+
+
+def _dot(x: NDArray[Any], y: NDArray[Any]) -> float:
+    # np.dot would wake a pool of threads for each small piece.
+    return float(np.einsum("i,i", x.view(np.float64), y.view(np.float64)))
