@@ -9,13 +9,14 @@ from typing import Any
 import click
 
 from netglass.cli import options
-from netglass.cli.output import bold, report, show
+from netglass.cli.output import report
 from netglass.cli.progress import progress_bar
+from netglass.cli.writing import output_form, show_written
 from netglass.convert.models import save
 from netglass.errors import NetglassError
 from netglass.formats import forms
 from netglass.model.model import Model
-from netglass.text import human_bytes, listing, plural, printable
+from netglass.text import plural, printable
 
 
 @click.command("convert")
@@ -57,13 +58,9 @@ def command(
         raise click.UsageError("--encrypt, --new-key and --decrypt exclude each other")
     if (dims or shapes) and not infer_shapes:
         raise click.UsageError("--dim and --shape go with --infer-shapes")
-    if output == "-":
-        raise click.UsageError("OUT must be a file: - only stands for standard input")
     if new_key is not None and os.path.realpath(new_key) == os.path.realpath(output):
         raise click.UsageError("--new-key needs a file of its own: OUT would overwrite the key")
-    chosen = forms.FORMS[form] if form else forms.form_by_suffix(output)
-    if chosen is None and Path(output).suffix:
-        raise forms.unknown_suffix(output)
+    chosen = output_form(output, form)
     model = options.open_model(source, reading)
     stays_espdl = model.format == "espdl" and chosen in (None, forms.ESPDL)
     if new_key is not None and not stays_espdl:
@@ -84,8 +81,7 @@ def command(
             if new_key is not None and not os.path.exists(output):
                 os.remove(new_key)  # It opens nothing, and would be in the way of another try.
             raise
-    files = [f"{bold(str(path))} ({human_bytes(path.stat().st_size)})" for path in written]
-    show([f"wrote {listing(files)}"], err=True)
+    show_written(written)
 
 
 def _infer_shapes(model: Model, dims: dict[str, int], shapes: dict[str, list[int]]) -> None:

@@ -35,6 +35,28 @@ class Placement:
     """The data files to write, by location."""
 
 
+class DataLayout:
+    """The pieces of a data file, each on a boundary at which it can be mapped."""
+
+    def __init__(self) -> None:
+        self.blobs: list[Blob] = []
+        self.size = 0
+        self._offsets: dict[tuple[Source, int, int], int] = {}
+
+    def add(self, data: Blob) -> int:
+        """Gives its offset. Tied weights share their bytes, and go on doing so."""
+        key = (data.source, data.offset, data.length) if isinstance(data, Span) else None
+        if key in self._offsets:
+            return self._offsets[key]
+        unit = _WINDOWS_MAPPING_BYTES if len(data) >= _LARGE_TENSOR_BYTES else _PAGE_BYTES
+        offset = self.size + -self.size % unit
+        self.blobs += bytes(offset - self.size), data
+        self.size = offset + len(data)
+        if key is not None:
+            self._offsets[key] = offset
+        return offset
+
+
 def external_tensors(model: Model) -> list[Tensor]:
     return [tensor for tensor in all_tensors(model) if tensor.is_external]
 
@@ -54,25 +76,19 @@ def repacked(model: Model, target: Path) -> Placement:
     # Other tools look for external data in neither sparse tensors nor training graphs.
     movable = {id(tensor) for visit in walk(model) for tensor in visit.tensors}
     location = _free_location(model, target)
-    placement, blobs, size = Placement(), list[Blob](), 0
-    offsets: dict[tuple[Source, int, int] | int, int] = {}
+    placement, layout = Placement(), DataLayout()
     for tensor in all_tensors(model):
         if tensor.is_external:
             data: Blob | None = tensor.external_span()
         else:
             data = _movable_data(tensor) if id(tensor) in movable else None
-        if data is None:
-            continue
-        # Tied weights share their bytes, and go on doing so.
-        key = (data.source, data.offset, data.length) if isinstance(data, Span) else id(tensor)
-        if key not in offsets:
-            unit = _WINDOWS_MAPPING_BYTES if len(data) >= _LARGE_TENSOR_BYTES else _PAGE_BYTES
-            offsets[key] = size + -size % unit
-            blobs += bytes(offsets[key] - size), data
-            size = offsets[key] + len(data)
-        placement.substitutes[id(tensor)] = _moved(tensor, location, offsets[key], len(data))
-    if blobs:
-        placement.files[location] = blobs
+        if data is not None and id(tensor) not in placement.substitutes:
+            entries = external_entries(tensor, location, layout.add(data), len(data))
+            placement.substitutes[id(tensor)] = replace(
+                tensor, raw_data=None, typed_data={}, is_external=True, external_data=entries
+            )
+    if layout.blobs:
+        placement.files[location] = layout.blobs
     return placement
 
 
@@ -202,7 +218,7 @@ def _movable_data(tensor: Tensor) -> Blob | None:
     return data if data is not None and len(data) == tensor.nbytes else None
 
 
-def _moved(tensor: Tensor, location: str, offset: int, length: int) -> Tensor:
+def external_entries(tensor: Tensor, location: str, offset: int, length: int) -> dict[str, str]:
+    """What a tensor says of its data once that has moved."""
     entries = {"location": location, "offset": str(offset), "length": str(length)}
-    entries |= {k: v for k, v in tensor.external_data.items() if k not in _REWRITTEN_KEYS}
-    return replace(tensor, raw_data=None, typed_data={}, is_external=True, external_data=entries)
+    return entries | {k: v for k, v in tensor.external_data.items() if k not in _REWRITTEN_KEYS}

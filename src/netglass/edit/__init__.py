@@ -1,0 +1,45 @@
+"""Changes to a model that check themselves. Describe them, then `apply` them to get a new model.
+
+edited = ng.edit.apply(model, [ng.edit.Rename("x", "image"), ng.edit.Prune()])
+ng.save(edited.model, "edited.onnx")
+"""
+
+from netglass.edit.applying import Edited, EditError, apply
+from netglass.edit.edits.add_outputs import AddOutputs
+from netglass.edit.edits.extract import Extract
+from netglass.edit.edits.extract_nodes import ExtractNodes
+from netglass.edit.edits.merge_weights import MergeWeights
+from netglass.edit.edits.prune import Prune
+from netglass.edit.edits.remove_node import RemoveNode
+from netglass.edit.edits.rename import Rename
+from netglass.edit.edits.rename_node import RenameNode
+from netglass.edit.edits.set_attribute import SetAttribute
+from netglass.edit.edits.set_batch import SetBatch
+from netglass.edit.edits.set_dim import SetDim
+from netglass.edit.edits.set_metadata import SetMetadata
+from netglass.edit.edits.set_weight import SetWeight
+from netglass.edit.edits.sort import Sort
+from netglass.edit.edits.strip_docs import StripDocs
+from netglass.edit.steps import Step
+
+__all__ = [
+    "AddOutputs",
+    "EditError",
+    "Edited",
+    "Extract",
+    "ExtractNodes",
+    "MergeWeights",
+    "Prune",
+    "RemoveNode",
+    "Rename",
+    "RenameNode",
+    "SetAttribute",
+    "SetBatch",
+    "SetDim",
+    "SetMetadata",
+    "SetWeight",
+    "Sort",
+    "Step",
+    "StripDocs",
+    "apply",
+]

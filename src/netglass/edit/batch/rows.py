@@ -1,0 +1,80 @@
+"""Where the rows of a batch lie in a shape."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from netglass.analysis.infer.facts import Fact, Shape
+from netglass.analysis.infer.sizes import Expr, Size, product, symbol
+
+_NAME = "BATCH"
+BATCH = symbol(_NAME)
+
+
+class Interleaved(Expr):
+    """The size of an axis such as `time * batch`, in which `outer` runs of all rows follow."""
+
+    def __init__(self, size: Expr, outer: Size) -> None:
+        super().__init__(size.terms)
+        self.outer = outer
+
+
+class Rows(NamedTuple):
+    axis: int
+    per_row: Size
+    """The size of that axis at a batch of one."""
+    outer: Size
+    lead: Size
+    """How many runs of all rows the whole tensor has: 1 if the batch comes first."""
+
+
+class Batching(NamedTuple):
+    """What it takes to compare a model's results with those at its former batch size."""
+
+    former_size: int
+    rows: dict[str, Rows]
+
+
+def counts_rows(size: object) -> bool:
+    return isinstance(size, Expr) and _NAME in size.symbols
+
+
+def shape_within(fact: Fact) -> Shape | None:
+    """A tensor's shape, or that of the tensors in a sequence or an optional."""
+    return shape_within(fact.element) if fact.element else fact.shape
+
+
+def is_batched(fact: Fact | None) -> bool:
+    return fact is not None and any(map(counts_rows, shape_within(fact) or ()))
+
+
+def rows_of(fact: Fact) -> Rows | None:
+    """None unless just one axis grows with the batch, and in proportion."""
+    shape = shape_within(fact) or ()
+    axes = [axis for axis, size in enumerate(shape) if counts_rows(size)]
+    if len(axes) != 1:
+        return None
+    [axis] = axes
+    per_row, outer = quotient(shape[axis], BATCH), getattr(shape[axis], "outer", 1)
+    if per_row is None or counts_rows(per_row):
+        return None
+    return Rows(axis, per_row, outer, product(shape[:axis]) * outer)
+
+
+def with_rows(fact: Fact, axis: int, per_row: Size, outer: Size = 1) -> Fact:
+    size = BATCH * per_row
+    marked = Interleaved(size, outer) if isinstance(size, Expr) and outer != 1 else size
+    return resized(fact, axis, marked)
+
+
+def resized(fact: Fact, axis: int, size: Size) -> Fact:
+    shape = fact.shape or ()
+    return fact.with_shape((*shape[:axis], size, *shape[axis + 1 :]))
+
+
+def quotient(size: Size, divisor: Size) -> Size | None:
+    """None unless it is certain to leave no remainder."""
+    if divisor == 0:
+        return None
+    result = size // divisor
+    return result if result * divisor == size else None

@@ -1,0 +1,1 @@
+"""The edits, one in each module."""

@@ -1,0 +1,159 @@
+"""Edits as the command line spells them: a flag and its text.
+
+Within a name, `\\=`, `\\,` and `\\\\` stand for the plain characters. What follows the first
+plain `=` is taken as it is.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from netglass.edit.draft import Edit
+from netglass.edit.edits.add_outputs import AddOutputs
+from netglass.edit.edits.extract import Extract
+from netglass.edit.edits.extract_nodes import ExtractNodes
+from netglass.edit.edits.merge_weights import MergeWeights
+from netglass.edit.edits.prune import Prune
+from netglass.edit.edits.remove_node import RemoveNode
+from netglass.edit.edits.rename import Rename
+from netglass.edit.edits.rename_node import RenameNode
+from netglass.edit.edits.set_attribute import SetAttribute
+from netglass.edit.edits.set_batch import SetBatch
+from netglass.edit.edits.set_dim import SetDim
+from netglass.edit.edits.set_metadata import SetMetadata
+from netglass.edit.edits.set_weight import SetWeight
+from netglass.edit.edits.sort import Sort
+from netglass.edit.edits.strip_docs import StripDocs
+from netglass.errors import UsageError
+from netglass.model.types import Dim
+from netglass.text import printable, quoted, suggestion
+
+
+class Flag(NamedTuple):
+    form: str
+    """How its text is written. Empty if it takes none."""
+    edit: Callable[..., Edit]
+    """Takes the parts of the text."""
+    help: str
+
+
+def _dim(text: str) -> Dim:
+    return None if text == "?" else int(text) if re.fullmatch(r"[-+]?[0-9]{1,30}", text) else text
+
+
+FLAGS = {
+    "--rename": Flag("OLD=NEW", Rename, "Rename a value, or else a node."),
+    "--rename-node": Flag("NODE=NEW", RenameNode, "Rename a node."),
+    "--set-dim": Flag(
+        "NAME=N",
+        lambda name, size: SetDim(name, _dim(size)),
+        "Give a dimension a size, a name or ? (free). INPUT:AXIS means one without a name.",
+    ),
+    "--batch": Flag(
+        "N|NAME",
+        lambda size: SetBatch(_dim(size)),
+        "Change the batch size, also where it is baked in. A name frees it.",
+    ),
+    "--inputs": Flag("A,B", lambda *names: Extract(inputs=names), "Start at these values."),
+    "--outputs": Flag("A,B", lambda *names: Extract(outputs=names), "End at these values."),
+    "--extract-nodes": Flag("A,B", lambda *nodes: ExtractNodes(nodes), "Keep only these nodes."),
+    "--add-outputs": Flag("A,B", lambda *names: AddOutputs(names), "Make inner values outputs."),
+    "--remove-node": Flag("NODE", RemoveNode, "Remove a node; its readers get its input."),
+    "--set-attribute": Flag("NODE:NAME=VALUE", SetAttribute, "Set an attribute of a node."),
+    "--remove-attribute": Flag(
+        "NODE:NAME", lambda node, name: SetAttribute(node, name, None), "Remove an attribute."
+    ),
+    "--set-weight": Flag("NAME=FILE.npy", SetWeight, "Replace the values of a weight."),
+    "--set-metadata": Flag("KEY=VALUE", SetMetadata, "Set an entry of the model's metadata."),
+    "--remove-metadata": Flag("KEY", lambda key: SetMetadata(key, None), "Remove an entry."),
+    "--prune": Flag("", Prune, "Remove what no output needs."),
+    "--sort": Flag("", Sort, "Put the nodes in an order that can run."),
+    "--merge-weights": Flag("", MergeWeights, "Keep one of each set of equal weights."),
+    "--strip-docs": Flag("", StripDocs, "Remove doc strings and exporters' stack traces."),
+}
+
+_LIST = "A,B"
+_ESCAPED = r"\\[\\=,]"
+
+
+class Step(NamedTuple):
+    """One edit as text, such as `Step("--rename", "old=new")`."""
+
+    flag: str
+    text: str = ""
+
+    @classmethod
+    def of(cls, flag: str, *parts: str) -> Step:
+        """From plain parts, which may hold any character: `Step.of("--rename", "a=b", "c")`."""
+        form = _flag(flag).form
+        count = len(parts) if form == _LIST else len(re.split("[:=]", form)) if form else 0
+        if len(parts) != count:
+            raise UsageError(f"{flag} takes {form or 'nothing'}, not {len(parts)} parts")
+        names, value = (parts[:-1], f"={parts[-1]}") if "=" in form else (parts, "")
+        escaped = (re.sub(r"[\\=,]", r"\\\g<0>", name) for name in names)
+        return cls(flag, ("," if form == _LIST else ":").join(escaped) + value)
+
+    @property
+    def arguments(self) -> list[str]:
+        """Its words on a command line, not yet quoted for a shell."""
+        return [self.flag, self.text] if _flag(self.flag).form else [self.flag]
+
+    def edit(self) -> Edit:
+        flag = _flag(self.flag)
+        parts = _parts(flag.form, self.text)
+        if parts is None:
+            message = f"{self.flag} takes {flag.form or 'no text'}, not {quoted(self.text)}"
+            raise UsageError(message)
+        return flag.edit(*parts)
+
+
+def _flag(name: str) -> Flag:
+    if name not in FLAGS:
+        advice = suggestion(name, FLAGS) or "`netglass edit --help` lists them"
+        raise UsageError(f"there is no edit {printable(name)}", help=advice)
+    return FLAGS[name]
+
+
+def _parts(form: str, text: str) -> list[str] | None:
+    """None if the text is not of that form."""
+    if not form:
+        return None if text else []
+    names, rest = [text], []
+    if form == _LIST:
+        names = re.findall(rf"(?:{_ESCAPED}|[^,])+", text)
+    elif "=" in form:
+        if not (match := re.fullmatch(rf"((?:{_ESCAPED}|[^=])*+)=(.*)", text, re.DOTALL)):
+            return None
+        names, rest = [match[1]], [match[2]]
+    if ":" in form:
+        names = list(names[0].rpartition(":")[::2])
+    plain = [re.sub(_ESCAPED, lambda match: match[0][1], name) for name in names]
+    return plain + rest if plain and all(plain) else None
+
+
+def parse(steps: Iterable[Edit | tuple[str, str]]) -> list[Edit]:
+    """The edits that steps stand for. `--inputs` and `--outputs` side by side make one cut."""
+    edits: list[Edit] = []
+    cut: Extract | None = None
+    for step in [steps] if isinstance(steps, Edit | Step) else steps:
+        if isinstance(step, Edit):
+            edit, cut = step, None
+        elif not isinstance(edit := _as_step(step).edit(), Extract):
+            cut = None
+        elif cut is None:
+            cut = edit
+        else:
+            edits.pop()
+            edit = cut = Extract([*cut.inputs, *edit.inputs], [*cut.outputs, *edit.outputs])
+        edits.append(edit)
+    return edits
+
+
+def _as_step(step: object) -> Step:
+    match step:
+        case [str(flag), str(text)]:
+            return Step(flag, text)
+    example = """[ng.edit.Rename("x", "image"), ("--batch", "4")]"""
+    raise UsageError(f"{step!r:.60} is not an edit", help=f"give a list such as {example}")
