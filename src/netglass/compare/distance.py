@@ -94,7 +94,7 @@ class _Sums:
     def _add_numbers(self, a: NDArray[Any], b: NDArray[Any]) -> None:
         wide = np.complex128 if "c" in (a.dtype.kind, b.dtype.kind) else np.float64
         x, y = a.astype(wide), b.astype(wide)
-        gaps = _integer_gaps(a, b) if a.dtype == b.dtype and a.dtype.kind in "iu" else abs(x - y)
+        gaps = _integer_gaps(a, b) if a.dtype == b.dtype and a.dtype.kind in "iu" else np.abs(x - y)
         noise = _dot(gaps, gaps)
         if not math.isfinite(noise):
             odd = ~(np.isfinite(x) & np.isfinite(y))
@@ -102,7 +102,7 @@ class _Sums:
             x[odd] = y[odd] = 0
             noise = _dot(gaps, gaps)
         atol, rtol = self.tolerance
-        self.mismatches += int(np.count_nonzero(gaps > (atol + rtol * abs(x) if rtol else atol)))
+        self.mismatches += int(np.count_nonzero(gaps > (atol + rtol * np.abs(x) if rtol else atol)))
         if gaps[at := int(gaps.argmax())] > self.largest:
             self.largest, self.worst_at = float(gaps[at]), self.total + at
         self.noise += noise

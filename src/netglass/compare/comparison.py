@@ -1,0 +1,144 @@
+"""Comparing two models, as callers see it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from netglass.compare.changes import NodeChange
+from netglass.compare.distance import Tolerance
+from netglass.compare.findings import Findings
+from netglass.compare.nodes import INPUT
+from netglass.compare.outputs import USUAL_TOLERANCE
+from netglass.compare.story import headline, story
+from netglass.errors import UsageError
+from netglass.formats.collector import collector_paused
+from netglass.model.model import Model, checked
+
+if TYPE_CHECKING:
+    from netglass.compare.running import RunComparison
+    from netglass.run.feeds import Given
+
+
+class Diff:
+    """What differs between two models. `str` tells it in a few sentences."""
+
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+        """Internal: where in the models each difference is."""
+        self.run: RunComparison | None = None
+        self.interface = findings.interface
+        self.properties = findings.properties
+        self.added: list[NodeChange] = []
+        self.removed: list[NodeChange] = []
+        self.changed: list[NodeChange] = []
+        self.rewired: list[NodeChange] = []
+        """All nodes that read other values, also where an added or removed node is the cause."""
+        self._list_nodes()
+        self.renamed = list(findings.renames())
+        self.reordered = findings.is_reordered()
+        changes, twins = findings.weights.changes, findings.twins
+        self.weights = [c for pair, c in changes.items() if not findings.is_told_by_node(*pair)]
+        """Those that differ, worst first."""
+        self.added_weights = [weight.name for weight in twins.added if weight.is_initializer]
+        self.removed_weights = [weight.name for weight in twins.removed if weight.is_initializer]
+        self.unreadable_weights = findings.weights.unreadable
+
+    def _list_nodes(self) -> None:
+        for pair, differences in self.findings.nodes.items():
+            before, after = pair.before, pair.after
+            self.added += (NodeChange(after.id_of(b), after.nodes[b].op) for b in pair.added())
+            self.removed += (
+                NodeChange(before.id_of(a), before.nodes[a].op) for a in pair.removed()
+            )
+            for b, (own, rerouted) in differences.items():
+                name, op = after.id_of(b), after.nodes[b].op
+                if own:
+                    self.changed.append(NodeChange(name, op, own))
+                if inputs := (*(each for each in own if each.what == INPUT), *rerouted):
+                    self.rewired.append(NodeChange(name, op, inputs))
+
+    @property
+    def only_renamed(self) -> bool:
+        """Whether nothing differs but inner names and the order of nodes, if even those."""
+        nodes = self.added, self.removed, self.changed, self.rewired
+        weights = self.weights, self.added_weights, self.removed_weights, self.unreadable_weights
+        return not any((self.interface, self.properties, *nodes, *weights))
+
+    @property
+    def identical(self) -> bool:
+        """Whether the content is equal, however it is stored."""
+        return self.only_renamed and not self.renamed and not self.reordered
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "identical": self.identical,
+            "only_renamed": self.only_renamed,
+            "interface": [change.to_dict() for change in self.interface],
+            "properties": [change.to_dict() for change in self.properties],
+            "nodes": {
+                "added": [node.name for node in self.added],
+                "removed": [node.name for node in self.removed],
+                "changed": [node.to_dict() for node in self.changed],
+                "rewired": [node.to_dict() for node in self.rewired],
+            },
+            "renamed": [
+                {"what": each.what, "before": each.before, "after": each.after}
+                for each in self.renamed
+            ],
+            "reordered": self.reordered,
+            "weights": [change.to_dict() for change in self.weights],
+            "added_weights": self.added_weights,
+            "removed_weights": self.removed_weights,
+            "unreadable_weights": {name: e.detail for name, e in self.unreadable_weights.items()},
+            "run": self.run and self.run.to_dict(),
+        }
+
+    def __str__(self) -> str:
+        lines = [headline(self)]
+        for title, sentences in story(self).items():
+            lines += ["", title, *(f"  {sentence}" for sentence in sentences)]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Diff: {headline(self)}>"
+
+
+def diff(
+    before: Model,
+    after: Model,
+    *,
+    weights: bool = True,
+    run: bool = False,
+    inputs: Given | None = None,
+    dims: Mapping[str, int] | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    seed: int = 0,
+    atol: float | None = None,
+    rtol: float | None = None,
+    target: str | None = None,
+) -> Diff:
+    """Compare two models. It reads all their weights, a block at a time, unless `weights` is False.
+
+    With `run`, which `inputs`, `dims`, `shapes` and a tolerance imply, both run on the same inputs.
+    """
+    tolerance = _tolerance(atol, rtol)
+    with collector_paused():
+        found = Diff(Findings(checked(before), checked(after), read_weights=weights))
+    if run or inputs or dims or shapes or tolerance is not USUAL_TOLERANCE:
+        from netglass.compare.running import compare_runs
+        from netglass.compare.subjects import FeedOptions
+
+        options = FeedOptions(inputs, dims, shapes, seed)
+        found.run = compare_runs(found.findings.models.main, options, tolerance, target)
+    return found
+
+
+def _tolerance(atol: float | None, rtol: float | None) -> Tolerance:
+    if atol is None and rtol is None:
+        return USUAL_TOLERANCE
+    tolerance = Tolerance(atol or 0.0, rtol or 0.0)
+    if not all(0 <= each < math.inf for each in tolerance):
+        raise UsageError("a tolerance must be a finite number, 0 or more", help="try 1e-4")
+    return tolerance

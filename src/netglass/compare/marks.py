@@ -1,0 +1,54 @@
+"""What to say on each node, input and output of a merged model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from netglass.compare.changes import CHANGED, WeightChange
+from netglass.compare.findings import Findings
+from netglass.compare.pairing import BodyPair
+from netglass.compare.sides import Weight
+from netglass.compare.story import weight_text
+from netglass.text import printable
+
+
+class Mark(NamedTuple):
+    kind: str
+    """`added`, `removed` or `changed`."""
+    lines: tuple[str, ...] = ()
+    """What changed, safe to print."""
+    former_inputs: tuple[str, ...] = ()
+    """The values of the merged model that the node read before, and reads no more."""
+
+
+class ChangeLines:
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+        self._by_weight: dict[Weight, WeightChange] = {}
+        for (before, after), change in findings.weights.changes.items():
+            if not findings.is_told_by_node(before, after):
+                self._by_weight.setdefault(after, change)
+
+    def of_node(self, pair: BodyPair, position: int) -> tuple[str, ...]:
+        """For a matched node, by its position in the second body."""
+        difference = self._findings.nodes[pair].get(position)
+        lines = [*map(str, difference.own if difference else ()), *self._of_weights(pair, position)]
+        return tuple(dict.fromkeys(lines))
+
+    def _of_weights(self, pair: BodyPair, position: int) -> Iterator[str]:
+        side = pair.after
+        for name in side.nodes[position].inputs if self._by_weight else ():
+            if (weight := side.weight_behind(name)) in self._by_weight:
+                change = self._by_weight[weight]
+                yield printable(f"weight {change.name}: {weight_text(change)}")
+
+
+def port_marks(findings: Findings, what: str) -> dict[str, Mark]:
+    """For the main graph's inputs or outputs, by their names in their own models."""
+    marks: dict[str, Mark] = {}
+    for change in findings.interface:
+        if change.what == what:
+            earlier = marks.get(change.name, Mark(CHANGED)).lines
+            marks[change.name] = Mark(change.kind, (*earlier, str(change)))
+    return marks

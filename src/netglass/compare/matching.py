@@ -1,0 +1,295 @@
+"""Which node of one body is which node of the other.
+
+Nodes that are unmistakable are matched first. The match then grows along the edges, always by the
+pair with the most evidence. Each step looks at a bounded neighbourhood, so the time is near linear.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from enum import Enum
+from itertools import islice, product
+from typing import NamedTuple, TypeAlias
+
+from netglass.compare.wiring import Edges, Wiring
+from netglass.model.dtypes import DType
+
+Key: TypeAlias = Callable[[Wiring, int], Hashable]
+"""What a node is recognised by. None says nothing."""
+
+_MOST_PAIRS_TRIED = 36
+_MOST_NEIGHBOURS = 24
+_LONGEST_DETOUR = 4  # Add(bias), Cast and Mul(scale) lie between a ConvInteger and its reader.
+_MOST_SWEEPS = 4
+_SMALLEST_TELLING_WEIGHT = 4
+_ENOUGH_EVIDENCE = 2.0
+
+
+def match_nodes(before: Wiring, after: Wiring) -> dict[int, int]:
+    """Positions in `after` by positions in `before`.
+
+    Names are believed, unless ignoring them explains clearly more: exporters number their nodes,
+    so one new node can hand every later name to another.
+    """
+    named = _Matcher(before, after)
+    for key in _NAME_KEYS:
+        named.anchor(key)
+    if not (shared_names := len(named.pairs())):
+        return named.complete()
+    named.trusts_names = 2 * shared_names >= min(len(before.nodes), len(after.nodes))
+    named.complete()
+    if (faults := named.faults()) <= 1:
+        return named.pairs()
+    blind = _Matcher(before, after)
+    blind.complete()
+    fewer = blind.faults()
+    doubted = sum(named.forward[a] != b for a, b in blind.pairs().items())
+    is_clearly_better = not fewer or fewer + doubted / 4 + 3 < faults
+    return (blind if is_clearly_better else named).pairs()
+
+
+def _name(wiring: Wiring, at: int) -> Hashable:
+    return wiring.nodes[at].name or None
+
+
+def _name_and_result(wiring: Wiring, at: int) -> Hashable:
+    node = wiring.nodes[at]
+    return node.name, node.op_type, *node.outputs
+
+
+def _result(wiring: Wiring, at: int) -> Hashable:
+    return (wiring.families[at], *wiring.nodes[at].outputs[:1])
+
+
+def _surroundings(wiring: Wiring, at: int) -> Hashable:
+    return wiring.history[at], wiring.future[at]
+
+
+def _telling_label(wiring: Wiring, at: int) -> Hashable:
+    """The label of a node with learnt weights, which no other is likely to have."""
+    side = wiring.side
+    tensors = (weight.tensor for name in wiring.nodes[at].inputs if (weight := side.weight(name)))
+    is_learnt = (
+        each.size >= _SMALLEST_TELLING_WEIGHT and each.dtype is not DType.INT64 for each in tensors
+    )
+    return wiring.labels[at] if side.owner.contents.read_weights and any(is_learnt) else None
+
+
+def _family(wiring: Wiring, at: int) -> Hashable:
+    return wiring.families[at]
+
+
+_NAME_KEYS = (_name_and_result, _name, _result)
+_CROWD_KEYS: tuple[Key, ...] = (
+    _surroundings,
+    lambda wiring, at: wiring.history[at],
+    lambda wiring, at: wiring.future[at],
+    lambda wiring, at: wiring.labels[at],
+    _family,
+)
+
+
+class _Stage(Enum):
+    NEIGHBOURS = "like operators next to a matched pair"
+    DETOURS = "like operators a few unmatched nodes away"
+    REPLACEMENTS = "unlike operators in just the same place"
+
+
+class _Agreement(NamedTuple):
+    """Of two nodes' matched neighbours on one side."""
+
+    shared: int
+    same_ports: int
+    conflicts: bool
+    """Each has one that the other lacks."""
+
+
+class _Matcher:
+    def __init__(self, before: Wiring, after: Wiring) -> None:
+        self.before, self.after = before, after
+        self.forward: list[int | None] = [None] * len(before.labels)
+        self.backward: list[int | None] = [None] * len(after.labels)
+        self.unmatched = min(len(before.nodes), len(after.nodes))
+        self.trusts_names = False
+        self._directions = (before.sources, after.sources), (before.readers, after.readers)
+        self._stage = _Stage.NEIGHBOURS
+        self._candidates: list[tuple[float, int, int, float]] = []
+        for token, a in before.terminals.items():
+            if (b := after.terminals.get(token)) is not None:
+                self.forward[a], self.backward[b] = b, a
+
+    def pairs(self) -> dict[int, int]:
+        partners = self.forward[: len(self.before.nodes)]
+        return {a: b for a, b in enumerate(partners) if b is not None}
+
+    def faults(self) -> int:
+        """About how many changes the match would report."""
+        pairs = self.pairs()
+        faults = len(self.before.nodes) + len(self.after.nodes) - 2 * len(pairs)
+        for a, b in enumerate(self.forward):
+            if b is not None:
+                sources = {self.forward[at]: ports for at, ports in self.before.sources[a].items()}
+                faults += self.before.labels[a] != self.after.labels[b]
+                faults += sources != self.after.sources[b]
+        return faults
+
+    def anchor(self, key: Key) -> None:
+        """Match the nodes whose key is theirs alone."""
+        for first, second in self._groups(key, *self._leftovers()) if self.unmatched else ():
+            if len(first) == len(second) == 1:
+                self._join(first[0], second[0])
+
+    def complete(self) -> dict[int, int]:
+        self.anchor(_surroundings)
+        self.anchor(_telling_label)
+        for self._stage in _Stage:
+            for _ in range(_MOST_SWEEPS):
+                if not self.unmatched or not self._sweep():
+                    break
+        return self.pairs()
+
+    def _join(self, a: int, b: int) -> None:
+        self.forward[a], self.backward[b] = b, a
+        self.unmatched -= 1
+
+    def _leftovers(self) -> tuple[list[int], list[int]]:
+        return (
+            [a for a in range(len(self.before.nodes)) if self.forward[a] is None],
+            [b for b in range(len(self.after.nodes)) if self.backward[b] is None],
+        )
+
+    def _groups(
+        self, key: Key, first: Iterable[int], second: Iterable[int]
+    ) -> Iterator[tuple[list[int], list[int]]]:
+        groups: dict[Hashable, tuple[list[int], list[int]]] = {}
+        for a in first:
+            groups.setdefault(key(self.before, a), ([], []))[0].append(a)
+        groups.pop(None, None)
+        for b in second:
+            if group := groups.get(key(self.after, b)):
+                group[1].append(b)
+        return (group for group in groups.values() if group[1])
+
+    def _sweep(self) -> bool:
+        """Grow the match from all its edges. Says whether it grew."""
+        unmatched = self.unmatched
+        first, second = self._leftovers()
+        rim = {at for a in first for edges, _ in self._directions for at in edges[a]}
+        for a in sorted(rim):
+            if (b := self.forward[a]) is not None:
+                self._propose_around(a, b)
+        for twins in self._groups(_surroundings, first, second):
+            self._propose(zip(*twins, strict=False))
+        while self._candidates:
+            rank, a, b, bonus = heapq.heappop(self._candidates)
+            if self.forward[a] is None and self.backward[b] is None:
+                if self._evidence(a, b) + bonus < -rank:  # Later matches speak against it.
+                    self._propose([(a, b)], bonus)
+                else:
+                    self._join(a, b)
+                    self._propose_around(a, b)
+        return self.unmatched < unmatched
+
+    def _propose(self, pairs: Iterable[tuple[int, int]], bonus: float = 0) -> None:
+        for a, b in pairs:
+            if (evidence := self._evidence(a, b) + bonus) >= _ENOUGH_EVIDENCE:
+                heapq.heappush(self._candidates, (-evidence, a, b, bonus))
+
+    def _propose_around(self, a: int, b: int) -> None:
+        reach = 1 if self._stage is _Stage.NEIGHBOURS else _LONGEST_DETOUR
+        for ours, theirs in self._directions:
+            first = _nearby(a, ours, self.forward, len(self.before.nodes), reach)
+            second = first and _nearby(b, theirs, self.backward, len(self.after.nodes), reach)
+            if not second:
+                continue
+            if self._stage is not _Stage.DETOURS or len(first) * len(second) > _MOST_PAIRS_TRIED**2:
+                near = (
+                    [at for at, way in each.items() if way.steps == 1] for each in (first, second)
+                )
+                self._propose(self._plausible_pairs(*near))
+            if self._stage is not _Stage.NEIGHBOURS:
+                self._propose_detours(first, second)
+
+    def _propose_detours(self, first: dict[int, _Way], second: dict[int, _Way]) -> None:
+        for ours, theirs in self._groups(_family, first, second):
+            is_alone = len(ours) == len(theirs) == 1
+            for a, b in self._plausible_pairs(ours, theirs):
+                bonus = 1.5 + is_alone / 2 + (first[a].ports == second[b].ports) / 2
+                self._propose([(a, b)], bonus - (first[a].steps + second[b].steps) / 10)
+
+    def _plausible_pairs(self, first: list[int], second: list[int]) -> Iterable[tuple[int, int]]:
+        """All pairs of a few nodes. Of a crowd, those that have something in common."""
+        if len(first) * len(second) <= _MOST_PAIRS_TRIED:
+            return product(first, second)
+        pairs: set[tuple[int, int]] = set()
+        for key in _CROWD_KEYS:
+            for ours, theirs in self._groups(key, first, second):
+                is_few = len(ours) * len(theirs) <= _MOST_PAIRS_TRIED
+                pairs.update(product(ours, theirs) if is_few else zip(ours, theirs, strict=False))
+        return pairs
+
+    def _evidence(self, a: int, b: int) -> float:
+        before, after = self.before, self.after
+        is_alike = before.families[a] == after.families[b]
+        if not is_alike and self._stage is not _Stage.REPLACEMENTS:
+            return 0
+        sources, readers = (self._agreement(a, b, *edges) for edges in self._directions)
+        if not is_alike:
+            are_unread = not before.readers[a] and not after.readers[b]
+            if not (sources.shared and (readers.shared or are_unread)):
+                return 0
+        first, second = before.nodes[a], after.nodes[b]
+        # Where other nodes kept their names, two names and two places mean two nodes.
+        doubt = 5 if self.trusts_names else 1
+        return (
+            (sources.shared + sources.same_ports + readers.shared + readers.same_ports)
+            - doubt * (sources.conflicts + readers.conflicts)
+            + (before.history[a] == after.history[b])
+            + (before.future[a] == after.future[b])
+            + (before.labels[a] == after.labels[b])
+            + (is_alike + (first.op_type == second.op_type)) / 2
+            + (bool(first.name) and second.name.startswith(first.name)) / 4
+        )
+
+    def _agreement(self, a: int, b: int, ours: Edges, theirs: Edges) -> _Agreement:
+        first, second = ours[a], theirs[b]
+        shared = same_ports = 0
+        lacks = False
+        for at, ports in islice(first.items(), _MOST_NEIGHBOURS):
+            if (partner := self.forward[at]) in second:
+                shared += 1
+                same_ports += second[partner] == ports
+            elif partner is not None:
+                lacks = True
+        partners = (self.backward[at] for at in islice(second, _MOST_NEIGHBOURS))
+        conflicts = lacks and any(at is not None and at not in first for at in partners)
+        return _Agreement(shared, same_ports, conflicts)
+
+
+class _Way(NamedTuple):
+    ports: int
+    """Those of its first edge."""
+    steps: int
+
+
+def _nearby(
+    start: int, edges: Edges, partners: list[int | None], nodes: int, reach: int
+) -> dict[int, _Way]:
+    """The unmatched nodes that are up to `reach` steps away, by way of unmatched nodes."""
+    found = {
+        at: _Way(ports, 1)
+        for at, ports in edges[start].items()
+        if at < nodes and partners[at] is None
+    }
+    rim = list(found)
+    for steps in range(2, reach + 1):
+        beyond = {
+            at: _Way(found[near].ports, steps)
+            for near in rim
+            for at in islice(edges[near], _MOST_NEIGHBOURS)
+            if at < nodes and partners[at] is None and at not in found
+        }
+        found |= beyond
+        rim = list(beyond)[: max(len(rim), _MOST_NEIGHBOURS)]
+    return found

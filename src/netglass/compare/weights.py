@@ -1,0 +1,122 @@
+"""How the values of paired weights differ."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from netglass.compare.changes import WeightChange
+from netglass.compare.distance import Blocks, Distance, in_step, measure
+from netglass.compare.real_values import RealValues
+from netglass.compare.scales import find_quantization, is_read_transposed
+from netglass.compare.sides import Weight
+from netglass.compare.twins import Twins, WeightPair
+from netglass.errors import TensorDataError
+from netglass.model.dtypes import DType
+from netglass.model.sparse import stored_entries
+from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
+from netglass.wire.sources import BLOCK_BYTES
+
+_MOST_TRANSPOSED_MATRICES = 2  # An LSTM has one for each direction.
+
+
+class WeightComparison(NamedTuple):
+    changes: dict[WeightPair, WeightChange]
+    """Worst first."""
+    unreadable: dict[str, TensorDataError]
+
+
+def compare_weights(twins: Twins) -> WeightComparison:
+    changes, unreadable = {}, {}
+    for before, after in twins.pairs:
+        try:
+            if change := _compare(before, after):
+                changes[before, after] = change
+        except TensorDataError as error:
+            if not _is_stored_alike(before.tensor, after.tensor):
+                unreadable[before.name] = error
+    unmeasured = math.inf, math.inf
+    worst_first = sorted(
+        changes.items(),
+        key=lambda item: item[1].distance.badness if item[1].distance else unmeasured,
+        reverse=True,
+    )
+    return WeightComparison(dict(worst_first), unreadable)
+
+
+def _compare(before: Weight, after: Weight) -> WeightChange | None:
+    if before.sample == after.sample and before.is_sampled_whole:
+        return None
+    first, second = before.tensor, after.tensor
+    is_same_type = first.type == second.type and _exponents(first) == _exponents(second)
+    change = WeightChange(before.name, after.name, first.type, second.type, None)
+    if not all(map(before.side.owner.contents.may_read, (first, second))):
+        return None if is_same_type else change
+    if isinstance(first, SparseTensor) and isinstance(second, SparseTensor):
+        change = change._replace(distance=_sparse_distance(first, second))
+    elif before.sample == after.sample and _has_same_bytes(first, second):
+        return None
+    else:
+        change = _measured(before, after, change)
+    is_equal = change.distance and not change.distance.mismatches and not change.notes
+    return None if is_same_type and is_equal else change
+
+
+def _measured(before: Weight, after: Weight, change: WeightChange) -> WeightChange:
+    quantizations = find_quantization(before), find_quantization(after)
+    first, second = map(RealValues, (before.tensor, after.tensor), quantizations)
+    notes = ["dequantised"] * any(quantizations)
+    values: Blocks = second
+    if _is_transposed(first.shape, second.shape, before, after):
+        values = second.transposed()
+        notes.append("transposed")
+    elif _squeezed(first.shape) != _squeezed(second.shape):
+        return change
+    return change._replace(distance=measure(first, values), notes=tuple(notes))
+
+
+def _is_transposed(
+    first: tuple[int, ...], second: tuple[int, ...], before: Weight, after: Weight
+) -> bool:
+    if len(first) < 2 or second != (*first[:-2], first[-1], first[-2]) or min(first) < 1:
+        return False
+    if math.prod(first[:-2]) > _MOST_TRANSPOSED_MATRICES:
+        return False
+    return first != second or is_read_transposed(before) != is_read_transposed(after)
+
+
+def _squeezed(shape: tuple[int, ...]) -> list[int]:
+    return [size for size in shape if size != 1]
+
+
+def _exponents(tensor: AnyTensor) -> tuple[int, ...]:
+    return tensor.exponents if isinstance(tensor, Tensor) else ()
+
+
+def _has_same_bytes(first: AnyTensor, second: AnyTensor) -> bool:
+    pieces = in_step(first.blocks(), second.blocks(), BLOCK_BYTES)
+    if first.dtype is DType.STRING:
+        return all(np.array_equal(a, b) for a, b in pieces)
+    return all(np.array_equal(a.view(np.uint8), b.view(np.uint8)) for a, b in pieces)
+
+
+def _sparse_distance(first: SparseTensor, second: SparseTensor) -> Distance | None:
+    """Over the stored values only, since the dense forms may be vast."""
+    if first.shape != second.shape:
+        return None
+    entries = stored_entries(first), stored_entries(second)
+    places = np.union1d(entries[0][0], entries[1][0])
+    filled = [np.zeros(places.size, values.dtype) for _, values in entries]
+    for dense, (positions, values) in zip(filled, entries, strict=True):
+        dense[np.searchsorted(places, positions)] = values
+    distance = measure(filled[:1], filled[1:])
+    worst_at = None if distance.worst_at is None else int(places[distance.worst_at])
+    return distance._replace(total=first.size, worst_at=worst_at)
+
+
+def _is_stored_alike(first: AnyTensor, second: AnyTensor) -> bool:
+    """Two tensors with the same fault in the same bytes are equal. Absent bytes are unknown."""
+    parts = first.parts if isinstance(first, SparseTensor) else [first]
+    return not any(part.is_external for part in parts) and first == second

@@ -1,0 +1,78 @@
+"""A body as vertices and edges, with hashes that tell a node by its surroundings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from typing import TypeAlias
+
+from netglass.compare.quantized import family, plain_inputs
+from netglass.compare.sides import Side
+from netglass.model.index import output_names
+
+Edges: TypeAlias = list[dict[int, int]]
+"""For each vertex, its neighbours on one side, each with a number for the ports that join them."""
+
+_UNORDERED = -1  # The slot of a scale, or of a value that a subgraph takes from outside.
+
+
+class Wiring:
+    """The vertices are the nodes, then the terminals: what enters the body and what leaves it.
+
+    `entry` gives a value from outside a token, and `exits` give the outputs theirs, by position.
+    Terminals of two bodies correspond if their tokens are equal.
+    """
+
+    def __init__(
+        self, side: Side, entry: Callable[[str], Hashable], exits: Mapping[int, Hashable]
+    ) -> None:
+        self.side = side
+        self.nodes = side.nodes
+        self.labels = list(side.labels)
+        self.families = [family(node.op_type) for node in side.nodes]
+        self.terminals: dict[Hashable, int] = {}
+        self.sources: Edges = [{} for _ in side.nodes]
+        self.readers: Edges = [{} for _ in side.nodes]
+        self._entry = entry
+        for position, node in enumerate(side.nodes):
+            operands = plain_inputs(node)
+            for slot, name in enumerate(operands):
+                self._connect(name, position, slot)
+            if operands is not node.inputs or position in side.subgraphs:
+                for name in dict.fromkeys(side.index.reads[position]):
+                    if name not in operands:
+                        self._connect(name, position, _UNORDERED)
+        for position, name in enumerate(output_names(side.body)):
+            self._connect(name, self._terminal(("exit", exits.get(position))), 0)
+        order = side.index.run_order()
+        self.history = self._hashes(order, self.sources)
+        """Equal for nodes that compute the same from the inputs."""
+        self.future = self._hashes(order[::-1], self.readers)
+        """Equal for nodes whose results go the same way to the outputs."""
+
+    def _terminal(self, token: Hashable) -> int:
+        if token not in self.terminals:
+            self.terminals[token] = len(self.labels)
+            self.labels.append(self.side.owner.contents.number(token))
+            self.sources.append({})
+            self.readers.append({})
+        return self.terminals[token]
+
+    def _connect(self, name: str, reader: int, slot: int) -> None:
+        source, output = self.side.index.producer.get(name), 0
+        if source is not None:
+            outputs = self.nodes[source].outputs
+            output = outputs.index(name) if len(outputs) > 1 else 0
+        elif not name or self.side.weight(name):
+            return  # A weight is part of the label.
+        else:
+            source = self._terminal(("entry", self._entry(name)))
+        ports = self.sources[reader].get(source, 0) + hash((slot, output))
+        self.sources[reader][source] = self.readers[source][reader] = ports
+
+    def _hashes(self, order: list[int], edges: Edges) -> list[int]:
+        """A node in a cycle is not in `order`, and keeps its label."""
+        hashes = list(self.labels)
+        for vertex in order:
+            around = sum([hash((hashes[other], ports)) for other, ports in edges[vertex].items()])
+            hashes[vertex] = hash((hashes[vertex], around))
+        return hashes
