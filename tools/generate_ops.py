@@ -26,7 +26,7 @@ def generate() -> dict[str, str]:
     runtime = [schema for schema in get_all_operator_schema() if schema.domain == RUNTIME_DOMAIN]
     for schema in [*onnx.defs.get_all_schemas_with_history(), *runtime]:
         by_domain.setdefault(schema.domain or "ai.onnx", []).append(schema)
-    files = {f"{domain}.json": _domain(schemas) for domain, schemas in by_domain.items()}
+    files = {f"{domain}.json": schema_file(schemas) for domain, schemas in by_domain.items()}
     return files | {"versions.json": json.dumps(_versions(by_domain), indent=1) + "\n"}
 
 
@@ -43,7 +43,7 @@ def _versions(by_domain: dict[str, list[Any]]) -> dict[str, Any]:
     }
 
 
-def _domain(schemas: list[Any]) -> str:
+def schema_file(schemas: list[Any]) -> str:
     """One line for each operator version, so that an upgrade gives a diff worth reading."""
     type_sets: dict[str, int] = {}
     schemas = sorted(schemas, key=lambda schema: (schema.name, schema.since_version))
@@ -58,7 +58,7 @@ def _schema(schema: Any, type_sets: dict[str, int]) -> list[Any]:
     def port(formal: Any, minimum: int) -> list[Any]:
         is_ours = hasattr(formal, "type_str")
         declared = formal.type_str if is_ours else formal.typeStr
-        types = " ".join(sorted(map(_type_name, allowed.get(declared, [declared]))))
+        types = " ".join(sorted(map(type_name, allowed.get(declared, [declared]))))
         homogeneous = formal.is_homogeneous if is_ours else formal.isHomogeneous
         variable = declared if declared in allowed and homogeneous else ""
         option = formal.option.name.lower()
@@ -95,15 +95,19 @@ def _default(data: bytes) -> Any:
     return value.decode() if isinstance(value, bytes) else value
 
 
-def _type_name(text: str) -> str:
+def type_name(text: str) -> str:
     """`seq(tensor(float))` as netglass prints types: `sequence<float32>`."""
     name, opening, inner = text.strip().partition("(")
     if not opening:
         return _OUR_NAMES.get(name, name)
-    parts = ",".join(map(_type_name, inner[:-1].split(",", 1) if name == "map" else [inner[:-1]]))
+    parts = ",".join(map(type_name, inner[:-1].split(",", 1) if name == "map" else [inner[:-1]]))
     return parts if name == "tensor" else f"{_OUR_NAMES.get(name, name)}<{parts}>"
 
 
+def write(files: dict[str, str]) -> None:
+    for name, content in files.items():
+        (FOLDER / name).write_text(content, encoding="utf-8")
+
+
 if __name__ == "__main__":
-    for file_name, content in generate().items():
-        (FOLDER / file_name).write_text(content, encoding="utf-8")
+    write(generate())

@@ -39,7 +39,7 @@ def chips_by_weights(graph: Graph) -> ChipHint:
         return ChipHint((ESP32_P4,), "it has an exponent per channel")
     if not blocks:
         return ChipHint(CHIPS, "nothing in it tells")
-    if _has_wide_bias(graph):
+    if wide_biases(graph):
         return ChipHint(
             (ESP32_P4,), f"its weights are blocked, and a bias needs over {S3_BIAS_BITS} bits"
         )
@@ -64,11 +64,12 @@ def chip_in_path(model: Model) -> Chip | None:
     return None
 
 
-def _has_wide_bias(graph: Graph) -> bool:
+def wide_biases(graph: Graph) -> list[Tensor]:
+    """The biases of int8 layers that do not fit in the bits that the ESP32-S3 has for them."""
     names = {n.inputs[2] for n in graph.nodes if len(n.inputs) > 2 and quant_type(n) == "S8"}
     biases = (t for t in graph.initializers if t.name in names and t.dtype is DType.INT32)
     limit = 1 << S3_BIAS_BITS - 1
-    return any(not -limit <= min(v) <= max(v) < limit for v in map(_integers, biases) if v)
+    return [t for t in biases if (v := _integers(t)) and not -limit <= min(v) <= max(v) < limit]
 
 
 def _integers(bias: Tensor) -> tuple[int, ...]:

@@ -16,10 +16,10 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.ops import schemas
+from netglass.ops.choices import DTYPE_ATTRIBUTES
 from netglass.ops.schemas import CONSTANT_DTYPES, Port, Schema, arity, port_at
 from netglass.text import listing, plural, quoted, suggestion
 
-_DTYPE_ATTRIBUTES = {"to", "dtype", "output_dtype", "output_datatype"}
 _MOST_INPUTS_REMEMBERED = 16
 
 
@@ -188,7 +188,7 @@ class Signature:
             is_tensor = isinstance(held, Tensor)
             return held.dtype if is_tensor else CONSTANT_DTYPES.get(attributes[0].type.item)
         for attribute in attributes:
-            if attribute.name in _DTYPE_ATTRIBUTES and isinstance(attribute.stored, int):
+            if attribute.name in DTYPE_ATTRIBUTES and isinstance(attribute.stored, int):
                 is_sequence = self.schema.name == "SequenceEmpty"
                 return None if is_sequence else _numbered_dtype(attribute.stored)
         return None
@@ -218,10 +218,8 @@ class Signature:
         return UsageError(f"{self._title} has no attribute {quoted(name)}", help=advice)
 
     def _wrong_count(self, side: str, ports: Sequence[Port], count: int) -> UsageError:
-        marks = {"single": "", "optional": "?", "variadic": "..."}
-        names = ", ".join(port.name + marks[port.option] for port in ports) or "none"
         message = f"{self._title} can't have {plural(count, side)}"
-        return UsageError(message, help=f"its {side}s are: {names}")
+        return UsageError(message, help=f"its {side}s are: {schemas.port_list(ports)}")
 
 
 def _tied(first: Port, second: Port) -> bool:

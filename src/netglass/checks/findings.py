@@ -60,7 +60,8 @@ class Fold(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         keys = "code", "severity", "message", "where", "fix", "node", "value", "fixable"
         shown, *repeats = (
-            {key: getattr(each, key) for key in keys} for each in (self.finding, *self.repeats)
+            {key: getattr(each, key) for key in keys} | {"excerpt": "\n".join(each.excerpt)}
+            for each in (self.finding, *self.repeats)
         )
         return shown | {"repeats": repeats}
 

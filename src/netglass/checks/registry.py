@@ -3,33 +3,80 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from netglass.checks.findings import Severity
+from netglass.checks.network import Network
+from netglass.checks.places import Place
 from netglass.checks.scope import Scope
+from netglass.checks.subject import Subject, When
+from netglass.checks.uses import Use
+
+Seen = TypeVar("Seen")
 
 
 class Problem(NamedTuple):
-    where: str
+    place: Place
     message: str
     fix: str
-
-
-Finder: TypeAlias = Callable[[Scope], Iterator[Problem]]
+    severity: Severity | None = None
+    """If it is not the rule's usual one."""
+    fixable: bool = False
+    types: frozenset[str] = frozenset()
+    """For a fault of types, those involved. Further trouble among them downstream is its echo."""
 
 
 class Rule(NamedTuple):
     code: str
     severity: Severity
-    find: Finder
+    find: Callable[[Any], Iterator[Problem]]
+    when: When
+    is_symptom: bool
+    """Whether it keeps quiet about a node that has another error, which is the likely cause."""
+
+    @property
+    def paragraphs(self) -> list[str]:
+        """Its docstring, which is its entry in the manual."""
+        return [" ".join(each.split()) for each in (self.find.__doc__ or "").split("\n\n")]
+
+    @property
+    def summary(self) -> str:
+        return self.paragraphs[0]
 
 
 RULES: dict[str, Rule] = {}
 
 
-def rule(code: str, severity: Severity) -> Callable[[Finder], Finder]:
-    def register(find: Finder) -> Finder:
-        RULES[code] = Rule(code, severity, find)
-        return find
+class _Level(Generic[Seen]):
+    """Registers the rules that look at one kind of thing."""
 
-    return register
+    def __init__(self) -> None:
+        self._rules: list[Rule] = []
+
+    def __call__(
+        self, code: str, severity: Severity, when: When = When.ONNX, *, is_symptom: bool = False
+    ) -> Callable[[Callable[[Seen], Iterator[Problem]]], Callable[[Seen], Iterator[Problem]]]:
+        def register(
+            find: Callable[[Seen], Iterator[Problem]],
+        ) -> Callable[[Seen], Iterator[Problem]]:
+            RULES[code] = Rule(code, severity, find, when, is_symptom)
+            self._rules.append(RULES[code])
+            return find
+
+        return register
+
+    def applying(self, occasion: When) -> list[Rule]:
+        return [each for each in self._rules if occasion in each.when]
+
+
+model_rule = _Level[Subject]()
+"""For a rule that looks at the model once."""
+rule = _Level[Scope]()
+"""For a rule that looks at each graph and function body."""
+chip_rule = _Level[Network]()
+"""For a rule that looks at what will run on one of Espressif's chips."""
+node_rule = _Level[Use]()
+"""For a rule that looks at a node's operator, attributes and element types, and at nothing else.
+
+Nodes that are alike in those are skipped once one of them has passed.
+"""

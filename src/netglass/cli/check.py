@@ -2,26 +2,86 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import click
 
-from netglass.checks.runner import check
+from netglass.checks.files import Checked, check_file, model_paths
+from netglass.checks.registry import RULES
+from netglass.checks.runner import check, chosen_codes
+from netglass.checks.targets import target_named
 from netglass.cli import options
-from netglass.cli.output import show, show_json
+from netglass.cli.findings import as_annotations, as_text
+from netglass.cli.output import show, show_json, table
+from netglass.text import plural
+
+
+def _list_rules(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:
+        show(table(((each.code, each.severity, each.summary) for each in RULES.values()), "<<<"))
+        context.exit()
 
 
 @click.command("check")
-@click.argument("models", nargs=-1, required=True, type=options.FILE)
-@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=options.FILE)
+@click.option(
+    "--target",
+    help="What it must run on: onnxruntime, a release such as onnxruntime:1.17, "
+    "esp32, esp32s3 or esp32p4.",
+)
+@click.option("--weights", is_flag=True, help="Also scan the weights for NaN, Inf and zero scales.")
+@click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
+@click.option("--select", metavar="CODES", multiple=True, help="Report only these rules.")
+@click.option("--ignore", metavar="CODES", multiple=True, help="Do not report these rules.")
+@click.option("--all", "unfold", is_flag=True, help="Show every finding, not three of each kind.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "github"]),
+    default="text",
+    help="github prints annotations for GitHub Actions.",
+)
+@click.option(
+    "--rules",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_list_rules,
+    help="List the rules and their codes.",
+)
 @options.json_option
+@options.size_options
 @options.reading_options
-def command(models: tuple[str, ...], strict: bool, as_json: bool, **reading: Any) -> None:
-    """Find out whether models will run, and if not, why."""
-    reports = {path: check(options.open_model(path, reading)) for path in models}
-    if as_json:
-        show_json({"files": [{"path": path} | each.to_dict() for path, each in reports.items()]})
-    else:
-        show(map(str, reports.values()))
-    failing = ("error", "warning") if strict else ("error",)
-    raise click.exceptions.Exit(any(each.verdict in failing for each in reports.values()))
+def command(
+    paths: tuple[str, ...], strict: bool, unfold: bool, form: str, as_json: bool, **given: Any
+) -> None:
+    """Find out whether models will run, and if not, why, where, and what fixes it.
+
+    A MODEL may be a folder. The exit status is 1 if there is an error.
+    """
+    asked = {
+        key: given.pop(key) for key in ("target", "weights", "select", "ignore", "dims", "shapes")
+    }
+    # A slip in these is the user's, and must not pass for a fault of the first model.
+    chosen_codes(asked["select"], asked["ignore"])
+    if asked["target"] is not None:
+        target_named(asked["target"])
+
+    form = "json" if as_json else form
+    results: list[Checked] = []
+    for path in dict.fromkeys(found for each in paths for found in model_paths(each)):
+        for checked in check_file(options.source(path), path, partial(check, **asked), given):
+            if form != "json":
+                lines = (as_text if form == "text" else as_annotations)(checked, unfold=unfold)
+                is_apart = results and (results[-1].report.findings or checked.report.findings)
+                show([""] * bool(is_apart and form == "text") + lines)
+            results.append(checked)
+
+    verdicts = [each.report.verdict for each in results]
+    if form == "json":
+        show_json({"files": [each.to_dict(unfold=unfold) for each in results]})
+    elif len(results) > 1:
+        counts = f"{verdicts.count('error')} with errors, {verdicts.count('warning')} with warnings"
+        show(["", f"{plural(len(results), 'model')}: {counts}, {verdicts.count('ok')} ok"])
+    raise click.exceptions.Exit(int("error" in verdicts or (strict and "warning" in verdicts)))

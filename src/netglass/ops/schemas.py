@@ -67,6 +67,12 @@ def port_at(ports: Sequence[Port], index: int) -> Port | None:
     return ports[-1] if ports and ports[-1].option == "variadic" else None
 
 
+def port_list(ports: Sequence[Port]) -> str:
+    """`X, W, B?`, for a message."""
+    marks = {"single": "", "optional": "?", "variadic": "..."}
+    return ", ".join(port.name + marks[port.option] for port in ports) or "none"
+
+
 def arity(ports: Sequence[Port]) -> tuple[int, int | None]:
     """The fewest and the most values, counting skipped ones. None if there is no most."""
     if ports and ports[-1].option == "variadic":
@@ -77,18 +83,25 @@ def arity(ports: Sequence[Port]) -> tuple[int, int | None]:
 
 def find_schema(domain: str, op_type: str, opset: int) -> Schema | None:
     """The newest version of an operator that an import of `opset` gives."""
-    versions = versions_of(domain, op_type)
+    return at_opset(versions_of(domain, op_type), opset)
+
+
+def at_opset(versions: Sequence[Schema], opset: int) -> Schema | None:
     return next((schema for schema in reversed(versions) if schema.since <= opset), None)
 
 
 def versions_of(domain: str, op_type: str) -> tuple[Schema, ...]:
     """Oldest first."""
-    known = is_known_domain(domain) and op_type in _rows(canonical_domain(domain))[1]
-    return _versions(canonical_domain(domain), op_type) if known else ()
+    return versions_in(domain or "ai.onnx", domain, op_type) if is_known_domain(domain) else ()
+
+
+def versions_in(file: str, domain: str, op_type: str) -> tuple[Schema, ...]:
+    """The versions of an operator that one file of schemas holds."""
+    return _versions(file, canonical_domain(domain), op_type) if op_type in _rows(file)[1] else ()
 
 
 def operator_names(domain: str) -> list[str]:
-    return list(_rows(canonical_domain(domain))[1]) if is_known_domain(domain) else []
+    return list(_rows(domain or "ai.onnx")[1]) if is_known_domain(domain) else []
 
 
 def is_known_domain(domain: str) -> bool:
@@ -101,8 +114,8 @@ def read_data(name: str) -> Any:
 
 
 @cache
-def _rows(domain: str) -> tuple[list[frozenset[str]], dict[str, list[Any]]]:
-    data = read_data(domain or "ai.onnx")
+def _rows(file: str) -> tuple[list[frozenset[str]], dict[str, list[Any]]]:
+    data = read_data(file)
     by_name: dict[str, list[Any]] = {}
     for row in data["schemas"]:
         by_name.setdefault(row[0], []).append(row)
@@ -110,8 +123,8 @@ def _rows(domain: str) -> tuple[list[frozenset[str]], dict[str, list[Any]]]:
 
 
 @cache
-def _versions(domain: str, op_type: str) -> tuple[Schema, ...]:
-    type_sets, by_name = _rows(domain)
+def _versions(file: str, domain: str, op_type: str) -> tuple[Schema, ...]:
+    type_sets, by_name = _rows(file)
 
     def ports(rows: list[Any]) -> tuple[Port, ...]:
         return tuple(Port(name, tie, type_sets[types], *rest) for name, tie, types, *rest in rows)

@@ -22,6 +22,15 @@ class ShapeConflictError(Exception):
     """The node can't run on such inputs. The engine adds which node it is."""
 
 
+class PinnedSizeError(ShapeConflictError):
+    """The node runs only if a size that the inputs leave open has one value."""
+
+    def __init__(self, size: Expr, value: int, reason: str) -> None:
+        super().__init__(reason)
+        self.size = size
+        self.value = value
+
+
 class NotKnownError(Exception):
     """A rule lacks something that it needs, so the outputs' shapes stay unknown."""
 

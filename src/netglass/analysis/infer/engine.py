@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import netglass.analysis.infer.rules  # noqa: F401 (registers them)
 from netglass.analysis.infer.call import (
     RULES,
     Call,
     NotKnownError,
+    PinnedSizeError,
     Result,
     Rule,
     ShapeConflictError,
@@ -21,17 +22,25 @@ from netglass.analysis.infer.rules.espdl import ESPDL_OPSET, ESPDL_RULES
 from netglass.analysis.infer.sizes import Size, symbol
 from netglass.errors import LimitError
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING, MAX_RANK
-from netglass.model.attribute import Attribute
+from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Body, Function, Graph, Node, canonical_domain, opset_versions
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
 from netglass.model.types import Dim, TensorType, Type, known_dim
-from netglass.ops.schemas import Schema, find_schema
+from netglass.ops.runtime import runtime_schema
+from netglass.ops.schemas import Schema
 
 # A rule trusts its node to have the attributes and ranks of its operator. One that doesn't is for
 # `check` to report; here its outputs are merely unknown.
 MALFORMED = (NotKnownError, ArithmeticError, LookupError, TypeError, ValueError)
 _FIRST_IR_WITH_DEFAULTS = 4
+_PLAIN_TYPES = frozenset(
+    kind for kind in AttributeType if kind.item.name in ("INT", "FLOAT", "STRING")
+)
+
+
+Vet: TypeAlias = Callable[[Call], None]
+"""Looks at a node before its rule does, and raises ShapeConflictError to object to it."""
 
 
 class Conflict(NamedTuple):
@@ -46,8 +55,11 @@ class Conflict(NamedTuple):
 class Engine:
     """One inference over one model."""
 
-    def __init__(self, model: Model, *, trust_declared_shapes: bool) -> None:
+    def __init__(
+        self, model: Model, *, trust_declared_shapes: bool, vet: Vet | None = None
+    ) -> None:
         self.model = model
+        self.vet = vet
         self.symbols: dict[str, Size] = {}
         """The size of each of the inputs' symbols."""
         self.trust_declared_shapes = trust_declared_shapes
@@ -61,6 +73,12 @@ class Engine:
         self._numbers = itertools.count()
         self._budget = MAX_INFERRED_NODES + len(model.graph.nodes if model.graph else ())
         self._operators: dict[tuple[str, str, int], tuple[Schema | None, Rule | None]] = {}
+        self._indexes: dict[int, GraphIndex] = {}
+
+    def index(self, body: Body) -> GraphIndex:
+        if id(body) not in self._indexes:
+            self._indexes[id(body)] = GraphIndex(body)
+        return self._indexes[id(body)]
 
     def fresh(self) -> Size:
         while (name := f"unk{next(self._numbers)}") in self.symbols:
@@ -83,7 +101,7 @@ class Engine:
         key = domain, op_type, opset
         if key not in self._operators:
             own = ESPDL_RULES.get(op_type) if self.model.format == "espdl" else None
-            self._operators[key] = find_schema(*key), own or RULES.get((domain, op_type))
+            self._operators[key] = runtime_schema(*key), own or RULES.get((domain, op_type))
         return self._operators[key]
 
     def spend(self, nodes: int) -> None:
@@ -121,11 +139,16 @@ class Frame:
         self.facts: dict[str, Fact] = {}
         self.conflicts: dict[Conflict, None] = {}
         """In order, and each once."""
+        self.objections: dict[int, ShapeConflictError] = {}
+        """By the node's position: why it can't run on its inputs, or not at all sizes."""
         self.children: dict[int, list[Frame]] = {}
         """By the node's position: its branches, or its body."""
         self.repeats: dict[int, Size | None] = {}
         """How often the body of the node at a position runs, if that is not once."""
         self.unknown_operators: set[int] = set()
+        self._distinct: dict[Fact, Fact] = {}
+        """Equal facts are one object, so that a call is known by the ids of its inputs."""
+        self._results: dict[object, list[Fact]] = {}
 
     def _imports(self) -> dict[str, int]:
         model = self.engine.model
@@ -152,30 +175,60 @@ class Frame:
         values = body.value_info + (body.outputs if isinstance(body, Graph) else [])
         declared = {value.name: value.type for value in values if value.type is not None}
         for position in self._order():
-            call = self.call_at(position)
-            for name, fact in zip(call.node.outputs, self._outputs(call), strict=False):
+            outputs = self._recalled(position)
+            for name, fact in zip(body.nodes[position].outputs, outputs, strict=False):
+                if name in declared:
+                    fact = self._shared(self._settled(position, name, fact, declared[name]))
                 if name:
-                    self.facts[name] = self._settled(call, name, fact, declared.get(name))
+                    self.facts[name] = fact
+        self._results.clear()
+        self._distinct.clear()
         return [self.fact(name) for name in output_names(body)]
+
+    def _shared(self, fact: Fact) -> Fact:
+        return self._distinct.setdefault(fact, fact)
+
+    def _recalled(self, position: int) -> list[Fact]:
+        """A node's outputs. Networks repeat their layers, so most calls have been met before."""
+        node = self.body.nodes[position]
+        settings = plain_settings(node) if node.attributes else ()
+        inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
+        key = node.op_type, node.domain, node.overload, settings, len(node.outputs), *inputs
+        if (outputs := self._results.get(key)) is not None:
+            return outputs
+        fresh_before = len(self.engine.fresh_names)
+        outputs = list(map(self._shared, self._outputs(self.call_at(position))))
+        is_special = (
+            position in self.objections
+            or position in self.children
+            or (node.domain, node.op_type, node.overload) in self.engine.functions
+            or position in self.unknown_operators
+            or len(self.engine.fresh_names) > fresh_before
+            or (id(UNKNOWN) in inputs and isinstance(self.body, Function))  # Or else left out.
+        )
+        if settings is not None and not is_special:
+            self._results[key] = outputs
+        return outputs
 
     def _enter(self, inputs: Sequence[Fact | None]) -> None:
         body = self.body
         if isinstance(body, Function):
             pairs = zip(body.inputs, inputs, strict=False)
-            self.facts = {name: fact for name, fact in pairs if fact is not None}
+            self.facts = {name: self._shared(fact) for name, fact in pairs if fact is not None}
             return
-        self.facts = {weight.name: from_tensor(weight) for weight in body.weights}
+        self.facts = {weight.name: self._shared(from_tensor(weight)) for weight in body.weights}
         overridable = self.engine.model.ir_version >= _FIRST_IR_WITH_DEFAULTS
         for value, given in itertools.zip_longest(body.inputs, inputs[: len(body.inputs)]):
             if value.name in self.facts and not overridable:
                 continue
             if given is None or given == UNKNOWN:
                 given = self.engine.declared(value.type)
-            self.facts[value.name] = given
+            self.facts[value.name] = self._shared(given)
 
     def _order(self) -> Sequence[int]:
-        index = GraphIndex(self.body)
-        order = index.run_order()
+        order = self.engine.index(self.body).run_order()
+        if len(order) == len(self.body.nodes):
+            return order
         return [*order, *sorted(set(range(len(self.body.nodes))).difference(order))]
 
     def _outputs(self, call: Call) -> list[Fact]:
@@ -192,19 +245,30 @@ class Frame:
         if rule is None:
             self.unknown_operators.add(call.position)
         try:
+            self._vet(call)
             results = rule(call) if rule else None
         except ShapeConflictError as conflict:
-            self._record(call, str(conflict))
+            self._object(call, conflict.with_traceback(None))
         except MALFORMED:
             pass
         listed = results if isinstance(results, list) else [results]
         listed += [None] * (len(node.outputs) - len(listed))
         return [self._as_fact(call, index, result) for index, result in enumerate(listed)]
 
+    def _vet(self, call: Call) -> None:
+        try:
+            if self.engine.vet is not None:
+                self.engine.vet(call)
+        except PinnedSizeError as pinned:
+            self.objections[call.position] = pinned.with_traceback(None)
+        except MALFORMED:
+            pass
+
     def _as_fact(self, call: Call, position: int, result: Result) -> Fact:
         fact = result if isinstance(result, Fact) else UNKNOWN.with_shape(result)
         if fact.shape and (len(fact.shape) > MAX_RANK or any(map(_is_impossible, fact.shape))):
-            self._record(call, f"its output would have the shape {show_shape(fact.shape[:8])}")
+            message = f"its output would have the shape {show_shape(fact.shape[:8])}"
+            self._object(call, ShapeConflictError(message))
             fact = Fact(fact.dtype)
         if fact.dtype or fact.kind != TENSOR:
             return fact
@@ -216,7 +280,7 @@ class Frame:
     def _call_function(self, call: Call, key: tuple[str, str, str]) -> list[Fact]:
         index, function = self.engine.functions[key]
         if index in self.engine.calling:
-            self._record(call, "the function calls itself")
+            self._record(call.position, "the function calls itself")
             return [UNKNOWN] * len(call.node.outputs)
         attributes = {each.name: each for each in function.attribute_defaults}
         for each in call.node.attributes:
@@ -250,34 +314,40 @@ class Frame:
         for frame in frames:
             self.conflicts |= frame.conflicts
 
-    def _settled(self, call: Call, name: str, fact: Fact, declared: Type | None) -> Fact:
+    def _settled(self, position: int, name: str, fact: Fact, declared: Type) -> Fact:
         """What was inferred, with what is declared filling the gaps."""
-        if declared is None:
-            return fact
         if self.engine.model.format == "espdl":  # Its types are reliable, and its shapes are not.
             return fact._replace(dtype=getattr(declared, "dtype", fact.dtype))
         if fact.kind != TENSOR:
             return fact
-        if fact.shape is None and call.position in self.unknown_operators:
+        if fact.shape is None and position in self.unknown_operators:
             return self.engine.declared(declared)
         if isinstance(declared, TensorType) and self._contradicts(fact, declared):
-            self._record(call, f"{name!r} is declared as {declared}, but it is {fact}")
+            self._record(position, f"{name!r} is declared as {declared}, but it is {fact}")
         return fact._replace(dtype=fact.dtype or getattr(declared, "dtype", fact.dtype))
 
     def _contradicts(self, fact: Fact, declared: TensorType) -> bool:
         if fact.dtype and declared.dtype and fact.dtype != declared.dtype:
             return True
-        if fact.shape is None or declared.shape is None or not self.engine.trust_declared_shapes:
-            return False
-        return len(fact.shape) != len(declared.shape) or any(
-            isinstance(size, int) and isinstance(dim, int) and 0 <= dim != size
-            for size, dim in zip(fact.shape, declared.shape, strict=True)
-        )
+        return self.engine.trust_declared_shapes and fact.contradicts(declared.shape)
 
-    def _record(self, call: Call, message: str) -> None:
-        node: Node = call.node
-        where = f"{self.path}.node[{call.position}]"
+    def _object(self, call: Call, objection: ShapeConflictError) -> None:
+        self.objections[call.position] = objection
+        self._record(call.position, str(objection))
+
+    def _record(self, position: int, message: str) -> None:
+        node, where = self.body.nodes[position], f"{self.path}.node[{position}]"
         self.conflicts[Conflict(where, node.name, f"{node.op_type}: {message}")] = None
+
+
+def plain_settings(node: Node) -> tuple[object, ...] | None:
+    """A node's attributes as a key, or None if one holds a tensor, a graph or a long list."""
+    settings: list[object] = []
+    for each in node.attributes:
+        if each.type not in _PLAIN_TYPES or type(each.stored) not in (int, float, bytes, tuple):
+            return None
+        settings += each.name, each.type, each.stored
+    return tuple(settings)
 
 
 def _is_impossible(size: Size) -> bool:

@@ -66,6 +66,15 @@ class Fact(NamedTuple):
         shape = self.shape or ()
         return frozenset().union(*(size.symbols for size in shape if isinstance(size, Expr)))
 
+    def contradicts(self, declared: Sequence[Dim] | None) -> bool:
+        """Whether a declared shape has another rank, or another number for a size."""
+        if self.shape is None or declared is None:
+            return False
+        return len(self.shape) != len(declared) or any(
+            isinstance(size, int) and isinstance(dim, int) and 0 <= dim != size
+            for size, dim in zip(self.shape, declared, strict=True)
+        )
+
     def to_type(self) -> Type | None:
         if self.kind == TENSOR:
             dims = None if self.shape is None else _dims(self.shape)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from operator import index
 
-from netglass.analysis.infer.engine import Conflict, Engine, Frame
+from netglass.analysis.infer.engine import Conflict, Engine, Frame, Vet
 from netglass.analysis.infer.facts import TENSOR, UNKNOWN, Fact, from_type
 from netglass.analysis.infer.sizes import Size, symbol
 from netglass.errors import UsageError
@@ -60,11 +60,19 @@ def infer(
 
     `dims` gives sizes to the inputs' symbols, and `shapes` gives whole inputs their shapes.
     """
-    checked(model)
+    return infer_vetted(checked(model), dims, shapes)
+
+
+def infer_vetted(
+    model: Model,
+    dims: Mapping[str, int] | None,
+    shapes: Mapping[str, Sequence[int]] | None,
+    vet: Vet | None = None,
+) -> Inference:
     graph = model.graph or Graph()
     sizes = {name: _size(name, size) for name, size in (dims or {}).items()}
     fixed, overridden = _fixed_inputs(graph, shapes or {}, sizes)
-    engine = Engine(model, trust_declared_shapes=not overridden)
+    engine = Engine(model, trust_declared_shapes=not overridden, vet=vet)
     inputs = [_input_fact(engine, value, sizes) for value in graph.inputs]
     inputs = [
         fact.with_shape(fixed[value.name]) if value.name in fixed else fact

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -50,6 +50,11 @@ class Expr:
     @cached_property
     def low(self) -> float:
         return max(_interval_low(self.terms), _shifted_low(self.terms))
+
+    def is_multiple_of(self, symbols: Container[str]) -> bool:
+        """Whether it is a number times some of those symbols, as `8*batch` is."""
+        [factors, *others] = self.terms
+        return not others and all(not a.op and min(a.symbols) in symbols for a in factors)
 
     def __add__(self, other: Size) -> Size:
         return _add(self, other)

@@ -1,5 +1,14 @@
-"""The rules, by subject. Importing this package registers them."""
+"""The rules, by subject. Importing this package registers them, in the order of their findings."""
 
-from netglass.checks.rules import interface, names, order
+from importlib import import_module
 
-__all__ = ["interface", "names", "order"]
+SUBJECTS = (
+    *("files", "versions", "interface", "names", "order", "functions", "subgraphs"),
+    *("operators", "attributes", "types", "kernels", "shapes", "declarations"),
+    *("tensors", "external", "values", "unused"),
+    *("espdl.operators", "espdl.limits", "espdl.ignored", "espdl.storage"),
+    *("espdl.exponents", "espdl.chips", "espdl.memory"),
+)
+
+for _subject in SUBJECTS:
+    import_module(f"{__name__}.{_subject}")

@@ -1,71 +1,88 @@
-"""What a model declares: its inputs, outputs and imports."""
+"""Inputs and outputs: what a model declares to its callers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
+from netglass.checks.places import Place
 from netglass.checks.registry import Problem, rule
 from netglass.checks.scope import Scope
-from netglass.model.graph import ValueInfo, canonical_domain
+from netglass.checks.subject import When
+from netglass.model.graph import ValueInfo
 from netglass.model.types import TensorType, Type
 from netglass.text import quoted
 
 
-@rule("no-outputs", Severity.ERROR)
+@rule("no-outputs", Severity.ERROR, When.ALWAYS)
 def no_outputs(scope: Scope) -> Iterator[Problem]:
     """A graph or function has no outputs, so it computes nothing."""
     if not scope.body.outputs:
-        yield Problem(scope.path, "the graph has no outputs", "mark its results as outputs")
+        yield Problem(scope.at(), "the graph has no outputs", "mark its results as outputs")
 
 
-@rule("no-inputs", Severity.WARNING)
+@rule("no-inputs", Severity.WARNING, When.ALWAYS)
 def no_inputs(scope: Scope) -> Iterator[Problem]:
     """The main graph has no inputs, so a caller can't feed it anything."""
     if (graph := scope.main_graph) and not graph.inputs:
         fix = "declare its inputs; an exporter may have folded them into constants"
-        yield Problem(scope.path, "the graph has no inputs", fix)
+        yield Problem(scope.at(), "the graph has no inputs", fix)
 
 
-@rule("untyped-input", Severity.ERROR)
+@rule("untyped-input", Severity.ERROR, When.ALWAYS)
 def untyped_input(scope: Scope) -> Iterator[Problem]:
     """An input of the main graph has no type, so no runtime can accept data for it."""
-    yield from _untyped("input", scope.main_graph.inputs if scope.main_graph else [])
+    yield from _untyped(scope, "input")
 
 
 @rule("untyped-output", Severity.WARNING)
 def untyped_output(scope: Scope) -> Iterator[Problem]:
     """An output of the main graph has no type. onnxruntime infers one; other tools refuse."""
-    yield from _untyped("output", scope.main_graph.outputs if scope.main_graph else [])
+    yield from _untyped(scope, "output")
 
 
-def _untyped(side: str, values: list[ValueInfo]) -> Iterator[Problem]:
-    for position, value in enumerate(values):
+def _untyped(scope: Scope, side: str) -> Iterator[Problem]:
+    for place, title, value in _ends(scope, side):
         declared = value.type or Type()
         if type(declared) is Type or (isinstance(declared, TensorType) and not declared.dtype):
-            message = f"{side} {quoted(value.name)} has no type"
-            yield Problem(f"graph.{side}[{position}]", message, "give its element type and shape")
+            yield Problem(place, f"{title} has no type", "give its element type and shape")
+        elif isinstance(declared, TensorType) and not declared.dtype.known:
+            message = f"{title} has the element type {int(declared.dtype)}, which does not exist"
+            yield Problem(place, message, "give one of ONNX's element types", Severity.ERROR)
 
 
 @rule("unknown-rank", Severity.WARNING)
 def unknown_rank(scope: Scope) -> Iterator[Problem]:
     """An input or output of the main graph has no shape, which the specification requires."""
-    if graph := scope.main_graph:
-        for side, values in (("input", graph.inputs), ("output", graph.outputs)):
-            for position, value in enumerate(values):
-                if isinstance(value.type, TensorType) and value.type.shape is None:
-                    fix = "give its rank at least: sizes may be symbols, or unknown"
-                    message = f"{side} {quoted(value.name)} has no shape"
-                    yield Problem(f"graph.{side}[{position}]", message, fix)
+    for place, title, value in _ends(scope, "input", "output"):
+        if isinstance(value.type, TensorType) and value.type.shape is None:
+            fix = "give its rank at least: sizes may be symbols, or unknown"
+            yield Problem(place, f"{title} has no shape", fix)
 
 
-@rule("missing-import", Severity.ERROR)
-def missing_import(scope: Scope) -> Iterator[Problem]:
-    """A node's domain is not imported, so nothing says which version of it is meant."""
-    first_use: dict[str, int] = {}
-    for position, node in enumerate(scope.body.nodes):
-        first_use.setdefault(canonical_domain(node.domain), position)
-    for domain, position in first_use.items():
-        if domain not in scope.opsets:
-            message = f"the domain {quoted(domain or 'ai.onnx')} is used but not imported"
-            yield Problem(scope.node_place(position), message, "add it to the opset imports")
+@rule("negative-dimension", Severity.WARNING)
+def negative_dimension(scope: Scope) -> Iterator[Problem]:
+    """An input or output has a size such as -1. onnxruntime reads it as unknown; others fail."""
+    for place, title, value in _ends(scope, "input", "output"):
+        for axis, dim in enumerate(getattr(value.type, "shape", None) or ()):
+            if isinstance(dim, int) and dim < 0:
+                fix = "name the dimension instead, as in 'batch'"
+                yield Problem(place, f"axis {axis} of {title} has the size {dim}", fix)
+                break
+
+
+@rule("duplicate-output", Severity.WARNING)
+def duplicate_output(scope: Scope) -> Iterator[Problem]:
+    """The main graph lists one value as an output twice."""
+    seen = set()
+    for place, title, value in _ends(scope, "output"):
+        if value.name in seen:
+            yield Problem(place, f"{title} is listed twice", "remove one of them")
+        seen.add(value.name)
+
+
+def _ends(scope: Scope, *sides: str) -> Iterator[tuple[Place, str, ValueInfo]]:
+    """The main graph's inputs or outputs, each after its place and what to call it."""
+    for side in sides if scope.main_graph else ():
+        for position, value in enumerate(getattr(scope.body, f"{side}s")):
+            yield scope.at(f"{side}[{position}]", value.name), f"{side} {quoted(value.name)}", value

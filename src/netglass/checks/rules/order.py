@@ -1,4 +1,4 @@
-"""Nodes can be run, and stand, in an order in which values are made before they are read."""
+"""Order: values are made before they are read."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, rule
 from netglass.checks.scope import Scope
+from netglass.checks.subject import When
 from netglass.text import listing, quoted
 
 
-@rule("cycle", Severity.ERROR)
+@rule("cycle", Severity.ERROR, When.ALWAYS)
 def cycle(scope: Scope) -> Iterator[Problem]:
     """Nodes wait for each other's outputs, so none of them can run."""
     stuck = set(range(len(scope.body.nodes))).difference(scope.index.run_order())
@@ -27,15 +28,21 @@ def cycle(scope: Scope) -> Iterator[Problem]:
             labels = listing([scope.node_label(each) for each in ring])
             message = f"{labels} {'need each other' if ring[1:] else 'needs its own output'}"
             fix = "break the cycle; state that is fed back must be a graph input and output"
-            yield Problem(scope.node_place(ring[0]), message, fix)
+            yield Problem(scope.at_node(ring[0]), message, fix)
 
 
-@rule("unsorted-nodes", Severity.WARNING)
+@rule("unsorted-nodes", Severity.WARNING, When.ALWAYS)
 def unsorted_nodes(scope: Scope) -> Iterator[Problem]:
-    """A node stands before one that it needs. onnxruntime sorts them; other tools refuse."""
+    """A node stands before one that it needs. onnxruntime sorts them; other tools refuse.
+
+    An error in a subgraph or a function, which onnxruntime does not sort.
+    """
     early = scope.index.first_early_read()
     if early is not None and len(scope.index.run_order()) == len(scope.body.nodes):
         reader, name = early
         maker = scope.node_label(scope.index.producer[name])
         message = f"{quoted(name)} is read before {maker} makes it"
-        yield Problem(scope.node_place(reader), message, "sort the nodes topologically")
+        inputs = scope.body.nodes[reader].inputs
+        place = scope.at_node(reader, input=inputs.index(name) if name in inputs else None)
+        severity = Severity.WARNING if scope.main_graph or scope.is_idle else Severity.ERROR
+        yield Problem(place, message, "sort the nodes topologically", severity, fixable=True)

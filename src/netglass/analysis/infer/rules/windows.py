@@ -7,8 +7,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from netglass.analysis.infer import values
-from netglass.analysis.infer.call import Call, Result, all_known, common, normal_axis, shape_rule
-from netglass.analysis.infer.facts import Shape
+from netglass.analysis.infer.call import (
+    Call,
+    Result,
+    ShapeConflictError,
+    all_known,
+    common,
+    normal_axis,
+    shape_rule,
+)
+from netglass.analysis.infer.facts import Shape, show_shape
 from netglass.analysis.infer.sizes import Size, ceil_divide, product, smaller
 from netglass.analysis.infer.values import Ratio
 from netglass.model.dtypes import DType
@@ -56,7 +64,12 @@ def convolution(call: Call) -> Result:
     data, weights = _data_and_weights(call)
     common(data[1], weights[1] * call.integer("group", 1), data, weights)
     kernel = call.ints("kernel_shape") or weights[2:]
-    return (data[0], weights[0], *_positions(call, data[2:], kernel))
+    counts = _positions(call, data[2:], kernel)
+    if any(isinstance(count, int) and count < 1 for count in counts):
+        raise ShapeConflictError(
+            f"the kernel {show_shape(kernel)} is larger than the padded input {show_shape(data)}"
+        )
+    return (data[0], weights[0], *counts)
 
 
 @shape_rule("QLinearConv")

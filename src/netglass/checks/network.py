@@ -1,0 +1,77 @@
+"""The nodes that will run on a chip, of an ESP-DL model or of an ONNX model yet to be quantised."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from netglass.analysis.espdl import quant_type
+from netglass.analysis.infer.facts import Shape
+from netglass.checks.scope import Scope
+from netglass.model.dtypes import DType
+from netglass.model.graph import Graph
+from netglass.model.tensor import Tensor
+
+_WITHOUT_VALUES = ("Shape", "Size")
+
+
+class Network:
+    """The main graph, with its values by name. The runtime has no subgraphs and no functions."""
+
+    def __init__(self, scope: Scope, graph: Graph) -> None:
+        self.scope = scope
+        self.subject = scope.subject
+        self.graph = graph
+        self.weights = {tensor.name: tensor for tensor in graph.initializers}
+        self.declared = {v.name: v for v in (*graph.inputs, *graph.outputs, *graph.value_info)}
+        self.constants = {"", *(weight.name for weight in graph.weights)}
+        self.layers: list[Layer] = []
+        for position in scope.index.run_order():
+            node, reads = graph.nodes[position], scope.index.reads[position]
+            # The exporter fixes the inputs' shapes, and then computes all that is constant.
+            is_folded = node.op_type in _WITHOUT_VALUES or self.constants.issuperset(reads)
+            if is_folded and not scope.subject.is_espdl:
+                self.constants.update(node.outputs)
+            else:
+                self.layers.append(Layer(scope, self, position))
+
+    def layers_of(self, op_types: str) -> list[Layer]:
+        wanted = op_types.split()
+        return [layer for layer in self.layers if layer.op in wanted]
+
+    def exponents(self, name: str) -> tuple[int, ...]:
+        found = self.weights.get(name) or self.declared.get(name)
+        return found.exponents if found else ()
+
+
+class Layer:
+    def __init__(self, scope: Scope, network: Network, position: int) -> None:
+        self.scope = scope
+        self.network = network
+        self.position = position
+        self.node = scope.body.nodes[position]
+        self.op = self.node.op
+        self.at = partial(scope.at_node, position)
+        self.quant_type = quant_type(self.node)
+        self.output = self.node.outputs[0] if self.node.outputs else ""
+
+    def input(self, index: int) -> str:
+        return self.node.inputs[index] if index < len(self.node.inputs) else ""
+
+    def weight(self, index: int) -> Tensor | None:
+        return self.network.weights.get(self.input(index))
+
+    def shape(self, index: int) -> Shape | None:
+        return self.scope.fact(self.input(index)).shape
+
+    def dtype(self, index: int) -> DType:
+        return self.scope.fact(self.input(index)).dtype
+
+    def exponents(self, index: int) -> tuple[int, ...]:
+        return self.network.exponents(self.input(index))
+
+    def setting(self, name: str, default: Any) -> Any:
+        """An attribute, with strings as text; `default` if it is absent or of another type."""
+        value = self.node.get(name)
+        value = value.decode(errors="replace") if isinstance(value, bytes) else value
+        return value if isinstance(value, type(default)) else default

@@ -1,0 +1,121 @@
+"""Declarations: what a graph says of its values is what its nodes make."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from netglass.analysis.infer.facts import TENSOR, Fact
+from netglass.analysis.infer.sizes import Expr
+from netglass.checks.findings import Severity
+from netglass.checks.places import Place
+from netglass.checks.registry import Problem, rule
+from netglass.checks.scope import Scope
+from netglass.checks.subject import When
+from netglass.checks.uses import declared_name, type_name
+from netglass.model.graph import Graph, ValueInfo
+from netglass.model.types import TensorType
+from netglass.text import quoted
+
+
+class _Claim(NamedTuple):
+    """A declaration, beside what is true."""
+
+    step: str
+    value: ValueInfo
+    fact: Fact
+
+    def place(self, scope: Scope) -> Place:
+        name = self.value.name
+        if (maker := scope.index.producer.get(name)) is None:
+            return scope.at(self.step, name)
+        return scope.at_node(maker, output=scope.body.nodes[maker].outputs.index(name), value=name)
+
+
+def _claims(scope: Scope) -> Iterator[_Claim]:
+    """A function's declarations are left out: onnxruntime ignores them, and calls may differ."""
+    for field in ("output", "value_info") if isinstance(scope.body, Graph) else ():
+        values = scope.body.value_info if field == "value_info" else scope.body.outputs
+        for position, value in enumerate(values):
+            if isinstance(value, ValueInfo) and value.type and scope.index.defines(value.name):
+                yield _Claim(f"{field}[{position}]", value, scope.fact(value.name))
+
+
+@rule("wrong-declared-type", Severity.ERROR)
+def wrong_declared_type(scope: Scope) -> Iterator[Problem]:
+    """A value is declared with another type than its node gives it.
+
+    Only a warning for a declaration that onnxruntime ignores, such as a weight's.
+    """
+    for claim in _claims(scope):
+        name, declared = claim.value.name, declared_name(claim.value.type)
+        if declared and (found := type_name(claim.fact)) not in ("", declared):
+            maker = scope.index.producer.get(name)
+            op = "" if maker is None else scope.body.nodes[maker].op_type
+            is_overruled = claim.step.startswith("value_info") and name in scope.outputs
+            is_ignored = op in ("", "Constant") or is_overruled
+            fix = "correct the Cast's 'to' or the declaration"
+            yield Problem(
+                claim.place(scope),
+                f"{quoted(name)} is declared as {declared}, but it is {found}",
+                fix if op == "Cast" else f"declare it as {found}, or Cast it to {declared}",
+                Severity.WARNING if is_ignored else None,
+                types=frozenset((declared, found)),
+            )
+
+
+@rule("wrong-declared-shape", Severity.WARNING, When.ALWAYS, is_symptom=True)
+def wrong_declared_shape(scope: Scope) -> Iterator[Problem]:
+    """A value is declared with another shape than it has. onnxruntime warns; other tools refuse.
+
+    Only a note for the inner values of an ESP-DL model, whose runtime never reads those.
+    """
+    if not scope.is_reached or not scope.frames[0].engine.trust_declared_shapes:
+        return
+    is_espdl, symbols = scope.subject.is_espdl, scope.frames[0].engine.symbols
+    # With sizes given by the caller, what was found is not what the file should declare.
+    is_general = all(isinstance(size, Expr) for size in symbols.values())
+    reported = set()
+    for claim in _claims(scope):
+        name, declared, fact = claim.value.name, claim.value.type, claim.fact
+        if not isinstance(declared, TensorType) or fact.kind != TENSOR or name in reported:
+            continue
+        is_false = fact.contradicts(declared.shape)
+        if is_false or (scope.main_graph and _fixes_what_varies(fact, declared, symbols)):
+            reported.add(name)
+            yield Problem(
+                claim.place(scope),
+                f"{quoted(name)} is declared as {declared}, but it is {fact}",
+                "the runtime ignores it" if is_espdl else "correct the declaration, or remove it",
+                Severity.NOTE if is_espdl else None,
+                fixable=is_general and not is_espdl,
+            )
+
+
+def _fixes_what_varies(fact: Fact, declared: TensorType, symbols: Container[str]) -> bool:
+    """Whether a number stands for a size that is a multiple of an input's dynamic one."""
+    return any(
+        isinstance(dim, int)
+        and dim >= 0
+        and isinstance(size, Expr)
+        and size.is_multiple_of(symbols)
+        for size, dim in zip(fact.shape or (), declared.shape or (), strict=False)
+    )
+
+
+@rule("default-mismatch", Severity.ERROR)
+def default_mismatch(scope: Scope) -> Iterator[Problem]:
+    """An input has an initializer as its default, and the two differ in type or shape."""
+    if not (graph := scope.main_graph):
+        return
+    weights = {weight.name: weight for weight in graph.initializers}
+    for position, value in enumerate(graph.inputs):
+        weight, declared = weights.get(value.name), value.type
+        if weight is None or not isinstance(declared, TensorType) or not declared.dtype:
+            continue
+        if declared.dtype != weight.dtype or Fact(shape=weight.shape).contradicts(declared.shape):
+            yield Problem(
+                scope.at(f"input[{position}]", value.name),
+                f"input {quoted(value.name)} is {declared}, and its initializer {weight.type}",
+                "declare the input like the initializer, or remove it from the inputs",
+            )

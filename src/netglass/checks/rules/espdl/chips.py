@@ -1,0 +1,84 @@
+"""ESP-DL's chips: the model was exported for the one that it will run on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from netglass.analysis.espdl import chip_in_path, wide_biases
+from netglass.checks.findings import Severity
+from netglass.checks.network import Network
+from netglass.checks.places import Place
+from netglass.checks.registry import Problem, chip_rule
+from netglass.checks.subject import When
+from netglass.formats.espdl.layouts import block_size, layout_tag
+from netglass.ops.chips import ESP32, ESP32_P4, ESP32_S3, S3_BIAS_BITS, find_chip
+from netglass.text import plural, quoted
+
+
+def _export_for(network: Network) -> str:
+    chip = network.subject.chips[0]
+    return f"export the model again with target='{'c' if chip is ESP32 else chip.name}'"
+
+
+@chip_rule("espdl-wrong-layout", Severity.ERROR, When.ESPDL)
+def espdl_wrong_layout(network: Network) -> Iterator[Problem]:
+    """The weights are laid out for another chip, so the results are wrong and nothing says so."""
+    is_blocked = network.subject.chips[0].blocks_weights
+    wrong = [
+        (stored, tag)
+        for stored in network.scope.stored
+        if (block := block_size(tag := layout_tag(stored.parts[0]))) is not None
+        and bool(block) != is_blocked
+    ]
+    for stored, tag in wrong[:1]:
+        yield Problem(
+            stored.place,
+            f"the layout of {plural(len(wrong), 'weight')}, such as {tag} of {quoted(stored.name)}, "
+            f"is for {'esp32' if is_blocked else 'esp32s3 and esp32p4'}, "
+            f"not {network.subject.title}",
+            _export_for(network),
+        )
+
+
+@chip_rule("espdl-per-channel", Severity.ERROR, When.ESPDL)
+def espdl_per_channel(network: Network) -> Iterator[Problem]:
+    """Weights have an exponent for each channel, which only the ESP32-P4 can run."""
+    names = {layer.input(1) for layer in network.layers if len(layer.exponents(1)) > 1}
+    if names and ESP32_P4 not in network.subject.chips:
+        first = next((each for each in network.scope.stored if each.name in names), None)
+        yield Problem(
+            first.place if first else network.scope.at(),
+            f"{network.subject.title} has no kernel for an exponent per channel, "
+            f"as in {plural(len(names), 'weight')} here",
+            _export_for(network),
+        )
+
+
+@chip_rule("espdl-bias-range", Severity.ERROR, When.ESPDL)
+def espdl_bias_range(network: Network) -> Iterator[Problem]:
+    """A bias of an int8 layer needs more than the 20 bits that the ESP32-S3 keeps of it."""
+    if network.subject.chips == (ESP32_S3,):
+        wide = {bias.name for bias in wide_biases(network.graph)}
+        for stored in (each for each in network.scope.stored if each.name in wide):
+            message = f"the bias {quoted(stored.name)} needs over {S3_BIAS_BITS} bits"
+            yield Problem(
+                stored.place, f"{message}, and esp32s3 cuts the rest", _export_for(network)
+            )
+
+
+@chip_rule("espdl-other-rounding", Severity.WARNING, When.ESPDL)
+def espdl_other_rounding(network: Network) -> Iterator[Problem]:
+    """A model for the ESP32-S3 is to run on the ESP32-P4 or the reverse, and they round differently.
+
+    No field names the chip, so this goes by the metadata `target` or by `s3` or `p4` in the path.
+    """
+    model = network.subject.model
+    stated = find_chip(model.metadata.get("target", ""))
+    made_for = stated or chip_in_path(model)
+    if made_for and {made_for.name, network.subject.title} == {ESP32_S3.name, ESP32_P4.name}:
+        yield Problem(
+            Place("metadata_props" if stated else ""),
+            f"by its {'metadata' if stated else 'path'} the model is for {made_for.name}, "
+            f"which rounds ties otherwise than {network.subject.title}",
+            f"{_export_for(network)}, or see with `netglass verify` how much it matters",
+        )

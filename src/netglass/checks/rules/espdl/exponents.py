@@ -1,0 +1,72 @@
+"""ESP-DL's exponents: the chip adds and copies integers as they are, so their scales must agree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from netglass.checks.findings import Severity
+from netglass.checks.network import Layer, Network
+from netglass.checks.registry import Problem, chip_rule
+from netglass.checks.subject import When
+from netglass.text import listing, quoted
+
+_COPYING = "Concat Split Slice Transpose Pad MaxPool InsertZeros Reshape Flatten Squeeze Unsqueeze Identity"
+
+
+def _product_exponents(layer: Layer) -> list[int]:
+    """Those of the first input times the second: one, or one for each output channel."""
+    first = layer.exponents(0)
+    return [first[0] + each for each in layer.exponents(1)] if first and _is_integer(layer) else []
+
+
+def _is_integer(layer: Layer) -> bool:
+    return layer.quant_type != "F32" and layer.dtype(0).is_integer
+
+
+@chip_rule("espdl-bias-exponent", Severity.ERROR, When.ESPDL)
+def espdl_bias_exponent(network: Network) -> Iterator[Problem]:
+    """A bias's exponent is not the input's plus the weight's, and the chip adds it as it is."""
+    for layer in network.layers_of("Conv Gemm"):
+        bias, wanted = layer.weight(2), _product_exponents(layer)
+        if bias is None or not wanted:
+            continue
+        found = bias.exponents or (0,)
+        pairs = zip(found * len(wanted), wanted * len(found), strict=True)
+        if wrong := next(((a, b) for a, b in pairs if a != b), None):
+            yield Problem(
+                layer.at(input=2, value=bias.name),
+                f"the bias {quoted(bias.name)} has the exponent {wrong[0]}, "
+                f"and the input's plus the weight's is {wrong[1]}",
+                "quantise it again, and leave the bias's scale to esp-ppq",
+            )
+
+
+@chip_rule("espdl-negative-shift", Severity.WARNING, When.ESPDL)
+def espdl_negative_shift(network: Network) -> Iterator[Problem]:
+    """A product's output has a finer scale than its integers, and the chip only shifts right."""
+    for layer in network.layers_of("Conv Gemm MatMul Mul"):
+        output, product = network.exponents(layer.output), _product_exponents(layer)
+        if output and product and output[0] < max(product):
+            yield Problem(
+                layer.at(output=0),
+                f"the output's exponent {output[0]} is below the product's {max(product)}, "
+                f"so {layer.op} would shift by {output[0] - max(product)}",
+                "calibrate on more typical data, or quantise that layer as int16",
+            )
+
+
+@chip_rule("espdl-exponent-mismatch", Severity.WARNING, When.ESPDL)
+def espdl_exponent_mismatch(network: Network) -> Iterator[Problem]:
+    """An Add, a Sub or a copying operator changes the exponent, which only the simulator heeds."""
+    for layer in network.layers_of(f"Add Sub {_COPYING}"):
+        inputs = (
+            layer.node.inputs if layer.op in ("Add", "Sub", "Concat") else layer.node.inputs[:1]
+        )
+        found = {name: network.exponents(name)[:1] for name in (*inputs, *layer.node.outputs)}
+        if _is_integer(layer) and len(set(filter(None, found.values()))) > 1:
+            verb = {"Add": "adds", "Sub": "subtracts"}.get(layer.op, "copies")
+            shown = listing(
+                [f"{each[0]} for {quoted(name)}" for name, each in found.items() if each]
+            )
+            message = f"{layer.op} {verb} integers as they are, but the exponents are {shown}"
+            yield Problem(layer.at(), message, "quantise it again, with those scales aligned")

@@ -1,0 +1,49 @@
+"""ESP-DL's memory: how much flash and RAM a model takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from netglass.analysis.espdl_memory import arena_bytes
+from netglass.checks.findings import Severity
+from netglass.checks.network import Network
+from netglass.checks.places import Place
+from netglass.checks.registry import Problem, chip_rule
+from netglass.checks.subject import When
+from netglass.formats.espdl.containers import read_header
+from netglass.formats.espdl.files import container_of
+from netglass.text import human_bytes
+
+
+@chip_rule("espdl-memory", Severity.NOTE, When.CHIP)
+def espdl_memory(network: Network) -> Iterator[Problem]:
+    """An estimate of flash and RAM, without streaming state and the kernels' scratch buffers.
+
+    For an ONNX model, it is of the graph as it stands, in int8.
+    """
+    scope, is_espdl = network.scope, network.subject.is_espdl
+    made = [name for layer in network.layers for name in layer.node.outputs if name]
+    sizes = {}
+    for name in (*(value.name for value in network.graph.required_inputs), *made):
+        fact = scope.fact(name)
+        if not isinstance(count := fact.size, int):
+            return
+        sizes[name] = fact.dtype.byte_size(count) if is_espdl else count
+    arena = arena_bytes(network.graph, lambda name: sizes.get(name, 0))
+    weights = sum(each.tensor.nbytes if is_espdl else each.tensor.size for each in scope.stored)
+    container = container_of(network.subject.model)
+    header = container and read_header(container.data, "")
+    flash = header.stop if header else weights
+    if header and header.encrypted:
+        weights, advice = flash, "an encrypted model is held in RAM whole"
+    elif header and header.kind == "EDL1":
+        advice = "exported again as EDL2, its weights could stay in flash"
+    else:
+        advice = f"with param_copy=false the weights stay in flash, for {human_bytes(arena)} of RAM"
+    yield Problem(
+        Place(""),
+        f"{'it takes' if is_espdl else 'in int8 it would take'} about {human_bytes(flash)} of flash "
+        f"and {human_bytes(arena + weights)} of RAM: {human_bytes(arena)} for activations and "
+        f"{human_bytes(weights)} for weights",
+        advice,
+    )

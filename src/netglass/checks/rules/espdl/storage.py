@@ -1,0 +1,143 @@
+"""ESP-DL's files: packs, declarations, tables, biases and constants are as the runtime expects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from netglass.analysis.infer.facts import show_shape
+from netglass.checks.findings import Severity
+from netglass.checks.network import Layer, Network
+from netglass.checks.places import Place
+from netglass.checks.registry import Problem, chip_rule
+from netglass.checks.subject import When
+from netglass.errors import TensorDataError
+from netglass.formats.espdl.containers import read_pack
+from netglass.formats.espdl.files import container_of
+from netglass.formats.espdl.layouts import LogicalOrder
+from netglass.model.dtypes import DType
+from netglass.ops.espdl import CHANNELS_LAST, OPERATORS
+from netglass.text import quoted
+from netglass.wire.sources import Span
+
+EXPORT_AGAIN = "export the model again with a current esp-ppq"
+_ARITHMETIC = "Add Sub Mul Div"
+_MOST_STEPS_BACK = 50
+
+
+@chip_rule("espdl-damaged", Severity.ERROR, When.ESPDL)
+def espdl_damaged(network: Network) -> Iterator[Problem]:
+    """A pack's size or digest is wrong, a value has no value_info, or a weight is cut short."""
+    container, scope = container_of(network.subject.model), network.scope
+    if container and container.pack and not read_pack(container.pack, "").intact:
+        message = "the size or SHA-256 digest of the pack is wrong"
+        yield Problem(Place(""), message, "fetch it or pack it again")
+    listed = {"", *(value.name for value in network.graph.value_info)}
+    for layer in network.layers:
+        for index, name in enumerate(layer.node.outputs):
+            if name not in listed:
+                message = f"{quoted(name)} has no value_info, so its type and exponent are unknown"
+                yield Problem(layer.at(output=index, value=name), message, EXPORT_AGAIN)
+    for stored in scope.stored:
+        # A weight in the chip's order has its full length until it is read.
+        raw = stored.parts[0].raw_data
+        if isinstance(raw, Span) and isinstance(raw.source, LogicalOrder):
+            try:
+                raw.source.view(0, 0)
+            except TensorDataError as error:
+                message = f"the weight {quoted(stored.name)} can't be read: {error.detail}"
+                yield Problem(stored.place, message, EXPORT_AGAIN)
+
+
+@chip_rule("espdl-table", Severity.ERROR, When.ESPDL)
+def espdl_table(network: Network) -> Iterator[Problem]:
+    """A look-up table is missing, has the wrong size, or has another exponent than the output."""
+    for layer in network.layers:
+        if layer.op in OPERATORS and (fault := _table_fault(layer)):
+            name = layer.setting("lut", "")
+            yield Problem(layer.at(attribute="lut", value=name), fault, EXPORT_AGAIN)
+
+
+def _table_fault(layer: Layer) -> str:
+    name, is_needed = layer.setting("lut", ""), layer.op in ("LUT", "Gelu")
+    if not name:
+        return f"{layer.op} needs a table, and has none" if is_needed else ""
+    if layer.quant_type != "S8" and not is_needed:  # The others carry one, and compute in floats.
+        return ""
+    if (table := layer.network.weights.get(name)) is None:
+        return f"the table {quoted(name)} is missing"
+    sizes = [256] if layer.quant_type == "S8" else [2**bits + 1 for bits in range(17)]
+    if table.size not in sizes:
+        wanted = "256" if layer.quant_type == "S8" else "a power of two, and one more"
+        return f"the table {quoted(name)} has {table.size:,} entries, not {wanted}"
+    output = layer.network.exponents(layer.output)
+    if output and table.exponents != output:
+        return (
+            f"the table {quoted(name)} has the exponent {list(table.exponents)}, not {list(output)}"
+        )
+    return ""
+
+
+@chip_rule("espdl-bias-type", Severity.ERROR, When.ESPDL)
+def espdl_bias_type(network: Network) -> Iterator[Problem]:
+    """A bias is not int32 in an int8 layer, or not int64 in an int16 one, as in old files."""
+    for layer in network.layers_of("Conv Gemm"):
+        wanted = {"S8": DType.INT32, "S16": DType.INT64}.get(layer.quant_type)
+        if wanted and (bias := layer.weight(2)) and bias.dtype is not wanted:
+            message = (
+                f"the bias {quoted(bias.name)} is {bias.dtype}, and the runtime needs {wanted}"
+            )
+            yield Problem(layer.at(input=2, value=bias.name), message, EXPORT_AGAIN)
+
+
+@chip_rule("espdl-constant-layout", Severity.ERROR, When.CHIP)
+def espdl_constant_layout(network: Network) -> Iterator[Problem]:
+    """A constant with a value per channel meets an image whose channels the exporter has put last.
+
+    It then lands on the rows. A warning if it broadcasts all the same, or in an ONNX model.
+    """
+    for layer in network.layers_of(_ARITHMETIC):
+        for index in (0, 1):
+            name, constant, image = layer.input(index), layer.shape(index), layer.shape(1 - index)
+            if name not in network.constants or not constant or len(image or ()) != 4:
+                continue
+            channels = constant[-3] if len(constant) >= 3 else 1
+            is_per_channel = constant[-3:] == (channels, 1, 1) and constant[:-3] in ((), (1,))
+            if channels != 1 and is_per_channel and _is_channels_last(layer, 1 - index):
+                assert image is not None
+                if not network.subject.is_espdl and _is_fused(layer, 1 - index):
+                    continue
+                runs = image[1] in (1, channels) or not network.subject.is_espdl
+                yield Problem(
+                    layer.at(input=index, label="has channels first", value=name),
+                    f"the constant {quoted(name)} {show_shape(constant)} is meant for the channels, "
+                    f"but on the chip they come last, so {layer.op} applies it to the rows",
+                    "fold it into a Conv, or use a depthwise 1x1 Conv in its place",
+                    Severity.WARNING if runs else None,
+                )
+
+
+def _is_fused(layer: Layer, index: int) -> bool:
+    """Whether the simplifier makes the constant the bias of a Conv."""
+    maker = layer.scope.index.producer.get(layer.input(index))
+    return layer.op == "Add" and maker is not None and layer.scope.body.nodes[maker].op == "Conv"
+
+
+def _is_channels_last(layer: Layer, index: int) -> bool:
+    """Whether an input comes from a channels-last operator, through elementwise ones."""
+    scope, name = layer.scope, layer.input(index)
+    for _ in range(_MOST_STEPS_BACK):
+        if (maker := scope.index.producer.get(name)) is None:
+            readers = scope.index.consumers.get(name, ())
+            return any(scope.body.nodes[at].op in CHANNELS_LAST for at in readers)
+        node = scope.body.nodes[maker]
+        if node.op in CHANNELS_LAST:
+            return True
+        inputs = [each for each in node.inputs if each not in layer.network.constants]
+        operator = OPERATORS.get(node.op)
+        keeps_axes = operator and (
+            operator.overwrites or node.op in f"{_ARITHMETIC} Concat Pad".split()
+        )
+        if not (inputs and keeps_axes):
+            return False
+        name = inputs[0]
+    return False

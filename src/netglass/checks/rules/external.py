@@ -1,0 +1,207 @@
+"""External data: the files are where runtimes look, and the tensors lie inside them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from netglass.checks.findings import Severity
+from netglass.checks.registry import Problem, model_rule
+from netglass.checks.rules.tensors import unless_unused
+from netglass.checks.scope import Stored
+from netglass.checks.subject import Subject
+from netglass.errors import TensorDataError
+from netglass.formats.onnx.external import DataFolder, location_of, relative_location
+from netglass.model.tensor import DataFile, Tensor
+from netglass.text import human_bytes, plural, quoted
+
+_LARGEST_ALIGNMENT = 65_536
+
+
+class _Extent(NamedTuple):
+    """The bytes of one tensor."""
+
+    start: int
+    stop: int
+    stored: Stored
+
+
+class _File(NamedTuple):
+    """A location, and the tensors that name it."""
+
+    location: str
+    users: list[tuple[Stored, Tensor]]
+
+    @property
+    def opened(self) -> DataFile:
+        never = DataFile(None, "it was never opened", "save the model and load it again")
+        return self.users[0][1].data_file or never
+
+    @property
+    def extents(self) -> list[_Extent]:
+        """In order. Tensors whose offset or length is no number are left out."""
+        found = [_Extent(*span, stored) for stored, part in self.users if (span := _span(part))]
+        return sorted(found, key=lambda extent: extent[:2])
+
+    def problem(self, message: str, fix: str, *, fixable: bool = False) -> Problem:
+        """One for the whole file, at the first tensor that needs it."""
+        stored = [each for each, _ in self.users]
+        message += f" ({plural(len(stored), 'tensor')})"
+        return Problem(stored[0].place, message, fix, unless_unused(*stored), fixable)
+
+
+def _files(subject: Subject) -> list[_File]:
+    users: dict[str, list[tuple[Stored, Tensor]]] = {}
+    for stored, part in subject.external:
+        location = location_of(part)
+        # Two spellings of one path are one file, unless one of them is at fault.
+        plain = location if "\\" in location else relative_location(location) or location
+        users.setdefault(plain, []).append((stored, part))
+    return [_File(*each) for each in users.items()]
+
+
+def _span(tensor: Tensor) -> tuple[int, int] | None:
+    texts = [tensor.external_data.get(key, "").strip() or "0" for key in ("offset", "length")]
+    if not all(text.isascii() and text.isdigit() and len(text) <= 20 for text in texts):
+        return None
+    return int(texts[0]), int(texts[0]) + (tensor.nbytes or int(texts[1]))
+
+
+def _is_outside(location: str) -> bool:
+    return bool(location) and relative_location(location) is None
+
+
+@model_rule("external-data-outside", Severity.ERROR)
+def external_data_outside(subject: Subject) -> Iterator[Problem]:
+    """A data file's location is an absolute path, or leads out of the model's folder."""
+    for file in _files(subject):
+        if _is_outside(file.location):
+            path = PureWindowsPath(file.location)
+            is_beside = bool(path.anchor) and _lies_beside(subject, path.name, file)
+            how = "an absolute path" if path.anchor else "outside the model's folder"
+            fix = f"set the location to {quoted(path.name)}"
+            yield file.problem(
+                f"the data file {quoted(file.location)} is {how}, which runtimes refuse",
+                f"{fix}, which lies beside the model" if is_beside else f"{fix}, and move it there",
+                fixable=is_beside,
+            )
+
+
+def _lies_beside(subject: Subject, name: str, file: _File) -> bool:
+    """Whether the model's folder has a file of that name which holds all the tensors."""
+    origin = subject.model.origin
+    if origin is None or origin.path is None:
+        return False
+    found = DataFolder(Path(origin.sources[0].name)).find(name)
+    needed = max((extent.stop for extent in file.extents), default=0)
+    return isinstance(found, Path) and found.stat().st_size >= needed
+
+
+@model_rule("external-data-missing", Severity.ERROR)
+def external_data_missing(subject: Subject) -> Iterator[Problem]:
+    """A data file is not there, or can't be opened.
+
+    Only a warning for a model that was not read from a folder, where there is no telling.
+    """
+    origin = subject.model.origin
+    for file in _files(subject):
+        if file.opened.source is None and not _is_outside(file.location):
+            problem = file.problem(file.opened.problem, file.opened.help)
+            is_certain = not file.location or (origin and origin.path)
+            yield problem if is_certain else problem._replace(severity=Severity.WARNING)
+
+
+@model_rule("external-data-backslash", Severity.ERROR)
+def external_data_backslash(subject: Subject) -> Iterator[Problem]:
+    """A location has a Windows backslash, which Linux and macOS take as part of the name."""
+    for file in _files(subject):
+        if "\\" in file.location and not _is_outside(file.location):
+            yield file.problem(
+                f"the location {quoted(file.location)} has a backslash, so only Windows finds it",
+                f"write it as {quoted(relative_location(file.location) or '')}",
+                fixable=file.opened.source is not None,
+            )
+
+
+@model_rule("external-data-short", Severity.ERROR)
+def external_data_short(subject: Subject) -> Iterator[Problem]:
+    """A data file ends before its tensors do, or an offset or length is no number."""
+    for file in _files(subject):
+        if (source := file.opened.source) is None:
+            continue
+        for stored, part in file.users:
+            if _span(part) is None:
+                message = f"the offset or length of {quoted(stored.name)} is not a number of bytes"
+                yield Problem(stored.place, message, "save it again", unless_unused(stored))
+        if cut := [each for each in file.extents if each.stop > source.size]:
+            yield Problem(
+                cut[0].stored.place,
+                f"the data file {quoted(file.location)} has {source.size:,} bytes and needs "
+                f"{max(each.stop for each in cut):,}, so it lacks {plural(len(cut), 'tensor')} "
+                f"from {quoted(cut[0].stored.name)} on",
+                "the download or copy probably stopped early; fetch the data file again",
+                unless_unused(*(each.stored for each in cut)),
+            )
+
+
+@model_rule("external-data-length-zero", Severity.WARNING)
+def external_data_length_zero(subject: Subject) -> Iterator[Problem]:
+    """A tensor's external length is 0. onnxruntime goes by its shape; other tools read nothing."""
+    for stored, part in subject.external:
+        length = part.external_data.get("length", "").strip()
+        if length and not length.strip("0") and part.nbytes:
+            message = f"the external length of {quoted(stored.name)} is 0"
+            fix = f"set it to {part.nbytes}"
+            yield Problem(stored.place, message, fix, fixable=_is_readable(part))
+
+
+def _is_readable(tensor: Tensor) -> bool:
+    try:
+        return len(tensor.external_span()) == tensor.nbytes
+    except TensorDataError:
+        return False
+
+
+@model_rule("external-data-overlap", Severity.WARNING)
+def external_data_overlap(subject: Subject) -> Iterator[Problem]:
+    """Two tensors share a part of their bytes. Sharing all of them, as tied weights do, is fine."""
+    for file in _files(subject):
+        furthest = None
+        for extent in file.extents:
+            is_inside = furthest and extent.start < min(furthest.stop, extent.stop)
+            if furthest and is_inside and not _is_tied(extent, furthest):
+                names = f"{quoted(furthest.stored.name)} and {quoted(extent.stored.name)}"
+                message = f"{names} overlap in {quoted(file.location)}, at byte {extent.start:,}"
+                fix = "one of them has the wrong offset, and so wrong values; export it again"
+                yield Problem(extent.stored.place, message, fix)
+            furthest = extent if furthest is None or extent.stop > furthest.stop else furthest
+
+
+def _is_tied(first: _Extent, second: _Extent) -> bool:
+    return first[:2] == second[:2]
+
+
+@model_rule("external-data-orphaned", Severity.WARNING)
+def external_data_orphaned(subject: Subject) -> Iterator[Problem]:
+    """No tensor uses a part of a data file, as after saves that append. A note if under a tenth."""
+    for file in _files(subject):
+        source = file.opened.source
+        if source is None or subject.model.training_info:  # Training graphs may use the rest.
+            continue
+        if not all(_is_readable(part) for _, part in file.users):
+            continue
+        unused, end = 0, 0
+        for start, stop, *_ in [*file.extents, (source.size, source.size)]:
+            alignment = min(start & -start, _LARGEST_ALIGNMENT)
+            unused += start - end if start - end >= max(alignment, 1) else 0
+            end = max(end, stop)
+        if unused:
+            yield Problem(
+                file.users[0][0].place._replace(node="", value=""),
+                f"no tensor uses {human_bytes(unused)} of the {human_bytes(source.size)} "
+                f"in {quoted(file.location)}",
+                "unless another model shares the file, save this one anew to drop them",
+                Severity.NOTE if unused < source.size / 10 else None,
+                fixable=True,
+            )

@@ -1,0 +1,123 @@
+"""A model under examination: what was asked about it, and the facts that several rules share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Flag, auto
+from functools import cached_property
+
+from netglass.analysis.espdl import chips_by_weights
+from netglass.analysis.infer.engine import Frame
+from netglass.analysis.infer.inference import infer_vetted
+from netglass.checks.operands import vet
+from netglass.checks.scope import Scope, Stored
+from netglass.checks.targets import Target, title_of
+from netglass.errors import LimitError
+from netglass.model.graph import Function, Graph, canonical_domain
+from netglass.model.model import Model
+from netglass.model.tensor import Tensor
+from netglass.model.walk import walk_body
+from netglass.ops.chips import Chip
+from netglass.ops.runtime import Release, newest_release
+from netglass.text import listing
+
+
+class When(Flag):
+    """The occasions on which a rule applies."""
+
+    RUNTIME = auto()
+    """An ONNX model, for onnxruntime."""
+    QUANTISING = auto()
+    """An ONNX model, for a chip."""
+    ESPDL = auto()
+    ONNX = RUNTIME | QUANTISING
+    CHIP = QUANTISING | ESPDL
+    ALWAYS = ONNX | ESPDL
+
+
+class Subject:
+    def __init__(
+        self,
+        model: Model,
+        target: Target | None,
+        *,
+        scans_weights: bool,
+        dims: Mapping[str, int] | None,
+        shapes: Mapping[str, Sequence[int]] | None,
+    ) -> None:
+        self.model = model
+        self.target = target
+        self.scans_weights = scans_weights
+        self.release = target if isinstance(target, Release) else newest_release()
+        self.is_espdl = model.format == "espdl"
+        self.occasion = When.QUANTISING if isinstance(target, Chip) else When.RUNTIME
+        self.occasion = When.ESPDL if self.is_espdl else self.occasion
+        self.functions = {function.key: function for function in model.functions}
+        self.frame: Frame | None = None
+        self.why_not_inferred = ""
+        try:
+            self.frame = infer_vetted(model, dims, shapes, None if self.is_espdl else vet).frame
+        except LimitError as error:
+            self.why_not_inferred = error.message
+        self.scopes = list(self._scopes())
+
+    @cached_property
+    def chips(self) -> tuple[Chip, ...]:
+        """The chip that was asked for, or else those that the weights suit."""
+        if isinstance(self.target, Chip):
+            return (self.target,)
+        return chips_by_weights(self.model.graph or Graph()).chips
+
+    @property
+    def title(self) -> str:
+        """What the model is checked for."""
+        if self.target is None and self.is_espdl:
+            return listing([chip.name for chip in self.chips], last="or")
+        return title_of(self.target or self.release)
+
+    @cached_property
+    def external(self) -> list[tuple[Stored, Tensor]]:
+        """The tensors, and the parts of sparse ones, whose data lies in other files."""
+        stored = (each for scope in self.scopes for each in scope.stored)
+        return [(each, part) for each in stored for part in each.parts if part.is_external]
+
+    def _scopes(self) -> Iterator[Scope]:
+        if self.model.graph is not None:
+            frames = [self.frame] if self.frame else []
+            yield from Scope(self, self.model.graph, "graph", frames).with_nested()
+        if not self.model.functions:
+            return
+        calls, called = self._function_frames(), self._called_functions()
+        for position, function in enumerate(self.model.functions):
+            path, frames = f"functions[{position}]", calls.get(id(function), [])
+            is_idle = function.key not in called
+            yield from Scope(self, function, path, frames, is_idle=is_idle).with_nested()
+
+    def _function_frames(self) -> dict[int, list[Frame]]:
+        """By the function's id, a frame for each different call of it."""
+        found: dict[int, list[Frame]] = {}
+        pending = [self.frame] if self.frame else []
+        seen = set(pending)
+        while pending:
+            frame = pending.pop()
+            if isinstance(frame.body, Function):
+                found.setdefault(id(frame.body), []).append(frame)
+            children = (child for each in frame.children.values() for child in each)
+            pending += (unseen := [each for each in dict.fromkeys(children) if each not in seen])
+            seen.update(unseen)
+        return found
+
+    def _called_functions(self) -> set[tuple[str, str, str]]:
+        called: set[tuple[str, str, str]] = set()
+        pending = self.callees(self.model.graph or Graph())
+        while pending:
+            if (key := pending.pop()) not in called:
+                called.add(key)
+                pending += self.callees(self.functions[key])
+        return called
+
+    def callees(self, body: Graph | Function) -> list[tuple[str, str, str]]:
+        """The keys of the model's functions that a body calls, at any depth of subgraphs."""
+        nodes = (node for visit in walk_body(body) for node in visit.body.nodes)
+        keys = ((canonical_domain(node.domain), node.op_type, node.overload) for node in nodes)
+        return [key for key in dict.fromkeys(keys) if key in self.functions]
