@@ -17,6 +17,7 @@ _HOMES = {
     "build.values": "Value",
     "checks.findings": "Finding Report Severity",
     "checks.runner": "check",
+    "compare.comparison": "Diff diff",
     "convert.models": "byte_size save to_bytes",
     "convert.shapes": "write_shapes",
     "convert.tensors": "export_tensors",
@@ -33,15 +34,18 @@ _HOMES = {
     "model.types": "MapType OpaqueType OptionalType SequenceType SparseTensorType TensorType Type",
     "run.lower": "lower",
     "run.verify": "Verification verify",
+    "viewer.showing": "Viewer view",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
-__all__ = sorted([*_HOME_OF, "wire"])
+_MODULES = ("edit", "wire")
+
+__all__ = sorted([*_HOME_OF, *_MODULES])
 
 
 def __getattr__(name: str) -> object:
-    if name == "wire":
-        return import_module("netglass.wire")
+    if name in _MODULES:
+        return import_module(f"netglass.{name}")
     if name not in _HOME_OF:
         raise AttributeError(f"module 'netglass' has no attribute {name!r}")
     globals()[name] = found = getattr(import_module(f"netglass.{_HOME_OF[name]}"), name)

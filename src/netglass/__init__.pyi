@@ -1,3 +1,4 @@
+from netglass import edit as edit
 from netglass import wire as wire
 from netglass.analysis.dequantize import dequantize as dequantize
 from netglass.analysis.infer.inference import Inference as Inference
@@ -16,6 +17,8 @@ from netglass.checks.findings import Finding as Finding
 from netglass.checks.findings import Report as Report
 from netglass.checks.findings import Severity as Severity
 from netglass.checks.runner import check as check
+from netglass.compare.comparison import Diff as Diff
+from netglass.compare.comparison import diff as diff
 from netglass.convert.models import byte_size as byte_size
 from netglass.convert.models import save as save
 from netglass.convert.models import to_bytes as to_bytes
@@ -58,5 +61,7 @@ from netglass.model.types import Type as Type
 from netglass.run.lower import lower as lower
 from netglass.run.verify import Verification as Verification
 from netglass.run.verify import verify as verify
+from netglass.viewer.showing import Viewer as Viewer
+from netglass.viewer.showing import view as view
 
 __version__: str

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from netglass.analysis.summary import Summary
+from netglass.analysis.summary import Summary, parameter_count
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
+from netglass.model.tensor import AnyTensor, SparseTensor
 from netglass.model.types import Type
 from netglass.text import listing, non_finite_name, plural, printable
-from netglass.wire.scalars import Run
+from netglass.wire.scalars import FLOAT, Run
+
+if TYPE_CHECKING:
+    from netglass.analysis.statistics import Statistics
+    from netglass.ops.schemas import Schema
 
 MOST_VALUES_SHOWN = 10_000
 _MOST_INLINE_VALUES = 6
@@ -75,6 +80,30 @@ def exponents_text(exponents: Sequence[int]) -> str:
     return f"{len(exponents):,} exponents, {min(exponents)} to {max(exponents)}"
 
 
+def storage_text(tensor: AnyTensor) -> str:
+    """How a tensor is held, if that is not plainly and inline."""
+    if isinstance(tensor, SparseTensor):
+        return f"sparse, {parameter_count(tensor):,} stored"
+    if tensor.exponents:
+        from netglass.formats.espdl.layouts import layout_tag
+
+        layout = layout_tag(tensor).removeprefix("UNK")
+        return ", ".join(filter(None, (exponents_text(tensor.exponents), layout)))
+    return f"in {tensor.external_data.get('location', '?')}" if tensor.is_external else ""
+
+
+def statistics_rows(statistics: Statistics) -> list[tuple[str, str]]:
+    rows = []
+    for label in ("min", "max", "mean", "std"):
+        if (value := getattr(statistics, label)) is not None:
+            rows.append((label, f"{value:.6g}" if isinstance(value, float) else str(value)))
+    counts = {"zeros": statistics.zeros, "NaN": statistics.nan, "infinite": statistics.inf}
+    for label, count in counts.items():
+        if count:
+            rows.append((label, f"{count:,} ({100 * count / statistics.count:.3g}%)"))
+    return rows
+
+
 def other_metadata(metadata: Mapping[str, str]) -> list[tuple[str, str]]:
     """The entries that have no row of their own among the properties."""
     return [(key, value) for key, value in metadata.items() if key not in _METADATA_ROWS]
@@ -109,6 +138,17 @@ def small_values_text(values: Sequence[Any] | None, shape: Sequence[object]) -> 
     if values is None or len(values) > _MOST_INLINE_VALUES or len(shape) > 1:
         return ""
     return f"= [{_brief(values)}]" if shape else f"= {_brief(values)}"
+
+
+def is_default(attribute: Attribute, schema: Schema | None) -> bool:
+    """Floats are compared as the file holds them, in 32 bits."""
+    known = schema.attributes.get(attribute.name) if schema else None
+    if known is None or known.default is None or isinstance(attribute.stored, Run):
+        return False
+    if attribute.type is known.type and known.type.item is AttributeType.FLOAT:
+        defaults = known.default if known.type.is_list else (known.default,)
+        return FLOAT.pack(attribute.items) == FLOAT.pack(defaults)
+    return bool(known.default == attribute.stored)
 
 
 def attribute_text(attribute: Attribute) -> str:

@@ -49,6 +49,52 @@ def tensor_statistics(tensor: AnyTensor) -> Statistics:
     return Statistics(tensor.size) if tensor.dtype is DType.STRING else scan.result(tensor.size)
 
 
+def histogram(tensor: AnyTensor, statistics: Statistics, bins: int) -> list[int]:
+    """How many finite values fall in each of up to `bins` equal steps from the least to the most.
+
+    Integers get a whole number of values to a bin, so that the bars don't form a comb.
+    """
+    low, high = statistics.min, statistics.max
+    if low is None or high is None:
+        return []
+    # Halved, since the range of float64 values may itself overflow.
+    step = (high / 2 - low / 2) / bins or 1.0
+    if isinstance(low, int) and isinstance(high, int):
+        whole = -(-(high - low + 1) // bins)
+        bins, step = (high - low) // whole + 1, whole / 2
+
+    def tally(values: NDArray[Any]) -> NDArray[np.intp]:
+        values = widened(values)
+        values = (np.abs(values) if values.dtype.kind == "c" else values).astype(np.float64)
+        steps = (values[np.isfinite(values)] / 2 - low / 2) / step
+        return np.bincount(np.clip(steps.astype(np.intp), 0, bins - 1), minlength=bins)
+
+    with np.errstate(all="ignore"):
+        if isinstance(tensor, SparseTensor):
+            stored = stored_entries(tensor)[1]
+            counts = tally(stored) + tally(np.zeros(1)) * (tensor.size - stored.size)
+        else:
+            counts = sum(map(tally, tensor.blocks()), np.zeros(bins, np.intp))
+    return list(counts.tolist())
+
+
+def values_at(tensor: AnyTensor, positions: NDArray[np.int64]) -> NDArray[Any]:
+    """The values at ascending flat positions, in one of numpy's own types."""
+    if isinstance(tensor, SparseTensor):
+        places, stored = stored_entries(tensor)
+        values = np.zeros(len(positions), widened(stored).dtype)
+        values[np.isin(positions, places)] = widened(stored[np.isin(places, positions)])
+        return values
+    parts, start = [], 0
+    for block in tensor.blocks():
+        first, last = np.searchsorted(positions, [start, start + block.size])
+        parts.append(widened(block[positions[first:last] - start]))
+        start += block.size
+        if last == len(positions):
+            break
+    return np.concatenate(parts) if parts else np.empty(0)
+
+
 def first_values(tensor: AnyTensor, count: int) -> NDArray[Any]:
     """Up to `count` values, flat, in one of numpy's own types. Reads little more than those."""
     parts = []

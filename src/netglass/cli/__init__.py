@@ -17,7 +17,10 @@ from netglass import __version__
 from netglass.cli.output import report
 from netglass.errors import NetglassError, NetglassWarning
 
-COMMANDS = ("info", "tensor", "profile", "draw", "convert", "verify", "pack", "unpack")
+COMMANDS = (
+    *("view", "info", "tensor", "profile", "check", "diff", "draw"),
+    *("edit", "convert", "verify", "pack", "unpack"),
+)
 
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
@@ -38,14 +41,14 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+        word = args[0]
+        if word not in COMMANDS and not word.startswith("-") and not ctx.resilient_parsing:
+            if os.path.exists(word) or "." in word or os.sep in word:
+                return super().resolve_command(ctx, ["view", *args])
             from netglass.text import quoted, suggestion
 
-            if os.path.exists(args[0]):
-                advice = f"to see that model, run `netglass info {args[0]}`"
-            else:
-                advice = suggestion(args[0], COMMANDS)
-            ctx.fail(f"no such command {quoted(args[0])}{'; ' if advice else ''}{advice}")
+            advice = suggestion(word, COMMANDS)
+            ctx.fail(f"no such command {quoted(word)}{'; ' if advice else ''}{advice}")
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -67,7 +70,10 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, "--version", message="netglass %(version)s")
 def netglass() -> None:
-    """Open, explain, convert and draw ONNX and ESP-DL models."""
+    """Open, explain, check, compare, edit and draw ONNX and ESP-DL models.
+
+    `netglass MODEL` opens the viewer.
+    """
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from netglass.drawing.themes import THEMES
 @click.command("draw")
 @click.argument("model", type=options.FILE)
 @click.option(
-    "-o", "--output", required=True, type=options.FILE, help="A .svg, .png or .json file."
+    "-o", "--output", required=True, type=options.FILE, help="A .svg, .png, .html or .json file."
 )
 @click.option(
     "--expand", metavar="SCOPE", multiple=True, help="Open a scope, or all. May be repeated."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,15 +14,11 @@ from netglass.analysis.weights import find_tensor, named_tensors, with_distinct_
 from netglass.cli import options
 from netglass.cli.output import bold, dim, report, section, show, show_json, table
 from netglass.errors import UsageError
-from netglass.formats.espdl.layouts import layout_tag
 from netglass.formats.loading import load_any
 from netglass.model.graph import Graph
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.text import human_bytes, human_count, plural, printable
-
-if TYPE_CHECKING:
-    from netglass.analysis.statistics import Statistics
 
 _VALUES_ON_A_SCREEN = 128
 
@@ -103,19 +99,10 @@ def _listing(tensors: Mapping[str, AnyTensor], constants: bool) -> list[str]:
     size = sum(tensor.nbytes for tensor in tensors.values())
     title = f"{plural(len(tensors), 'tensor')}, {human_count(elements)} values, {human_bytes(size)}"
     rows = [
-        (name, str(tensor.type), human_bytes(tensor.nbytes), _storage(tensor))
+        (name, str(tensor.type), human_bytes(tensor.nbytes), display.storage_text(tensor))
         for name, tensor in tensors.items()
     ]
     return [bold(title), *table(rows, "<<><")]
-
-
-def _storage(tensor: AnyTensor) -> str:
-    if isinstance(tensor, SparseTensor):
-        return f"sparse, {parameter_count(tensor):,} stored"
-    if tensor.exponents:
-        layout = layout_tag(tensor).removeprefix("UNK")
-        return ", ".join(filter(None, (display.exponents_text(tensor.exponents), layout)))
-    return f"in {tensor.external_data.get('location', '?')}" if tensor.is_external else ""
 
 
 def _show_tensor(name: str, tensor: AnyTensor, everything: bool, as_json: bool) -> None:
@@ -127,13 +114,15 @@ def _show_tensor(name: str, tensor: AnyTensor, everything: bool, as_json: bool) 
     if as_json:
         show_json(describe_tensor(name, tensor) | asdict(statistics) | {"values": values.tolist()})
         return
-    facts = filter(None, (str(tensor.type), human_bytes(tensor.nbytes), _storage(tensor)))
+    facts = filter(
+        None, (str(tensor.type), human_bytes(tensor.nbytes), display.storage_text(tensor))
+    )
     cells = list(map(display.format_value, values))
     lines = [f"  {line}" for line in display.nested_lines(cells, tensor.shape)]
     if len(cells) < tensor.size:
         rest = "-o exports them all" if everything else "--all shows more, -o exports them all"
         lines.append(f"  {dim(f'{len(cells):,} of {tensor.size:,} shown ({rest})')}")
-    rows = table(_statistics_rows(statistics), "<<", labels=True)
+    rows = table(display.statistics_rows(statistics), "<<", labels=True)
     show(
         [
             f"{bold(name)}  {printable(', '.join(facts))}",
@@ -141,15 +130,3 @@ def _show_tensor(name: str, tensor: AnyTensor, everything: bool, as_json: bool) 
             *section("Values", lines),
         ]
     )
-
-
-def _statistics_rows(statistics: Statistics) -> list[tuple[str, str]]:
-    rows = []
-    for label in ("min", "max", "mean", "std"):
-        if (value := getattr(statistics, label)) is not None:
-            rows.append((label, f"{value:.6g}" if isinstance(value, float) else str(value)))
-    counts = {"zeros": statistics.zeros, "NaN": statistics.nan, "infinite": statistics.inf}
-    for label, count in counts.items():
-        if count:
-            rows.append((label, f"{count:,} ({100 * count / statistics.count:.3g}%)"))
-    return rows

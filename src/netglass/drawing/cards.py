@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from netglass.text import human_count, plural, printable
 
 TITLE_SIZE, LINE_SIZE, LABEL_SIZE = 13, 11, 10
 LINE_HEIGHT, TITLE_HEIGHT, PADDING = 14, 28, 11
-_LONGEST_TITLE, _LONGEST_LINE, _LONGEST_LABEL = 36, 46, 48
+_LONGEST_TITLE, _LONGEST_LINE, LONGEST_LABEL = 36, 46, 48
 _NARROWEST = 64
+_MONOSPACE_WIDTH = 0.59
 
 # In ems, a little wider than Roboto and Arial, so that any sans-serif fits.
 _WIDTHS = {
@@ -60,13 +62,13 @@ def edge_label(type_text: str) -> str:
     """`1×64×56×56`. The element type shows only where it is not float32."""  # noqa: RUF002
     dtype, bracket, dims = type_text.partition("[")
     if not bracket or "<" in dtype:
-        return shortened(type_text, _LONGEST_LABEL)
+        return shortened(type_text, LONGEST_LABEL)
     sizes, depth = "", 0
     for char in dims[:-1]:
         depth += (char == "(") - (char == ")")
         sizes += "\N{MULTIPLICATION SIGN}" if char == "," and not depth else char
     words = [dtype] * (dtype not in ("float32", "undefined")) + [sizes or "scalar"]
-    return shortened(" ".join(words), _LONGEST_LABEL)
+    return shortened(" ".join(words), LONGEST_LABEL)
 
 
 def summary_line(group: Item) -> str:
@@ -78,16 +80,18 @@ def summary_line(group: Item) -> str:
     return " · ".join(filter(None, [*facts, group.alike]))
 
 
-def card_of(item: Item, notes: tuple[str, ...] = ()) -> Card:
+def card_of(item: Item, lines: Sequence[str], notes: Sequence[str]) -> Card:
     if item.kind in items.CHAINS:
-        return _card(f"{item.title} · {item.operators:,}", notes)
-    return _card(item.title, (*[summary_line(item)] * bool(item.children), *item.lines, *notes))
+        return _card(f"{item.title} · {item.operators:,}", tuple(notes))
+    lines = (*[summary_line(item)] * bool(item.children), *lines, *notes)
+    return _card(item.title, lines, may_be_monospace=item.kind == items.OPERATOR)
 
 
 @lru_cache(maxsize=4096)
-def _card(title: str, lines: tuple[str, ...]) -> Card:
+def _card(title: str, lines: tuple[str, ...], *, may_be_monospace: bool = False) -> Card:
     title = shortened(title, _LONGEST_TITLE)
     lines = tuple(shortened(line, _LONGEST_LINE) for line in lines)
     widths = [text_width(title, TITLE_SIZE, bold=True), *(text_width(x, LINE_SIZE) for x in lines)]
+    widths += [len(line) * _MONOSPACE_WIDTH * LINE_SIZE for line in lines if may_be_monospace]
     width = max(2 * math.ceil(max(widths) / 2 + PADDING + 1), _NARROWEST)
     return Card(title, lines, width, TITLE_HEIGHT + LINE_HEIGHT * len(lines) + 2 * bool(lines))

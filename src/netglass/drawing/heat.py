@@ -8,6 +8,8 @@ from netglass.drawing.scene.items import Item
 from netglass.text import human_bytes, human_count
 
 MEASURES = {"macs": "MACs", "parameters": "Parameters", "memory": "Activation memory"}
+COSTS = ("macs", "memory")
+"""The measures that need a size for every dimension."""
 
 STEPS = 5
 _STEP_FACTOR = 4

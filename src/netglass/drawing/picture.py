@@ -9,17 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from netglass.analysis.infer.inference import infer
 from netglass.drawing import svg
-from netglass.drawing.heat import MEASURES, Heat
+from netglass.drawing.diagram import AUTO, FLAT, SCOPES, Diagram, Look
+from netglass.drawing.heat import COSTS, MEASURES
 from netglass.drawing.png import to_png
 from netglass.drawing.scene import items, opening
-from netglass.drawing.scene.chains import mark_chains
-from netglass.drawing.scene.gather import gather
-from netglass.drawing.scene.grouping import group
-from netglass.drawing.scene.items import Item, Scene
-from netglass.drawing.sheet import Placed, Sheet, compose
-from netglass.drawing.themes import THEMES, Theme
+from netglass.drawing.sheet import Placed, Sheet
+from netglass.drawing.themes import THEMES
 from netglass.errors import UsageError
 from netglass.formats.collector import collector_paused
 from netglass.model.model import Model
@@ -27,9 +23,7 @@ from netglass.text import listing, quoted, unicode_safe
 from netglass.wire.atomic import replacing
 
 DIRECTIONS = ("down", "right")
-SUFFIXES = (".svg", ".png", ".json")
-
-_MOST_FLAT_WITHOUT_STUBS = 5000
+SUFFIXES = (".svg", ".png", ".html", ".json")
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,15 +31,21 @@ class Picture:
     """A drawn model. Jupyter shows it."""
 
     _sheet: Sheet
-    _theme: Theme
-    _heat: Heat | None
-    _focus: Item | None
+    _diagram: Diagram
+    _look: Look
+    _theme: str
 
     def svg(self) -> str:
-        return svg.paint(self._sheet, self._theme, self._heat, self._focus)
+        return svg.paint(self._sheet, THEMES[self._theme], self._diagram.focus)
 
     def png(self) -> bytes:
-        return to_png(self.svg(), *svg.size_of(self._sheet, self._heat))
+        return to_png(self.svg(), *svg.size_of(self._sheet))
+
+    def html(self) -> str:
+        """One interactive page that needs no server. It holds no weights."""
+        from netglass.drawing.page.standalone import standalone_page
+
+        return standalone_page(self._diagram, self._sheet, self._look, self._theme)
 
     def to_dict(self) -> dict[str, Any]:
         """The layout, with the keys of `netglass draw -o FILE.json`."""
@@ -65,8 +65,10 @@ class Picture:
             suffix = _suffix(path)
             if suffix == ".png":
                 data = self.png()
+            elif suffix == ".json":
+                data = json.dumps(self.to_dict()).encode()
             else:
-                data = (self.svg() if suffix == ".svg" else json.dumps(self.to_dict())).encode()
+                data = (self.svg() if suffix == ".svg" else self.html()).encode()
         with replacing(Path(path)) as file:
             file.write(data)
 
@@ -91,7 +93,7 @@ def draw(
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Picture:
-    """Draw a model, and with a `path`, save that as .svg, .png or .json.
+    """Draw a model, and with a `path`, save that as .svg, .png, .html or .json.
 
     A small model is drawn flat and a large one as an overview. `expand` opens scopes, or `"all"`.
     `flat` draws every operator without groups, and `around` those within `radius` steps of one.
@@ -106,47 +108,20 @@ def draw(
     if path is not None:
         _suffix(path)
     with collector_paused():
-        inference = infer(model, dims=dims, shapes=shapes)
-        assumed = inference.symbols if color in ("macs", "memory") else []
-        if assumed:
-            inference = infer(
-                model, dims={**dict.fromkeys(assumed, 1), **(dims or {})}, shapes=shapes
-            )
-        scene = gather(model, inference.frame, open_functions=not flat, with_macs=color == "macs")
-        scene, focus = (
-            (scene, None) if around is None else opening.neighbourhood(scene, around, radius)
+        diagram = Diagram(
+            model,
+            dims=dims,
+            shapes=shapes,
+            costed=color in COSTS,
+            grouping=FLAT if flat else SCOPES if scopes else AUTO,
+            around=None if around is None else (around, radius),
         )
-        is_flat = flat or around is not None
-        root, opened = (
-            (Item("", items.SCOPE, "", children=scene.leaves), set())
-            if is_flat
-            else _tree(scene, scopes)
-        )
-        shown = [
-            child for each in (root, *opened) for child in each.children if child not in opened
-        ]
-        heat = Heat(color, shown, assumed) if color else None
-        if heat:
-            for item in shown:
-                item.lines += filter(None, [heat.note(item)])
-        stubs = not is_flat or len(scene.leaves) > _MOST_FLAT_WITHOUT_STUBS
-        sheet = compose(root, opened, scene.flows, sideways=direction == "right", stubs=stubs)
-    picture = Picture(sheet, THEMES[theme], heat, focus)
+        opened = diagram.overview | opening.expanded(diagram.root, scopes)
+        look = Look(direction == "right", color)
+        picture = Picture(diagram.sheet(opened, look), diagram, look, theme)
     if path is not None:
         picture.save(path)
     return picture
-
-
-def _tree(scene: Scene, scopes: list[str]) -> tuple[Item, set[Item]]:
-    """The groups, and those of them that are open."""
-    if sum(leaf.operators for leaf in scene.leaves) <= opening.SMALL_MODEL and not scopes:
-        for leaf in scene.leaves:
-            leaf.path = tuple(step for step in leaf.path if step.kind != items.SCOPE)
-        root = group(scene)
-        return root, set(root.groups())
-    mark_chains(scene)
-    root = group(scene)
-    return root, opening.overview(root) | opening.expanded(root, scopes)
 
 
 def _check_choice(name: str, value: str, choices: Iterable[str]) -> None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
 from netglass.drawing import cards
+from netglass.drawing.captions import Captions
 from netglass.drawing.cards import Card
+from netglass.drawing.heat import Heat
 from netglass.drawing.layout.graph import FIRST, LAST, Box, Link, Point, flow_order, run_against
 from netglass.drawing.layout.routes import Layout, lay_out
 from netglass.drawing.scene import items
@@ -34,6 +36,10 @@ class Edge(NamedTuple):
     flow: Flow
     points: list[Point]
 
+    @property
+    def is_faint(self) -> bool:
+        return self.flow.source.is_faint or self.flow.target.is_faint
+
 
 class Label(NamedTuple):
     text: str
@@ -46,6 +52,7 @@ class Sheet:
     """A finished layout."""
 
     is_sideways: bool
+    heat: Heat | None
     width: float = 0
     height: float = 0
     boxes: list[Placed] = field(default_factory=list)
@@ -55,6 +62,13 @@ class Sheet:
     labels: list[Label] = field(default_factory=list)
     stubs: list[Flow] = field(default_factory=list)
     """The flows that are named on their readers instead of being drawn."""
+
+    def shares(self) -> dict[Item, float]:
+        """Each closed group's share of the cost: of the figure coloured, else of the parameters."""
+        measure = self.heat.measure if self.heat else "parameters"
+        figures = {box.item: getattr(box.item.figures, measure) or 0 for box in self.boxes}
+        whole = sum(figures.values())
+        return {x: 1000 * n // whole / 1000 for x, n in figures.items() if n and x.children}
 
 
 # What a link joins within one group: a child, or the place where a box's value enters or leaves.
@@ -93,36 +107,46 @@ def _may_pin_inputs(level: _Level) -> bool:
     return is_small and not any(leg[1] in inputs for leg in level.legs)
 
 
-def _unwrapped(group: Item, opened: set[Item]) -> list[Item]:
-    """A run only shortens its level, so an open one has no frame: its members take its place."""
+def _unwrapped(group: Item, unframed: set[Item]) -> list[Item]:
+    """A run only shortens its level, so an open one needs no frame: its members take its place."""
     return [
         member
         for child in group.children
-        for member in (
-            _unwrapped(child, opened) if child in opened and child.kind == items.RUN else [child]
-        )
+        for member in (_unwrapped(child, unframed) if child in unframed else [child])
     ]
 
 
 def compose(
-    root: Item, opened: set[Item], flows: list[Flow], *, sideways: bool, stubs: bool
+    root: Item,
+    opened: set[Item],
+    flows: list[Flow],
+    blank: Sheet,
+    captions: Captions,
+    *,
+    stubs: bool,
+    framed: Collection[Item],
 ) -> Sheet:
-    return _Composer(root, opened, sideways).compose(flows, stubs)
+    """Fill a blank sheet."""
+    unframed = {group for group in opened if group.kind == items.RUN and group not in framed}
+    return _Composer(root, opened, unframed, blank, captions).compose(flows, stubs)
 
 
 class _Composer:
-    def __init__(self, root: Item, opened: set[Item], sideways: bool) -> None:
-        self.sheet = Sheet(sideways)
+    def __init__(
+        self, root: Item, opened: set[Item], unframed: set[Item], sheet: Sheet, captions: Captions
+    ) -> None:
+        self.sheet, self.captions, self.unframed = sheet, captions, unframed
         self.levels: dict[Item, _Level] = {}
         self.around: dict[Item, tuple[Item, ...]] = {root: ()}
         """The open groups around each visible item, from the root."""
         self.shown_as: dict[Item, Item] = {}
         self.cards: dict[Item, Card] = {}
         self.labels: dict[Item, str] = {}
+        self.notes = defaultdict[Item, list[str]](list)
         self._survey(root, opened)
 
     def _survey(self, group: Item, opened: set[Item]) -> None:
-        level = self.levels[group] = _Level(group, _unwrapped(group, opened))
+        level = self.levels[group] = _Level(group, _unwrapped(group, self.unframed))
         around = (*self.around[group], group)
         for child in level.children:
             self.around[child] = around
@@ -137,7 +161,7 @@ class _Composer:
         for flow in flows:
             source, target = self.shown_as[flow.source], self.shown_as[flow.target]
             if source is not target or not source.children:
-                visible.setdefault((source, target), Flow(source, target, flow.value, flow.type))
+                visible.setdefault((source, target), Flow(source, target, *flow[2:]))
         drawn = self._without_stubs(list(visible.values())) if stubs else list(visible.values())
         self._label(drawn)
         backward = self._against_the_flow(drawn) if len(self.levels) > 1 else set()
@@ -172,23 +196,21 @@ class _Composer:
             s for s, each in readers.items() if len({*map(depth.get, each)}) > _MOST_READING_DEPTHS
         }
         self.sheet.stubs = [flow for flow in flows if flow.source in shared]
-        notes = defaultdict[Item, list[str]](list)
         for flow in self.sheet.stubs:
-            notes[flow.source] = [f"to {len(readers[flow.source]):,} readers as {flow.value}"]
+            self.notes[flow.source] = [f"to {len(readers[flow.source]):,} readers as {flow.value}"]
         for flow in self.sheet.stubs:
-            notes[flow.target].append(f"from {flow.value}")
-        self.cards = {item: cards.card_of(item, tuple(lines[:4])) for item, lines in notes.items()}
+            self.notes[flow.target].append(f"from {flow.value}")
         return [flow for flow in flows if flow.source not in shared]
 
     def _label(self, flows: list[Flow]) -> None:
-        """A box gets one label, so only if all that leaves it has one type. Pills have theirs."""
-        types = defaultdict[Item, set[str]](set)
+        """A box gets one label, so only if all that leaves it gets the same. Pills have theirs."""
+        texts = defaultdict[Item, set[str]](set)
         for flow in flows:
             if flow.source.kind != items.INPUT and flow.target.kind != items.OUTPUT:
-                types[flow.source].add(flow.type)
+                texts[flow.source].add(self.captions.label(flow))
         self.labels = {
-            item: cards.edge_label(found.pop())
-            for item, found in types.items()
+            item: found.pop()
+            for item, found in texts.items()
             if len(found) == 1 and not item.is_faint
         }
 
@@ -223,7 +245,11 @@ class _Composer:
         return [(self.levels[group], self.levels[group].add(leg)) for group, leg in legs]
 
     def _card(self, item: Item) -> Card:
-        return self.cards.get(item) or self.cards.setdefault(item, cards.card_of(item))
+        if item not in self.cards:
+            heat = None if item in self.levels else self.sheet.heat
+            lines = [*self.captions.lines(item), *filter(None, [heat.note(item) if heat else ""])]
+            self.cards[item] = cards.card_of(item, lines, self.notes.get(item, ())[:4])
+        return self.cards[item]
 
     def _box(self, end: _End, pins_inputs: bool) -> Box:
         if isinstance(end, tuple):

@@ -19,16 +19,16 @@ _ARROW = 5.5
 _LEGEND_HEIGHT, _SWATCH = 64, 68
 
 
-def size_of(sheet: Sheet, heat: Heat | None) -> tuple[float, float]:
-    if heat is None:
+def size_of(sheet: Sheet) -> tuple[float, float]:
+    if (heat := sheet.heat) is None:
         return sheet.width, sheet.height
     legend = max(len(heat.bounds()) * _SWATCH, cards.text_width(heat.title, cards.TITLE_SIZE))
     return max(sheet.width, legend + 2 * MARGIN), sheet.height + _LEGEND_HEIGHT
 
 
-def paint(sheet: Sheet, theme: Theme, heat: Heat | None, focus: Item | None) -> str:
-    width, height = map(_n, size_of(sheet, heat))
-    painter = _Painter(sheet, theme, heat)
+def paint(sheet: Sheet, theme: Theme, focus: Item | None) -> str:
+    width, height = map(_n, size_of(sheet))
+    painter = _Painter(sheet, theme)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-size="{cards.LINE_SIZE}" fill="{theme.muted}" '
@@ -43,10 +43,32 @@ def paint(sheet: Sheet, theme: Theme, heat: Heat | None, focus: Item | None) -> 
         *(_text(label.text, label.x, label.y) for label in sheet.labels),
         "</g>",
         *(painter.box(box, is_focus=box.item is focus) for box in sheet.boxes),
-        *(painter.legend(heat) if heat else ()),
+        *(painter.legend(sheet.heat) if sheet.heat else ()),
         "</svg>\n",
     ]
     return "\n".join(parts)
+
+
+def line_path(edge: Edge, is_sideways: bool) -> str:
+    """Each sideways move is a curve within its own bounds, so it stays out of every box."""
+    steps = [f"M{_n(edge.points[0][0])} {_n(edge.points[0][1])}"]
+    for (x0, y0), (x1, y1) in itertools.pairwise(edge.points):
+        end, x, y = f"{_n(x1)} {_n(y1)}", _n((x0 + x1) / 2), _n((y0 + y1) / 2)
+        if x0 == x1 or y0 == y1:
+            steps.append(f"L{end}")
+        elif is_sideways:
+            steps.append(f"C{x} {_n(y0)} {_n(x0 + (x1 - x0) * 0.3)} {_n(y1)} {end}")
+        else:
+            steps.append(f"C{_n(x0)} {y} {_n(x1)} {_n(y0 + (y1 - y0) * 0.3)} {end}")
+    return "".join(steps)
+
+
+def arrowhead_path(edge: Edge, is_sideways: bool) -> str:
+    (x0, y0), (x, y) = edge.points[-2:]
+    is_level = (x0 != x) if is_sideways else (y0 == y)
+    back = -_ARROW if (x > x0 if is_level else y > y0) else _ARROW
+    wings = f"l{back} -2.8v5.6z" if is_level else f"l-2.8 {back}h5.6z"
+    return f"M{_n(x)} {_n(y)}{wings}"
 
 
 def _n(number: float) -> str:
@@ -62,11 +84,10 @@ def _rectangle(x: float, y: float, width: float, height: float, style: str) -> s
 
 
 class _Painter:
-    def __init__(self, sheet: Sheet, theme: Theme, heat: Heat | None) -> None:
-        self.sheet, self.theme, self.heat = sheet, theme, heat
+    def __init__(self, sheet: Sheet, theme: Theme) -> None:
+        self.sheet, self.theme, self.heat = sheet, theme, sheet.heat
         self.title = f' font-size="{cards.TITLE_SIZE}" font-weight="500" fill="{theme.text}"'
-        self.measure = heat.measure if heat else "parameters"
-        self.whole = sum(getattr(box.item.figures, self.measure) or 0 for box in sheet.boxes)
+        self.shares = sheet.shares()
 
     def frame(self, frame: Placed) -> str:
         item, card, x, y, width, height = frame
@@ -80,24 +101,10 @@ class _Painter:
         )
 
     def edge(self, edge: Edge) -> str:
-        """Each sideways move is a curve within its own bounds, so it stays out of every box."""
-        steps = [f"M{_n(edge.points[0][0])} {_n(edge.points[0][1])}"]
-        for (x0, y0), (x1, y1) in itertools.pairwise(edge.points):
-            end, x, y = f"{_n(x1)} {_n(y1)}", _n((x0 + x1) / 2), _n((y0 + y1) / 2)
-            if x0 == x1 or y0 == y1:
-                steps.append(f"L{end}")
-            elif self.sheet.is_sideways:
-                steps.append(f"C{x} {_n(y0)} {_n(x0 + (x1 - x0) * 0.3)} {_n(y1)} {end}")
-            else:
-                steps.append(f"C{_n(x0)} {y} {_n(x1)} {_n(y0 + (y1 - y0) * 0.3)} {end}")
-        return f'<path d="{"".join(steps)}"{_faintness(edge)}/>'
+        return f'<path d="{line_path(edge, self.sheet.is_sideways)}"{_faintness(edge)}/>'
 
     def arrowhead(self, edge: Edge) -> str:
-        (x0, y0), (x, y) = edge.points[-2:]
-        is_level = (x0 != x) if self.sheet.is_sideways else (y0 == y)
-        back = -_ARROW if (x > x0 if is_level else y > y0) else _ARROW
-        wings = f"l{back} -2.8v5.6z" if is_level else f"l-2.8 {back}h5.6z"
-        return f'<path d="M{_n(x)} {_n(y)}{wings}"{_faintness(edge)}/>'
+        return f'<path d="{arrowhead_path(edge, self.sheet.is_sideways)}"{_faintness(edge)}/>'
 
     def box(self, box: Placed, *, is_focus: bool) -> str:
         (item, card, x, y, width, height), theme = box, self.theme
@@ -122,8 +129,8 @@ class _Painter:
         if item.kind == items.OPERATOR:
             stripe = f"M3.5 1a6 6 0 0 0-3 5v{height - 12}a6 6 0 0 0 3 5z"
             parts.append(f'<path d="{stripe}" fill="{CATEGORY_COLOURS[item.category]}"/>')
-        if is_group and (figure := getattr(item.figures, self.measure)):
-            length = max((width - 12) * (1000 * figure // self.whole) / 1000, 2)
+        if item in self.shares:
+            length = max((width - 12) * self.shares[item], 2)
             parts.append(_rectangle(6, height - 3.5, length, 2, f'rx="1" fill="{theme.accent}"'))
         left, anchor = (width / 2, ' text-anchor="middle"') if is_pill else (cards.PADDING + 1, "")
         title = self.title.replace(theme.text, theme.muted) if item.is_faint else self.title
@@ -147,4 +154,4 @@ class _Painter:
 
 
 def _faintness(edge: Edge) -> str:
-    return ' opacity=".45"' if edge.flow.source.is_faint or edge.flow.target.is_faint else ""
+    return ' opacity=".45"' if edge.is_faint else ""

@@ -19,7 +19,7 @@ def mark_chains(scene: Scene) -> None:
             item = above
         return item
 
-    for source, target, _, _ in scene.flows:
+    for source, target, *_ in scene.flows:
         is_pair = (source.title, target.title) == ("QuantizeLinear", "DequantizeLinear")
         is_chain = (source.is_faint and target.is_faint) or (is_pair and readers[source] == 1)
         if is_chain and source.path == target.path:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap, Counter
-from typing import NamedTuple, TypeAlias
 
-from netglass.analysis.display import attribute_text, small_values_text
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.facts import UNKNOWN, Fact
 from netglass.analysis.infer.values import small_shape
@@ -15,53 +13,21 @@ from netglass.analysis.profile import activation_bytes, known_sum
 from netglass.analysis.summary import parameter_count
 from netglass.analysis.weights import constant_value
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Figures, Flow, Item, Scene, Step
-from netglass.model.attribute import Attribute
-from netglass.model.graph import Body, Function, Graph, Node, canonical_domain
+from netglass.drawing.scene.items import Figures, Flow, Item, Made, Scene, Step
+from netglass.drawing.scene.sites import Place, Site, Weight
+from netglass.model.graph import Function, Graph, Node, canonical_domain, opset_versions
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
-from netglass.model.tensor import AnyTensor
 from netglass.model.walk import bodies, subgraphs
 from netglass.ops.categories import category_of
-from netglass.ops.schemas import Schema, find_schema, port_at
 
-_MOST_LINES = 4
-_USUAL_ITEMS = {
-    "dilations": 1,
-    "strides": 1,
-    "pads": 0,
-    "output_padding": 0,
-    "activation": b"Linear",
-}
 _DEEPEST_SCOPE, _DEEPEST_CALL = 12, 8
 _MOST_INLINED_NODES = 200_000
 
 
-class _Weight(NamedTuple):
-    tensor: AnyTensor
-    fact: Fact
-    is_constant: bool = False
-
-
-_Sources: TypeAlias = ChainMap[str, "Item | _Weight"]
-
-
-class _Place(NamedTuple):
-    """One graph, or one call of a function, as it is gathered."""
-
-    body: Body
-    frame: Frame | None
-    where: str
-    path: tuple[Step, ...]
-    sources: _Sources
-
-    def fact(self, name: str) -> Fact:
-        return self.frame.fact(name) if self.frame else UNKNOWN
-
-
 def gather(model: Model, frame: Frame, *, open_functions: bool, with_macs: bool) -> Scene:
     gatherer = _Gatherer(model, frame, open_functions, with_macs)
-    place = _Place(frame.body, frame, "graph", (), ChainMap())
+    place = Place(frame.body, frame, frame.opsets, frame.path, (), ChainMap())
     gatherer.add_body(place)
     for name in dict.fromkeys(output_names(frame.body)):
         gatherer.pending.append((place, name, gatherer.add_pill(items.OUTPUT, name, place)))
@@ -71,13 +37,12 @@ def gather(model: Model, frame: Frame, *, open_functions: bool, with_macs: bool)
 class _Gatherer:
     def __init__(self, model: Model, frame: Frame, open_functions: bool, with_macs: bool) -> None:
         self.functions = frame.engine.functions if open_functions else {}
-        self.opsets = frame.opsets
         self.with_macs = with_macs
         self.name_uses = Counter(node.name for body in bodies(model) for node in body.nodes)
         self.leaves: list[Item] = []
-        self.pending: list[tuple[_Place, str, Item]] = []
+        self.pending: list[tuple[Place, str, Item]] = []
         """Reads, which are resolved last, since nodes may be out of order."""
-        self.aliases: dict[tuple[int, str], tuple[_Place, str]] = {}
+        self.aliases: dict[tuple[int, str], tuple[Place, str]] = {}
         self.claimed: set[int] = set()
         self.ids: set[str] = set()
         self.inlined = 0
@@ -86,25 +51,27 @@ class _Gatherer:
     def finish(self) -> Scene:
         flows = []
         for place, name, reader in self.pending:
-            if isinstance(source := self._source(place, name), Item):
+            source, first_name = self._source(place, name)
+            if isinstance(source, Item):
                 fact = place.fact(name)._replace(values=None)
                 if fact not in self.types:
                     self.types[fact] = "" if fact == UNKNOWN else str(fact)
-                flows.append(Flow(source, reader, name, self.types[fact]))
+                made = Made(source, first_name)
+                flows.append(Flow(source, reader, name, self.types[fact], made))
             elif source is None:
                 reader.lines.append(f"undefined: {name}")
         return Scene(self.leaves, flows)
 
-    def _source(self, place: _Place, name: str) -> Item | _Weight | None:
-        """Follows a name into and out of function calls."""
+    def _source(self, place: Place, name: str) -> tuple[Item | Weight | None, str]:
+        """Follows a name into and out of function calls. Gives its name at the source too."""
         for _ in range(4 * _DEEPEST_CALL):
             if (source := place.sources.get(name)) is not None:
-                return source
+                return source, name
             owner = next((m for m in place.sources.maps if (id(m), name) in self.aliases), None)
             if owner is None:
                 break
             place, name = self.aliases[id(owner), name]
-        return None
+        return None, name
 
     def _add(self, wanted_id: str, kind: str, title: str, path: tuple[Step, ...]) -> Item:
         unique = wanted_id if wanted_id not in self.ids else f"{wanted_id}#{len(self.leaves)}"
@@ -112,96 +79,93 @@ class _Gatherer:
         self.leaves.append(Item(unique, kind, title, path=path))
         return self.leaves[-1]
 
-    def add_pill(self, kind: str, name: str, place: _Place) -> Item:
+    def add_pill(self, kind: str, name: str, place: Place) -> Item:
         prefix = "" if place.where == "graph" else f"{place.where}."
         pill = self._add(f"{prefix}{kind}:{name}", kind, name, place.path)
         pill.lines = [str(fact)] if (fact := place.fact(name)) != UNKNOWN else []
+        pill.place = place
         return pill
 
-    def add_body(self, place: _Place) -> None:
+    def add_body(self, place: Place) -> None:
         body, index = place.body, GraphIndex(place.body)
         if isinstance(body, Graph):
             for weight in body.weights:
-                place.sources[weight.name] = _Weight(weight, place.fact(weight.name))
+                place.sources[weight.name] = Weight(weight, place.fact(weight.name))
             for value in body.required_inputs:
                 place.sources[value.name] = self.add_pill(items.INPUT, value.name, place)
+        elif not place.path:  # A function by itself, with no caller to feed it.
+            for name in body.inputs:
+                place.sources[name] = self.add_pill(items.INPUT, name, place)
         outputs = set(output_names(body))
         kept = [at for at in range(len(body.nodes)) if not _folds(place, index, at, outputs)]
         for position, scope in zip(kept, scopes_of([body.nodes[at] for at in kept]), strict=True):
             steps = scope[:_DEEPEST_SCOPE]
             shared = _shared_steps(place.path, steps)
             path = (*place.path, *[Step(items.SCOPE, step) for step in steps[shared:]])
-            if not self._inline(place, position, path):
-                self._add_operator(place, position, path)
+            if not self._inline(site := Site(place, position), path):
+                self._add_operator(site, path)
 
-    def _add_operator(self, place: _Place, position: int, path: tuple[Step, ...]) -> None:
-        node, where = place.body.nodes[position], f"{place.where}.node[{position}]"
+    def _add_operator(self, site: Site, path: tuple[Step, ...]) -> None:
+        place, node = site.place, site.node
         is_named = node.name and self.name_uses[node.name] == 1 and node.name not in self.ids
-        item = self._add(node.name if is_named else where, items.OPERATOR, node.op_type, path)
-        domain = canonical_domain(node.domain)
-        schema = find_schema(domain, node.op_type, self.opsets.get(domain, 1))
-        item.category, item.operators = category_of(domain, node.op_type), 1
-        parameters = self._read_inputs(place, node, item, schema)
-        item.lines += _attribute_lines(node, schema)
-        if len(item.lines) > _MOST_LINES:
-            item.lines[_MOST_LINES - 1 :] = [f"and {len(item.lines) - _MOST_LINES + 1:,} more"]
+        item = self._add(node.name if is_named else site.where, items.OPERATOR, node.op_type, path)
+        item.category, item.operators, item.site = category_of(node.domain, node.op_type), 1, site
+        parameters = self._read_inputs(site, item)
         outputs = [name for name in node.outputs if name]
         for name in outputs:
             place.sources.maps[0].setdefault(name, item)
         facts = list(map(place.fact, outputs))
-        if node.op_type == "Constant" and facts and facts[0].shape is not None:
-            item.lines = [small_values_text(facts[0].values, facts[0].shape) or str(facts[0])]
         item.is_faint = _computes_shapes(place, node, facts)
         sizes = list(map(activation_bytes, facts))
-        macs = self._macs(place, position) if self.with_macs else 0
+        macs = self._macs(place, site.position) if self.with_macs else 0
         item.figures = Figures(macs, parameters, known_sum(sizes))
         item.signature = hash((node.op_type, parameters))
         if node.attributes:
-            self._add_subgraphs(place, position, item)
+            self._add_subgraphs(site, item)
 
-    def _macs(self, place: _Place, position: int) -> int | None:
+    def _macs(self, place: Place, position: int) -> int | None:
         if place.frame is None or position in place.frame.children:
             return None if place.frame is None else 0  # Those of a subgraph show on its nodes.
         return count if isinstance(count := node_macs(place.frame, position), int) else None
 
-    def _read_inputs(self, place: _Place, node: Node, item: Item, schema: Schema | None) -> int:
+    def _read_inputs(self, site: Site, item: Item) -> int:
         """Gives the parameters that this node is the first to use."""
         parameters = 0
-        for position, name in enumerate(node.inputs):
-            source = self._source(place, name) if name else None
-            if not isinstance(source, _Weight):
-                self.pending += [(place, name, item)] * bool(name)
+        for position, name in enumerate(site.node.inputs):
+            source = self._source(site.place, name)[0] if name else None
+            if not isinstance(source, Weight):
+                self.pending += [(site.place, name, item)] * bool(name)
                 continue
-            port = port_at(schema.inputs, position) if schema else None
-            shown = small_values_text(source.fact.values, source.tensor.shape) or source.tensor.type
-            item.lines.append(f"{port.name if port else position} {shown}")
+            site.weights[position] = source
             if not source.is_constant and id(source.tensor) not in self.claimed:
                 self.claimed.add(id(source.tensor))
                 parameters += parameter_count(source.tensor)
         return parameters
 
-    def _add_subgraphs(self, place: _Place, position: int, holder: Item) -> None:
+    def _add_subgraphs(self, site: Site, holder: Item) -> None:
         """Each is a group that stands before its node and hands it its results."""
-        node = place.body.nodes[position]
+        place, position, node = site.place, site.position, site.node
         frames = (
             {id(f.body): f for f in place.frame.children.get(position, ())} if place.frame else {}
         )
         for step, attribute, graph in subgraphs(node):
-            path = (
-                *holder.path,
-                Step(items.SUBGRAPH, f"{node.op_type} {attribute.name}", len(self.leaves)),
+            title = f"{node.op_type} {attribute.name}"
+            inner = place._replace(
+                body=graph,
+                frame=frames.get(id(graph)),
+                where=f"{site.where}.{step}",
+                path=(*holder.path, Step(items.SUBGRAPH, title, Site(place, position, graph))),
+                sources=place.sources.new_child(),
             )
-            where = f"{place.where}.node[{position}].{step}"
-            inner = _Place(graph, frames.get(id(graph)), where, path, place.sources.new_child())
             self.add_body(inner)
             self.pending += [(inner, name, holder) for name in output_names(graph)]
             for outer, value in zip(reversed(node.inputs), reversed(graph.inputs), strict=False):
                 if outer and isinstance(pill := inner.sources[value.name], Item):
                     self.pending.append((place, outer, pill))
 
-    def _inline(self, place: _Place, position: int, path: tuple[Step, ...]) -> bool:
+    def _inline(self, site: Site, path: tuple[Step, ...]) -> bool:
         """Draw a call of a function as a group of its body's nodes, if there is room."""
-        node = place.body.nodes[position]
+        place, position, node = site.place, site.position, site.node
         found = self.functions.get((canonical_domain(node.domain), node.op_type, node.overload))
         calls = [step.title for step in path if step.kind == items.FUNCTION]
         if not found or not found[1].nodes or node.op_type in calls or len(calls) >= _DEEPEST_CALL:
@@ -211,17 +175,21 @@ class _Gatherer:
         if self.inlined > _MOST_INLINED_NODES:
             return False
         frame = next(iter(place.frame.children.get(position, ())), None) if place.frame else None
-        path = (*path, Step(items.FUNCTION, node.op_type, self.inlined))
-        inner = _Place(function, frame, f"{place.where}.node[{position}]", path, ChainMap())
+        path = (*path, Step(items.FUNCTION, node.op_type, site))
+        opsets = {**place.opsets, **opset_versions(function.opsets)}
+        inner = Place(function, frame, opsets, site.where, path, ChainMap())
         for formal, actual in zip(function.inputs, node.inputs, strict=False):
             self.aliases[id(inner.sources.maps[0]), formal] = place, actual
+        for at, name in enumerate(node.inputs):
+            if isinstance(source := self._source(place, name)[0], Weight):
+                site.weights[at] = source
         for formal, actual in zip(function.outputs, node.outputs, strict=False):
             self.aliases[id(place.sources.maps[0]), actual] = inner, formal
         self.add_body(inner)
         return True
 
 
-def _folds(place: _Place, index: GraphIndex, position: int, outputs: set[str]) -> bool:
+def _folds(place: Place, index: GraphIndex, position: int, outputs: set[str]) -> bool:
     """Make a Constant a weight of its one reader, unless it is an output or a subgraph uses it."""
     node = place.body.nodes[position]
     if node.op_type != "Constant" or len(node.outputs) != 1 or node.outputs[0] in outputs:
@@ -232,7 +200,7 @@ def _folds(place: _Place, index: GraphIndex, position: int, outputs: set[str]) -
         return False
     if len(readers) != place.body.nodes[readers[0]].inputs.count(name):
         return False
-    place.sources[name] = _Weight(value, place.fact(name), is_constant=True)
+    place.sources[name] = Weight(value, place.fact(name), is_constant=True)
     return True
 
 
@@ -242,34 +210,11 @@ def _shared_steps(path: tuple[Step, ...], steps: tuple[str, ...]) -> int:
     return len(outer) if steps[: len(outer)] == outer else 0
 
 
-def _computes_shapes(place: _Place, node: Node, outputs: list[Fact]) -> bool:
+def _computes_shapes(place: Place, node: Node, outputs: list[Fact]) -> bool:
     if node.op_type in ("Shape", "Size"):
         return True
     if not all(fact.dtype.kind != "float" or fact.values for fact in outputs):
         return False
     sources = [place.sources.get(name) for name in node.inputs if name]
-    is_derived = all(isinstance(each, _Weight) or (each and each.is_faint) for each in sources)
+    is_derived = all(isinstance(each, Weight) or (each and each.is_faint) for each in sources)
     return is_derived and all(small_shape(fact.shape) is not None for fact in outputs)
-
-
-def _attribute_lines(node: Node, schema: Schema | None) -> list[str]:
-    """Those that differ from their default."""
-    lines = []
-    for attribute in node.attributes:
-        known = schema.attributes.get(attribute.name) if schema else None
-        is_default = known is not None and known.default == attribute.stored
-        if (
-            not is_default
-            and not _says_nothing(node, attribute)
-            and (text := attribute_text(attribute))
-        ):
-            lines.append(f"{attribute.name} = {text}")
-    return lines
-
-
-def _says_nothing(node: Node, attribute: Attribute) -> bool:
-    """Defaults that a schema gives only in prose, and what a weight or an edge shows already."""
-    if attribute.name in _USUAL_ITEMS:
-        return all(item == _USUAL_ITEMS[attribute.name] for item in attribute.items)
-    is_in_weight = attribute.name == "kernel_shape" and "Conv" in node.op_type
-    return is_in_weight or attribute.name in ("quant_type", "lut")

@@ -9,6 +9,7 @@ from netglass.drawing.layout.graph import flow_order
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item, Scene, Step
 from netglass.drawing.scene.runs import fold_runs, make_group
+from netglass.drawing.scene.sites import Site
 
 
 def group(scene: Scene) -> Item:
@@ -52,7 +53,7 @@ class _Grouper:
     def __init__(self, order: list[Item], scene: Scene) -> None:
         self.position = {leaf: position for position, leaf in enumerate(order)}
         self.readers: dict[Item, list[Item]] = {leaf: [] for leaf in order}
-        for source, target, _, _ in scene.flows:
+        for source, target, *_ in scene.flows:
             if self.position[source] < self.position[target]:  # What closes a cycle can't count.
                 self.readers[source].append(target)
 
@@ -83,7 +84,9 @@ class _Grouper:
         if len(inner) == 1 and inner[0].kind == step.kind == items.SCOPE:
             inner[0].title = f"{step.title}/{inner[0].title}{suffix}"
             return inner[0]
-        return make_group(prefix + step.title, step.kind, step.title + suffix, inner)
+        made = make_group(prefix + step.title, step.kind, step.title + suffix, inner)
+        made.site = step.key if isinstance(step.key, Site) else None
+        return made
 
     def _parts(self, leaves: list[Item], depth: int) -> list[list[Item]]:
         """The leaves by their next step, in an order that can run.

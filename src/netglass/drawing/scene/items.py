@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.ops.categories import Category
+
+if TYPE_CHECKING:
+    from netglass.drawing.scene.sites import Place, Site
 
 OPERATOR, INPUT, OUTPUT = "operator", "input", "output"
 SCOPE, SUBGRAPH, FUNCTION, RUN = "scope", "subgraph", "function", "run"
@@ -22,8 +25,8 @@ class Step(NamedTuple):
 
     kind: str
     title: str
-    key: int = 0
-    """Tells apart groups with one title."""
+    key: Hashable = 0
+    """Tells apart groups with one title. For a subgraph or a call, its Site."""
 
 
 class Figures(NamedTuple):
@@ -42,6 +45,7 @@ class Item:
     kind: str
     title: str
     lines: list[str] = field(default_factory=list)
+    """What it says whatever the captions."""
     category: Category = Category.OTHER
     figures: Figures = field(default_factory=Figures)
     is_faint: bool = False
@@ -52,6 +56,12 @@ class Item:
     signature: int = 0
     """Equal for items that are built alike."""
     alike: str = ""
+    site: Site | None = None
+    """The node that an operator, a call or a subgraph stands for."""
+    place: Place | None = None
+    """The graph of which a pill is an input or an output."""
+    stands_for: Made | None = None
+    """The value for which a pill stands at the edge of a part."""
 
     def groups(self) -> Iterator[Item]:
         """The groups within, outer ones first."""
@@ -60,6 +70,20 @@ class Item:
                 yield child
                 yield from child.groups()
 
+    def leaves(self) -> Iterator[Item]:
+        """The operators and pills within, or the item itself if it is one."""
+        if self.kind in (OPERATOR, INPUT, OUTPUT):
+            yield self
+        for child in self.children:
+            yield from child.leaves()
+
+
+class Made(NamedTuple):
+    """A value's identity: the leaf that makes it, and its name there."""
+
+    leaf: Item
+    name: str
+
 
 class Flow(NamedTuple):
     """A value that one leaf hands to another."""
@@ -67,7 +91,9 @@ class Flow(NamedTuple):
     source: Item
     target: Item
     value: str
+    """Its name at the target, which differs from that at the source across a call."""
     type: str
+    made: Made
 
 
 class Scene(NamedTuple):

@@ -1,11 +1,11 @@
-"""Which groups are open, and which part of a model is shown."""
+"""Which groups are open."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Flow, Item, Scene
+from netglass.drawing.scene.items import Item
 from netglass.errors import UsageError
 from netglass.text import quoted, suggestion
 
@@ -64,35 +64,3 @@ def _named(root: Item, name: str) -> list[Item]:
         if found := [item for item in root.groups() if fits(item.id)]:
             return found
     return []
-
-
-def neighbourhood(scene: Scene, name: str, radius: int) -> tuple[Scene, Item]:
-    """The nodes up to `radius` steps before or after one, and pills for the values beyond them."""
-    by_id = {leaf.id: leaf for leaf in scene.leaves}
-    makers = {flow.value: flow.source for flow in scene.flows}
-    if (centre := by_id.get(name) or makers.get(name)) is None:
-        advice = suggestion(name, by_id) or "give a node's name, its path, or the name of a value"
-        raise UsageError(f"there is no node named {quoted(name)}", help=advice)
-    before, after = {centre}, {centre}
-    for _ in range(min(radius, len(by_id))):
-        before |= {flow.source for flow in scene.flows if flow.target in before}
-        after |= {flow.target for flow in scene.flows if flow.source in after}
-    kept = before | after
-    pills: dict[tuple[str, str], Item] = {}
-
-    def end(leaf: Item, kind: str, flow: Flow) -> Item:
-        if leaf in kept:
-            return leaf
-        pill = Item(f"{kind}:{flow.value}", kind, flow.value, [flow.type] * bool(flow.type))
-        return pills.setdefault((kind, flow.value), leaf if leaf.id == pill.id else pill)
-
-    flows = [
-        flow._replace(
-            source=end(flow.source, items.INPUT, flow), target=end(flow.target, items.OUTPUT, flow)
-        )
-        for flow in scene.flows
-        if flow.source in kept or flow.target in kept
-    ]
-    return Scene(
-        [leaf for leaf in scene.leaves if leaf in kept] + list(pills.values()), flows
-    ), centre

@@ -1,0 +1,37 @@
+"""`netglass view`."""
+
+from __future__ import annotations
+
+import gc
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from netglass.cli import options
+from netglass.cli.output import dim, report, show
+from netglass.viewer.showing import Viewer, open_browser, workspace_of
+
+
+@click.command("view")
+@click.argument("model", type=options.FILE, required=False)
+@click.argument("other", type=options.FILE, required=False)
+@click.option("--port", type=click.IntRange(0, 65535), help="By default 8750, or else a free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.size_options
+@options.reading_options
+def command(
+    model: str | None, other: str | None, port: int | None, no_browser: bool, **settings: Any
+) -> None:
+    """Explore a model in the browser, or compare two. `netglass MODEL` does the same."""
+    sources = [None if each is None else options.source(each) for each in (model, other)]
+    workspace = workspace_of(sources, **settings)
+    with Viewer(workspace, port) as viewer, suppress(KeyboardInterrupt):
+        show([viewer.url])
+        if not no_browser:
+            open_browser(viewer.url)
+        show([dim("Press Ctrl+C to stop.")], err=True)
+        for error in workspace.load():
+            report("error", str(error))
+        gc.enable()  # Unlike other commands, this one lasts.
+        viewer.wait()

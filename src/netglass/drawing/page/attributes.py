@@ -1,0 +1,91 @@
+"""A node's attributes: those that it gives, then the defaults that it leaves unsaid."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+from netglass.analysis.display import format_value, is_default
+from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.dtypes import DType
+from netglass.model.graph import Graph, Node
+from netglass.model.index import output_names
+from netglass.ops.schemas import Schema
+from netglass.text import listing
+
+MOST_ITEMS = 64
+_LONGEST_STRING = 10_000
+_ELEMENT_TYPE_NAMES = ("to", "dtype", "output_dtype", "output_datatype")
+
+
+def describe_attributes(node: Node, schema: Schema | None) -> Iterator[dict[str, Any]]:
+    known = schema.attributes if schema else {}
+    for attribute in node.attributes:
+        spec, kind = known.get(attribute.name), attribute.type
+        kind = spec.type if spec and kind is AttributeType.UNDEFINED else kind
+        has_default = spec is not None and spec.default is not None
+        yield {
+            "name": attribute.name,
+            "type": str(kind) if kind else "",
+            "value": value_text(attribute),
+            "note": _element_type(attribute),
+            "doc": attribute.doc_string,
+            "given": True,
+            "isDefault": is_default(attribute, schema),
+            "default": value_text(Attribute("", spec.type, spec.default))
+            if spec and has_default
+            else None,
+        }
+    for name, kind, _, default in known.values():
+        if default is not None and node.attribute(name) is None:
+            text = value_text(Attribute(name, kind, default))
+            yield {
+                "name": name,
+                "type": str(kind),
+                "value": text,
+                "given": False,
+                "isDefault": True,
+            }
+
+
+def value_text(attribute: Attribute) -> str:
+    if attribute.reference:
+        return f"@{attribute.reference}"
+    texts = [_item_text(item) for item in attribute.items[:MOST_ITEMS]]
+    if not attribute.type.is_list:
+        return texts[0] if texts else ""
+    return f"[{', '.join(texts + ['...'] * (len(attribute.items) > MOST_ITEMS))}]"
+
+
+def _item_text(item: Any) -> str:
+    if isinstance(item, float):
+        return _float32_text(item)
+    if isinstance(item, bytes):
+        return _string_text(item)
+    if isinstance(item, Graph):
+        return item.name or f"returns {listing(output_names(item)) or 'nothing'}"
+    return str(getattr(item, "type", item))
+
+
+def _float32_text(number: float) -> str:
+    """The fewest digits that give the same 32 bits."""
+    texts = (f"{number:.{digits}g}" for digits in range(6, 10))
+    try:
+        bits = struct.pack("<f", number)
+        return format_value(next(float(t) for t in texts if struct.pack("<f", float(t)) == bits))
+    except (OverflowError, StopIteration):
+        return format_value(number)
+
+
+def _string_text(data: bytes) -> str:
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        return f"bytes {data[:MOST_ITEMS].hex(' ')}{' ...' * (len(data) > MOST_ITEMS)}"
+    return f'"{text[:_LONGEST_STRING]}"{" ..." * (len(text) > _LONGEST_STRING)}'
+
+
+def _element_type(attribute: Attribute) -> str:
+    is_code = attribute.name in _ELEMENT_TYPE_NAMES and attribute.type is AttributeType.INT
+    return str(DType(attribute.stored)) if is_code and attribute.stored else ""

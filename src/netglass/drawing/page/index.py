@@ -1,0 +1,40 @@
+"""Every item and flow in brief, for the page to search and trace in."""
+
+from __future__ import annotations
+
+from netglass.analysis.display import attribute_text
+from netglass.drawing.diagram import Diagram
+from netglass.drawing.page import Data
+from netglass.drawing.scene.items import Item
+from netglass.model.graph import canonical_domain
+
+
+def describe_index(diagram: Diagram) -> Data:
+    """Items refer to each other by position. The root is first, and a parent before its child."""
+    numbers = {item: number for number, item in enumerate(diagram.by_id.values())}
+    return {
+        "items": [
+            (item.id, item.kind, item.title, numbers[diagram.parents.get(item, item)], _words(item))
+            for item in numbers
+        ],
+        "flows": [
+            (numbers[flow.source], numbers[flow.target], flow.made.name, flow.type)
+            for flow in diagram.scene.flows
+        ],
+    }
+
+
+def _words(item: Item) -> str:
+    """What a search finds an item by, beyond its id and title: `key=value` on each line."""
+    if item.site is None or item.site.graph is not None:
+        return "\n".join(f"type={line}" for line in item.lines)
+    site, node = item.site, item.site.node
+    outputs = (site.place.fact(name) for name in node.outputs if name)
+    pairs = [
+        ("name", node.name if node.name != item.id else ""),
+        ("domain", canonical_domain(node.domain)),
+        *(("type", str(fact)) for fact in outputs),
+        *(("weight", f"{each.tensor.name} {each.tensor.type}") for each in site.weights.values()),
+        *((attribute.name, attribute_text(attribute)) for attribute in node.attributes),
+    ]
+    return "\n".join(f"{key}={value}" for key, value in pairs if value)

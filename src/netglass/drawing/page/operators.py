@@ -1,0 +1,52 @@
+"""An operator's signature, and where its reference is."""
+
+from __future__ import annotations
+
+from netglass.drawing.page import Data
+from netglass.drawing.page.attributes import value_text
+from netglass.errors import UsageError
+from netglass.model.attribute import Attribute
+from netglass.ops.schemas import Port, find_schema
+from netglass.text import quoted
+
+_ONNX_PAGE = "https://onnx.ai/onnx/operators/onnx_{domain}_{name}.html"
+_RUNTIME_PAGE = (
+    "https://github.com/microsoft/onnxruntime/blob/main/docs/ContribOperators.md#{domain}.{name}"
+)
+
+
+def describe_operator(domain: str, name: str, version: int) -> Data:
+    if (schema := find_schema(domain, name, version)) is None:
+        raise UsageError(f"there is no operator named {quoted(name)}")
+    ports = (*schema.inputs, *schema.outputs)
+    attributes = [
+        {
+            "name": each.name,
+            "type": str(each.type),
+            "option": "required" * each.required
+            if each.default is None
+            else f"default {value_text(Attribute('', each.type, each.default))}",
+        }
+        for each in schema.attributes.values()
+    ]
+    return {
+        "name": name,
+        "version": f"{domain or 'ai.onnx'}, since v{schema.since}"
+        + ", deprecated" * schema.deprecated,
+        "url": _RUNTIME_PAGE.format(domain=domain, name=name)
+        if domain.startswith("com.")
+        else _ONNX_PAGE.format(domain=domain.replace(".", ""), name=name),
+        "inputs": list(map(_describe_port, schema.inputs)),
+        "outputs": list(map(_describe_port, schema.outputs)),
+        "attributes": attributes,
+        "constraints": list({p.variable: _types(p) for p in ports if p.variable}.items()),
+    }
+
+
+def _describe_port(port: Port) -> Data:
+    option = "" if port.option == "single" else port.option
+    return {"name": port.name, "type": port.variable or _types(port), "option": option}
+
+
+def _types(port: Port) -> str:
+    return ", ".join(sorted(port.types, key=lambda name: ("<" in name, name)))

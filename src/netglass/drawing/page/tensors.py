@@ -1,0 +1,133 @@
+"""The tensors of a diagram, and what can be said of each without reading it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from netglass.analysis.display import exponents_text, storage_text
+from netglass.analysis.summary import parameter_count
+from netglass.analysis.weights import find_tensor, named_tensors
+from netglass.drawing.diagram import Diagram
+from netglass.drawing.page import Data, filled, links
+from netglass.drawing.scene.items import Item
+from netglass.errors import UsageError
+from netglass.formats.espdl.layouts import layout_tag
+from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.dtypes import DType
+from netglass.model.graph import Graph
+from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
+from netglass.model.walk import bodies
+from netglass.ops.schemas import CONSTANT_DTYPES
+from netglass.text import human_bytes
+from netglass.wire.scalars import FLOAT, INT64, Run
+
+Address: TypeAlias = Sequence[Any]
+"""`("named", NAME)`, `("input", NODE, POSITION)` or `("attribute", NODE, POSITION, ITEM)`."""
+
+_MOST_EXPONENTS_LISTED = 1024
+
+
+class Tensors:
+    def __init__(self, diagram: Diagram) -> None:
+        self.diagram = diagram
+        self.named = named_tensors(diagram.model, constants=True, vectors=True)
+        self._names = {id(tensor): name for name, tensor in self.named.items()}
+        self._roles = {
+            id(tensor): role
+            for graph in bodies(diagram.model)
+            if isinstance(graph, Graph)
+            for role, tensors in (
+                ("Initializer", graph.weights),
+                ("Test input", graph.test_inputs),
+                ("Test output", graph.test_outputs),
+            )
+            for tensor in tensors
+        }
+
+    @cached_property
+    def _readers(self) -> dict[int, list[Item]]:
+        readers: dict[int, list[Item]] = {}
+        for leaf in self.diagram.scene.leaves:
+            for weight in leaf.site.weights.values() if leaf.site else ():
+                readers.setdefault(id(weight.tensor), []).append(leaf)
+        return readers
+
+    def address(self, tensor: AnyTensor, otherwise: Address) -> Address:
+        return ("named", self._names[id(tensor)]) if id(tensor) in self._names else otherwise
+
+    def find(self, address: Address) -> tuple[str, AnyTensor]:
+        """With the name that it goes by."""
+        match address:
+            case ("named", str(name)):
+                return find_tensor(self.named, name)
+            case ("input", str(node), int(at)) if site := self.diagram.item(node).site:
+                if at in site.weights:
+                    return site.node.inputs[at], site.weights[at].tensor
+            case ("attribute", str(node), int(at), int(item)) if site := self.diagram.item(
+                node
+            ).site:
+                for attribute in site.node.attributes[at : at + 1]:
+                    for tensor in attribute_tensors(attribute)[item : item + 1]:
+                        return tensor.name or attribute.name, tensor
+        raise UsageError("the model has no such tensor")
+
+    def describe(self, address: Address) -> Data:
+        name, tensor = self.find(address)
+        role = "Attribute" if address[0] == "attribute" else self._roles.get(id(tensor), "Constant")
+        rows = [("type", str(tensor.type)), ("size", human_bytes(tensor.nbytes))]
+        if isinstance(tensor, SparseTensor):
+            rows.append(("layout", storage_text(tensor)))
+        else:
+            rows += _storage_rows(tensor)
+        return {
+            "name": name,
+            "role": role,
+            "shape": list(map(str, tensor.shape)),
+            "rows": filled(rows),
+            "metadata": list(tensor.metadata.items()) if isinstance(tensor, Tensor) else [],
+            "readers": links(self._readers.get(id(tensor), ())),
+            "scaled": isinstance(tensor, Tensor) and bool(tensor.exponents),
+        }
+
+    def table(self) -> list[Data]:
+        return [
+            {
+                "name": name,
+                "role": self._roles.get(id(tensor), "Constant"),
+                "type": str(tensor.type),
+                "values": min(parameter_count(tensor), 2**63),
+                "bytes": min(tensor.nbytes, 2**63),
+                "storage": storage_text(tensor),
+                "readers": links(self._readers.get(id(tensor), [])[:1]),
+            }
+            for name, tensor in self.named.items()
+        ]
+
+
+def attribute_tensors(attribute: Attribute) -> Sequence[AnyTensor]:
+    """Its tensors, or its list of numbers or strings as one."""
+    kind = attribute.type.item
+    if kind in (AttributeType.TENSOR, AttributeType.SPARSE_TENSOR):
+        return attribute.items
+    if kind not in CONSTANT_DTYPES or not attribute.type.is_list:
+        return ()
+    dtype, values = CONSTANT_DTYPES[kind], attribute.items
+    if dtype is DType.FLOAT32:
+        return [Tensor("", dtype, (len(values),), FLOAT.pack(values))]
+    stored = values if dtype is DType.STRING else Run.of(INT64, values)
+    return [Tensor("", dtype, (len(values),), None, {dtype.typed_field: stored})]
+
+
+def _storage_rows(tensor: Tensor) -> list[tuple[str, str]]:
+    layout, exponents = layout_tag(tensor), tensor.exponents
+    where = ", ".join(f"{key} {text}" for key, text in tensor.external_data.items())
+    is_listed = 1 < len(exponents) <= _MOST_EXPONENTS_LISTED
+    return [
+        ("description", "" if layout else tensor.doc_string),
+        ("location", where.removeprefix("location ") if tensor.is_external else ""),
+        ("layout", layout.removeprefix("UNK")),
+        ("quantisation", exponents_text(exponents)),
+        ("exponents", ", ".join(map(str, exponents)) if is_listed else ""),
+    ]

@@ -1,0 +1,165 @@
+"""HTTP on the loopback address, for whoever knows the token. It serves no file by its path."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import secrets
+import shutil
+import socketserver
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+import netglass.viewer.downloads  # noqa: F401 (registers its routes)
+from netglass.drawing.page.standalone import PAGE_FOLDER
+from netglass.errors import NetglassError, UsageError
+from netglass.viewer import uploads
+from netglass.viewer.documents import describe_error
+from netglass.viewer.routes import ROUTES
+from netglass.viewer.workspace import Workspace
+
+HOST = "127.0.0.1"
+
+# With any port, since a forwarded one may have another number at the far end.
+_OWN_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
+_USUAL_PORTS = range(8750, 8760)
+_LARGEST_REQUEST = 1 << 24
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src data: blob:; connect-src 'self'; base-uri 'none'; form-action 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Server(socketserver.ThreadingTCPServer):
+    """Not an HTTPServer, which looks its own name up in the DNS."""
+
+    daemon_threads = True
+    allow_reuse_address = os.name == "posix"  # Elsewhere it would let two servers share a port.
+    request_queue_size = 64
+
+    def __init__(self, workspace: Workspace, port: int | None) -> None:
+        self.workspace = workspace
+        self.token = secrets.token_hex(16)
+        files = (path for path in PAGE_FOLDER.rglob("*") if path.suffix in _TYPES)
+        self.page = {path.relative_to(PAGE_FOLDER).as_posix(): path for path in files}
+        # The same port each time lets the browser keep its choices, and a tunnel stay as it is.
+        for candidate in (*_USUAL_PORTS, 0) if port is None else [port]:
+            try:
+                super().__init__((HOST, candidate), _Handler)
+                return
+            except (OSError, OverflowError) as error:
+                reason = str(getattr(error, "strerror", error)).lower()
+        advice = "choose another, or leave the port out to take a free one"
+        raise UsageError(f"can't listen on port {port}: {reason}", help=advice)
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.server_address[1]}/{self.token}/"
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser hangs up whenever it has lost interest, which is not worth a message."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        if (path := self._admitted()) is None:
+            return
+        if file := self.server.page.get(path or "index.html"):
+            self._send(HTTPStatus.OK, _TYPES[file.suffix], file.read_bytes())
+        elif file := self.server.workspace.offers.pop(path, None):
+            self._send_once(file)
+        else:
+            self._refuse(HTTPStatus.NOT_FOUND, "there is no such page")
+
+    def do_POST(self) -> None:
+        if (path := self._admitted()) is None:
+            return
+        workspace, length = self.server.workspace, self.headers.get("Content-Length", "")
+        kind, _, name = path.partition("/")
+        if not (length.isascii() and length.isdigit()):
+            self._refuse(HTTPStatus.LENGTH_REQUIRED, "the request has no length")
+        elif kind == "upload":
+            self._answer(lambda: self._upload(name, int(length)))
+        elif kind != "api" or name not in ROUTES:
+            self._refuse(HTTPStatus.NOT_FOUND, "there is no such route")
+        elif int(length) > _LARGEST_REQUEST:
+            self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "the request is too large")
+        else:
+            body = self.rfile.read(int(length))
+            self._answer(lambda: ROUTES[name](workspace, json.loads(body)))
+
+    def _admitted(self) -> str | None:
+        """The path after the token, or None if the request was refused."""
+        host, origin = self.headers.get("Host", ""), self.headers.get("Origin")
+        token, slash, path = self.path.partition("?")[0].removeprefix("/").partition("/")
+        if not _OWN_HOST.fullmatch(host):
+            reason = "the viewer answers only as localhost"
+        elif origin not in (None, f"http://{host}"):
+            reason = "the viewer answers only its own page"
+        elif not slash or not secrets.compare_digest(token.encode(), self.server.token.encode()):
+            reason = "use the whole address that `netglass view` printed, with its token"
+        else:
+            return path
+        self._refuse(HTTPStatus.FORBIDDEN, reason)
+        return None
+
+    def _upload(self, path: str, size: int) -> None:
+        self.close_connection = True  # A refused file is left unread.
+        batch, _, name = path.partition("/")
+        folder = uploads.batch_folder(self.server.workspace.folder, batch)
+        uploads.receive(folder, unquote(name), size, self.rfile.read)
+
+    def _answer(self, work: Callable[[], object]) -> None:
+        """An error is an answer too: the page shows it, and the viewer goes on."""
+        try:
+            answer = {"data": work()}
+        except NetglassError as error:
+            answer = {"error": describe_error(error)}
+        except Exception as error:
+            message = f"the viewer could not do that ({type(error).__name__}: {error})"
+            answer = {"error": describe_error(NetglassError(message))}
+        body = json.dumps(answer, separators=(",", ":")).encode()
+        self._send(HTTPStatus.OK, "application/json", body)
+
+    def _refuse(self, status: HTTPStatus, reason: str) -> None:
+        self.close_connection = True
+        self._send(status, "text/plain", f"{reason}\n".encode())
+
+    def _send(self, status: HTTPStatus, content_type: str, body: bytes) -> None:
+        self._begin(status, len(body), {"Content-Type": f"{content_type}; charset=utf-8"})
+        self.wfile.write(body)
+
+    def _send_once(self, path: Path) -> None:
+        headers = {
+            "Content-Type": "application/octet-stream",
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(path.name)}",
+        }
+        try:
+            self._begin(HTTPStatus.OK, path.stat().st_size, headers)
+            with path.open("rb") as file:
+                shutil.copyfileobj(file, self.wfile)
+        finally:
+            shutil.rmtree(path.parent, ignore_errors=True)
+
+    def _begin(self, status: HTTPStatus, length: int, headers: dict[str, str]) -> None:
+        self.send_response(status)
+        closing = {"Connection": "close"} if self.close_connection else {}
+        for name, value in (_HEADERS | headers | closing | {"Content-Length": str(length)}).items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Nothing is logged, least of all the token."""

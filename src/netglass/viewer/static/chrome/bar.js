@@ -1,0 +1,140 @@
+// The top bar: the file's menu, the path, and the view's options.
+
+import {
+  button,
+  byId,
+  checkbox,
+  choice,
+  fill,
+  html,
+  icon,
+  iconButton,
+  refill,
+  textField,
+} from "../dom.js";
+import { enterGroup, showBody } from "../state/actions.js";
+import { menu } from "./dialogs.js";
+import { helpDialog, keyLabel } from "./keys.js";
+
+/** @import { App } from "../state/app.js" */
+/** @import { Command } from "./commands.js" */
+
+const THEMES = Object.entries({ "": "System", light: "Light", dark: "Dark" });
+const TEXT_SIZES = Object.entries({ 12: "Small", 13: "Medium", 15: "Large" });
+const EDGE_LABELS = Object.entries({ shapes: "Shapes", names: "Names", none: "None" });
+
+/**
+ * @param {App} app
+ * @param {HTMLElement} popup
+ * @param {Command[]} commands
+ */
+function menuItems(app, popup, commands) {
+  const item = (/** @type {Command} */ { label, keys, run, isOn }) => {
+    const hint = keys.slice(0, 1).map(keyLabel);
+    if (isOn) return html("div", { class: "item" }, checkbox(label, isOn(), run), hint);
+    const choose = () => {
+      popup.hidePopover();
+      app.attempt(run);
+    };
+    return button([html("span", {}, label), ...hint], choose, {
+      class: "item",
+      "aria-label": label,
+    });
+  };
+  return commands.filter(({ when }) => when()).map(item);
+}
+
+/**
+ * @param {App} app
+ * @param {HTMLElement} popup
+ * @param {Command[]} commands
+ */
+function fileMenu(app, popup, commands) {
+  const recent = app.status.documents.map(({ name }, doc) => ({
+    label: name,
+    keys: [],
+    run: () => app.go(app.firstView(doc)),
+    when: () => doc !== app.view.doc,
+  }));
+  const others = menuItems(app, popup, recent.reverse());
+  return [
+    menuItems(app, popup, commands),
+    others.length ? [html("h3", {}, "Recent"), ...others] : [],
+  ];
+}
+
+/**
+ * @param {App} app
+ * @param {HTMLElement} popup
+ * @param {Record<string, Command[]>} commands
+ */
+function viewMenu(app, popup, commands) {
+  const { view, settings } = app;
+  const hide = (/** @type {string} */ text) =>
+    app.go({ hidden: text.split(/[\s,]+/).filter(Boolean) });
+  const layout = [
+    choice("Edge labels", EDGE_LABELS, view.edges, (edges) => app.go({ edges })),
+    textField("Only attributes", { value: view.filter, placeholder: "axis, pads" }, (filter) =>
+      app.go({ filter }),
+    ),
+    textField(
+      "Hide operators",
+      { value: view.hidden.join(", "), placeholder: "Cast, Reshape" },
+      hide,
+    ),
+    html("h3", {}, "Groups"),
+    ...menuItems(app, popup, commands.Groups),
+    html("hr"),
+  ];
+  return [
+    menuItems(app, popup, commands.Show),
+    app.source.isLive && app.shown ? layout : [],
+    [
+      choice("Theme", THEMES, settings.theme, (theme) => app.configure({ theme })),
+      choice("Text size", TEXT_SIZES, settings.textSize, (textSize) => app.configure({ textSize })),
+      ...menuItems(app, popup, commands.Move.slice(-1)),
+    ],
+  ];
+}
+
+/** @param {App} app */
+function pathOf(app) {
+  const { view, shown } = app;
+  const body = shown?.overview.bodies.find(([path]) => path === view.body && path !== "graph");
+  const steps = [
+    { title: "graph", run: () => (body ? showBody(app, "graph") : enterGroup(app, "")) },
+    ...(body ? [{ title: body[1], run: () => enterGroup(app, "") }] : []),
+    ...(shown?.sheet.path ?? []).map(({ id, title }) => ({
+      title,
+      run: () => enterGroup(app, id),
+    })),
+  ];
+  const last = steps.pop();
+  const outer = steps.map(({ title, run }) => button(title, run, { class: "quiet" }));
+  return outer.length > 0 && [...outer, html("span", { "aria-current": "location" }, last?.title)];
+}
+
+/**
+ * @param {App} app
+ * @param {Record<string, Command[]>} commands
+ */
+export function mountBar(app, commands) {
+  const name = html("span");
+  const label = [icon("logo"), name, icon("down")];
+  const content = (/** @type {HTMLElement} */ popup) => fileMenu(app, popup, commands.File);
+  fill(byId("file"), menu(label, { "aria-label": "File" }, content));
+  fill(
+    byId("menus"),
+    menu([icon("sliders"), "View"], {}, (popup) => viewMenu(app, popup, commands)),
+    iconButton("help", "Keys and about", () => helpDialog(app, commands)),
+  );
+  app.watch(
+    () => [app.shown],
+    () => {
+      const title = app.shown?.overview.name;
+      document.title = title ? `${title} · netglass` : "netglass";
+      fill(name, title ?? "netglass");
+      refill(byId("path"), pathOf(app));
+    },
+  );
+}

@@ -1,0 +1,42 @@
+// Numbers for people, as the command line writes them.
+
+/**
+ * @param {number} number
+ * @param {number} step
+ * @param {string[]} units
+ */
+function scaled(number, step, units) {
+  let power = 0;
+  for (; number >= 999.5 && power < units.length - 1; power++) number /= step;
+  return `${power ? number.toPrecision(3) : number} ${units[power]}`.trim();
+}
+
+/** @param {number} size */
+export const bytes = (size) => scaled(size, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
+
+/** @param {number} number */
+export const whole = (number) => number.toLocaleString("en");
+
+/** @param {number} number */
+export const count = (number) =>
+  number < 10_000 ? whole(number) : scaled(number, 1000, ["", "k", "M", "G", "T", "P"]);
+
+/** @param {number} number */
+export const figure = (number) =>
+  Number.isInteger(number) ? whole(number) : String(Number(number.toPrecision(4)));
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+export const plural = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+/**
+ * In the middle, since names differ at both ends.
+ * @param {string} text
+ * @param {number} longest
+ */
+export function shortened(text, longest) {
+  const half = Math.floor((longest - 1) / 2);
+  return text.length <= longest ? text : `${text.slice(0, half)}…${text.slice(-half)}`;
+}

@@ -1,0 +1,86 @@
+// Every node, group and value of the model, drawn or not.
+
+/** @typedef {{kind: "node" | "value" | "weight", name: string, note: string, words: string, pick: Picked}} Entry */
+
+export class ModelIndex {
+  /** @type {Entry[] | null} */
+  #entries = null;
+
+  /** @param {Index} data */
+  constructor({ items, flows }) {
+    this.items = items;
+    this.flows = flows;
+    this.numbers = new Map(items.map(([id], number) => [id, number]));
+  }
+
+  /** What a search looks through. */
+  get entries() {
+    return (this.#entries ??= [...this.#nodeEntries(), ...this.#valueEntries()]);
+  }
+
+  /**
+   * The operators and pills that some items are or hold.
+   * @param {string[]} ids
+   */
+  leaves(ids) {
+    const within = new Set(ids.map((id) => this.numbers.get(id)));
+    const groups = new Set(this.items.map((item) => item[3]));
+    return this.items.flatMap(([, , , parent], number) => {
+      if (within.has(parent)) within.add(number); // A parent comes before its children.
+      return within.has(number) && !groups.has(number) ? [number] : [];
+    });
+  }
+
+  /**
+   * The leaves that feed some items, or that they feed, at any distance.
+   * @param {string[]} ids
+   * @param {string} way `up` or `down`.
+   */
+  reach(ids, way) {
+    /** @type {number[][]} */
+    const next = this.items.map(() => []);
+    for (const [source, target] of this.flows) {
+      if (way === "up") next[target].push(source);
+      else next[source].push(target);
+    }
+    const reached = new Set(this.leaves(ids));
+    for (const number of reached) next[number].forEach((each) => reached.add(each));
+    return reached;
+  }
+
+  /**
+   * Add up figures of leaves, for each of them and each group around them.
+   * @param {Iterable<[number: number, figure: number]>} figures
+   * @returns {Map<string, number>} By id.
+   */
+  totals(figures) {
+    const totals = new Map();
+    for (const [leaf, figure] of figures) {
+      for (let number = leaf; number > 0; number = this.items[number][3]) {
+        const [id] = this.items[number];
+        totals.set(id, (totals.get(id) ?? 0) + figure);
+      }
+    }
+    return totals;
+  }
+
+  /** @returns {Entry[]} */
+  #nodeEntries() {
+    return this.items.slice(1).map(([id, kind, title, , words]) => {
+      const note =
+        kind === "operator" ? title : ["input", "output"].includes(kind) ? kind : "group";
+      const name = note === kind ? title : id;
+      return { kind: "node", name, note, words: `op=${note}\n${words}`, pick: { item: id } };
+    });
+  }
+
+  /** @returns {Entry[]} */
+  #valueEntries() {
+    const made = this.flows.filter(([source]) => this.items[source][1] === "operator");
+    const distinct = new Map(made.map((flow) => [`${flow[0]} ${flow[2]}`, flow]));
+    return [...distinct.values()].map(([source, , name, type]) => {
+      const pick = { value: /** @type {ValueId} */ ([this.items[source][0], name]) };
+      return { kind: "value", name, note: type, words: `type=${type}`, pick };
+    });
+  }
+}

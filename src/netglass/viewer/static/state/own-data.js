@@ -1,0 +1,85 @@
+// The reader's own notes on a model: figures for nodes, overlays of edges, and colouring rules.
+
+import { ProblemError } from "./sources.js";
+
+/** @typedef {{query: string, color: number}} Rule */
+
+export const RULE_COLOURS = 6;
+
+/** @param {unknown} value */
+const pairsOf = (value) => (value && typeof value === "object" ? Object.entries(value) : []);
+
+export class OwnData {
+  /** @type {Row[]} */
+  metadata = [];
+  /** @type {Map<string, Map<string, unknown>>} By the node's id, then by key. */
+  nodes = new Map();
+  /** @type {Map<string, string[]>} The names of values, by the overlay's name. */
+  overlays = new Map();
+  /** @type {Rule[]} */
+  rules = [];
+
+  /** The keys that nodes have, with those of numbers apart. */
+  get keys() {
+    const pairs = [...this.nodes.values()].flatMap((each) => [...each]);
+    const distinct = (/** @type {typeof pairs} */ some) => [...new Set(some.map(([key]) => key))];
+    return { all: distinct(pairs), numeric: distinct(pairs.filter(([, x]) => Number.isFinite(x))) };
+  }
+
+  /** @param {Partial<OwnData>} changes */
+  with(changes) {
+    return Object.assign(new OwnData(), this, changes);
+  }
+
+  /**
+   * With the parts that a file has in place of the old ones.
+   * @param {any} content
+   */
+  merged(content) {
+    if (!isOwnData(content)) {
+      const help = "give an onnxruntime profile, or JSON with nodes, overlays, rules or metadata";
+      throw new ProblemError({ message: "that file holds no data for nodes", help });
+    }
+    if (Array.isArray(content)) return this.with({ nodes: kernelTimes(content) });
+    const { metadata, nodes, overlays, rules } = content;
+    const data = this.with({});
+    if (metadata) data.metadata = pairsOf(metadata).map(([key, text]) => [key, String(text)]);
+    if (nodes) data.nodes = new Map(pairsOf(nodes).map(([id, held]) => [id, figuresOf(held)]));
+    if (overlays) data.overlays = new Map(pairsOf(overlays).map(([key, x]) => [key, [x].flat()]));
+    if (Array.isArray(rules)) {
+      data.rules = rules.map((rule) => ({ query: String(rule?.query), color: rule?.color | 0 }));
+    }
+    return data;
+  }
+}
+
+/**
+ * As opposed to a model in ONNX's JSON form.
+ * @param {any} content
+ */
+export function isOwnData(content) {
+  if (Array.isArray(content)) return content.some((event) => event?.cat === "Node");
+  return (
+    !content?.graph && ["metadata", "nodes", "overlays", "rules"].some((key) => content?.[key])
+  );
+}
+
+/** @param {unknown} held A bare number or text, or several by key. */
+function figuresOf(held) {
+  return new Map(typeof held === "object" ? pairsOf(held) : [["value", held]]);
+}
+
+/**
+ * The mean time of each node in a profile that onnxruntime wrote.
+ * @param {{name?: string, dur?: number}[]} events
+ */
+function kernelTimes(events) {
+  const runs = events.filter((event) => String(event?.name).endsWith("_kernel_time"));
+  const byNode = Map.groupBy(runs, ({ name }) => String(name).replace(/_kernel_time$/, ""));
+  return new Map(
+    [...byNode].map(([id, each]) => {
+      const total = each.reduce((sum, { dur }) => sum + Number(dur), 0);
+      return [id, figuresOf({ "time (µs)": total / each.length })];
+    }),
+  );
+}
