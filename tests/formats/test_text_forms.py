@@ -8,6 +8,8 @@ import numpy as np
 import onnx
 import pytest
 from google.protobuf import json_format
+from hypothesis import given
+from hypothesis import strategies as st
 from onnx import helper, numpy_helper
 
 import netglass as ng
@@ -283,3 +285,10 @@ def test_damaged_text_gives_a_model_or_our_error(form):
             ng.to_bytes(model, format=rng.choice(FORMS))
             opened += 1
     assert 50 < opened < 1450
+
+
+@given(st.text() | st.text('"\\\n:(){}<>=# /*\x00\x08'))
+def test_the_syntax_is_recognised_by_a_graph_of_any_name_alone(name):
+    model = ng.Model(ng.Graph(name))
+
+    assert ng.load(ng.to_bytes(model, format="onnxtxt")) == model

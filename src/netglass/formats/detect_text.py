@@ -20,7 +20,8 @@ _SPACE = r"(?:\s|#[^\n]*+)*+"
 _STARTS = (
     (r"(?:\s|(?:#|//)[^\n]*+|/\*.*?\*/)*+\{", forms.JSON),
     (rf"{_SPACE}<{_SPACE}\w+{_SPACE}:", forms.SYNTAX),
-    (rf'{_SPACE}(\w+|"[^"\n]*"){_SPACE}\(.*?=>', forms.SYNTAX),
+    (rf"{_SPACE}\w+{_SPACE}\(.*?=>", forms.SYNTAX),
+    (rf'{_SPACE}"(?:[^"\\]++|\\.)*+"{_SPACE}\(.*?=>', forms.SYNTAX),
     (rf"{_SPACE}\w+{_SPACE}[:{{<]", forms.TEXTPROTO),
 )
 

@@ -61,8 +61,6 @@ class _Writer(TextOutput):
 
     def model(self, model: Model) -> None:
         header, graph = self.carried(MODEL, model, words.MODEL_HEADER), model.graph or Graph()
-        if _name(graph.name) != graph.name:  # Detection misses some quoted names at the start.
-            header.setdefault("ir_version", 0)
         self._header(header, words.MODEL_HEADER)
         self._graph(graph, _name(graph.name), "")
         self.write("\n")
