@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import compileall
-import importlib.util
 import subprocess
 import sys
 import tempfile
@@ -13,6 +11,7 @@ from pathlib import Path
 from benchmarks.measure import Measurement, race
 from benchmarks.suite import Suite, Target
 from benchmarks.suites import all_suites
+from benchmarks.wheel import use_wheel
 
 
 def main() -> int:
@@ -22,15 +21,14 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--skip", action="append", default=[], metavar="PEER")
     parser.add_argument("--folder", type=Path, default=Path.home() / ".cache/netglass/models")
+    parser.add_argument("--plain", action="store_true", help="as built without a compiler")
     arguments = parser.parse_args()
 
-    # Installed peers are byte-compiled, and a checkout may not be.
-    package = importlib.util.find_spec("netglass")
-    assert package is not None
-    compileall.compile_dir(Path(str(package.origin)).parent, quiet=1)
     arguments.folder.mkdir(parents=True, exist_ok=True)
     suites = [suite for suite in all_suites() if suite.name in (arguments.suite or [suite.name])]
-    met = [_run_suite(suite, arguments) for suite in suites]
+    with tempfile.TemporaryDirectory() as installed:
+        use_wheel(Path(installed), compiled=not arguments.plain)
+        met = [_run_suite(suite, arguments) for suite in suites]
     return 0 if all(met) else 1
 
 
@@ -50,7 +48,7 @@ def _run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
             _row("model", *results, f"time / {suite.yardstick}", "target")
             _row(*["---"] * (len(results) + 3))
         ratio = results["netglass"].seconds / results[suite.yardstick].seconds
-        verdict, met = _judge(suite.targets[name], ratio, results["netglass"])
+        verdict, met = _judge(suite.targets[name], ratio, results)
         _row(name, *results.values(), f"{ratio:.3f}", verdict)
         all_met &= met
     return all_met
@@ -65,10 +63,13 @@ def _model(folder: Path, name: str) -> Path:
     return path
 
 
-def _judge(target: Target, ratio: float, ours: Measurement) -> tuple[str, bool]:
-    goals = {}
+def _judge(target: Target, ratio: float, results: dict[str, Measurement]) -> tuple[str, bool]:
+    ours, goals = results["netglass"], {}
     if target.ratio is not None:
         goals[f"{target.ratio:.3g}"] = ratio <= target.ratio
+    if target.beside is not None and target.beside[0] in results:
+        peer, most = target.beside
+        goals[f"{most:.3g} of {peer}"] = ours.seconds <= most * results[peer].seconds
     if target.megabytes is not None:
         goals[f"{target.megabytes} MB"] = ours.peak_mib * 2**20 < target.megabytes * 1e6
     met = all(goals.values())

@@ -16,6 +16,8 @@ class Target(NamedTuple):
 
     ratio: float | None = None
     megabytes: float | None = None
+    beside: tuple[str, float] | None = None
+    """A second peer, and the ratio to its time."""
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from benchmarks.suite import Suite, Target, netglass, python
+from benchmarks.suite import REAL_MODELS, Suite, Target, netglass, python
 
 ESPDL_SAMPLES = Path(__file__).parents[3] / "shared/espdl"
+
+_STRESS_MODELS = (
+    *("heavy-1g", "floats-100m", "external-4g"),
+    *("wide-5k", "flat-10k", "deep-10k", "deep-100k", "forest"),
+)
+_AHEAD_ON_EVERY_MODEL = dict.fromkeys(REAL_MODELS + _STRESS_MODELS, Target(1))
 
 # The peers leave external data unread, which is their best case.
 _ONNX_LOAD = "import onnx; m = onnx.load(sys.argv[1], load_external_data=False); "
@@ -55,33 +61,20 @@ SUITES = [
         "info",
         info_commands,
         "onnx",
-        {
+        _AHEAD_ON_EVERY_MODEL
+        | {
             "minilm": Target(1 / 2, 60),
-            "minilm_q": Target(),
             "piper": Target(1 / 2, 60),
             "kokoro": Target(1 / 4, 60),
-            "kokoro_q": Target(),
             "heavy-1g": Target(1 / 15, 60),
-            "floats-100m": Target(),
-            "external-4g": Target(),
-            "wide-5k": Target(),
-            "flat-10k": Target(),
-            "deep-10k": Target(),
-            "deep-100k": Target(1.5),
-            "forest": Target(1.5),
         },
     ),
     Suite(
         "edit",
         _edit,
-        "cp + sync",
-        {
-            "minilm": Target(),
-            "piper": Target(),
-            "kokoro": Target(),
-            "heavy-1g": Target(2, 150),
-            "deep-100k": Target(),
-            "forest": Target(),
-        },
+        "onnx",
+        # Saved to another folder, external-4g takes its data along, which onnx leaves behind.
+        {name: target for name, target in _AHEAD_ON_EVERY_MODEL.items() if name != "external-4g"}
+        | {"heavy-1g": Target(1, 150, beside=("cp + sync", 2))},
     ),
 ]

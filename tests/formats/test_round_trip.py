@@ -9,11 +9,6 @@ import pytest
 
 import netglass as ng
 from benchmarks.make_models import REAL
-from netglass.formats.onnx.messages import MODEL
-from netglass.formats.onnx.reader import Reader
-from netglass.formats.onnx.writer import Writer
-from netglass.wire import windows
-from netglass.wire.sources import Source, read_blob
 from tests.support.agreement import Agreement
 from tests.support.models import dense_model
 from tests.support.random_protos import proto3_model_class, random_model
@@ -64,34 +59,6 @@ def test_random_models_with_every_field(syntax):
         assert ng.byte_size(model) == len(data)
         Agreement(values=False).model(model, onnx.ModelProto.FromString(data))
         assert ng.to_bytes(model) == data, f"reading the values of {seed} changed its bytes"
-
-
-@pytest.mark.parametrize("window", [24, 100, 8192])
-def test_shortcuts_and_windows_change_no_result(window, node_cases, monkeypatch):
-    monkeypatch.setattr(windows, "SMALLEST_WINDOW_BYTES", window)
-    monkeypatch.setattr(windows, "LARGEST_WINDOW_BYTES", 4 * window)
-    protos = [random_model(seed) for seed in range(60)] + [c.model for c in node_cases[::20]]
-    for proto in protos:
-        data = proto.SerializeToString()
-        fast, slow = (Reader(Source(data), fast=each).read_all(MODEL) for each in (True, False))
-
-        assert fast == slow
-        for model, shortcuts in ((fast, False), (slow, True)):
-            assert b"".join(map(read_blob, Writer(fast=shortcuts).encode(MODEL, model))) == data
-
-
-def test_nodes_read_alike_share_nothing_that_can_change():
-    value = onnx.helper.make_tensor("", onnx.TensorProto.INT64, [1], [3])
-    proto = dense_model(width=2)
-    proto.graph.node.extend(onnx.helper.make_node("Constant", [], [n], value=value) for n in "ab")
-    first, second = ng.load(proto.SerializeToString()).graph.nodes[-2:]
-
-    first.get("value").set_values([4])
-    first.get("value").metadata["k"] = first.metadata["k"] = "v"
-    first.attributes[0].name = "other"
-
-    assert second.get("value").numpy().tolist() == [3]
-    assert second.metadata == second.get("value").metadata == {}
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))])

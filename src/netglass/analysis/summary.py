@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -119,7 +119,8 @@ def summarize(model: Model) -> Summary:
     weights = _group_alike(itertools.chain.from_iterable(each.weights for each in graphs))
     by_dtype = _tally_by_dtype(weights)
     total = _sum(by_dtype.values())
-    constants = _group_constants(everywhere)
+    by_op = _group_by_operator(everywhere)
+    constants = _group_constants(by_op.get("Constant", []))
     return Summary(
         format=model.format,
         ir_version=model.ir_version,
@@ -136,7 +137,7 @@ def summarize(model: Model) -> Summary:
         total_nodes=sum(len(body.nodes) for body in everywhere),
         subgraphs=len(graphs) - (model.graph is not None),
         functions=len(model.functions),
-        ops=_count_operators(everywhere),
+        ops={op: len(nodes) for op, nodes in by_op.items()},
         inputs=graph.required_inputs,
         outputs=list(graph.outputs),
         initializers=total.tensors,
@@ -189,11 +190,13 @@ def parameter_count(tensor: AnyTensor) -> int:
     return tensor.size
 
 
-def _count_operators(everywhere: list[Body]) -> dict[str, int]:
-    counts: Counter[str] = Counter()
+def _group_by_operator(everywhere: list[Body]) -> dict[str, list[Node]]:
+    """The most frequent first."""
+    groups: defaultdict[str, list[Node]] = defaultdict(list)
     for body in everywhere:
-        counts.update([node.op if node.domain else node.op_type for node in body.nodes])
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+        for node in body.nodes:
+            groups[node.op if node.domain else node.op_type].append(node)
+    return dict(sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])))
 
 
 def _group_alike(tensors: Iterable[AnyTensor]) -> list[list[AnyTensor]]:
@@ -205,13 +208,12 @@ def _group_alike(tensors: Iterable[AnyTensor]) -> list[list[AnyTensor]]:
     return list(groups.values())
 
 
-def _group_constants(everywhere: list[Body]) -> list[list[AnyTensor]]:
-    nodes = [node for body in everywhere for node in body.nodes if node.op_type == "Constant"]
+def _group_constants(nodes: list[Node]) -> list[list[AnyTensor]]:
     # Making a tensor of a plain number is slow, and all of one type have the same size.
     scalars: defaultdict[AttributeType, list[Node]] = defaultdict(list)
     others = []
     for node in nodes:
-        if node.attributes and not node.domain and node.attributes[0].type in _NUMBERS:
+        if node.attributes and node.attributes[0].type in _NUMBERS:
             scalars[node.attributes[0].type].append(node)
         else:
             others.append(node)

@@ -57,8 +57,10 @@ _VARINT_PATTERN = rb"[\x80-\xff]{0,9}+[\x00-\x7f]"
 def run_pattern(tag: bytes, fixed_size: int) -> re.Pattern[bytes]:
     """Matches consecutive numbers that each carry `tag`, far faster than a Python loop."""
     value = b".{%d}" % fixed_size if fixed_size else _VARINT_PATTERN
-    # Without the inner atomic group, Python before 3.11.5 takes half of a number that is cut off.
-    return re.compile(b"(?>%s%s)*+" % (re.escape(tag), value), re.DOTALL)
+    # Eight at a time is twice as fast. Without the inner atomic groups, Python before 3.11.5 takes
+    # half of a number that is cut off.
+    one = re.escape(tag) + value
+    return re.compile(b"(?>%s)*+(?>%s)*+" % (one * 8, one), re.DOTALL)
 
 
 class Run:

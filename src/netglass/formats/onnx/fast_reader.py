@@ -5,6 +5,9 @@ the index where it stopped. None raises: the general reader takes the odd item, 
 
 Apart from their names, most items repeat an earlier one. So a shortcut decodes only the names,
 has the general reader make a template from the rest once, and copies that.
+
+The loops over bytes are in `fast_split`, which wheels compile. Objects are made here, since the
+interpreter fills a slot several times faster than compiled code does.
 """
 
 from __future__ import annotations
@@ -12,6 +15,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from netglass.formats.onnx.fast_split import (
+    split_entry,
+    split_metadata,
+    split_node,
+    split_strings,
+    split_tensor,
+    split_value,
+)
 from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
 from netglass.formats.onnx.schema import Message, Record
 from netglass.model.attribute import Attribute, AttributeType
@@ -24,36 +35,31 @@ from netglass.wire.windows import SMALL_BLOB_BYTES, SourceCursor
 Shortcut: TypeAlias = Callable[[int, int, int, list[Any]], int]
 
 _LONGEST_TEMPLATE_BYTES = 256
-_TWO_BYTE_LENGTHS = 1 << 14
 _IMMUTABLE_VALUES = {
     *(AttributeType.FLOAT, AttributeType.INT, AttributeType.STRING),
     *(AttributeType.FLOATS, AttributeType.INTS, AttributeType.STRINGS),
 }
-
-_INPUT, _OUTPUT, _NODE_NAME, _OP_TYPE = (
-    NODE[name].tag for name in ("input", "output", "name", "op_type")
-)
-_TENSOR_NAME, _RAW_DATA = TENSOR["name"].tag, TENSOR["raw_data"].tag
-_VALUE_NAME = VALUE_INFO["name"].tag
-_KEY, _VALUE = ENTRY["key"].tag, ENTRY["value"].tag
-_NOT_THE_USUAL_WAY = (IndexError, UnicodeDecodeError)
+_NOT_THE_USUAL_WAY = (LookupError, UnicodeDecodeError)
 
 # Filling the slots of a blank object takes half the time of calling `__init__`.
 _new = object.__new__
 
 
-class _Templates(dict[bytes, Any]):
-    """What the general reader makes of a fragment, or None if copies of that won't do."""
+class _Templates:
+    """What the general reader makes of fragments of a message."""
 
     def __init__(self, read: Callable[[bytes], Any], accept: Callable[[Any], bool]) -> None:
+        self.known: dict[bytes, Any] = {}
         self._read = read
         self._accept = accept
 
-    def __missing__(self, fragment: bytes) -> Any:
-        if len(fragment) > _LONGEST_TEMPLATE_BYTES:
-            return None
-        item = self._read(fragment)
-        self[fragment] = template = item if item is not None and self._accept(item) else None
+    def of(self, fragment: bytes) -> Any:
+        """Raises LookupError if copies of a template won't do."""
+        if len(fragment) <= _LONGEST_TEMPLATE_BYTES and fragment not in self.known:
+            item = self._read(fragment)
+            self.known[fragment] = item if item is not None and self._accept(item) else None
+        if (template := self.known[fragment]) is None:
+            raise LookupError
         return template
 
 
@@ -75,37 +81,21 @@ class FastReader:
         }
 
     def nodes(self, tag: int, at: int, limit: int, out: list[Node]) -> int:
-        window, tails = self._cursor.window, self._node_tails
+        window, known = self._cursor.window, self._node_tails.known
         try:
             while window[at] == tag:
-                start, size = at + 2, window[at + 1]
-                if size >= 0x80:
-                    start, size = at + 3, size - 0x80 + (window[start] << 7)
-                if (stop := start + size) > limit or size >= _TWO_BYTE_LENGTHS:
-                    break
-                body, i = window[start:stop], 0
-                text = body.decode("latin-1")  # Slices of this are right for ASCII names.
                 node = _new(Node)
-                node.inputs = names = []
-                while body[i] == _INPUT and (size := body[i + 1]) < 0x80:
-                    names.append(text[i + 2 : (i := i + 2 + size)])
-                node.outputs = names = []
-                while body[i] == _OUTPUT and (size := body[i + 1]) < 0x80:
-                    names.append(text[i + 2 : (i := i + 2 + size)])
-                if body[i] == _NODE_NAME and 0 < (size := body[i + 1]) < 0x80:
-                    node.name = text[i + 2 : (i := i + 2 + size)]
-                else:
-                    node.name = ""
-                if body[i] != _OP_TYPE or (like := tails[body[i:]]) is None:
-                    break
-                if not text.isascii() and not body[:i].isascii():
-                    _decode_names(node)
+                node.inputs, node.outputs, node.name, tail, stop = split_node(window, at, limit)
+                node.metadata, node.device_configurations = {}, ()
+                if (like := known.get(tail)) is None:
+                    # PyTorch gives each node a stack trace of its own.
+                    tail, node.metadata = split_metadata(tail)
+                    like = self._node_tails.of(tail)
                 node.op_type, node.domain, node.spelling = like.op_type, like.domain, like.spelling
                 node.overload = node.doc_string = ""
-                node.metadata, node.device_configurations = {}, ()
-                node.attributes = (
-                    [*map(_copy_attribute, like.attributes)] if like.attributes else []
-                )
+                node.attributes = attributes = []
+                for attribute in like.attributes:
+                    attributes.append(_copy_attribute(attribute))
                 out.append(node)
                 at = stop
         except _NOT_THE_USUAL_WAY:
@@ -114,46 +104,26 @@ class FastReader:
 
     def tensors(self, tag: int, at: int, limit: int, out: list[Tensor]) -> int:
         cursor, window, heads = self._cursor, self._cursor.window, self._tensor_heads
+        raw: Blob
         try:
             while window[at] == tag:
-                start, stop = at + 2, at + 2 + window[at + 1]
-                if stop - start >= 0x80:
-                    start, stop = _bounds(window, at)
-                # A dimension can hold this byte too, but then what is before it is no template.
-                name_at = window.find(_TENSOR_NAME, start, stop)
-                if stop > limit or name_at < 0 or not 0 < (size := window[name_at + 1]) < 0x80:
-                    break
-                raw_at = name_at + 2 + size
-                raw_start, raw_stop = raw_at + 2, raw_at + 2 + window[raw_at + 1]
-                if raw_stop - raw_start >= 0x80:
-                    raw_start, raw_stop = _bounds(window, raw_at)
-                if window[raw_at] != _RAW_DATA or raw_stop != stop:
-                    break
-                if (like := heads[window[start:name_at]]) is None:
-                    break
-                name = window[name_at + 2 : raw_at].decode()
-                raw: Blob
-                if stop - raw_start <= SMALL_BLOB_BYTES:
-                    raw = window[raw_start:stop]
+                head, name, start, stop = split_tensor(window, at, limit)
+                if stop - start <= SMALL_BLOB_BYTES:
+                    raw = window[start:stop]
                 else:
-                    raw = Span(cursor.source, cursor.base + raw_start, stop - raw_start)
-                out.append(_copy_tensor(like, name, raw))
+                    raw = Span(cursor.source, cursor.base + start, stop - start)
+                out.append(_copy_tensor(heads.known.get(head) or heads.of(head), name, raw))
                 at = stop
         except _NOT_THE_USUAL_WAY:
             pass
         return at
 
     def values(self, tag: int, at: int, limit: int, out: list[ValueInfo]) -> int:
-        window, tails = self._cursor.window, self._value_tails
+        window = self._cursor.window
         try:
             while window[at] == tag:
-                start, stop = _bounds(window, at)
-                name_start, name_stop = _bounds(window, start)
-                if window[start] != _VALUE_NAME or not name_start < name_stop <= stop <= limit:
-                    break
-                if (like := tails[window[name_stop:stop]]) is None:
-                    break
-                out.append(ValueInfo(window[name_start:name_stop].decode(), like.type))
+                name, tail, stop = split_value(window, at, limit)
+                out.append(ValueInfo(name, self._value_tails.of(tail).type))
                 at = stop
         except _NOT_THE_USUAL_WAY:
             pass
@@ -163,47 +133,14 @@ class FastReader:
         window = self._cursor.window
         try:
             while window[at] == tag:
-                start, stop = _bounds(window, at)
-                key_start, key_stop = _bounds(window, start)
-                value_start, value_stop = _bounds(window, key_stop)
-                if window[start] != _KEY or window[key_stop] != _VALUE:
-                    break
-                if not value_stop == stop <= limit:
-                    break
-                key, value = window[key_start:key_stop], window[value_start:stop]
-                out.append(Record(key=key.decode(), value=value.decode()))
-                at = stop
+                key, value, at = split_entry(window, at, limit)
+                out.append(Record(key=key, value=value))
         except _NOT_THE_USUAL_WAY:
             pass
         return at
 
     def byte_strings(self, tag: int, at: int, limit: int, out: list[bytes]) -> int:
-        window = self._cursor.window
-        while at + 1 < limit and window[at] == tag:
-            size = window[at + 1]
-            stop = at + 2 + size
-            if size >= 0x80 or stop > limit:
-                break
-            out.append(window[at + 2 : stop])
-            at = stop
-        return at
-
-
-def _bounds(window: bytes, at: int) -> tuple[int, int]:
-    """The payload of the length-delimited field with a one-byte tag at `at`, if under 16 KiB."""
-    size = window[at + 1]
-    if size < 0x80:
-        return at + 2, at + 2 + size
-    high = window[at + 2]
-    if high >= 0x80:
-        raise IndexError
-    return at + 3, at + 3 + size - 0x80 + (high << 7)
-
-
-def _decode_names(node: Node) -> None:
-    node.name = node.name.encode("latin-1").decode()
-    node.inputs = [name.encode("latin-1").decode() for name in node.inputs]
-    node.outputs = [name.encode("latin-1").decode() for name in node.outputs]
+        return split_strings(self._cursor.window, tag, at, limit, out)
 
 
 def _is_node_tail(node: Node) -> bool:

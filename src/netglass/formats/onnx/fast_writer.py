@@ -1,130 +1,147 @@
-"""Shortcuts for writing the usual node, attribute, small tensor and string.
+"""Shortcuts for writing the long lists of a graph: nodes, small tensors, value types and strings.
 
-Each gives the bytes that the general writer would, or None to leave the item, and any error, to it.
+Each gives the bytes that the general writer would, and leaves to it the odd item and any error.
+The loops over names are in `fast_join`, which wheels compile.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
-from netglass.formats.onnx.messages import ATTRIBUTE, NODE, TENSOR
+from netglass.errors import NetglassError
+from netglass.formats.onnx.fast_join import (
+    Framer,
+    join_metadata,
+    join_node,
+    join_tensor,
+    join_value,
+)
+from netglass.formats.onnx.messages import ATTRIBUTE, NODE, TENSOR, TYPE, VALUE_INFO
 from netglass.formats.onnx.schema import Field, Message
 from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Node
+from netglass.model.graph import Node, ValueInfo
+from netglass.model.spelling import Spelling
 from netglass.model.tensor import Tensor
+from netglass.model.types import Type
 from netglass.wire.floats import encode_floats
 from netglass.wire.scalars import BYTES, INT32, INT64, Scalar
+from netglass.wire.sources import Blob
 from netglass.wire.varint import encode_varint
 from netglass.wire.windows import SMALL_BLOB_BYTES
 
-_NOT_THE_USUAL_WAY = (TypeError, ValueError, AttributeError, OverflowError)
-
-
-class Headers(dict[int, bytes]):
-    """A field's tag and length, by length."""
-
-    def __init__(self, field: Field) -> None:
-        self._tag = field.tag_bytes
-
-    def __missing__(self, length: int) -> bytes:
-        header = self._tag + encode_varint(length)
-        if length < 4096:
-            self[length] = header
-        return header
-
-    def field(self, payload: bytes) -> bytes:
-        return self[len(payload)] + payload
-
-
-_INPUT, _OUTPUT, _NODE_NAME, _OP_TYPE, _ATTRIBUTE, _DOMAIN = (
-    Headers(NODE[name]) for name in ("input", "output", "name", "op_type", "attribute", "domain")
+_NOT_THE_USUAL_WAY = (
+    *(LookupError, TypeError, ValueError, AttributeError, OverflowError),
+    NetglassError,
 )
-_TENSOR_NAME, _RAW_DATA = Headers(TENSOR["name"]), Headers(TENSOR["raw_data"])
-_ATTRIBUTE_NAME, _S, _T = (Headers(ATTRIBUTE[name]) for name in ("name", "s", "t"))
+_BATCH = 2048
+"""Joining so many items at a time reuses their memory, which is faster than asking for more."""
+
+_framer = cache(Framer)
+_ATTRIBUTE, _DOMAIN = (Framer(NODE[name]) for name in ("attribute", "domain"))
+_ATTRIBUTE_NAME, _S, _T = (Framer(ATTRIBUTE[name]) for name in ("name", "s", "t"))
 _DIMS, _DATA_TYPE = TENSOR["dims"].tag_bytes, TENSOR["data_type"].tag_bytes
 _F, _I, _INTS = (ATTRIBUTE[name].tag_bytes for name in ("f", "i", "ints"))
-_INT = AttributeType.INT
 _TYPES = {kind: ATTRIBUTE["type"].tag_bytes + encode_varint(kind) for kind in AttributeType}
+_EMPTY_DOMAIN_WRITTEN = Spelling(explicit=frozenset({"domain"}))
 
 
 class FastWriter:
-    def __init__(self, substitutes: Mapping[int, Tensor]) -> None:
+    """`write` is the general writer."""
+
+    def __init__(
+        self, substitutes: Mapping[int, Tensor], write: Callable[[Message, Any], bytes]
+    ) -> None:
         self._substitutes = substitutes
+        self._write = write
         self._tensor_heads: dict[tuple[int, tuple[int, ...]], bytes] = {}
-        self._integer_attributes: dict[tuple[str, int], bytes | None] = {}
-        self._values: dict[AttributeType, Callable[[Any], bytes | None]] = {
-            AttributeType.FLOAT: lambda value: _F + encode_floats([value], 4),
-            AttributeType.INT: lambda value: _I + _int64(value),
-            AttributeType.INTS: lambda values: _tagged(_INTS, values),
-            AttributeType.STRING: lambda value: _S.field(value) if type(value) is bytes else None,
-            AttributeType.TENSOR: lambda value: (data := self.tensor(value)) and _T.field(data),
+        self._types: dict[int, tuple[Type, bytes]] = {}
+        self._attributes: dict[tuple[str, AttributeType, int], tuple[object, bytes]] = {}
+        self._encoders: dict[Message | Scalar, Callable[[Any], bytes]] = {
+            NODE: self._node,
+            TENSOR: self._tensor,
+            VALUE_INFO: self._value,
+            BYTES: _short_bytes,
         }
 
-    @property
-    def by_kind(self) -> dict[Message | Scalar, Callable[[Any], bytes | None]]:
-        return {NODE: self.node, TENSOR: self.tensor, BYTES: _short_bytes}
+    def items(self, field: Field, items: list[Any], index: int, out: list[Blob]) -> int:
+        """Write consecutive items from `index` on. Give the index of the first that is left."""
+        encode = self._encoders.get(field.kind)
+        while encode is not None and index < len(items):
+            payloads = []
+            try:
+                for position in range(index, min(index + _BATCH, len(items))):
+                    payloads.append(encode(items[position]))
+            except _NOT_THE_USUAL_WAY:
+                encode = None
+            out.append(_framer(field).frame_all(payloads))
+            index += len(payloads)
+        return index
 
-    def node(self, node: Node) -> bytes | None:
-        try:
-            if node.spelling or node.metadata or node.doc_string or node.overload:
-                return None
-            if node.device_configurations or not type(node.inputs) is type(node.outputs) is list:
-                return None
-            parts: list[bytes] = []
-            for name in node.inputs:
-                parts += _INPUT[len(data := name.encode())], data
-            for name in node.outputs:
-                parts += _OUTPUT[len(data := name.encode())], data
-            if data := node.name.encode():
-                parts += _NODE_NAME[len(data)], data
-            if data := node.op_type.encode():
-                parts += _OP_TYPE[len(data)], data
-            for attribute in node.attributes:
-                if (encoded := self._attribute(attribute)) is None:
-                    return None
-                parts.append(encoded)
-            if node.domain:
-                parts.append(_DOMAIN.field(node.domain.encode()))
-            return b"".join(parts)
-        except _NOT_THE_USUAL_WAY:
-            return None
+    def _node(self, node: Node) -> bytes:
+        if node.doc_string or node.overload or node.device_configurations:
+            raise LookupError
+        if not type(node.inputs) is type(node.outputs) is list:
+            raise TypeError
+        data = join_node(node.inputs, node.outputs, node.name, node.op_type)
+        if node.attributes:
+            data += b"".join(map(self._attribute, node.attributes))
+        if node.spelling is not None and node.spelling != _EMPTY_DOMAIN_WRITTEN:
+            raise LookupError
+        if node.domain or node.spelling is not None:
+            data += _DOMAIN.frame(node.domain.encode())
+        return data + join_metadata(node.metadata) if node.metadata else data
 
-    def _attribute(self, attribute: Attribute) -> bytes | None:
-        if attribute.spelling or attribute.reference or attribute.doc_string or not attribute.name:
-            return None
-        if attribute.type is not _INT or type(attribute.stored) is not int:
-            return self._attribute_field(attribute)
-        key = attribute.name, attribute.stored
-        if key not in self._integer_attributes:
-            self._integer_attributes[key] = self._attribute_field(attribute)
-        return self._integer_attributes[key]
+    def _attribute(self, attribute: Attribute) -> bytes:
+        name, kind, value = attribute.name, attribute.type, attribute.stored
+        if attribute.spelling or attribute.reference or attribute.doc_string or not name:
+            raise LookupError
+        if type(value) is Tensor:
+            return self._encode_attribute(name, kind, value)
+        # Attributes that were read alike share one value. Equality would take -0.0 for 0.0.
+        key = name, kind, id(value)
+        if (known := self._attributes.get(key)) is None:
+            known = value, self._encode_attribute(name, kind, value)
+            if len(self._attributes) < _BATCH:
+                self._attributes[key] = known
+        return known[1]
 
-    def _attribute_field(self, attribute: Attribute) -> bytes | None:
-        encode = self._values.get(attribute.type)
-        if encode is None or not (value := encode(attribute.stored)):
-            return None
-        name = _ATTRIBUTE_NAME.field(attribute.name.encode())
-        return _ATTRIBUTE.field(name + value + _TYPES[attribute.type])
+    def _encode_attribute(self, name: str, kind: AttributeType, value: Any) -> bytes:
+        if kind is AttributeType.TENSOR:
+            data = _T.frame(self._tensor(value))
+        elif kind is AttributeType.INT:
+            data = _I + _int64(value)
+        elif kind is AttributeType.INTS and type(value) is tuple:
+            data = _tagged(_INTS, value)
+        elif kind is AttributeType.FLOAT:
+            data = _F + encode_floats([value], 4)
+        elif kind is AttributeType.STRING:
+            data = _S.frame(_short_bytes(value))
+        else:
+            raise LookupError
+        return _ATTRIBUTE.frame(_ATTRIBUTE_NAME.frame_text(name) + data + _TYPES[kind])
 
-    def tensor(self, tensor: Tensor) -> bytes | None:
-        try:
-            raw = _short_bytes(tensor.raw_data)
-            if raw is None or tensor.spelling or tensor.typed_data or tensor.doc_string:
-                return None
-            if tensor.metadata or tensor.external_data or tensor.is_external or tensor.segment:
-                return None
-            if not tensor.dtype or id(tensor) in self._substitutes:
-                return None
-            key = tensor.dtype, tensor.shape
-            if (head := self._tensor_heads.get(key)) is None:
-                head = _tagged(_DIMS, tensor.shape) + _DATA_TYPE + INT32.pack([tensor.dtype])
-                self._tensor_heads[key] = head
-            name = _TENSOR_NAME.field(tensor.name.encode()) if tensor.name else b""
-            return head + name + _RAW_DATA[len(raw)] + raw
-        except _NOT_THE_USUAL_WAY:
-            return None
+    def _tensor(self, tensor: Tensor) -> bytes:
+        if tensor.spelling or tensor.typed_data or tensor.doc_string or tensor.metadata:
+            raise LookupError
+        if tensor.external_data or tensor.is_external or tensor.segment or not tensor.dtype:
+            raise LookupError
+        if self._substitutes and id(tensor) in self._substitutes:
+            raise LookupError
+        key = tensor.dtype, tensor.shape
+        if (head := self._tensor_heads.get(key)) is None:
+            head = _tagged(_DIMS, tensor.shape) + _DATA_TYPE + INT32.pack([tensor.dtype])
+            self._tensor_heads[key] = head
+        return join_tensor(head, tensor.name, _short_bytes(tensor.raw_data))
+
+    def _value(self, value: ValueInfo) -> bytes:
+        if value.spelling or value.doc_string or value.metadata or value.type is None:
+            raise LookupError
+        # Values that were read alike share one type. Equal types may be spelt differently.
+        if (known := self._types.get(id(value.type))) is None:
+            known = self._types[id(value.type)] = value.type, self._write(TYPE, value.type)
+        return join_value(value.name, known[1])
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -136,5 +153,7 @@ def _tagged(tag: bytes, numbers: tuple[int, ...]) -> bytes:
     return b"".join([tag + _int64(number) for number in numbers])
 
 
-def _short_bytes(value: object) -> bytes | None:
-    return value if type(value) is bytes and len(value) <= SMALL_BLOB_BYTES else None
+def _short_bytes(value: object) -> bytes:
+    if type(value) is not bytes or len(value) > SMALL_BLOB_BYTES:
+        raise LookupError
+    return value

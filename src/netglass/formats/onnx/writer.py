@@ -8,13 +8,13 @@ from itertools import groupby
 from typing import Any, cast
 
 from netglass.errors import NetglassError, UsageError
-from netglass.formats.onnx.fast_writer import FastWriter, Headers
+from netglass.formats.onnx.fast_writer import FastWriter
 from netglass.formats.onnx.messages import TENSOR
 from netglass.formats.onnx.schema import Field, Message, Nesting, Record, number_list
 from netglass.model.tensor import Tensor
 from netglass.wire.fields import LENGTH_DELIMITED
 from netglass.wire.scalars import STRING, Run
-from netglass.wire.sources import Blob, Span
+from netglass.wire.sources import Blob, Span, read_blob
 from netglass.wire.varint import decode_varint, encode_varint
 
 _LARGEST_COPIED_BYTES = 1 << 16
@@ -32,7 +32,7 @@ class Writer:
         self, substitutes: Mapping[int, Tensor] | None = None, *, fast: bool = True
     ) -> None:
         self._substitutes = substitutes or {}
-        self._shortcuts = FastWriter(self._substitutes).by_kind if fast else {}
+        self._shortcuts = FastWriter(self._substitutes, _write_fragment) if fast else None
         self._nesting = Nesting()
 
     def encode(self, message: Message, item: Any) -> list[Blob]:
@@ -62,20 +62,31 @@ class Writer:
                 return
             if field.repeated and isinstance(value, str | bytes):
                 raise TypeError(f"expected a list, not {type(value).__name__}")
-            shortcut, headers = self._shortcuts.get(field.kind), Headers(field)
-            for position, item in enumerate(value if field.repeated else [value]):
-                index = position if field.repeated else None
-                if shortcut is not None and (data := shortcut(item)) is not None:
-                    out.append(headers[len(data)] + data)
-                elif field.message is not None:
-                    pieces = self.encode(field.message, item)
-                    out += field.tag_bytes + encode_varint(total_size(pieces)), *pieces
-                else:
-                    _write_scalar(field, item, out)
+            if not field.repeated:
+                self._write_item(field, value, out)
+                return
+            items, index = list(value), 0
+            while (index := self._take_shortcut(field, items, index, out)) < len(items):
+                self._write_item(field, items[index], out)
+                index += 1
         except (NetglassError, *_WRONG_VALUE) as cause:
             error = _unwritable(cause)
             error.within(field.name if index is None else f"{field.name}[{index}]")
             raise error from None
+
+    def _take_shortcut(self, field: Field, items: list[Any], start: int, out: list[Blob]) -> int:
+        return self._shortcuts.items(field, items, start, out) if self._shortcuts else start
+
+    def _write_item(self, field: Field, item: Any, out: list[Blob]) -> None:
+        if field.message is None:
+            _write_scalar(field, item, out)
+        else:
+            pieces = self.encode(field.message, item)
+            out += field.tag_bytes + encode_varint(total_size(pieces)), *pieces
+
+
+def _write_fragment(message: Message, item: Any) -> bytes:
+    return b"".join(map(read_blob, Writer(fast=False).encode(message, item)))
 
 
 def _joined(pieces: list[Blob]) -> list[Blob]:

@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of every parser, and of all that then looks at the model."""

@@ -1,0 +1,114 @@
+"""Cutting the usual node, tensor, value and entry into its names and the bytes around them.
+
+Each function takes the field at `at`, which must end by `limit`, and last gives where it ends. It
+raises LookupError or UnicodeDecodeError for one that is written in another way.
+
+Wheels hold this module compiled by mypyc, which makes C constants of the names marked `Final`.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
+
+_INPUT: Final = NODE["input"].tag
+_OUTPUT: Final = NODE["output"].tag
+_NODE_NAME: Final = NODE["name"].tag
+_OP_TYPE: Final = NODE["op_type"].tag
+_METADATA: Final = NODE["metadata_props"].tag
+_TENSOR_NAME: Final = TENSOR["name"].tag
+_RAW_DATA: Final = TENSOR["raw_data"].tag
+_VALUE_NAME: Final = VALUE_INFO["name"].tag
+_KEY: Final = ENTRY["key"].tag
+_VALUE: Final = ENTRY["value"].tag
+
+
+def split_node(data: bytes, at: int, limit: int) -> tuple[list[str], list[str], str, bytes, int]:
+    """The inputs, the outputs, the name, and the tail from the operator on."""
+    at, stop = _payload(data, at)
+    inputs, outputs, name = [], [], ""
+    # These loops are a third of a load, so they spell out the usual case of `_payload`.
+    while data[at] == _INPUT and at < stop:
+        start, at = (at + 2, at + 2 + size) if (size := data[at + 1]) < 0x80 else _payload(data, at)
+        inputs.append(data[start:at].decode())
+    while data[at] == _OUTPUT and at < stop:
+        start, at = (at + 2, at + 2 + size) if (size := data[at + 1]) < 0x80 else _payload(data, at)
+        outputs.append(data[start:at].decode())
+    if data[at] == _NODE_NAME and (size := data[at + 1]):
+        start, at = (at + 2, at + 2 + size) if size < 0x80 else _payload(data, at)
+        name = data[start:at].decode()
+    if data[at] != _OP_TYPE or not at < stop <= limit:
+        raise LookupError
+    return inputs, outputs, name, data[at:stop], stop
+
+
+def split_metadata(tail: bytes) -> tuple[bytes, dict[str, str]]:
+    """A node's tail without the metadata that ends it, and that metadata."""
+    at, stop = 0, len(tail)
+    while at < stop and tail[at] != _METADATA:
+        at = _payload(tail, at)[1]
+    rest = tail[:at]
+    metadata: dict[str, str] = {}
+    while at < stop:
+        tag = tail[at]
+        key, value, at = split_entry(tail, at, stop)
+        if tag != _METADATA or key in metadata:
+            raise LookupError
+        metadata[key] = value
+    return rest, metadata
+
+
+def split_tensor(data: bytes, at: int, limit: int) -> tuple[bytes, str, int, int]:
+    """The head with the shape and type, the name, and where the raw data starts."""
+    start, stop = _payload(data, at)
+    # A dimension can hold this byte too, but then what is before it is no whole message.
+    if (name_at := data.find(_TENSOR_NAME, start, stop)) < 0:
+        raise LookupError
+    name_start, raw_at = _payload(data, name_at)
+    raw_start, raw_stop = _payload(data, raw_at)
+    if name_start == raw_at or data[raw_at] != _RAW_DATA or not raw_stop == stop <= limit:
+        raise LookupError
+    return data[start:name_at], data[name_start:raw_at].decode(), raw_start, stop
+
+
+def split_value(data: bytes, at: int, limit: int) -> tuple[str, bytes, int]:
+    """The name, and the tail with the type."""
+    start, stop = _payload(data, at)
+    name_start, name_stop = _payload(data, start)
+    if data[start] != _VALUE_NAME or not name_start < name_stop <= stop <= limit:
+        raise LookupError
+    return data[name_start:name_stop].decode(), data[name_stop:stop], stop
+
+
+def split_entry(data: bytes, at: int, limit: int) -> tuple[str, str, int]:
+    """The key and the value."""
+    start, stop = _payload(data, at)
+    key_start, key_stop = _payload(data, start)
+    value_start, value_stop = _payload(data, key_stop)
+    if data[start] != _KEY or data[key_stop] != _VALUE or not value_stop == stop <= limit:
+        raise LookupError
+    return data[key_start:key_stop].decode(), data[value_start:stop].decode(), stop
+
+
+def split_strings(data: bytes, tag: int, at: int, limit: int, out: list[bytes]) -> int:
+    """Take as many short byte strings as follow one another. This one never raises."""
+    while at + 1 < limit and data[at] == tag:
+        size = data[at + 1]
+        stop = at + 2 + size
+        if size >= 0x80 or stop > limit:
+            break
+        out.append(data[at + 2 : stop])
+        at = stop
+    return at
+
+
+def _payload(data: bytes, at: int) -> tuple[int, int]:
+    """The bounds of the payload of a field with a one-byte tag, if it is under 16 KiB."""
+    size = data[at + 1]
+    if size < 0x80:
+        return at + 2, at + 2 + size
+    high = data[at + 2]
+    if high >= 0x80:
+        raise LookupError
+    return at + 3, at + 3 + size - 0x80 + (high << 7)

@@ -1,0 +1,145 @@
+"""The shortcuts give what the general reader and writer give, compiled or not."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+import netglass as ng
+from netglass.formats.onnx.messages import MODEL, NODE
+from netglass.formats.onnx.reader import Reader
+from netglass.formats.onnx.writer import Writer
+from netglass.wire import encode_bytes_field as field
+from netglass.wire import windows
+from netglass.wire.sources import Source, read_blob
+from tests.support.models import dense_model, onnx_model, value
+from tests.support.random_protos import random_model
+
+
+def written(model, *, fast):
+    return b"".join(map(read_blob, Writer(fast=fast).encode(MODEL, model)))
+
+
+def assert_no_difference(data):
+    fast, slow = (Reader(Source(data), fast=each).read_all(MODEL) for each in (True, False))
+
+    assert fast == slow
+    assert written(fast, fast=False) == written(slow, fast=True) == written(slow, fast=False)
+    return written(fast, fast=True)
+
+
+def exported_model(name):
+    """What exporters usually write, with `name` wherever one can stand."""
+    weight = numpy_helper.from_array(np.arange(66, dtype=np.int8), name)
+    attributes = {"i": -1, "f": -0.0, "s": name, "ints": [1, 300], "t": weight}
+    nodes = [
+        helper.make_node("Op", [name, ""], [name], name, domain=domain, **{key: attributes[key]})
+        for domain in (None, "", name)
+        for key in attributes
+    ]
+    for node in nodes[::2]:
+        helper.set_metadata_props(node, {"namespace": name, "stack_trace": "line\n" * 99})
+    return onnx_model(nodes, [value(name), value("x", [name])], [], [weight])
+
+
+@pytest.mark.parametrize("window", [24, 100, 8192])
+def test_shortcuts_and_windows_change_no_result(window, monkeypatch):
+    monkeypatch.setattr(windows, "SMALLEST_WINDOW_BYTES", window)
+    monkeypatch.setattr(windows, "LARGEST_WINDOW_BYTES", 4 * window)
+    names = ["", "x", "é卷", "B" * 127, "n" * 128, "long" * 5000]
+    for proto in [*map(random_model, range(60)), *map(exported_model, names)]:
+        data = proto.SerializeToString()
+
+        assert assert_no_difference(data) == data
+
+
+def test_the_usual_node_never_reaches_the_general_code(monkeypatch):
+    data = exported_model("é").SerializeToString()
+    build, general = NODE.build, []
+    monkeypatch.setattr(NODE, "build", lambda record: general.append(record) or build(record))
+    monkeypatch.setattr(NODE, "split", None)
+
+    assert ng.to_bytes(ng.load(data)) == data
+    assert not any("input" in record for record in general)  # It made only templates.
+
+
+ENTRY = field(1, "k") + field(2, "v")
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        field(2, "y") + field(1, "x") + field(4, "Op"),
+        field(3, "") + field(4, "Op"),
+        field(1, b"\xff") + field(4, "Op"),
+        field(4, "Op") + field(1, "x"),
+        field(4, "Op") + field(9, ENTRY) + field(9, ENTRY),
+        field(4, "Op") + field(9, ENTRY) + field(7, ENTRY),
+        field(4, "Op") + field(9, field(1, "k")),
+        field(4, "Op") + field(99, field(9, ENTRY)),
+        field(1, "x"),
+    ],
+)
+def test_an_odd_node_among_usual_ones(node):
+    usual = field(1, field(1, "a") + field(4, "Op"))
+    data = field(7, usual + field(1, node) + usual)
+
+    assert assert_no_difference(data) == data
+
+
+class Name(str):
+    pass
+
+
+class TaggedNode(ng.Node):
+    pass
+
+
+def test_the_model_may_hold_subclasses_tuples_and_numpy_numbers():
+    model = ng.load(dense_model(width=2))
+    expected = ng.to_bytes(model)
+    graph = model.graph
+
+    graph.nodes[0] = TaggedNode(Name("MatMul"), [np.str_("x"), "w0"], ["h0"])
+    graph.nodes[1].inputs = tuple(graph.nodes[1].inputs)
+    graph.initializers[0].shape = [2, 2]
+    graph.initializers[1].shape = (np.int64(2), 2)
+    graph.nodes = tuple(graph.nodes)
+
+    assert ng.to_bytes(model) == expected
+
+
+@pytest.mark.parametrize("wrong", [None, 0, b"x", ["x"]])
+@pytest.mark.parametrize("attribute", ["name", "op_type", "inputs"])
+def test_a_wrong_value_has_the_same_fate_on_both_paths(attribute, wrong):
+    model = ng.load(dense_model(width=2))
+    setattr(model.graph.nodes[1], attribute, [wrong] if attribute == "inputs" else wrong)
+
+    def fate(fast):
+        try:
+            return written(model, fast=fast)
+        except ng.UsageError as error:
+            return error.where
+
+    assert fate(True) == fate(False)
+
+
+def test_equal_attributes_keep_their_own_bytes():
+    nodes = [helper.make_node("Op", [], [], alpha=zero) for zero in (0.0, -0.0, 0.0)]
+    data = onnx_model(nodes).SerializeToString()
+
+    assert ng.to_bytes(ng.load(data)) == data
+
+
+def test_nodes_read_alike_share_nothing_that_can_change():
+    value = onnx.helper.make_tensor("", onnx.TensorProto.INT64, [1], [3])
+    proto = dense_model(width=2)
+    proto.graph.node.extend(onnx.helper.make_node("Constant", [], [n], value=value) for n in "ab")
+    first, second = ng.load(proto.SerializeToString()).graph.nodes[-2:]
+
+    first.get("value").set_values([4])
+    first.get("value").metadata["k"] = first.metadata["k"] = "v"
+    first.attributes[0].name = "other"
+
+    assert second.get("value").numpy().tolist() == [3]
+    assert second.metadata == second.get("value").metadata == {}
