@@ -18,7 +18,7 @@ from tools.generate_ops import schema_file, type_name, write
 
 _OWN_OPERATORS_IN = ("", "com.microsoft.nchwc")
 _OPEN_ENDED = 2**31 - 1
-_SOME_VALUE = {
+_SOME_VALUE: dict[int, Any] = {
     AttributeProto.FLOAT: 1.0,
     AttributeProto.INT: 1,
     AttributeProto.STRING: "x",

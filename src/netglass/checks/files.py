@@ -43,7 +43,7 @@ def model_paths(path: str) -> list[str]:
     """The path itself, or the models in and below a folder, hidden folders aside."""
     if not os.path.isdir(path):
         return [path]
-    found = []
+    found: list[str] = []
     for parent, folders, files in os.walk(path):
         folders[:] = sorted(n for n in folders if n[0] != "." and n not in _SKIPPED_FOLDERS)
         models = (name for name in sorted(files) if name.lower().endswith(_SEARCHED_SUFFIXES))
@@ -55,15 +55,21 @@ def model_paths(path: str) -> list[str]:
 
 
 def check_file(
-    source: Input, path: str, check: Callable[[Model], Report], reading: dict[str, Any]
+    source: Input,
+    path: str,
+    check: Callable[[Model], Report],
+    *,
+    member: str | None,
+    key: str | None,
+    data_dir: str | None,
 ) -> Iterator[Checked]:
     """What can't be read becomes a finding, so that the other files are still checked."""
-    members = [reading.get("member")]
+    members = [member]
     for member in members:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", NetglassWarning)  # The rules say it better.
-                model = load(source, **reading | {"member": member})
+                model = load(source, member=member, key=key, data_dir=data_dir)
         except NetglassError as error:
             yield Checked(path, _unreadable(error), member or "")
             continue

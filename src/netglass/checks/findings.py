@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from netglass.text import printable
 
-SHOWN_OF_A_KIND = 3
+_SHOWN_OF_A_KIND = 3
+# Names, shapes, numbers and plurals. Two missing operators remain two kinds.
+_PARTICULARS = re.compile(r"(?<!\w)'[^']*'|\[[^]]*]|\w+ node \d+|\d[\d,.]*( \w*B\b)?|s\b")
 
 
 class Severity(StrEnum):
@@ -84,17 +86,17 @@ class Report:
 
     def folded(self, *, unfold: bool = False) -> list[Fold]:
         """The first few findings of each kind. The last of those stands for the rest."""
-        folds: list[Fold] = []
-        last: dict[tuple[str, Severity], Fold] = {}
-        seen = Counter[tuple[str, Severity]]()
+        if unfold:
+            return [Fold(finding, []) for finding in self.findings]
+        kinds: dict[tuple[str, Severity, str], list[Fold]] = {}
         for finding in self.findings:
-            seen[kind := (finding.code, finding.severity)] += 1
-            if unfold or seen[kind] <= SHOWN_OF_A_KIND:
-                last[kind] = Fold(finding, [])
-                folds.append(last[kind])
+            wording = _PARTICULARS.sub("", finding.message)
+            shown = kinds.setdefault((finding.code, finding.severity, wording), [])
+            if len(shown) < _SHOWN_OF_A_KIND:
+                shown.append(Fold(finding, []))
             else:
-                last[kind].repeats.append(finding)
-        return folds
+                shown[-1].repeats.append(finding)
+        return [fold for shown in kinds.values() for fold in shown]
 
     def to_dict(self, *, unfold: bool = False) -> dict[str, Any]:
         findings = [fold.to_dict() for fold in self.folded(unfold=unfold)]

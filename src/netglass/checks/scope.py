@@ -144,8 +144,9 @@ class Scope:
     @cached_property
     def stored(self) -> list[Stored]:
         body, found = self.body, list[Stored]()
-        for weights in (body.initializers, body.sparse_initializers) if type(body) is Graph else ():
-            found += (Stored(self, each, each.name, at) for at, each in enumerate(weights))
+        if isinstance(body, Graph):
+            found += (Stored(self, t, t.name, at) for at, t in enumerate(body.initializers))
+            found += (Stored(self, t, t.name, at) for at, t in enumerate(body.sparse_initializers))
         for position, node in enumerate(body.nodes):
             for attribute in node.attributes:
                 for tensor in attribute.items if attribute.type in _TENSOR_TYPES else ():

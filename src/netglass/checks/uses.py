@@ -51,6 +51,11 @@ class Use:
     def title(self) -> str:
         return f"{self.node.op} (opset {self.opset})" if self.function is None else self.node.op
 
+    @property
+    def becomes_weight(self) -> bool:
+        """onnxruntime makes a weight of such a Constant, without holding it to its signature."""
+        return self.node.op == "Constant" and self.scope.main_graph is not None
+
     def type_of(self, name: str) -> str:
         """As signatures write it, or empty if it is unknown."""
         return type_name(self.frame.fact(name)) if self.frame and name else ""

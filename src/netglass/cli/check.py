@@ -71,7 +71,7 @@ def command(
     form = "json" if as_json else form
     results: list[Checked] = []
     for path in dict.fromkeys(found for each in paths for found in model_paths(each)):
-        for checked in check_file(options.source(path), path, partial(check, **asked), given):
+        for checked in check_file(options.source(path), path, partial(check, **asked), **given):
             if form != "json":
                 lines = (as_text if form == "text" else as_annotations)(checked, unfold=unfold)
                 is_apart = results and (results[-1].report.findings or checked.report.findings)

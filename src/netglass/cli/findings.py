@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 
 import click
@@ -36,16 +37,19 @@ def summary(checked: Checked) -> list[str]:
     elif report.verdict == "warning":
         outcome = f"{tally} (checked for {report.target})"
     else:
-        outcome = f"{tally}; it will not run{f' on {report.target}' if report.target else ''}"
+        fate = f"it will not run on {report.target}" if report.target else "it can't be read"
+        outcome = f"{tally}; {fate}"
     lines = [f"{bold(f'{checked.title}:')} {outcome}"]
     if fixable := sum(finding.fixable for finding in report):
-        command = printable(f"netglass edit {checked.path} --fix -o fixed{_suffix(checked.path)}")
-        lines.append(f"  {click.style('help:', fg='cyan')} `{command}` repairs {fixable:,} of them")
+        what = "it" if len(report.findings) == 1 else f"{fixable:,} of them"
+        lines.append(f"  {click.style('help:', fg='cyan')} `{_repair(checked)}` repairs {what}")
     return lines
 
 
-def _suffix(path: str) -> str:
-    return ".espdl" if path.lower().endswith(".espdl") else ".onnx"
+def _repair(checked: Checked) -> str:
+    fixed = "fixed.espdl" if checked.path.lower().endswith(".espdl") else "fixed.onnx"
+    member = ["--member", checked.member] * bool(checked.member)
+    return printable(shlex.join(["netglass", "edit", checked.path, *member, "--fix", "-o", fixed]))
 
 
 def as_annotations(checked: Checked, *, unfold: bool) -> list[str]:

@@ -12,7 +12,7 @@ _CHOICES = {
         (_WINDOWED, "auto_pad", "NOTSET SAME_UPPER SAME_LOWER VALID "),
         ("RNN GRU LSTM", "direction", "forward reverse bidirectional"),
         ("BitShift", "direction", "LEFT RIGHT"),
-        ("DepthToSpace", "mode", "DCR CRD"),
+        ("DepthToSpace SpaceToDepth", "mode", "DCR CRD"),
         ("Pad", "mode", "constant reflect edge wrap"),
         ("Resize", "mode", "nearest linear cubic"),
         ("Resize", "nearest_mode", "round_prefer_floor round_prefer_ceil floor ceil "),
@@ -24,6 +24,8 @@ _CHOICES = {
             "tf_half_pixel_for_nn tf_crop_and_resize",
         ),
         ("GridSample", "padding_mode", "zeros border reflection"),
+        ("Cast CastLike", "round_mode", "up down nearest"),
+        ("CausalConvWithState", "activation", "none silu swish"),
         ("RoiAlign", "mode", "avg max"),
         ("Gelu", "approximate", "none tanh"),
         ("ScatterElements ScatterND", "reduction", "none add mul max min"),
@@ -34,17 +36,25 @@ _CHOICES = {
     for op_type in op_types.split()
 }
 
-_LOWEST = {
-    (op_type, name): lowest
-    for op_types, names, lowest in (
-        (_WINDOWED, "strides dilations kernel_shape group", 1),
-        (_WINDOWED, "pads output_padding", 0),
-        ("DepthToSpace SpaceToDepth", "blocksize", 1),
-        ("RNN GRU LSTM", "hidden_size", 1),
-        ("LRN", "size", 1),
-        ("Split", "num_outputs", 1),
-        ("GroupNormalization", "num_groups", 1),
-        ("Transpose", "perm", 0),
+UNBOUNDED = 2**63
+_POSITIVE, _NOT_NEGATIVE, _FLAG = range(1, UNBOUNDED), range(UNBOUNDED), range(2)
+
+_RANGES = {
+    (op_type, name): allowed
+    for op_types, names, allowed in (
+        ("CumSum", "exclusive reverse", _FLAG),
+        ("Mod", "fmod", _FLAG),
+        ("NonMaxSuppression", "center_point_box", _FLAG),
+        ("ReverseSequence", "batch_axis time_axis", _FLAG),
+        ("LpNormalization", "p", range(1, 3)),
+        (_WINDOWED, "strides dilations kernel_shape group", _POSITIVE),
+        (_WINDOWED, "pads output_padding", _NOT_NEGATIVE),
+        ("DepthToSpace SpaceToDepth", "blocksize", _POSITIVE),
+        ("RNN GRU LSTM", "hidden_size", _POSITIVE),
+        ("LRN", "size", _POSITIVE),
+        ("Split", "num_outputs", _POSITIVE),
+        ("GroupNormalization", "num_groups", _POSITIVE),
+        ("Transpose", "perm", _NOT_NEGATIVE),
     )
     for op_type in op_types.split()
     for name in names.split()
@@ -58,5 +68,6 @@ def choices_of(op_type: str, attribute: str, opset: int) -> tuple[str, ...]:
     return _CHOICES.get((op_type, attribute), ())
 
 
-def lowest_of(op_type: str, attribute: str) -> int | None:
-    return _LOWEST.get((op_type, attribute))
+def range_of(op_type: str, attribute: str) -> range | None:
+    """The numbers that an integer attribute, or each item of a list, takes."""
+    return _RANGES.get((op_type, attribute))

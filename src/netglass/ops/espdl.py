@@ -11,8 +11,9 @@ LATER_OPERATORS = ("Attention",)
 LATER_QUANT_TYPE = "W8A16"
 LATER_MATMUL_LAYOUT = b"native_kn"
 
-CHANNELS_LAST = frozenset(
-    ["Conv", "MaxPool", "AveragePool", "GlobalAveragePool", "Resize", "InsertZeros", "DepthToSpace", "SpaceToDepth"]
+CHANNELS_LAST = (
+    *("Conv", "MaxPool", "AveragePool", "GlobalAveragePool"),
+    *("Resize", "InsertZeros", "DepthToSpace", "SpaceToDepth"),
 )
 
 

@@ -20,6 +20,17 @@ from netglass.checks.operands.demands import (
 )
 from netglass.limits import MAX_RANK
 
+_SINGLE_VALUES = {
+    "If": (0,),
+    "Clip": (1, 2),
+    "Dropout": (1, 2),
+    "Range": (0, 1, 2),
+    "Pad": (2,),
+    "Trilu": (1,),
+    "QLinearConv": (1, 2, 6, 7),
+    "QLinearMatMul": (1, 2, 6, 7),
+    "ConvInteger": (2,),
+}
 _GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 
 
@@ -94,15 +105,17 @@ def cumulative(call: Call) -> None:
     normal_axis(call.scalar(1), len(call.shape(0)))
 
 
-@demand("Clip Dropout Range")
+@demand(" ".join(_SINGLE_VALUES))
 def single_values(call: Call) -> None:
-    for position in range(call.node.op_type != "Range", 3):
+    for position in _SINGLE_VALUES[call.node.op_type]:
         require_single(call, position)
 
 
-@demand("If")
-def condition(call: Call) -> None:
-    require_single(call, 0)
+@demand("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss")
+def loss(call: Call) -> None:
+    batch, _, *rest = call.shape(0)
+    require_shape(call, 1, (batch, *rest), f"for {named(call, 0)}")
+    require_rank(call, 2, [1], "rank 1")
 
 
 @demand("Det Trilu")
@@ -120,7 +133,7 @@ def per_channel(call: Call) -> None:
     if call.integer("spatial", 1):
         for position in range(1, len(call.inputs)):
             why = f"a value for each channel of {named(call, 0)}"
-            require_shape(call, position, [call.shape(0)[1]], why)
+            require_shape(call, position, call.shape(0)[1:2] or [1], why)
 
 
 @demand("BatchNormalization")

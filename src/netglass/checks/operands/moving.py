@@ -26,6 +26,7 @@ _LISTS = {
     "Slice": (1, 2, 3, 4),
     "Squeeze": (1,),
     "TopK": (1,),
+    **{f"Reduce{kind}": (1,) for kind in ("Sum", "Mean", "Max", "Min", "Prod", "L1", "L2")},
 }
 
 

@@ -20,7 +20,7 @@ _POOLS = "AveragePool MaxPool LpPool"
 _PER_AXIS = {"kernel_shape": 1, "strides": 1, "dilations": 1, "output_padding": 1, "pads": 2}
 
 
-@demand(f"{_CONVOLUTIONS} {_POOLS} GlobalAveragePool GlobalMaxPool GlobalLpPool")
+@demand(f"{_CONVOLUTIONS} {_POOLS} MaxUnpool GlobalAveragePool GlobalMaxPool GlobalLpPool")
 def settings_per_axis(call: Call) -> None:
     require_rank(call, 0, range(3, MAX_RANK + 1), "a batch, channels and one axis or more")
     axes = len(call.shape(0)) - 2
@@ -57,7 +57,6 @@ def convolution(call: Call) -> None:
         require(weights[0] % group == 0, f"{named(call, at)} can't be split into {group} groups")
     if kernel := call.ints("kernel_shape"):
         require_shape(call, at, (*weights[:2], *kernel), f"for kernel_shape {list(kernel)}")
-    # onnxruntime does not check the bias of ConvTranspose, but reads as if it had this shape.
     if bias is not None:
         made = weights[1] * group if is_transposed else weights[0]
         require_shape(call, bias, [made], "a value for each output channel")
@@ -77,6 +76,8 @@ def resize(call: Call) -> None:
     require(given, "it needs scales or sizes")
     known = [at for at in given if isinstance(call.input(at).size, int)]
     require(len(known) < 2, "it takes scales or sizes, not both")
+    if call.text("mode") == "cubic":
+        require_rank(call, 0, (2, 4), "rank 2 or 4 for the mode cubic")
     axes = len(call.ints("axes") or call.shape(0))
     for at in known:
         require_shape(call, at, [axes], "a value for each axis")

@@ -10,7 +10,7 @@ from netglass.checks.registry import Problem, node_rule
 from netglass.checks.uses import Use
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
-from netglass.ops.choices import DTYPE_ATTRIBUTES, choices_of, lowest_of
+from netglass.ops.choices import DTYPE_ATTRIBUTES, UNBOUNDED, choices_of, range_of
 from netglass.ops.runtime import takes_any_attribute
 from netglass.ops.schemas import Schema, versions_of
 from netglass.text import listing, quoted, suggestion
@@ -23,7 +23,7 @@ def unknown_attribute(use: Use) -> Iterator[Problem]:
         return
     for name in use.attributes:
         if name not in schema.attributes and not name.startswith("__"):  # Those are for tools.
-            is_tolerated = takes_any_attribute(schema) or schema.name == "Constant"
+            is_tolerated = takes_any_attribute(schema) or use.becomes_weight
             yield Problem(
                 use.at(attribute=name),
                 f"{use.title} has no attribute {quoted(name)}",
@@ -83,6 +83,7 @@ def attribute_type(use: Use) -> Iterator[Problem]:
                 use.at(attribute=name),
                 f"{quoted(name)} of {use.title} must be {known.type}, not {given.type}",
                 "write 1.0 for 1" if is_whole else f"give it as {known.type}",
+                Severity.WARNING if use.becomes_weight and given.stored is not None else None,
             )
 
 
@@ -108,9 +109,10 @@ def _wanted(use: Use, name: str, given: Attribute) -> str:
         return "" if is_listed else listing([quoted(c) for c in choices if c], most=9, last="or")
     if given.type.item is not AttributeType.INT:
         return ""
-    if name in DTYPE_ATTRIBUTES and (given.value or name == "to") and not DType(given.value).known:
+    is_dtype = name in DTYPE_ATTRIBUTES and not given.type.is_list
+    if is_dtype and (given.value or name == "to") and not DType(given.value).known:
         return "the number of an element type, such as 1 for float32"
-    lowest = lowest_of(op_type, name)
-    return (
-        f"{lowest} or more" if lowest is not None and min(given.items, default=1) < lowest else ""
-    )
+    allowed = range_of(op_type, name)
+    if allowed is None or all(item in allowed for item in given.items):
+        return ""
+    return f"{allowed.start} or {'more' if allowed.stop == UNBOUNDED else allowed[-1]}"

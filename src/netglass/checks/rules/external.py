@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -167,19 +168,15 @@ def _is_readable(tensor: Tensor) -> bool:
 def external_data_overlap(subject: Subject) -> Iterator[Problem]:
     """Two tensors share a part of their bytes. Sharing all of them, as tied weights do, is fine."""
     for file in _files(subject):
-        furthest = None
-        for extent in file.extents:
-            is_inside = furthest and extent.start < min(furthest.stop, extent.stop)
-            if furthest and is_inside and not _is_tied(extent, furthest):
-                names = f"{quoted(furthest.stored.name)} and {quoted(extent.stored.name)}"
+        extents = file.extents
+        # For each, the earlier one that reaches furthest.
+        reaching = accumulate(extents, lambda a, b: b if b.stop > a.stop else a)
+        for earlier, extent in zip(reaching, extents[1:], strict=False):
+            if extent.start < min(earlier.stop, extent.stop) and earlier[:2] != extent[:2]:
+                names = f"{quoted(earlier.stored.name)} and {quoted(extent.stored.name)}"
                 message = f"{names} overlap in {quoted(file.location)}, at byte {extent.start:,}"
                 fix = "one of them has the wrong offset, and so wrong values; export it again"
                 yield Problem(extent.stored.place, message, fix)
-            furthest = extent if furthest is None or extent.stop > furthest.stop else furthest
-
-
-def _is_tied(first: _Extent, second: _Extent) -> bool:
-    return first[:2] == second[:2]
 
 
 @model_rule("external-data-orphaned", Severity.WARNING)
@@ -192,7 +189,7 @@ def external_data_orphaned(subject: Subject) -> Iterator[Problem]:
         if not all(_is_readable(part) for _, part in file.users):
             continue
         unused, end = 0, 0
-        for start, stop, *_ in [*file.extents, (source.size, source.size)]:
+        for start, stop in [*(each[:2] for each in file.extents), (source.size, source.size)]:
             alignment = min(start & -start, _LARGEST_ALIGNMENT)
             unused += start - end if start - end >= max(alignment, 1) else 0
             end = max(end, stop)

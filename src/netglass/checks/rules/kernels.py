@@ -33,7 +33,14 @@ def no_kernel(use: Use) -> Iterator[Problem]:
     if any(_takes(kernel, each) for kernel in kernels for each in (types, widened)):
         return
     first = use.type_of(use.node.inputs[0]) if use.node.inputs else ""
-    if expands(schema, opset, "float32" if first == "float16" else first):
+    widened_first = "float32" if first == "float16" else first
+    # Bodies were tried with the default settings. Another mode makes another body.
+    has_mode = any(
+        isinstance(given.stored, bytes)
+        and given.stored != getattr(schema.attributes.get(name), "default", None)
+        for name, given in use.attributes.items()
+    )
+    if expands(schema, opset, "" if has_mode else widened_first):
         return
     if not kernels:
         message = f"{_runtime()} has no CPU kernel for {use.title}"
@@ -76,11 +83,16 @@ def _other_versions(schema: Schema) -> str:
     return "export it for another opset or type, or write it with other operators"
 
 
-@node_rule("unsupported-setting", Severity.ERROR, When.RUNTIME)
-def unsupported_setting(use: Use) -> Iterator[Problem]:
-    """An attribute is valid, but onnxruntime's kernel does not implement that value."""
-    layout = use.attributes.get("layout")
-    if use.schema and use.node.op in ("RNN", "GRU", "LSTM") and layout and layout.stored == 1:
-        message = f"{_runtime()} can't run {use.node.op} with the batch first"
+@node_rule("kernel-limit", Severity.ERROR, When.RUNTIME, is_symptom=True)
+def kernel_limit(use: Use) -> Iterator[Problem]:
+    """The node is valid and has a kernel, but that does not implement what the node asks for."""
+    if use.schema is None or use.node.op not in ("RNN", "GRU", "LSTM"):
+        return
+    refusal, layout = f"{_runtime()} can't run {use.node.op}", use.attributes.get("layout")
+    if layout and layout.stored == 1:
         fix = "use layout=0, with a Transpose before and after"
-        yield Problem(use.at(attribute="layout"), message, fix)
+        yield Problem(use.at(attribute="layout"), f"{refusal} with the batch first", fix)
+    if use.node.attribute("hidden_size") is None:
+        yield Problem(use.at(), f"{refusal} without hidden_size", "add that attribute")
+    if use.node.op != "RNN" and "float64" in map(use.type_of, use.node.inputs[:1]):
+        yield Problem(use.at(input=0), f"{refusal} on float64", "export the model in float32")

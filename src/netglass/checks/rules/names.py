@@ -65,7 +65,13 @@ def defined_twice(scope: Scope) -> Iterator[Problem]:
                 place = "" if name in seen else " in an outer graph"
                 message = f"{quoted(name)} is already defined{place}"
                 at = scope.at_node(position, output=node.outputs.index(name), value=name)
-                yield Problem(at, message, fix)
+                first = scope.index.producer.get(name, position)
+                is_harmless = first != position and all(
+                    _is_constant(scope, n) for n in (first, position)
+                )
+                yield Problem(
+                    at, message, fix, Severity.WARNING if is_harmless and scope.main_graph else None
+                )
             seen.add(name)
 
 
@@ -89,12 +95,27 @@ def shadowed_name(scope: Scope) -> Iterator[Problem]:
 
 @rule("duplicate-node-name", Severity.ERROR, When.ALWAYS)
 def duplicate_node_name(scope: Scope) -> Iterator[Problem]:
-    """Two nodes of a graph have one name. onnxruntime refuses that, though onnx.checker doesn't."""
+    """Two nodes of a graph have one name. onnxruntime refuses that, though onnx.checker doesn't.
+
+    Only a warning if one of them is a Constant.
+    """
     first: dict[str, int] = {}
     for position, node in enumerate(scope.body.nodes):
-        if node.name and first.setdefault(node.name, position) != position:
-            message = f"node {first[node.name]} is named {quoted(node.name)} too"
-            yield Problem(scope.at_node(position), message, "rename one of them", fixable=True)
+        if node.name and (other := first.setdefault(node.name, position)) != position:
+            is_harmless = _is_constant(scope, position) or _is_constant(scope, other)
+            first[node.name] = position if _is_constant(scope, other) else other
+            yield Problem(
+                scope.at_node(position),
+                f"node {other} is named {quoted(node.name)} too",
+                "rename one of them",
+                Severity.WARNING if is_harmless else None,
+                fixable=True,
+            )
+
+
+def _is_constant(scope: Scope, position: int) -> bool:
+    """onnxruntime makes weights of those before it looks at names."""
+    return scope.body.nodes[position].op == "Constant"
 
 
 @rule("name-not-utf8", Severity.WARNING)

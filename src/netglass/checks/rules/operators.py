@@ -43,7 +43,10 @@ def unknown_operator(use: Use) -> Iterator[Problem]:
         message = f"{op_type} was withdrawn in opset {past[-1].since}; the model has {use.opset}"
         fix = f"use {_SUCCESSORS.get(op_type, 'its successor')}, or an older opset"
     else:
-        message, fix = f"{domain} has no operator {quoted(op_type)}", _what_was_meant(use)
+        message, fix = (
+            f"{domain} has no operator {op_type or 'without a name'}",
+            _what_was_meant(use),
+        )
     yield Problem(use.at(), message, fix)
 
 
@@ -100,7 +103,8 @@ def _arity(use: Use, side: str, names: list[str], ports: Sequence[Port]) -> Iter
         # An attribute that has since become an input is the cause, and is reported as that.
         if side == "output" or not any(port.name in use.attributes for port in ports[len(names) :]):
             message = f"{use.title} can't have {plural(len(names), side)}"
-            yield Problem(use.at(), message, f"its {side}s are: {port_list(ports)}")
+            severity = Severity.WARNING if use.becomes_weight and side == "input" else None
+            yield Problem(use.at(), message, f"its {side}s are: {port_list(ports)}", severity)
         return
     skipped = [
         (index, port)

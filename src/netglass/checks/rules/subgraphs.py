@@ -105,6 +105,21 @@ def _pairs(scope: Scope, held: _Held) -> Iterator[tuple[str, str, str, str]]:
             yield *ours, *source
 
 
+@rule("subgraph-shapes", Severity.ERROR, is_symptom=True)
+def subgraph_shapes(scope: Scope) -> Iterator[Problem]:
+    """The body of a Scan or SequenceMap declares an input with another shape than it is given."""
+    held = _held(scope)
+    if held is None or held.node.op_type not in ("Scan", "SequenceMap") or not scope.is_reached:
+        return
+    for value in held.graph.inputs:
+        if (fact := scope.fact(value.name)).contradicts(getattr(value.type, "shape", None)):
+            yield Problem(
+                held.outer.at_node(scope.holder, attribute=held.attribute),
+                f"{held.title} takes {quoted(value.name)} as {value.type}, and is given {fact}",
+                "correct the declaration, or remove its shape",
+            )
+
+
 @rule("outer-value-as-output", Severity.ERROR)
 def outer_value_as_output(scope: Scope) -> Iterator[Problem]:
     """A subgraph gives a value of an outer graph as its output, without a node in between."""

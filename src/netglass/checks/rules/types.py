@@ -20,9 +20,12 @@ def type_list(types: set[str] | frozenset[str]) -> str:
 
 @node_rule("type-not-allowed", Severity.ERROR)
 def type_not_allowed(use: Use) -> Iterator[Problem]:
-    """A value has a type that the operator does not take at this opset."""
+    """A value has a type that the operator does not take at this opset.
+
+    Only a warning for an output, whose type onnxruntime does not hold against the signature.
+    """
     seen = set()
-    if use.node.op_type == "Constant":  # onnxruntime makes it a weight before it looks.
+    if use.node.op == "Constant":  # Exporters have always put any type in one.
         return
     for side in ("inputs", "outputs"):
         for index, port, found in use.typed(side):
@@ -36,7 +39,8 @@ def type_not_allowed(use: Use) -> Iterator[Problem]:
                 f"{use.title} can't {'take' if is_input else 'give'} {found} "
                 f"as {port.name}, and {quoted(name)} is that",
                 _advice(use, side, index, port, found),
-                types=port.types | {found},
+                None if is_input else Severity.WARNING,
+                types=frozenset([found]),
             )
 
 

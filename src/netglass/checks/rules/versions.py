@@ -117,13 +117,14 @@ def duplicate_import(subject: Subject) -> Iterator[Problem]:
 
 @model_rule("ir-version-too-low", Severity.WARNING)
 def ir_version_too_low(subject: Subject) -> Iterator[Problem]:
-    """A weight is no input, which IR version 3 forbids. onnxruntime lets that pass."""
+    """A weight is no input, which IR version 3 forbids. An error if nothing reads it either."""
     model = subject.model
     if 0 < model.ir_version < _FIRST_IR_WITH_FREE_WEIGHTS and (graph := model.graph):
         inputs = {value.name for value in graph.inputs}
         if free := [each.name for each in graph.weights if each.name not in inputs]:
-            message = (
-                f"below IR version 4 each weight must be an input, and {quoted(free[0])} is not"
+            yield Problem(
+                _IR_VERSION,
+                f"below IR version 4 each weight must be an input, and {quoted(free[0])} is not",
+                f"set the IR version to {lowest_ir_version(model)}",
+                None if all(map(subject.scopes[0].is_used, free)) else Severity.ERROR,
             )
-            fix = f"set the IR version to {lowest_ir_version(model)}"
-            yield Problem(_IR_VERSION, message, fix)

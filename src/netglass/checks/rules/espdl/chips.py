@@ -33,9 +33,9 @@ def espdl_wrong_layout(network: Network) -> Iterator[Problem]:
     for stored, tag in wrong[:1]:
         yield Problem(
             stored.place,
-            f"the layout of {plural(len(wrong), 'weight')}, such as {tag} of {quoted(stored.name)}, "
-            f"is for {'esp32' if is_blocked else 'esp32s3 and esp32p4'}, "
-            f"not {network.subject.title}",
+            f"{quoted(stored.name)} has the layout {tag}, which is for "
+            f"{'esp32' if is_blocked else 'esp32s3 and esp32p4'}, not {network.subject.title} "
+            f"({plural(len(wrong), 'weight')} in all)",
             _export_for(network),
         )
 
@@ -68,7 +68,7 @@ def espdl_bias_range(network: Network) -> Iterator[Problem]:
 
 @chip_rule("espdl-other-rounding", Severity.WARNING, When.ESPDL)
 def espdl_other_rounding(network: Network) -> Iterator[Problem]:
-    """A model for the ESP32-S3 is to run on the ESP32-P4 or the reverse, and they round differently.
+    """A model for the ESP32-S3 is to run on the ESP32-P4, or the reverse. They round differently.
 
     No field names the chip, so this goes by the metadata `target` or by `s3` or `p4` in the path.
     """

@@ -8,9 +8,11 @@ from netglass.checks.findings import Severity
 from netglass.checks.network import Layer, Network
 from netglass.checks.registry import Problem, chip_rule
 from netglass.checks.subject import When
+from netglass.ops.espdl import OPERATORS
 from netglass.text import listing, quoted
 
-_COPYING = "Concat Split Slice Transpose Pad MaxPool InsertZeros Reshape Flatten Squeeze Unsqueeze Identity"
+_COPYING = "Concat Split Slice Transpose Pad MaxPool InsertZeros"
+_VIEWS = " ".join(op_type for op_type, operator in OPERATORS.items() if operator.is_view)
 
 
 def _product_exponents(layer: Layer) -> list[int]:
@@ -58,7 +60,7 @@ def espdl_negative_shift(network: Network) -> Iterator[Problem]:
 @chip_rule("espdl-exponent-mismatch", Severity.WARNING, When.ESPDL)
 def espdl_exponent_mismatch(network: Network) -> Iterator[Problem]:
     """An Add, a Sub or a copying operator changes the exponent, which only the simulator heeds."""
-    for layer in network.layers_of(f"Add Sub {_COPYING}"):
+    for layer in network.layers_of(f"Add Sub {_COPYING} {_VIEWS}"):
         inputs = (
             layer.node.inputs if layer.op in ("Add", "Sub", "Concat") else layer.node.inputs[:1]
         )

@@ -13,7 +13,7 @@ from netglass.model.dtypes import DType
 from netglass.ops.espdl import OPERATORS, RUNTIME
 from netglass.text import listing, quoted
 
-_WITH_CONSTANT_OPERANDS = ["Reshape", "Squeeze", "Unsqueeze", "Slice", "Split", "Gather", "Pad", "Resize"]
+_WITH_CONSTANT_OPERANDS = "Reshape Squeeze Unsqueeze Slice Split Gather Pad Resize"
 _NEEDED_ATTRIBUTES = {"Conv": ("strides", "dilations"), "Pad": ("mode",)}
 _SETTINGS: dict[str, dict[str, tuple[Any, ...]]] = {
     "Pad": {"mode": ("constant", "edge", "reflect")},
@@ -30,15 +30,27 @@ class _Breach(NamedTuple):
     """What the runtime can't run."""
     fix: str
     attribute: str | None = None
+    severity: Severity | None = None
 
 
 @chip_rule("espdl-limit", Severity.ERROR, When.CHIP)
 def espdl_limit(network: Network) -> Iterator[Problem]:
     """A node passes a limit of the runtime, such as a Conv in groups that is not depthwise."""
-    finders = [_rank, _operands, _groups, _settings, *[_as_exported] * network.subject.is_espdl]
+    finders = [
+        _rank,
+        _operands,
+        _groups,
+        _settings,
+        _explicit,
+        *[_as_exported] * network.subject.is_espdl,
+    ]
     for layer in network.layers:
-        for what, fix, attribute in (breach for find in finders for breach in find(layer)):
-            yield Problem(layer.at(attribute=attribute), f"{RUNTIME} can't run {what}", fix)
+        for what, fix, attribute, severity in (
+            breach for find in finders for breach in find(layer)
+        ):
+            yield Problem(
+                layer.at(attribute=attribute), f"{RUNTIME} can't run {what}", fix, severity
+            )
 
 
 def _rank(layer: Layer) -> Iterator[_Breach]:
@@ -50,7 +62,7 @@ def _rank(layer: Layer) -> Iterator[_Breach]:
 
 
 def _operands(layer: Layer) -> Iterator[_Breach]:
-    for name in layer.node.inputs[1:] if layer.op in _WITH_CONSTANT_OPERANDS else ():
+    for name in layer.node.inputs[1:] if layer.op in _WITH_CONSTANT_OPERANDS.split() else ():
         if name not in layer.network.constants and layer.scope.defines(name):
             yield _Breach(
                 f"{layer.op} with {quoted(name)} computed at run time", "make it constant"
@@ -78,21 +90,25 @@ def _settings(layer: Layer) -> Iterator[_Breach]:
         yield _Breach("Resize with a region of interest", "crop with Slice first", mapping)
 
 
+def _explicit(layer: Layer) -> Iterator[_Breach]:
+    names = _NEEDED_ATTRIBUTES.get(layer.op, ())
+    if missing := [name for name in names if layer.node.attribute(name) is None]:
+        # Before the export, a tool on the way may yet fill them in.
+        severity = None if layer.network.subject.is_espdl else Severity.WARNING
+        fix = "state the defaults in the ONNX model, since the runtime has none"
+        yield _Breach(f"{layer.op} without {listing(missing)}", fix, severity=severity)
+
+
 def _as_exported(layer: Layer) -> Iterator[_Breach]:
     """What only shows once the exporter has done its work."""
     op, data = layer.op, layer.shape(0)
-    for name in _NEEDED_ATTRIBUTES.get(op, ()):
-        if layer.node.attribute(name) is None:
-            yield _Breach(
-                f"{op} without {quoted(name)}", "set it in the ONNX model, and export again"
-            )
     if op == "Concat" and len(layer.node.inputs) < 2:
         yield _Breach("a Concat of one input", "remove the node")
     if op == "Pad" and layer.dtype(1) not in (DType.INT64, DType.UNDEFINED):
         yield _Breach(f"Pad with {layer.dtype(1)} pads", "give them as int64")
-    if op == "PRelu" and data and not layer.setting("lut", "") and (slope := layer.shape(1)):
-        if (len(data), len(slope)) != (4, 3):
-            yield _Breach("PRelu at these ranks", "give it an image, and a slope of [C,1,1]")
+    ranks = len(data or ()), len(layer.shape(1) or ())
+    if op == "PRelu" and not layer.setting("lut", "") and all(ranks) and ranks != (4, 3):
+        yield _Breach("PRelu at these ranks", "give it an image, and a slope of [C,1,1]")
     if op == "StreamingCache" and data and set(data[: layer.setting("frame_axis", 1)]) - {1}:
         yield _Breach(
             "a StreamingCache after axes that are not 1", "use a batch of 1", "frame_axis"

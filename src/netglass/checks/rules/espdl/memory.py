@@ -42,8 +42,8 @@ def espdl_memory(network: Network) -> Iterator[Problem]:
         advice = f"with param_copy=false the weights stay in flash, for {human_bytes(arena)} of RAM"
     yield Problem(
         Place(""),
-        f"{'it takes' if is_espdl else 'in int8 it would take'} about {human_bytes(flash)} of flash "
-        f"and {human_bytes(arena + weights)} of RAM: {human_bytes(arena)} for activations and "
-        f"{human_bytes(weights)} for weights",
+        f"{'it takes' if is_espdl else 'in int8 it would take'} an estimated "
+        f"{human_bytes(flash)} of flash and {human_bytes(arena + weights)} of RAM: "
+        f"{human_bytes(arena)} for activations and {human_bytes(weights)} for weights",
         advice,
     )

@@ -87,7 +87,7 @@ def _not_float32(network: Network) -> Iterator[Problem]:
         if declared.dtype and str(declared.dtype) != "float32":
             yield Problem(
                 network.scope.at(f"input[{position}]", value.name),
-                f"the input {quoted(value.name)} is {declared.dtype}, and esp-ppq quantises float32",
+                f"input {quoted(value.name)} is {declared.dtype}, and esp-ppq quantises float32",
                 "export the model in float32, and prepare the input in the firmware",
                 Severity.WARNING,
             )
@@ -115,7 +115,7 @@ def espdl_dynamic_shape(network: Network) -> Iterator[Problem]:
         if value.type and (shape is None or not all(isinstance(size, int) for size in shape)):
             yield Problem(
                 network.scope.at(f"input[{position}]", value.name),
-                f"the input {quoted(value.name)} is {value.type}, and a chip needs fixed sizes",
+                f"input {quoted(value.name)} is {value.type}, and a chip needs fixed sizes",
                 "fix them with `netglass edit --set-dim`, or give them here with --dim or --shape",
                 Severity.ERROR if network.subject.is_espdl else None,
             )

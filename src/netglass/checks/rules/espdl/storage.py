@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 from netglass.analysis.infer.facts import show_shape
@@ -19,8 +20,8 @@ from netglass.ops.espdl import CHANNELS_LAST, OPERATORS
 from netglass.text import quoted
 from netglass.wire.sources import Span
 
-EXPORT_AGAIN = "export the model again with a current esp-ppq"
-_ARITHMETIC = "Add Sub Mul Div"
+_EXPORT_AGAIN = "export the model again with a current esp-ppq"
+_ARITHMETIC = ("Add", "Sub", "Mul", "Div")
 _MOST_STEPS_BACK = 50
 
 
@@ -36,7 +37,7 @@ def espdl_damaged(network: Network) -> Iterator[Problem]:
         for index, name in enumerate(layer.node.outputs):
             if name not in listed:
                 message = f"{quoted(name)} has no value_info, so its type and exponent are unknown"
-                yield Problem(layer.at(output=index, value=name), message, EXPORT_AGAIN)
+                yield Problem(layer.at(output=index, value=name), message, _EXPORT_AGAIN)
     for stored in scope.stored:
         # A weight in the chip's order has its full length until it is read.
         raw = stored.parts[0].raw_data
@@ -45,7 +46,7 @@ def espdl_damaged(network: Network) -> Iterator[Problem]:
                 raw.source.view(0, 0)
             except TensorDataError as error:
                 message = f"the weight {quoted(stored.name)} can't be read: {error.detail}"
-                yield Problem(stored.place, message, EXPORT_AGAIN)
+                yield Problem(stored.place, message, _EXPORT_AGAIN)
 
 
 @chip_rule("espdl-table", Severity.ERROR, When.ESPDL)
@@ -54,7 +55,7 @@ def espdl_table(network: Network) -> Iterator[Problem]:
     for layer in network.layers:
         if layer.op in OPERATORS and (fault := _table_fault(layer)):
             name = layer.setting("lut", "")
-            yield Problem(layer.at(attribute="lut", value=name), fault, EXPORT_AGAIN)
+            yield Problem(layer.at(attribute="lut", value=name), fault, _EXPORT_AGAIN)
 
 
 def _table_fault(layer: Layer) -> str:
@@ -86,7 +87,7 @@ def espdl_bias_type(network: Network) -> Iterator[Problem]:
             message = (
                 f"the bias {quoted(bias.name)} is {bias.dtype}, and the runtime needs {wanted}"
             )
-            yield Problem(layer.at(input=2, value=bias.name), message, EXPORT_AGAIN)
+            yield Problem(layer.at(input=2, value=bias.name), message, _EXPORT_AGAIN)
 
 
 @chip_rule("espdl-constant-layout", Severity.ERROR, When.CHIP)
@@ -95,25 +96,22 @@ def espdl_constant_layout(network: Network) -> Iterator[Problem]:
 
     It then lands on the rows. A warning if it broadcasts all the same, or in an ONNX model.
     """
-    for layer in network.layers_of(_ARITHMETIC):
-        for index in (0, 1):
-            name, constant, image = layer.input(index), layer.shape(index), layer.shape(1 - index)
-            if name not in network.constants or not constant or len(image or ()) != 4:
-                continue
-            channels = constant[-3] if len(constant) >= 3 else 1
-            is_per_channel = constant[-3:] == (channels, 1, 1) and constant[:-3] in ((), (1,))
-            if channels != 1 and is_per_channel and _is_channels_last(layer, 1 - index):
-                assert image is not None
-                if not network.subject.is_espdl and _is_fused(layer, 1 - index):
-                    continue
-                runs = image[1] in (1, channels) or not network.subject.is_espdl
-                yield Problem(
-                    layer.at(input=index, label="has channels first", value=name),
-                    f"the constant {quoted(name)} {show_shape(constant)} is meant for the channels, "
-                    f"but on the chip they come last, so {layer.op} applies it to the rows",
-                    "fold it into a Conv, or use a depthwise 1x1 Conv in its place",
-                    Severity.WARNING if runs else None,
-                )
+    for layer, index in itertools.product(network.layers_of(" ".join(_ARITHMETIC)), (0, 1)):
+        name, constant, image = layer.input(index), layer.shape(index), layer.shape(1 - index)
+        if name not in network.constants or not constant or not image or len(image) != 4:
+            continue
+        is_per_channel = constant[:-3] in ((), (1,)) and constant[-2:] == (1, 1) and constant[2:]
+        if not is_per_channel or constant[-3] == 1 or not _is_channels_last(layer, 1 - index):
+            continue
+        is_exported = network.subject.is_espdl
+        if is_exported or not _is_fused(layer, 1 - index):
+            yield Problem(
+                layer.at(input=index, label="has its channels first", value=name),
+                f"the constant {quoted(name)} {show_shape(constant)} is meant for the channels, "
+                f"but on the chip the image is NHWC, so {layer.op} applies it to the rows",
+                "fold it into a Conv, or use a depthwise 1x1 Conv in its place",
+                None if is_exported and image[1] not in (1, constant[-3]) else Severity.WARNING,
+            )
 
 
 def _is_fused(layer: Layer, index: int) -> bool:
@@ -135,7 +133,7 @@ def _is_channels_last(layer: Layer, index: int) -> bool:
         inputs = [each for each in node.inputs if each not in layer.network.constants]
         operator = OPERATORS.get(node.op)
         keeps_axes = operator and (
-            operator.overwrites or node.op in f"{_ARITHMETIC} Concat Pad".split()
+            operator.overwrites or node.op in (*_ARITHMETIC, "Concat", "Pad")
         )
         if not (inputs and keeps_axes):
             return False
