@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from netglass.checks.findings import Report
 from netglass.cli import options
-from netglass.cli.output import report, show, show_json
+from netglass.cli.output import report, section, show, show_json, table
 from netglass.cli.progress import progress_bar
 from netglass.cli.writing import output_form, show_written
 from netglass.convert.models import save
-from netglass.edit.applying import EditError, apply
+from netglass.edit.applying import Edited, EditError, apply
 from netglass.edit.steps import FLAGS, Step, parse
 
+if TYPE_CHECKING:
+    from netglass.compare.outputs import ValueComparison
+
 EXIT_REFUSED = 1
+
+
+def _settings(form: str) -> dict[str, Any]:
+    return {"metavar": form, "multiple": True} if form else {"is_flag": True}
 
 
 class _Edits(click.Command):
@@ -23,14 +31,7 @@ class _Edits(click.Command):
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.params[2:2] = (
-            click.Option(
-                [name],
-                metavar=flag.form or None,
-                is_flag=not flag.form,
-                multiple=bool(flag.form),
-                expose_value=False,
-                help=flag.help,
-            )
+            click.Option([name], expose_value=False, help=flag.help, **_settings(flag.form))
             for name, flag in FLAGS.items()
         )
 
@@ -48,29 +49,51 @@ class _Edits(click.Command):
 @click.argument("source", metavar="IN", type=options.FILE)
 @click.option("-o", "--output", metavar="OUT", type=options.FILE, required=True, help="May be IN.")
 @click.option("--force", is_flag=True, help="Write the result even if it has a new error.")
+@click.option("--verify", is_flag=True, help="Run the model before and after, and compare.")
+@options.size_options
 @options.json_option
 @options.reading_options
 def command(
-    source: str, output: str, steps: list[Step], force: bool, as_json: bool, **reading: Any
+    source: str,
+    output: str,
+    steps: list[Step],
+    force: bool,
+    verify: bool,
+    dims: dict[str, int],
+    shapes: dict[str, list[int]],
+    as_json: bool,
+    **reading: Any,
 ) -> None:
     """Change a model. Edits may be repeated, and are made in the order given.
 
     The result is checked. If it has an error that IN did not, nothing is written and the exit
-    status is 1.
+    status is 1. Within a name, write \\= for = and \\, for a comma.
     """
     if not steps:
         raise click.UsageError("name at least one edit, such as --rename OLD=NEW")
     output_form(output)
-    edits = parse(steps)
+    edits, model = parse(steps), options.open_model(source, reading)
     try:
-        edited = apply(options.open_model(source, reading), edits, force=force)
+        edited = apply(model, edits, force=force, verify=verify, dims=dims, shapes=shapes)
     except EditError as error:
         report("error", str(error))
+        if as_json:
+            show_json(Edited(model, [], list(error.findings), []).to_dict() | {"written": []})
         raise click.exceptions.Exit(EXIT_REFUSED) from None
     with progress_bar(f"writing {output}") as progress:
         written = save(edited.model, output, progress=progress)
     if as_json:
-        show_json({"changes": edited.changes, "written": list(map(str, written))})
+        show_json(edited.to_dict() | {"written": list(map(str, written))})
         return
-    show(edited.changes or ["nothing to change"])
+    rows = table(map(_row, edited.outputs), "<<", labels=True)
+    show([*(edited.changes or ["nothing to change"]), *section("Before and after", rows)])
+    for finding, repeats in Report(edited.findings).folded():
+        more = f"\n  and {len(repeats):,} more of this kind" if repeats else ""
+        report(*f"{finding}{more}".split(": ", 1))
     show_written(written)
+
+
+def _row(output: ValueComparison) -> tuple[str, str]:
+    from netglass.edit.verifying import outcome
+
+    return output.name, outcome(output)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from netglass.errors import UsageError
 from netglass.formats import forms, saving
+from netglass.formats.paths import as_path
 from netglass.model.model import Model, checked
 from netglass.wire.atomic import Progress, replacing
 
@@ -36,7 +37,7 @@ def save(
     a data file. ESP-DL is lowered to ONNX for the chip `target`, or stays ESP-DL, encrypted as it
     was unless `encrypt` is a key or False. Gives the paths written: the model's, then its data's.
     """
-    file = Path(path)
+    file = as_path(path, "a file object takes bytes: file.write(ng.to_bytes(model, inline=True))")
     if format is None and file.suffix.lower() in _OTHER_SUFFIXES:
         raise forms.unknown_suffix(file)
     form = forms.form_named(format) if format else forms.form_by_suffix(file) or _own_form(model)

@@ -6,16 +6,17 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import IO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from netglass.analysis.weights import with_distinct_names
 from netglass.errors import UsageError, warn
+from netglass.formats.paths import as_path
 from netglass.model.arrays import wide_dtype
 from netglass.model.dtypes import DType
-from netglass.model.tensor import AnyTensor
+from netglass.model.tensor import AnyTensor, Tensor
 from netglass.text import listing, plural, printable, quoted, unicode_safe
 from netglass.wire.atomic import replacing
 
@@ -39,27 +40,42 @@ _SAFETENSORS_TYPES = {
 }
 
 
-def export_tensors(tensors: Mapping[str, AnyTensor], path: str | os.PathLike[str]) -> None:
-    """Write tensors by name in the form that `path` ends in. Sparse ones are written dense.
+def export_tensors(
+    tensors: Mapping[str, AnyTensor | ArrayLike], path: str | os.PathLike[str]
+) -> None:
+    """Write tensors or arrays by name, in the form that `path` ends in.
 
-    A type that the form lacks is widened, which changes no value, with a warning.
+    Sparse ones are written dense. A type that the form lacks is widened, which changes no value,
+    with a warning.
     """
-    target = Path(path)
+    target, named = as_path(path, "the ending of its name chooses the form"), _as_tensors(tensors)
     write = _WRITERS.get(target.suffix.lower())
     if write is None:
         raise UsageError(
             f"can't tell how to export to {target}",
             help=f"end the name in {listing(list(_WRITERS), last='or')}",
         )
-    if write is _write_npy and len(tensors) != 1:
+    if write is _write_npy and len(named) != 1:
         raise UsageError(
-            f"a .npy file holds one tensor, not {len(tensors):,}",
+            f"a .npy file holds one tensor, not {len(named):,}",
             help="name one, or export to .npz or .safetensors",
         )
-    for tensor in tensors.values():
+    for tensor in named.values():
         next(tensor.blocks(), None)  # Most faults show here, before gigabytes are written.
     with replacing(target) as file:
-        write(tensors, file)
+        write(named, file)
+
+
+def _as_tensors(given: Mapping[str, AnyTensor | ArrayLike]) -> dict[str, AnyTensor]:
+    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+        raise UsageError(
+            f"expected a mapping of names to tensors, not this {type(given).__name__}",
+            help='give {"name": tensor}, or ng.named_tensors(model) for all of a model\'s',
+        )
+    return {
+        name: each if isinstance(each, AnyTensor) else Tensor.from_numpy(each, name)
+        for name, each in given.items()
+    }
 
 
 def _write_npy(tensors: Mapping[str, AnyTensor], file: IO[bytes]) -> None:

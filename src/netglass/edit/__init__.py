@@ -8,6 +8,7 @@ from netglass.edit.applying import Edited, EditError, apply
 from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
+from netglass.edit.edits.fix import Fix
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -28,6 +29,7 @@ __all__ = [
     "Edited",
     "Extract",
     "ExtractNodes",
+    "Fix",
     "MergeWeights",
     "Prune",
     "RemoveNode",

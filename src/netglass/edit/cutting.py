@@ -10,7 +10,6 @@ from netglass.edit.liveness import Unneeded
 from netglass.edit.places import Place
 from netglass.edit.references import forget_values, remove_weights, rename_values, unused_names
 from netglass.errors import UsageError
-from netglass.formats.onnx.compaction import compact
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.index import output_names, reads
 from netglass.model.types import TensorType
@@ -52,7 +51,7 @@ def cut(draft: Draft, place: Place, inputs: Sequence[Named], outputs: Sequence[N
         draft.say("removed the training graphs")
     Unneeded(draft.model).remove()
     _drop_unread_inputs(graph, asked)
-    compact(draft.model)
+    draft.drop_unused_data()
     _tidy(draft, old_inputs)
     whole = "" if place.outer else f" of {count:,}"
     draft.say(f"kept {len(graph.nodes):,}{whole} nodes and {plural(len(graph.weights), 'weight')}")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, ClassVar
 from netglass.checks.findings import Finding
 from netglass.edit.copying import copied
 from netglass.errors import UsageError
+from netglass.formats.onnx.compaction import compact
+from netglass.formats.onnx.placement import external_tensors
 from netglass.model.graph import Graph
 from netglass.model.model import Model
 
@@ -45,6 +47,11 @@ class Draft:
 
     def former_name(self, name: str) -> str:
         return self.former_names.get(name, name)
+
+    def drop_unused_data(self) -> None:
+        """Keep the bytes of weights that were removed out of the data file."""
+        if len(external_tensors(self.model)) < len(external_tensors(self.original)):
+            compact(self.model)
 
     def drop_test_vectors(self) -> None:
         if self.graph.test_inputs or self.graph.test_outputs:

@@ -14,6 +14,7 @@ from netglass.edit.draft import Edit
 from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
+from netglass.edit.edits.fix import Fix
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -72,6 +73,7 @@ FLAGS = {
     "--sort": Flag("", Sort, "Put the nodes in an order that can run."),
     "--merge-weights": Flag("", MergeWeights, "Keep one of each set of equal weights."),
     "--strip-docs": Flag("", StripDocs, "Remove doc strings and exporters' stack traces."),
+    "--fix": Flag("", Fix, "Repair what `check` marks as fixable."),
 }
 
 _LIST = "A,B"
@@ -137,7 +139,8 @@ def parse(steps: Iterable[Edit | tuple[str, str]]) -> list[Edit]:
     """The edits that steps stand for. `--inputs` and `--outputs` side by side make one cut."""
     edits: list[Edit] = []
     cut: Extract | None = None
-    for step in [steps] if isinstance(steps, Edit | Step) else steps:
+    is_lone = isinstance(steps, str | Step) or not isinstance(steps, Iterable)
+    for step in [steps] if is_lone else steps:
         if isinstance(step, Edit):
             edit, cut = step, None
         elif not isinstance(edit := _as_step(step).edit(), Extract):

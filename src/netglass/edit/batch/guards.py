@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
+from copy import copy
+
+from netglass.analysis.infer.call import ShapeConflictError
 from netglass.analysis.infer.facts import Fact
 from netglass.edit.batch.axes import works_along
 from netglass.edit.batch.plan import Harm, ObstacleError
-from netglass.edit.batch.rows import counts_rows, is_batched, rows_of, shape_within, with_rows
+from netglass.edit.batch.rows import (
+    counts_rows,
+    is_batched,
+    resized,
+    rows_of,
+    shape_within,
+    with_rows,
+)
 from netglass.edit.batch.visit import Visit
 
 _ACROSS = "works across the batch axis"
+_UNLIKELY_SIZE = 10_007
 
 
 def require_other_axes(visit: Visit) -> None:
     if any(works_along(visit.call, slot, rows.axis) for slot, rows in visit.batched.items()):
+        if 1 in visit.batched and visit.call.node.op_type.startswith(("Gather", "Scatter")):
+            raise ObstacleError(Harm.HIDES, "picks rows by indices that it computes")
         raise ObstacleError(Harm.MIXES, _ACROSS)
 
 
@@ -22,6 +35,7 @@ def unmixed(visit: Visit) -> list[Fact]:
     [(per_row, outer), *others] = {(rows.per_row, rows.outer) for rows in visit.batched.values()}
     if others:
         raise ObstacleError(Harm.MIXES, "pairs each row with parts of others")
+    _require_alignment(visit)
     outputs, fresh = visit.outputs(), visit.tracer.fresh_names
     for position, (name, fact) in enumerate(zip(visit.call.node.outputs, outputs, strict=False)):
         rows = rows_of(fact)
@@ -33,6 +47,18 @@ def unmixed(visit: Visit) -> list[Fact]:
         elif name:
             raise ObstacleError(Harm.MIXES, _ACROSS)
     return outputs
+
+
+def _require_alignment(visit: Visit) -> None:
+    """Inference lets a symbol meet any number, so it is tried with a number that meets none."""
+    trial = copy(visit)
+    for slot, rows in visit.batched.items() if visit.call.inputs[1:] else ():
+        if (fact := visit.call.input(slot)).shape:
+            trial.assume(slot, resized(fact, rows.axis, rows.per_row * _UNLIKELY_SIZE))
+    try:
+        trial.outputs()
+    except ShapeConflictError:
+        raise ObstacleError(Harm.FAILS, "pairs the batch axis with one of another kind") from None
 
 
 def require_no_count(visit: Visit) -> None:

@@ -110,9 +110,11 @@ def _repeat(visit: Visit, slot: int, axis: int, rows: Rows) -> None:
     per_row = rows.per_row if isinstance(rows.per_row, int) else None
     # Where rows are interleaved, tiling is right only for what is equal all along the axis.
     period = per_row if rows.outer == 1 else 1
-    if not is_whole and not (per_row and period and _repeats(call.frame, name, axis, period)):
-        raise ObstacleError(Harm.FAILS, f"reads {quoted(name)}, which differs from row to row")
-    visit.patch(slot, Repeat(axis, len(shape), None if former == 1 else per_row))
+    if is_whole or (per_row and period and _repeats(call.frame, name, axis, period)):
+        visit.patch(slot, Repeat(axis, len(shape), None if former == 1 else per_row))
+    else:
+        reason = f"reads {quoted(name)}, which may differ from row to row"
+        visit.objection = ObstacleError(Harm.FAILS, reason)
     visit.assume(slot, with_rows(call.input(slot), axis, rows.per_row, rows.outer))
 
 

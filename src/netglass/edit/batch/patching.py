@@ -34,13 +34,13 @@ class Patcher:
 
     def run(self) -> None:
         patches = self._without_constants_changed_in_place(self._plan.patches)
-        for key, self._place in self._places.items():
-            own: dict[int, list[Patch]] = {}
-            for patch in (each for each in patches if id(each.body) == key):
-                own.setdefault(patch.position, []).append(patch)
-            self._new_nodes, self._shared = [], {}
-            for position, node in enumerate(self._place.body.nodes):
-                for patch in own.get(position, ()):
+        by_node: dict[int, list[Patch]] = {}
+        for patch in patches:
+            by_node.setdefault(id(patch.body.nodes[patch.position]), []).append(patch)
+        for place in self._places.values():
+            self._place, self._new_nodes, self._shared = place, [], {}
+            for node in place.body.nodes:
+                for patch in by_node.get(id(node), ()):
                     node.inputs[patch.slot] = self._patched(node.inputs[patch.slot], patch)
                 self._new_nodes.append(node)
             self._place.body.nodes = self._new_nodes
@@ -69,11 +69,11 @@ class Patcher:
             return None
         values = tensor.numpy().tolist()
         if isinstance(self._size, int):
-            values[change.index] = values[change.index] * self._size // self._plan.former_size
+            values[change.at] = values[change.at] * self._size // self._plan.former_size
         elif change.free is None:
             return None
         else:
-            values[change.index] = change.free
+            values[change.at] = change.free
         return tensor, tuple(values)
 
     def _patched(self, name: str, patch: Patch) -> str:
@@ -86,11 +86,11 @@ class Patcher:
         if wish := self._scaled_constant(patch):
             return self._constant(wish[1], wish[0].dtype, f"{name}_batched")
         like = change.dtype
-        factors = self._factors(change.index, change.length, patch.witness)
+        factors = self._factors(change.at, change.length, patch.witness)
         if like is not DType.INT64:
             factors = self._node("Cast", factors, to=int(like))
         scaled = self._node("Mul", name, factors)
-        divisors = _ones_but(change.index, change.length, former)
+        divisors = _ones_but(change.at, change.length, former)
         return scaled if former == 1 else self._node("Div", scaled, self._constant(divisors, like))
 
     def _factors(self, index: int, length: int, witness: Witness) -> str:

@@ -23,7 +23,7 @@ class Witness(NamedTuple):
 class Scale(NamedTuple):
     """One number in an input of sizes has to grow with the batch."""
 
-    index: int
+    at: int
     length: int
     dtype: DType
     free: int | None

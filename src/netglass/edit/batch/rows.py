@@ -18,6 +18,12 @@ class Interleaved(Expr):
         super().__init__(size.terms)
         self.outer = outer
 
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) and self.outer == getattr(other, "outer", 1)
+
+    def __hash__(self) -> int:
+        return hash((self.text, self.outer))
+
 
 class Rows(NamedTuple):
     axis: int
@@ -32,6 +38,7 @@ class Batching(NamedTuple):
     """What it takes to compare a model's results with those at its former batch size."""
 
     former_size: int
+    size: int | str
     rows: dict[str, Rows]
 
 
@@ -77,4 +84,4 @@ def quotient(size: Size, divisor: Size) -> Size | None:
     if divisor == 0:
         return None
     result = size // divisor
-    return result if result * divisor == size else None
+    return result if result * divisor - size == 0 else None

@@ -112,8 +112,8 @@ def slice_(visit: Visit) -> list[Fact]:
     """A slice that takes all of the batch axis may end at its baked size."""
     call, rows = visit.call, _rows_of_data(visit)
     starts, ends = call.numbers("starts", 1) or (), call.numbers("ends", 2) or ()
-    axes = call.numbers("axes", 3) or range(len(starts))
-    axes = [normal_axis(axis, len(call.shape(0))) for axis in axes]
+    given = call.numbers("axes", 3) or range(len(starts))
+    axes = [normal_axis(axis, len(call.shape(0))) for axis in given]
     if rows.axis in axes:
         index, whole = axes.index(rows.axis), rows.per_row * visit.tracer.former_size()
         if starts[index] != 0 or (call.numbers("", 4) or [1] * len(axes))[index] != 1:

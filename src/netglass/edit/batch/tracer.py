@@ -131,21 +131,23 @@ class Tracer(Engine):
 
     def _trace(self, shape_rule: Rule | None, call: Call) -> Result | list[Result]:
         self._progress += 1
+        self.fresh()  # Or else inference would recall this result for the next node like it.
         notes = self.frames.setdefault(call.frame, _Notes())
         rule = _RULES.get(call.node.op_type, unmixed) if shape_rule else unmixed
+        results: list[Result] | None = None
         if rule is paired.control or any(map(is_batched, call.inputs)):
             visit = Visit(self, call, shape_rule)
             try:
-                outputs = rule(visit)
-            except ObstacleError as obstacle:
-                harm, reason = obstacle.harm, str(obstacle)
-            except ShapeConflictError as conflict:
-                harm, reason = Harm.FAILS, f"would fail: {conflict}"
-            except MALFORMED:
-                harm, reason = Harm.HIDES, "depends on sizes that can't be worked out"
-            else:
+                results, obstacle = [*rule(visit)], visit.objection
                 notes.patches += visit.patches
-                return list(outputs)
-            where, message = f"{call.frame.path}.node[{call.position}]", node_label(call.node)
-            notes.obstacles.append(Obstacle(harm, where, f"{message} {reason}", self._progress))
-        return shape_rule(call) if shape_rule else None
+            except ObstacleError as error:
+                obstacle = error
+            except ShapeConflictError as conflict:
+                obstacle = ObstacleError(Harm.FAILS, f"would fail: {conflict}")
+            except MALFORMED:
+                obstacle = ObstacleError(Harm.HIDES, "depends on sizes that can't be worked out")
+            if obstacle is not None:
+                where = f"{call.frame.path}.node[{call.position}]"
+                message = f"{node_label(call.node)} {obstacle}"
+                notes.obstacles.append(Obstacle(obstacle.harm, where, message, self._progress))
+        return results or (shape_rule(call) if shape_rule else None)

@@ -24,6 +24,8 @@ class Visit:
         self.call = call
         self._shape_rule = shape_rule
         self.patches: list[Patch] = []
+        self.objection: ObstacleError | None = None
+        """An obstacle past which the rows can still be followed."""
 
     @property
     def batched(self) -> dict[int, Rows]:

@@ -20,7 +20,6 @@ from netglass.edit.references import (
     unused_names,
 )
 from netglass.formats.espdl.layouts import laid_out_weights
-from netglass.formats.onnx.compaction import compact
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.index import output_names
@@ -64,7 +63,7 @@ class MergeWeights(Edit):
                 merged.setdefault(weight.place, {})[weight.tensor.name] = name
         _redirect(draft, merged)
         if dropped:
-            compact(draft.model)
+            draft.drop_unused_data()
             draft.say(f"removed {weight_count(dropped)} that others duplicate")
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.liveness import Unneeded
 from netglass.edit.places import places
-from netglass.formats.onnx.compaction import compact
 from netglass.text import plural
 
 
@@ -19,7 +18,7 @@ class Prune(Edit):
         if unneeded := Unneeded(draft.model):
             unneeded.remove()
             draft.say(f"removed {unneeded} that no output needs")
-            compact(draft.model)
+            draft.drop_unused_data()
         stale = 0
         for place in places(draft.model):
             declared = place.body.value_info

@@ -11,6 +11,7 @@ from netglass.formats.espdl import containers
 from netglass.formats.espdl.files import build_pack, is_pack, read_model
 from netglass.formats.espdl.keys import Key, read_key
 from netglass.formats.inputs import open_input
+from netglass.formats.paths import as_path
 from netglass.text import listing, quoted
 from netglass.wire.atomic import Replacement, replacing
 
@@ -30,8 +31,10 @@ def pack(
     if kind not in containers.PACK_KINDS:
         raise UsageError(f"a pack is {listing(containers.PACK_KINDS, last='or')}, not {kind!r}")
     members: dict[str, bytes] = {}
-    paths = [models] if isinstance(models, str | os.PathLike) else models
-    for model in sorted(map(Path, paths), key=lambda each: each.name):
+    target = as_path(path, "name the pack to write")
+    given = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
+    advice = "a member is named after its file, so ng.save the model and give that path"
+    for model in sorted((as_path(each, advice) for each in given), key=lambda each: each.name):
         data = _read(model)
         if not data.startswith(b"EDL"):
             what = "a pack itself: unpack it first" if is_pack(data) else "not an ESP-DL model"
@@ -44,14 +47,14 @@ def pack(
     if not members:
         raise UsageError("a pack needs at least one model")
     packed = build_pack(members, kind, version, None if key is None else read_key(key))
-    with replacing(Path(path)) as file:
+    with replacing(target) as file:
         file.write(packed)
     return list(members)
 
 
 def unpack(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list[Path]:
     """Write each member of a pack to `folder`, as it is, and give the paths."""
-    data = _read(Path(path))
+    data, home = _read(as_path(path, "name the pack")), as_path(folder, "name the folder")
     if not is_pack(data):
         raise UsageError(f"{path} is not an ESP-DL pack", file=os.fspath(path))
     members = containers.read_pack(data, os.fspath(path)).members
@@ -60,9 +63,9 @@ def unpack(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list
     if len(set(names)) < len(names) or not all(n.strip(".") and n.isprintable() for n in names):
         advice = "take them out one by one: netglass convert PACK OUT.espdl --member 0"
         raise UsageError(f"the members of {path} have names unfit for files", help=advice)
-    targets = [Path(folder, name) for name in names]
+    targets = [home / name for name in names]
     with file_errors("create", folder):
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
     with Replacement() as replacement:
         files = zip(targets, members.values(), strict=True)
         replacement.commit([(replacement.write(to, [bytes(file)]), to) for to, file in files])

@@ -53,15 +53,19 @@ def compact(model: Model) -> int:
 
 def _compact(source: Source, tensors: list[Tensor]) -> int:
     try:
-        spans = [tensor.external_span() for tensor in tensors]
+        stored = [(tensor.external_span(), tensor) for tensor in tensors]
     except TensorDataError:
         return 0
+    stored.sort(key=lambda pair: pair[0].offset)
     layout = DataLayout()
-    offsets = list(map(layout.add, spans))
+    # No tensor gets a coarser alignment than it had, so none moves further out.
+    offsets = [
+        layout.add(span, coarsest_unit=span.offset & -span.offset or 1) for span, _ in stored
+    ]
     if layout.size >= source.size:
         return 0
     joined = DataFile(_Joined(layout.blobs, source.name))
-    for tensor, span, offset in zip(tensors, spans, offsets, strict=True):
+    for (span, tensor), offset in zip(stored, offsets, strict=True):
         tensor.external_data = external_entries(tensor, location_of(tensor), offset, len(span))
         tensor.data_file = joined
     return source.size - layout.size

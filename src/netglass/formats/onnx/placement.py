@@ -43,13 +43,13 @@ class DataLayout:
         self.size = 0
         self._offsets: dict[tuple[Source, int, int], int] = {}
 
-    def add(self, data: Blob) -> int:
+    def add(self, data: Blob, *, coarsest_unit: int = _WINDOWS_MAPPING_BYTES) -> int:
         """Gives its offset. Tied weights share their bytes, and go on doing so."""
         key = (data.source, data.offset, data.length) if isinstance(data, Span) else None
         if key in self._offsets:
             return self._offsets[key]
         unit = _WINDOWS_MAPPING_BYTES if len(data) >= _LARGE_TENSOR_BYTES else _PAGE_BYTES
-        offset = self.size + -self.size % unit
+        offset = self.size + -self.size % min(unit, coarsest_unit)
         self.blobs += bytes(offset - self.size), data
         self.size = offset + len(data)
         if key is not None:

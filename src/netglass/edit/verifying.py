@@ -1,0 +1,193 @@
+"""Running a model before and after its edits, on inputs that mean the same to both."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from netglass.analysis.espdl import chips_by_weights
+from netglass.checks.findings import Finding, Severity
+from netglass.compare.distance import Tolerance
+from netglass.compare.outputs import USUAL_TOLERANCE, ValueComparison, compare_values
+from netglass.edit.batch.rows import Batching
+from netglass.edit.copying import copied
+from netglass.edit.declarations import Inferred
+from netglass.edit.draft import Draft
+from netglass.edit.edits.add_outputs import AddOutputs
+from netglass.edit.edits.set_dim import replace_symbol, with_dim
+from netglass.edit.places import defined_names
+from netglass.errors import RunError
+from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.graph import Node, ValueInfo
+from netglass.model.index import output_names
+from netglass.model.model import Model
+from netglass.model.types import Dim, Type, known_dim
+from netglass.model.walk import bodies
+from netglass.run.feeds import make_feeds
+from netglass.run.lower import lower
+from netglass.run.runtime import run_model
+from netglass.text import quoted
+
+_BATCHES_WHEN_FREE = 3
+_MOST_BATCHES = 8
+"""A larger batch repeats the rows of these."""
+_RANDOM = ("Random", "Bernoulli", "Multinomial")
+
+
+class _NotComparableError(Exception):
+    """The original can't say what the edited model should give. Its text says why."""
+
+
+class Verifier:
+    """The original runs first, and gives the values that the edited model starts from and ends at.
+
+    After a change of the batch size it runs several times, and its rows are joined.
+    """
+
+    def __init__(
+        self, draft: Draft, dims: Mapping[str, int], shapes: Mapping[str, Sequence[int]]
+    ) -> None:
+        self._draft = draft
+        self._dims = dims
+        self._shapes = shapes
+        self._batching = draft.batching or Batching(1, 1, {})
+        size = self._batching.size
+        free = self._batching.former_size * _BATCHES_WHEN_FREE
+        self._batch_size = dims.get(size, free) if isinstance(size, str) else size
+        self._probe = Draft(draft.original)
+
+    def run(self, *, must_agree: bool) -> tuple[list[ValueComparison], list[Finding]]:
+        draft, names = self._draft, output_names(self._draft.graph)
+        try:
+            expected = self._original_values()
+        except _NotComparableError as reason:
+            self._run(draft.model, make_feeds(draft.model, dims=self._dims, shapes=self._shapes))
+            return [ValueComparison(name, None, f"runs; {reason}") for name in names], []
+        feeds = {value.name: expected[value.name] for value in draft.graph.required_inputs}
+        try:
+            results = self._run(draft.model, feeds)
+        except RunError as error:
+            return [], [_fault("does-not-run", "graph", f"it no longer runs: {error.detail}")]
+        outputs, faults = [], []
+        for position, name in enumerate(names):
+            if name not in expected:
+                outputs.append(ValueComparison(name, None, "runs; the original can't give it"))
+                continue
+            tolerance = _batch_tolerance(expected[name]) if draft.batching else USUAL_TOLERANCE
+            outputs.append(compare_values(name, expected[name], results[name], tolerance))
+            if must_agree and not outputs[-1].agrees:
+                message = f"{quoted(name)} has changed: {outcome(outputs[-1])}"
+                faults.append(_fault("changed-output", f"graph.output[{position}]", message))
+        return outputs, faults
+
+    def _original_values(self) -> dict[str, Any]:
+        """By their names in the edited model."""
+        draft, probe = self._draft, self._probe
+        inputs, known = draft.graph.required_inputs, defined_names(probe.graph)
+        if any(draft.former_name(value.name) not in known for value in inputs):
+            raise _NotComparableError("its inputs were inside a subgraph of the original")
+        if draft.batching and _random_nodes(draft.model):
+            raise _NotComparableError("its random numbers depend on the batch size")
+        dims, shapes = self._size_inputs()
+        names = [*(value.name for value in inputs), *output_names(draft.graph)]
+        former = {name: old for name in names if (old := draft.former_name(name)) in known}
+        fed = {value.name for value in probe.graph.required_inputs}
+        AddOutputs([old for old in former.values() if old not in fed]).run(probe)
+        first = make_feeds(probe.model, dims=dims, shapes=shapes)
+        shared = {name: value for name, value in first.items() if name not in self._batching.rows}
+        count = min(-(-self._batch_size // self._batching.former_size), _MOST_BATCHES)
+        others = (
+            make_feeds(probe.model, given=shared, dims=dims, shapes=shapes, seed=seed)
+            for seed in range(1, count)
+        )
+        try:
+            runs = [feeds | self._run(probe.model, feeds) for feeds in (first, *others)]
+        except RunError:
+            raise _NotComparableError("the original does not") from None
+        return {name: self._joined(old, [run[old] for run in runs]) for name, old in former.items()}
+
+    def _size_inputs(self) -> tuple[dict[str, int], dict[str, Sequence[int]]]:
+        """Declare the original's inputs at sizes that suit both. Gives the sizes not used up."""
+        probe, used = self._probe, {self._batching.size}
+        old_inputs = {value.name: value for value in probe.graph.required_inputs}
+        inferred, inputs = Inferred(probe.model), self._draft.graph.required_inputs
+        shapes = {self._draft.former_name(name): shape for name, shape in self._shapes.items()}
+        for new in inputs:
+            name, declared = self._draft.former_name(new.name), _shape(new.type)
+            sizes = (self._dims.get(dim, dim) for dim in declared)
+            wanted: list[Any] = list(shapes.pop(name, sizes) if declared else ())
+            if (rows := self._batching.rows.get(name)) and rows.axis < len(wanted):
+                is_own_axis = rows.per_row == 1
+                if is_own_axis and isinstance(size := wanted[rows.axis], int):
+                    self._batch_size = size
+                wanted[rows.axis] = self._batching.former_size if is_own_axis else None
+            had = _shape(inferred.type_of(probe.graph, name))
+            for axis, (was, now) in enumerate(zip(had, wanted, strict=False)):
+                if isinstance(now, int):
+                    used.add(declared[axis] if axis < len(declared) else now)
+                    self._settle(old_inputs.get(name), axis, was, now)
+        return {dim: size for dim, size in self._dims.items() if dim not in used}, shapes
+
+    def _settle(self, value: ValueInfo | None, axis: int, was: Dim, now: int) -> None:
+        """Make an axis of an input, or of an inner value, `now` long in the original."""
+        if isinstance(was, str):
+            replace_symbol(self._probe.model, was, now)
+        elif was is None and value is not None:
+            value.type = with_dim(value.type, axis, now)
+        elif was not in (None, now):
+            raise _NotComparableError("the original takes other sizes")
+
+    def _run(self, model: Model, feeds: Mapping[str, Any]) -> dict[str, Any]:
+        """As written and with fixed seeds, so that equal nodes give equal numbers."""
+        if model.format == "espdl":  # Any chip will do, if it is the same for both.
+            model = lower(model, target=chips_by_weights(self._probe.graph).chips[0].name)
+        model = copied(model)
+        for node in _random_nodes(model):
+            if node.attribute("seed") is None:
+                node.attributes.append(Attribute("seed", AttributeType.FLOAT, 1.0))
+        return run_model(model, feeds, optimize=False)
+
+    def _joined(self, name: str, values: list[Any]) -> Any:
+        """One value from those of several runs, with as many rows as the new batch has."""
+        if (rows := self._batching.rows.get(name)) is None:
+            return values[0]
+        if not isinstance(rows.outer, int) or not isinstance(values[0], np.ndarray):
+            raise _NotComparableError(f"the rows of {quoted(name)} can't be told apart")
+        before, after = values[0].shape[: rows.axis], values[0].shape[rows.axis + 1 :]
+        split = (*before, rows.outer, self._batching.former_size, -1, *after)
+        joined = np.concatenate([value.reshape(split) for value in values], rows.axis + 1)
+        chosen = joined.take(np.arange(self._batch_size), rows.axis + 1, mode="wrap")
+        return chosen.reshape(*before, -1, *after)
+
+
+def _shape(declared: Type | None) -> list[Any]:
+    return [known_dim(dim) for dim in getattr(declared, "shape", None) or ()]
+
+
+def _random_nodes(model: Model) -> list[Node]:
+    return [node for body in bodies(model) for node in body.nodes if node.op.startswith(_RANDOM)]
+
+
+def _batch_tolerance(expected: Any) -> Tolerance:
+    """Kernels then sum in another order, and errors grow with the largest value."""
+    if not isinstance(expected, np.ndarray) or expected.dtype.kind != "f":
+        return USUAL_TOLERANCE
+    relative = max(USUAL_TOLERANCE.rtol, 10 * float(np.finfo(expected.dtype).eps))
+    largest = float(np.abs(expected[np.isfinite(expected)]).max(initial=0))
+    return Tolerance(USUAL_TOLERANCE.atol + relative * largest)
+
+
+def _fault(code: str, where: str, message: str) -> Finding:
+    return Finding(code, Severity.ERROR, message, where, "make the edits one by one to see which")
+
+
+def outcome(output: ValueComparison) -> str:
+    """A comparison in words."""
+    if (distance := output.distance) is None:
+        return output.problem
+    by = f", by up to {distance.max_abs:.3g}" if distance.max_abs else ""
+    if distance.mismatches:
+        return f"{distance.mismatches:,} of {distance.total:,} values differ{by}"
+    return f"within the tolerance, off{by[1:]}" if by else "equal"
