@@ -2,16 +2,11 @@
 
 import numpy as np
 import pytest
-from onnx import parser
 
 import netglass as ng
 from netglass.run.feeds import make_feeds
+from tests.compare.support import model_of
 from tests.support.models import session
-
-
-def model_of(text):
-    return ng.load(parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {text}'))
-
 
 TOKENS = """
 g (int64[batch,seq] ids, int64[batch,seq] attention_mask, int64[batch] lengths,

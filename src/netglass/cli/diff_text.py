@@ -27,7 +27,7 @@ def diff_lines(found: Diff, title: str, *, show_all: bool) -> list[str]:
     told = story.story(found)
     if show_all and found.properties:
         told[story.MODEL] = list(map(str, found.properties))
-    tables = {story.WEIGHTS: _weight_table(found.weights, show_all)}
+    tables = {story.WEIGHTS: _weight_table(found.weights)}
     if found.run:
         outputs = sorted(found.run.outputs, key=lambda output: output.agrees)
         tables[story.RUN] = _value_table("output", ((each.name, each) for each in outputs))
@@ -47,7 +47,7 @@ def _figures(distance: Distance | None) -> list[str]:
     return ["-" if n is None else format(n, form) for n, form in zip(numbers, forms, strict=True)]
 
 
-def _weight_table(changes: Sequence[WeightChange], show_all: bool) -> list[str]:
+def _weight_table(changes: Sequence[WeightChange]) -> list[str]:
     def row(change: WeightChange) -> list[str]:
         before, after = change.before, change.after
         became = "" if before == after else after.dtype if before.shape == after.shape else after
@@ -57,7 +57,7 @@ def _weight_table(changes: Sequence[WeightChange], show_all: bool) -> list[str]:
             f"{before}{f' -> {became}' * bool(became)}",
         ]
 
-    if not changes or (len(changes) == 1 and not show_all):
+    if not any(change.distance for change in changes) and len(changes) < 2:
         return []
     return table([[*_FIGURES, "worst first", ""], *map(row, changes)], ">>><<", header=True)
 

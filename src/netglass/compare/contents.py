@@ -43,8 +43,7 @@ class Contents:
                 values = _first_values(tensor)
         except TensorDataError:
             pass  # It is reported when the weights are compared.
-        exponents = tensor.exponents if isinstance(tensor, Tensor) else ()
-        number = self.number((tensor.dtype, tensor.shape, exponents, values))
+        number = self.number((tensor.dtype, tensor.shape, exponents_of(tensor), values))
         return number, values is not None and tensor.size <= SAMPLE_ELEMENTS
 
     def attribute_value(self, attribute: Attribute) -> Hashable:
@@ -85,6 +84,11 @@ class Contents:
         except TensorDataError:
             return read_blob(tensor.raw_data or b"")
         return digest.digest()
+
+
+def exponents_of(tensor: AnyTensor) -> tuple[int, ...]:
+    """ESP-DL gives the exponent 0 to what is not quantised."""
+    return tensor.exponents if isinstance(tensor, Tensor) and any(tensor.exponents) else ()
 
 
 def _first_values(tensor: AnyTensor) -> Hashable:

@@ -40,12 +40,14 @@ class Distance(NamedTuple):
     worst_at: int | None = None
     """The flat position of the largest difference."""
 
-    @property
-    def badness(self) -> tuple[float, float]:
-        """Sorts the worst last. What could not be measured counts as worst."""
-        if not self.mismatches and not self.max_abs:
-            return -math.inf, 0
-        return math.inf if self.snr_db is None else -self.snr_db, self.max_abs or 0
+
+def badness(distance: Distance | None) -> tuple[float, float]:
+    """Sorts the worst last. What could not be measured counts as worst."""
+    if distance is None:
+        return math.inf, math.inf
+    if not distance.mismatches and not distance.max_abs:
+        return -math.inf, 0
+    return math.inf if distance.snr_db is None else -distance.snr_db, distance.max_abs or 0
 
 
 def figures(distance: Distance | None) -> dict[str, Any]:

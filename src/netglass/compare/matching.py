@@ -12,8 +12,9 @@ from enum import Enum
 from itertools import islice, product
 from typing import NamedTuple, TypeAlias
 
+from netglass.compare.faults import Match, Partners
+from netglass.compare.likeness import alike_nodes
 from netglass.compare.wiring import Edges, Wiring
-from netglass.model.dtypes import DType
 
 Key: TypeAlias = Callable[[Wiring, int], Hashable]
 """What a node is recognised by. None says nothing."""
@@ -22,8 +23,9 @@ _MOST_PAIRS_TRIED = 36
 _MOST_NEIGHBOURS = 24
 _LONGEST_DETOUR = 4  # Add(bias), Cast and Mul(scale) lie between a ConvInteger and its reader.
 _MOST_SWEEPS = 4
-_SMALLEST_TELLING_WEIGHT = 4
 _ENOUGH_EVIDENCE = 2.0
+_FEW_FAULTS = 2
+_RENAMING = 0.25  # What a new name weighs, beside a fault.
 
 
 def match_nodes(before: Wiring, after: Wiring) -> dict[int, int]:
@@ -35,18 +37,18 @@ def match_nodes(before: Wiring, after: Wiring) -> dict[int, int]:
     named = _Matcher(before, after)
     for key in _NAME_KEYS:
         named.anchor(key)
-    if not (shared_names := len(named.pairs())):
+    if not (namesakes := named.pairs()):
         return named.complete()
-    named.trusts_names = 2 * shared_names >= min(len(before.nodes), len(after.nodes))
+    named.trusts_names = 2 * len(namesakes) >= min(len(before.nodes), len(after.nodes))
     named.complete()
-    if (faults := named.faults()) <= 1:
+    if named.faults() < _FEW_FAULTS:
         return named.pairs()
     blind = _Matcher(before, after)
     blind.complete()
-    fewer = blind.faults()
-    doubted = sum(named.forward[a] != b for a, b in blind.pairs().items())
-    is_clearly_better = not fewer or fewer + doubted / 4 + 3 < faults
-    return (blind if is_clearly_better else named).pairs()
+    saved = sum(named.faults_at(a) - blind.faults_at(a) for a in namesakes)
+    renames = sum(blind.forward[a] != b for a, b in namesakes.items())
+    is_clearly_better = renames and saved > _FEW_FAULTS + renames * _RENAMING
+    return (blind if is_clearly_better or not blind.faults() else named).pairs()
 
 
 def _name(wiring: Wiring, at: int) -> Hashable:
@@ -67,13 +69,8 @@ def _surroundings(wiring: Wiring, at: int) -> Hashable:
 
 
 def _telling_label(wiring: Wiring, at: int) -> Hashable:
-    """The label of a node with learnt weights, which no other is likely to have."""
-    side = wiring.side
-    tensors = (weight.tensor for name in wiring.nodes[at].inputs if (weight := side.weight(name)))
-    is_learnt = (
-        each.size >= _SMALLEST_TELLING_WEIGHT and each.dtype is not DType.INT64 for each in tensors
-    )
-    return wiring.labels[at] if side.owner.contents.read_weights and any(is_learnt) else None
+    weights = map(wiring.side.weight, wiring.nodes[at].inputs)
+    return wiring.labels[at] if any(weight and weight.is_telling for weight in weights) else None
 
 
 def _family(wiring: Wiring, at: int) -> Hashable:
@@ -105,34 +102,14 @@ class _Agreement(NamedTuple):
     """Each has one that the other lacks."""
 
 
-class _Matcher:
+class _Matcher(Match):
     def __init__(self, before: Wiring, after: Wiring) -> None:
-        self.before, self.after = before, after
-        self.forward: list[int | None] = [None] * len(before.labels)
-        self.backward: list[int | None] = [None] * len(after.labels)
+        super().__init__(before, after)
         self.unmatched = min(len(before.nodes), len(after.nodes))
         self.trusts_names = False
         self._directions = (before.sources, after.sources), (before.readers, after.readers)
         self._stage = _Stage.NEIGHBOURS
         self._candidates: list[tuple[float, int, int, float]] = []
-        for token, a in before.terminals.items():
-            if (b := after.terminals.get(token)) is not None:
-                self.forward[a], self.backward[b] = b, a
-
-    def pairs(self) -> dict[int, int]:
-        partners = self.forward[: len(self.before.nodes)]
-        return {a: b for a, b in enumerate(partners) if b is not None}
-
-    def faults(self) -> int:
-        """About how many changes the match would report."""
-        pairs = self.pairs()
-        faults = len(self.before.nodes) + len(self.after.nodes) - 2 * len(pairs)
-        for a, b in enumerate(self.forward):
-            if b is not None:
-                sources = {self.forward[at]: ports for at, ports in self.before.sources[a].items()}
-                faults += self.before.labels[a] != self.after.labels[b]
-                faults += sources != self.after.sources[b]
-        return faults
 
     def anchor(self, key: Key) -> None:
         """Match the nodes whose key is theirs alone."""
@@ -143,14 +120,19 @@ class _Matcher:
     def complete(self) -> dict[int, int]:
         self.anchor(_surroundings)
         self.anchor(_telling_label)
+        if self.unmatched:
+            for a, b in alike_nodes(self.before.side, self.after.side, *self._leftovers()):
+                self._join(a, b)
         for self._stage in _Stage:
             for _ in range(_MOST_SWEEPS):
                 if not self.unmatched or not self._sweep():
                     break
+        if not self.trusts_names:
+            self.repair()
         return self.pairs()
 
     def _join(self, a: int, b: int) -> None:
-        self.forward[a], self.backward[b] = b, a
+        self.link(a, b)
         self.unmatched -= 1
 
     def _leftovers(self) -> tuple[list[int], list[int]]:
@@ -240,11 +222,13 @@ class _Matcher:
             if not (sources.shared and (readers.shared or are_unread)):
                 return 0
         first, second = before.nodes[a], after.nodes[b]
-        # Where other nodes kept their names, two names and two places mean two nodes.
+        # Where other nodes kept their names, two names are likely to mean two nodes.
         doubt = 5 if self.trusts_names else 1
+        is_stranger = self.trusts_names and first.op_type == second.op_type
         return (
             (sources.shared + sources.same_ports + readers.shared + readers.same_ports)
             - doubt * (sources.conflicts + readers.conflicts)
+            - 2.5 * is_stranger
             + (before.history[a] == after.history[b])
             + (before.future[a] == after.future[b])
             + (before.labels[a] == after.labels[b])
@@ -274,7 +258,7 @@ class _Way(NamedTuple):
 
 
 def _nearby(
-    start: int, edges: Edges, partners: list[int | None], nodes: int, reach: int
+    start: int, edges: Edges, partners: Partners, nodes: int, reach: int
 ) -> dict[int, _Way]:
     """The unmatched nodes that are up to `reach` steps away, by way of unmatched nodes."""
     found = {

@@ -47,7 +47,7 @@ class NodeComparer:
             own, rerouted = list(self._own_changes(a, b)), list[Change]()
             for slot, old, new in aligned_inputs(before, after):
                 if not self.is_same_value(old, new):
-                    change = Change(INPUT, self._port_name(after, slot), old or None, new or None)
+                    change = Change(INPUT, self._port_name(after, slot), *self._texts(old, new))
                     (rerouted if self.is_rerouted(old, new) else own).append(change)
             if own or rerouted:
                 found[b] = NodeDifference(tuple(own), tuple(rerouted))
@@ -55,6 +55,8 @@ class NodeComparer:
 
     def is_same_value(self, old: str, new: str) -> bool:
         pair = self._pair
+        if not old or not new:
+            return old == new
         if pair.counterpart(old) == new:
             return True
         return (pair.before.weight(old), pair.after.weight(new)) in self._twins.pairs
@@ -64,6 +66,11 @@ class NodeComparer:
         return bool(old and new) and (
             pair.is_from_removed_node(old) or pair.is_from_added_node(new)
         )
+
+    def _texts(self, old: str, new: str) -> tuple[str | None, str | None]:
+        if old == new:  # Another node has taken over the name.
+            return self._pair.before.source(old), self._pair.after.source(new)
+        return old or None, new or None
 
     def _port_name(self, node: Node, slot: int) -> str:
         schema = self._pair.after.schema(node)

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import TypeVar
 
 from netglass.compare.matching import match_nodes
-from netglass.compare.quantized import plain_inputs
+from netglass.compare.quantized import family, plain_inputs
 from netglass.compare.sides import Side, Sides
 from netglass.compare.wiring import Wiring
 from netglass.model.graph import Body, Function, Graph, Node, ValueInfo
@@ -121,12 +121,20 @@ class BodyPair:
     def read_together(self) -> Iterator[tuple[str, str]]:
         """The values that a matched node reads at one slot, and those that one output gives."""
         for a, b in self.nodes.items():
-            for _, old, new in aligned_inputs(self.before.nodes[a], self.after.nodes[b]):
-                if old and new:
+            before, after = self.before.nodes[a], self.after.nodes[b]
+            for _, old, new in aligned_inputs(before, after):
+                if old and new and self._may_correspond(before, after, old, new):
                     yield old, new
         first, second = outputs_of(self.before.body), outputs_of(self.after.body)
         for a, b in self.outputs.items():
             yield first[a].name, second[b].name
+
+    def _may_correspond(self, before: Node, after: Node, old: str, new: str) -> bool:
+        """A slot means something else to an unlike operator, such as Slice's and Split's second."""
+        if family(before.op_type) == family(after.op_type):
+            return True
+        first, second = self.before.weight(old), self.after.weight(new)
+        return not (first and second) or first.sample == second.sample
 
     def with_nested(self) -> Iterator[BodyPair]:
         yield self

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from netglass.analysis.display import exponents_text
-from netglass.compare.changes import Change, entry_changes, field_change
+from netglass.compare.changes import ADDED, CHANGED, REMOVED, Change, entry_changes, field_change
 from netglass.compare.nodes import NodeComparer, Setting, attribute_changes
 from netglass.compare.pairing import BodyPair, ModelPair, inputs_of, outputs_of
 from netglass.compare.sides import Side
@@ -15,6 +15,7 @@ from netglass.model.attribute import Attribute
 from netglass.model.graph import Function, Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
+from netglass.model.types import TensorType
 from netglass.text import plural
 
 
@@ -26,13 +27,7 @@ def interface_changes(pair: BodyPair, nodes: NodeComparer) -> Iterator[Change]:
     for a, b in pair.outputs.items():
         old, new = first[a].name, second[b].name
         if not nodes.is_same_value(old, new) and not nodes.is_rerouted(old, new):
-            sources = _source(pair.before, old), _source(pair.after, new)
-            yield Change("output", new, *sources)
-
-
-def _source(side: Side, name: str) -> str:
-    position = side.index.producer.get(name)
-    return f"from {name if position is None else side.id_of(position)}"
+            yield Change("output", new, pair.before.source(old), pair.after.source(new))
 
 
 def _port_changes(
@@ -62,7 +57,9 @@ def _port_changes(
 
 
 def _declared(value: ValueInfo) -> str:
-    return f"{value.type or '?'} {exponents_text(value.exponents)}".strip()
+    is_float = isinstance(value.type, TensorType) and value.type.dtype.kind == "float"
+    exponents = () if is_float and not any(value.exponents) else value.exponents
+    return f"{value.type or '?'} {exponents_text(exponents)}".strip()
 
 
 def _notes(value: ValueInfo) -> object:
@@ -153,13 +150,13 @@ def note_changes(models: ModelPair, twins: Twins) -> Iterator[Change]:
             twin = pair.counterpart(name) or renamed.get((pair.before, name), name)
             new = second.pop(twin, None)
             if new is None:
-                counts["removed"] += not pair.is_from_removed_node(name)
+                counts[REMOVED] += not pair.is_from_removed_node(name)
             elif (_declared(old), _notes(old)) != (_declared(new), _notes(new)):
-                counts["changed"] += 1
-        counts["added"] += sum(not pair.is_from_added_node(name) for name in second)
-    for kind, count in (+counts).items():
-        values = plural(count, "value")
-        sides = None if kind == "added" else values, None if kind == "removed" else values
+                counts[CHANGED] += 1
+        counts[ADDED] += sum(not pair.is_from_added_node(name) for name in second)
+    if counts := +counts:
+        values = plural(counts.total(), "value")
+        sides = (None if counts.keys() == {kind} else values for kind in (ADDED, REMOVED))
         yield Change("declared types", "", *sides)
     tensors = ((a.tensor, b.tensor) for a, b in twins.pairs)
     if count := sum(

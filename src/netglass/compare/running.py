@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from netglass.compare.distance import Tolerance
+from netglass.compare.distance import Tolerance, badness
 from netglass.compare.outputs import ValueComparison, arrays_in, compare_values
 from netglass.compare.pairing import BodyPair, outputs_of
-from netglass.compare.sides import Side
 from netglass.compare.subjects import FeedOptions, Subject, shared_feeds
 
 
@@ -40,6 +39,8 @@ class RunComparison:
     outputs: list[ValueComparison]
     inner: list[InnerComparison]
     """In the order in which the second model runs."""
+    skipped: int
+    """The matched tensors after those, which it would have taken more runs to hold."""
     first_nan_before: Place | None
     first_nan_after: Place | None
 
@@ -62,6 +63,7 @@ class RunComparison:
             "outputs": [output.to_dict() for output in self.outputs],
             "first_difference": first and first.to_dict(),
             "first_nan": {"before": before, "after": after},
+            "skipped": self.skipped,
             "inner": [each.to_dict() for each in self.inner],
         }
 
@@ -76,79 +78,116 @@ def compare_runs(
         second, first = shared_feeds(after, before, ports, options)
     else:
         first, second = shared_feeds(before, after, pair.inputs, options)
-    results = _Results(pair, before.run(first), after.run(second), tolerance)
-    return RunComparison(
-        tolerance,
-        {name: value.shape for name, value in first.items() if isinstance(value, np.ndarray)},
-        list(results.outputs()),
-        list(results.inner()),
-        _first_nan(pair.before, results.before),
-        _first_nan(pair.after, results.after),
-    )
+    runs = _Runs(pair, _Run(before, first), _Run(after, second), tolerance)
+    outputs = list(runs.outputs())
+    inner, skipped = runs.inner(must_part=not all(output.agrees for output in outputs))
+    shapes = {name: value.shape for name, value in first.items() if isinstance(value, np.ndarray)}
+    nans = runs.before.first_nan(), runs.after.first_nan()
+    return RunComparison(tolerance, shapes, outputs, inner, skipped, *nans)
 
 
-class _Results(NamedTuple):
+class _Run:
+    def __init__(self, subject: Subject, feeds: Mapping[str, Any]) -> None:
+        self.subject = subject
+        self.probe = subject.run(feeds)
+        side = subject.side
+        self.places = {
+            name: Place(side.id_of(position), side.nodes[position].op, name)
+            for position in side.index.run_order()
+            for name in side.nodes[position].outputs
+        }
+
+    def values(self, names: Iterable[str]) -> dict[str, Any]:
+        return {name: self.subject.real(name, v) for name, v in self.probe.values(names).items()}
+
+    def first_nan(self) -> Place | None:
+        """More runs are spent only on a NaN that reaches an output."""
+        if self.probe.holds_all or any(map(_has_nan, self.probe.outputs.values())):
+            for batch in self.probe.batches(self.places):
+                for name, value in self.probe.values(batch).items():
+                    if _has_nan(value):
+                        return self.places[name]
+        return None
+
+
+def _has_nan(value: Any) -> bool:
+    return any(array.dtype.kind in "fc" and np.isnan(array).any() for array in arrays_in(value))
+
+
+class _Runs(NamedTuple):
     pair: BodyPair
-    before: dict[str, Any]
-    after: dict[str, Any]
+    before: _Run
+    after: _Run
     tolerance: Tolerance
 
     def outputs(self) -> Iterator[ValueComparison]:
+        first, second = (run.values(run.probe.outputs) for run in (self.before, self.after))
         theirs = outputs_of(self.pair.after.body)
         for a, output in enumerate(outputs_of(self.pair.before.body)):
             if a in self.pair.outputs:
-                yield self._closest([output.name], theirs[self.pair.outputs[a]].name)
+                name = theirs[self.pair.outputs[a]].name
+                yield self._compare(name, first[output.name], second[name])
             else:
                 yield ValueComparison(output.name, None, "the second model has no such output")
 
-    def inner(self) -> Iterator[InnerComparison]:
-        """A value may stand for that of its node's twin, of its name, or of its reader's twin.
+    def inner(self, *, must_part: bool) -> tuple[list[InnerComparison], int]:
+        """The comparisons, and how many were skipped once the first difference was found."""
+        twins = self._twins()
+        found: list[tuple[str, ValueComparison]] = []
+        left = len(twins)
+        for batch in self.after.probe.batches(twins):
+            found += self._closest({name: twins[name] for name in batch})
+            left -= len(batch)
+            if not must_part or not all(each.agrees for _, each in _without_halfway(found)):
+                break
+        places = self.after.places
+        return [InnerComparison(places[e.name], e) for _, e in _without_halfway(found)], left
 
-        After a fusion these are different values, and the one nearest in numbers is the right one.
-        """
-        pair = self.pair
+    def _twins(self) -> dict[str, list[str]]:
+        """A value may stand for that of its node's twin, of its name, or of its reader's twin."""
+        pair, known = self.pair, self.before.probe.sizes
         twins: dict[str, dict[str, None]] = {}
-        same_names = ((name, name) for name in self.before)
+        same_names = ((name, name) for name in known)
         for old, new in (*pair.values.items(), *same_names, *pair.read_together()):
-            if _is_comparable(self.before.get(old), self.after.get(new)):
+            if old in known and new in self.after.probe.sizes:
                 twins.setdefault(new, {})[old] = None
-        for place in _places(pair.after):
-            if place.value in twins:
-                yield InnerComparison(place, self._closest(list(twins[place.value]), place.value))
+        return {name: list(twins[name]) for name in self.after.places if name in twins}
 
-    def _closest(self, names: list[str], new: str) -> ValueComparison:
-        found = [
-            compare_values(new, self.before[old], value, self.tolerance)
-            for old in names
-            for value in self._orders(self.after[new])
-        ]
-        measured = [(each.distance.badness, at) for at, each in enumerate(found) if each.distance]
-        return found[min(measured)[1] if measured else 0]
+    def _closest(self, twins: dict[str, list[str]]) -> Iterator[tuple[str, ValueComparison]]:
+        """After a fusion a value's twins differ, and the nearest in numbers is the right one."""
+        first = self.before.values(old for olds in twins.values() for old in olds)
+        for name, value in self.after.values(twins).items():
+            olds = (old for old in twins[name] if _is_comparable(first[old], value))
+            if found := [(old, self._compare(name, first[old], value)) for old in olds]:
+                yield min(found, key=lambda each: _badness(each[1]))
 
-    def _orders(self, new: Any) -> list[Any]:
+    def _compare(self, name: str, old: Any, new: Any) -> ValueComparison:
         """ESP-DL keeps some values with their channels last, and does not say which."""
-        first, second = (side.owner.model.format for side in (self.pair.before, self.pair.after))
-        if first == second or not isinstance(new, np.ndarray) or new.ndim < 3:
-            return [new]
-        return [new, np.moveaxis(new, -1, 1) if second == "espdl" else np.moveaxis(new, 1, -1)]
+        orders = [new]
+        is_espdl = self.after.subject.is_espdl
+        if is_espdl != self.before.subject.is_espdl and getattr(new, "ndim", 0) > 2:
+            orders.append(np.moveaxis(new, -1, 1) if is_espdl else np.moveaxis(new, 1, -1))
+        found = (compare_values(name, old, each, self.tolerance) for each in orders)
+        return min(found, key=_badness)
+
+
+def _badness(comparison: ValueComparison) -> tuple[float, float]:
+    return badness(comparison.distance)
+
+
+def _without_halfway(found: list[tuple[str, ValueComparison]]) -> list[tuple[str, ValueComparison]]:
+    """Where one node became several, only the last gives what the one gave."""
+    best: dict[str, tuple[float, float]] = {}
+    kept = []
+    for old, comparison in reversed(found):
+        if old not in best or comparison.agrees or _badness(comparison) <= best[old]:
+            best[old] = _badness(comparison)
+            kept.append((old, comparison))
+    return kept[::-1]
 
 
 def _is_comparable(old: Any, new: Any) -> bool:
     """The integers between quantised operators mean nothing beside floats."""
     if not isinstance(old, np.ndarray) or not isinstance(new, np.ndarray):
-        return old is not None and type(old) is type(new)
+        return type(old) is type(new)
     return bool((old.dtype.kind == "f") == (new.dtype.kind == "f"))
-
-
-def _places(side: Side) -> Iterator[Place]:
-    for position in side.index.run_order():
-        node = side.nodes[position]
-        yield from (Place(side.id_of(position), node.op, name) for name in node.outputs)
-
-
-def _first_nan(side: Side, values: dict[str, Any]) -> Place | None:
-    for place in _places(side):
-        arrays = arrays_in(values.get(place.value))
-        if any(array.dtype.kind in "fc" and np.isnan(array).any() for array in arrays):
-            return place
-    return None

@@ -46,10 +46,10 @@ def find_quantization(weight: Weight) -> Quantization | None:
     tensor = weight.tensor
     if tensor.dtype.kind not in ("int", "uint", "float") or not tensor.size:
         return None
-    if isinstance(tensor, Tensor) and tensor.exponents and tensor.dtype.is_integer:
+    if isinstance(tensor, Tensor) and any(tensor.exponents) and tensor.dtype.is_integer:
         scale = exponent_scales(tensor)
         scale = scale.reshape((1,) * (len(tensor.shape) - scale.ndim) + scale.shape)
-        return Quantization(scale, np.zeros_like(scale)) if any(tensor.exponents) else None
+        return Quantization(scale, np.zeros_like(scale))
     if tensor.dtype.kind == "float" and tensor.dtype.bits > 8:
         return None
     for use in _uses(weight.side, weight.name, _MOVERS):

@@ -20,6 +20,7 @@ from netglass.ops.schemas import Schema, find_schema
 
 _ESPDL_OPSETS = {"": 18}  # Its files import none.
 _MOST_CONVERSIONS = 4
+_FEWEST_TELLING_VALUES = 4
 
 _schema = cache(find_schema)
 
@@ -35,6 +36,14 @@ class Weight:
     sample: int
     """Equal for weights of the same type that start with the same values."""
     is_sampled_whole: bool
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether its values look learnt, so that another is unlikely to have them."""
+        dtype = self.tensor.dtype
+        is_learnt = dtype.kind == "float" or (dtype.is_integer and dtype.bits <= 32)
+        is_read = self.side.owner.contents.may_read(self.tensor)
+        return is_learnt and is_read and self.tensor.size >= _FEWEST_TELLING_VALUES
 
 
 class Side:
@@ -146,6 +155,12 @@ class Side:
     def id_of(self, position: int) -> str:
         name = self.nodes[position].name
         return name if name and self.owner.name_uses[name] == 1 else self.path_of(position)
+
+    def source(self, name: str) -> str:
+        """Where a value comes from, in words."""
+        side = self.definer(name) or self
+        position = side.index.producer.get(name)
+        return f"from {name if position is None else side.id_of(position)}"
 
     def with_nested(self) -> Iterator[Side]:
         yield self

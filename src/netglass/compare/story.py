@@ -13,6 +13,7 @@ from netglass.compare.changes import ADDED, REMOVED, Change, NodeChange, WeightC
 from netglass.compare.distance import Distance
 from netglass.compare.fusions import find_fusions
 from netglass.compare.nodes import INPUT, OPERATOR
+from netglass.model.types import Dim
 from netglass.text import human_bytes, listing, plural, printable, quoted
 
 if TYPE_CHECKING:
@@ -95,8 +96,10 @@ def _node_sentences(found: Diff) -> Iterator[str]:
     for (_, _, old, new), group in _grouped(
         (node.details[0], node) for node in became if node.name not in told_after
     ):
-        name = f" {quoted(group[0].name)}" if len(group) == 1 else ""
-        yield f"{f'{len(group):,} ' * (not name)}{old}{name} became {new}"
+        if len(group) == 1:
+            yield f"{old} became {new} {quoted(group[0].name)}"
+        else:
+            yield f"{len(group):,} {old} became {new}"
     for (recipe, whole_op), count in fused.most_common():
         yield f"{f'{count:,} x ' * (count > 1)}({recipe}) became {whole_op}"
     yield from _presence(ADDED, [node for node in found.added if node.name not in told_after])
@@ -159,7 +162,7 @@ def _topic(change: Change) -> Change:
 
 def _weight_sentences(found: Diff) -> Iterator[str]:
     twins = found.findings.twins
-    if len(found.weights) <= _MOST_NAMED:
+    if len(found.weights) == 1:
         yield from (f"{quoted(each.name)}: {weight_text(each)}" for each in found.weights)
     else:
         kinds = Counter(map(_weight_kind, found.weights))
@@ -181,7 +184,7 @@ def _weight_kind(change: WeightChange) -> str:
     if change.before.dtype is not change.after.dtype:
         how = ", compared after dequantising" * ("dequantised" in change.notes)
         return f"{change.before.dtype} became {change.after.dtype}{how}"
-    return "have other values" if change.before == change.after else "have another shape"
+    return "with other values" if change.before == change.after else "with another shape"
 
 
 def weight_text(change: WeightChange) -> str:
@@ -191,14 +194,16 @@ def weight_text(change: WeightChange) -> str:
     return ", ".join(parts) or "other exponents"
 
 
-def distance_text(distance: Distance, shape: Sequence[object] | None = None) -> str:
+def distance_text(distance: Distance, shape: Sequence[Dim] | None = None) -> str:
     """With the tensor's `shape`, a lone difference is located."""
     if not distance.mismatches:
         return f"off by up to {distance.max_abs:.3g}" if distance.max_abs else "equal values"
     is_alone = distance.mismatches == 1
     text = f"{distance.mismatches:,} of {distance.total:,} {'differs' if is_alone else 'differ'}"
     if is_alone and shape and distance.worst_at is not None:
-        index = np.unravel_index(distance.worst_at, [int(str(size)) for size in shape])
+        index = np.unravel_index(
+            distance.worst_at, [size for size in shape if isinstance(size, int)]
+        )
         text += f", at [{','.join(map(str, index))}],"
     if distance.max_abs is not None:
         text += f" by {'up to ' * (not is_alone)}{distance.max_abs:.3g}"
@@ -224,7 +229,8 @@ def _run_sentences(run: RunComparison) -> Iterator[str]:
         yield f"there, {distance_text(distance) if distance else problem}"
     if run.inner:
         agreeing = sum(each.comparison.agrees for each in run.inner)
-        yield f"{agreeing:,} of {plural(len(run.inner), 'matched tensor')} agree"
+        rest = f"; {run.skipped:,} later ones were left out to save memory" * bool(run.skipped)
+        yield f"{agreeing:,} of {plural(len(run.inner), 'matched tensor')} agree{rest}"
 
 
 def _node(place: Place) -> str:

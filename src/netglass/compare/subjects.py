@@ -16,7 +16,7 @@ from netglass.model.model import Model
 from netglass.model.types import TensorType, known_dim
 from netglass.run.feeds import Given, as_declared, make_feeds, read_npz
 from netglass.run.lower import lower
-from netglass.run.probing import probe
+from netglass.run.probing import Probe
 from netglass.text import quoted
 
 
@@ -55,9 +55,9 @@ class Subject:
             real = np.clip(np.rint(real / self._steps[declared.name]), limits.min, limits.max)
         return as_declared(real, declared)
 
-    def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
+    def run(self, feeds: Mapping[str, Any]) -> Probe:
         try:
-            return {name: self.real(name, v) for name, v in probe(self.runnable, feeds).items()}
+            return Probe(self.runnable, feeds)
         except RunError as error:
             advice = "if the inputs are at fault, size them with --dim or --shape, or give --inputs"
             message = f"onnxruntime can't run {self.title}"

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeAlias
 
-from netglass.compare.contents import FEW_ELEMENTS
 from netglass.compare.pairing import ModelPair, pair_by
 from netglass.compare.sides import Weight
 
@@ -31,7 +30,7 @@ class Twins:
         self._join(in_place)
         self._join_by(_name, _telling_sample, _name_before_quantizing)
         for a, b in in_place:
-            if a not in self.paired or b not in self.paired:
+            if not self.paired.issuperset((a, b)) and a.tensor.size == b.tensor.size:
                 self._add(a, b)
         self._join_by(_unread_sample)
         self.removed, self.added = self._leftovers()
@@ -76,8 +75,7 @@ def _name_before_quantizing(weight: Weight) -> Hashable:
 
 
 def _telling_sample(weight: Weight) -> Hashable:
-    is_read = weight.side.owner.contents.read_weights
-    return weight.sample if is_read and weight.tensor.size > FEW_ELEMENTS else None
+    return weight.sample if weight.is_telling else None
 
 
 def _unread_sample(weight: Weight) -> Hashable:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from netglass.compare.changes import WeightChange
-from netglass.compare.distance import Blocks, Distance, in_step, measure
+from netglass.compare.contents import exponents_of
+from netglass.compare.distance import Blocks, Distance, badness, in_step, measure
 from netglass.compare.real_values import RealValues
 from netglass.compare.scales import find_quantization, is_read_transposed
 from netglass.compare.sides import Weight
@@ -16,7 +17,7 @@ from netglass.compare.twins import Twins, WeightPair
 from netglass.errors import TensorDataError
 from netglass.model.dtypes import DType
 from netglass.model.sparse import stored_entries
-from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
+from netglass.model.tensor import AnyTensor, SparseTensor
 from netglass.wire.sources import BLOCK_BYTES
 
 _MOST_TRANSPOSED_MATRICES = 2  # An LSTM has one for each direction.
@@ -37,12 +38,7 @@ def compare_weights(twins: Twins) -> WeightComparison:
         except TensorDataError as error:
             if not _is_stored_alike(before.tensor, after.tensor):
                 unreadable[before.name] = error
-    unmeasured = math.inf, math.inf
-    worst_first = sorted(
-        changes.items(),
-        key=lambda item: item[1].distance.badness if item[1].distance else unmeasured,
-        reverse=True,
-    )
+    worst_first = sorted(changes.items(), key=lambda item: badness(item[1].distance), reverse=True)
     return WeightComparison(dict(worst_first), unreadable)
 
 
@@ -50,7 +46,7 @@ def _compare(before: Weight, after: Weight) -> WeightChange | None:
     if before.sample == after.sample and before.is_sampled_whole:
         return None
     first, second = before.tensor, after.tensor
-    is_same_type = first.type == second.type and _exponents(first) == _exponents(second)
+    is_same_type = first.type == second.type and exponents_of(first) == exponents_of(second)
     change = WeightChange(before.name, after.name, first.type, second.type, None)
     if not all(map(before.side.owner.contents.may_read, (first, second))):
         return None if is_same_type else change
@@ -89,10 +85,6 @@ def _is_transposed(
 
 def _squeezed(shape: tuple[int, ...]) -> list[int]:
     return [size for size in shape if size != 1]
-
-
-def _exponents(tensor: AnyTensor) -> tuple[int, ...]:
-    return tensor.exponents if isinstance(tensor, Tensor) else ()
 
 
 def _has_same_bytes(first: AnyTensor, second: AnyTensor) -> bool:

@@ -34,6 +34,7 @@ def run_model(model: Model, inputs: Mapping[str, Any], *, optimize: bool = True)
     options.log_severity_level = _FATAL_ONLY
     if not optimize:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.enable_cpu_mem_arena = False  # Each result would keep the whole arena alive.
     with _loadable(model) as source:
         try:
             # Without `enable_fallback=0`, it prints some errors on stdout and tries again.
