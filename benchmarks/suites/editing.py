@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
+import subprocess
 from pathlib import Path
 
 from benchmarks.suite import Suite, Target, netglass, python
 
 # onnx leaves external data unread and uncopied, and checks nothing, which is its best case.
-_ONNX_RENAME = """
-import onnx
+_ONNX_RENAME = """import onnx
 m = onnx.load(sys.argv[1], load_external_data=False)
 old, m.graph.input[0].name = m.graph.input[0].name, "renamed"
 for node in m.graph.node:
@@ -18,15 +19,12 @@ onnx.save(m, sys.argv[2])
 
 
 def _rename(model: Path, scratch: Path) -> dict[str, list[str]]:
-    import netglass as ng
-
-    with ng.load(model) as loaded:
-        assert loaded.graph is not None
-        step = ng.edit.Step.of("--rename", loaded.graph.inputs[0].name, "renamed")
+    # In another process: the ones measured would inherit this one's peak memory.
+    [first, *_] = json.loads(subprocess.check_output(netglass("info", model, "--json")))["inputs"]
     copy = scratch / "copy.onnx"
     return {
-        "netglass": netglass("edit", model, "-o", copy, *step.arguments),
-        "onnx": python(f"pass{_ONNX_RENAME}", model, copy),
+        "netglass": netglass("edit", model, "-o", copy, "--rename", f"{first['name']}=renamed"),
+        "onnx": python(_ONNX_RENAME, model, copy),
     }
 
 

@@ -1,11 +1,13 @@
 """Each row of a larger batch must give what it gave alone, or else the edit is refused."""
 
 import numpy as np
+import onnxruntime
 import pytest
 
 import netglass as ng
-from netglass.edit import SetBatch
+from netglass.edit import SetBatch, SetDim
 from tests.edit.support import declared, edited, feeds_for, parsed, results
+from tests.support.models import session
 
 
 def ramp(*shape):
@@ -135,13 +137,15 @@ UNSAFE = {
     "y = Add(x, column)": "fixed size",
     "n = Size(x) f = Cast <to = 1> (n) y = Div(x, f)": "number of rows",
     "i = NonZero(x) y = Cast <to = 1> (i)": "does not follow",
+    "s = Shape(x) y = Reshape(four, s)": "made for one batch size",
     "y = local.Unheard(x)": "does not know",
 }
 
 
 @pytest.mark.parametrize("nodes", UNSAFE)
 def test_a_model_that_would_mix_its_rows_is_refused(nodes):
-    weights = "<int64 zero = {0}, int64[1] first = {0}, float[3,1] column = {1, 2, 3}>"
+    weights = """<int64 zero = {0}, int64[1] first = {0}, float[3,1] column = {1, 2, 3},
+        float[4] four = {1, 2, 3, 4}>"""
     model = ng.load(parsed(f"m (float[1,4] x) => (float[] y) {weights} {{ {nodes} }}"))
 
     with pytest.raises(ng.edit.EditError, match=UNSAFE[nodes]):
@@ -178,3 +182,23 @@ def test_weights_stay_inputs_below_ir_4():
     after = edited(parsed(text, opset=8, ir_version=3), SetBatch(2))
 
     assert results(after, {"x": np.zeros((2, 2), np.float32)})["y"].tolist() == [[1, 2, 0, 0]] * 2
+
+
+def test_minilm_with_its_shapes_folded_at_batch_one_runs_at_four(real_model, tmp_path):
+    sizes = [SetDim("batch_size", 1), SetDim("sequence_length", 8)]
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = baked = str(tmp_path / "baked.onnx")
+    fixed = ng.to_bytes(ng.edit.apply(ng.load(real_model("minilm")), sizes).model)
+    single = onnxruntime.InferenceSession(fixed, options)
+    ids = np.random.default_rng(0).integers(1000, 9000, (4, 8))
+    mask = np.tri(4, 8, 3, np.int64)
+    feeds = {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
+
+    result = ng.edit.apply(ng.load(baked), [SetBatch(4)])
+
+    assert "baked into" in result.changes[0]
+    [together] = session(ng.to_bytes(result.model)).run(None, feeds)
+    for row in range(4):
+        [alone] = single.run(None, {name: each[[row]] for name, each in feeds.items()})
+        np.testing.assert_allclose(together[[row]], alone, atol=1e-4)

@@ -68,6 +68,7 @@ def test_a_node_in_a_subgraph_brings_its_holder_to_a_wider_selection():
     [
         (Extract(outputs=["t"]), r"2 values are named 't'\n +graph.node\[2\].attribute\[0\].g:t"),
         (Extract(["a"], ["sum"]), "can't see into"),
+        (Extract(outputs=["sum", "y"]), "both inside Loop 'repeat' and after it"),
         (Extract(outputs=["half"]), "depend on who calls it"),
         (Extract(outputs=["act"]), "that is a node; its output is 'active'"),
         (Extract(outputs=["scaeld"]), "did you mean 'scaled'"),

@@ -62,7 +62,8 @@ def test_nodes_go_by_name_or_by_path_at_any_depth():
     ("edit", "message"),
     [
         (Rename("activ", "z"), "did you mean 'active'"),
-        (Rename("x", ""), "a new name"),
+        (Rename("x", ""), "needs a name"),
+        (RenameNode(ng.Node(), "z"), "expected a name, not a Node"),
         (RenameNode("sqash", "z"), "did you mean 'squash'"),
         (RenameNode("scaled", "z"), r"that is a value; .* graph.node\[0\]"),
         (RenameNode("act", "scale"), "another node is named 'scale'"),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from netglass.edit.declarations import Inferred, described
 from netglass.edit.draft import Draft
 from netglass.edit.liveness import Unneeded
-from netglass.edit.places import Place
+from netglass.edit.places import Place, node_label
 from netglass.edit.references import forget_values, remove_weights, rename_values, unused_names
 from netglass.errors import UsageError
 from netglass.model.graph import Graph, ValueInfo
@@ -50,6 +50,7 @@ def cut(draft: Draft, place: Place, inputs: Sequence[Named], outputs: Sequence[N
         draft.model.training_info = []
         draft.say("removed the training graphs")
     Unneeded(draft.model).remove()
+    _require_gone(graph, place)
     _drop_unread_inputs(graph, asked)
     draft.drop_unused_data()
     _tidy(draft, old_inputs)
@@ -80,7 +81,7 @@ def _declared(draft: Draft, inferred: Inferred, home: Place, name: str, role: st
 
 
 def _flatten(draft: Draft, place: Place, declared: list[tuple[Place, ValueInfo]]) -> None:
-    """Put each subgraph on the way to `place` in the stead of the node that holds it."""
+    """Move what each subgraph on the way to `place` has into the main graph."""
     graph = draft.graph
     for inner in place.chain[1:]:
         assert inner.outer is not None
@@ -110,6 +111,15 @@ def _start_at(draft: Draft, inputs: list[ValueInfo]) -> None:
         # Such a node stays only if another of its outputs is needed.
         if not names.isdisjoint(node.outputs):
             node.outputs = [spare.fresh(name) if name in names else name for name in node.outputs]
+
+
+def _require_gone(graph: Graph, place: Place) -> None:
+    holders = {id(each.holder) for each in place.chain}
+    if kept := next((node for node in graph.nodes if id(node) in holders), None):
+        raise UsageError(
+            f"can't cut both inside {node_label(kept)} and after it",
+            help="bring the inner values out with --add-outputs, then cut",
+        )
 
 
 def _drop_unread_inputs(graph: Graph, asked: list[ValueInfo]) -> None:

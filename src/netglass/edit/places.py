@@ -69,9 +69,11 @@ def defined_names(body: Body) -> dict[str, None]:
 
 def spelled(name: str, known: Collection[str]) -> str | None:
     """The known name that is `name`, or that is printed so, with escapes."""
-    if name in known:
-        return name
-    return next((each for each in known if printable(each) == name), None) if "\\" in name else None
+    if not isinstance(name, str):
+        raise UsageError(f"expected a name, not a {type(name).__name__}")
+    if name in known or "\\" not in name:
+        return name if name in known else None
+    return next((each for each in known if printable(each) == printable(name)), None)
 
 
 def unknown(noun: str, name: str, known: Iterable[str], otherwise: str) -> UsageError:

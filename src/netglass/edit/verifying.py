@@ -14,16 +14,16 @@ from netglass.compare.outputs import USUAL_TOLERANCE, ValueComparison, compare_v
 from netglass.edit.batch.rows import Batching
 from netglass.edit.copying import copied
 from netglass.edit.declarations import Inferred
+from netglass.edit.dims import dims_of, replace_symbol, with_dim
 from netglass.edit.draft import Draft
 from netglass.edit.edits.add_outputs import AddOutputs
-from netglass.edit.edits.set_dim import replace_symbol, with_dim
 from netglass.edit.places import defined_names
 from netglass.errors import RunError
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node, ValueInfo
 from netglass.model.index import output_names
 from netglass.model.model import Model
-from netglass.model.types import Dim, Type, known_dim
+from netglass.model.types import Dim
 from netglass.model.walk import bodies
 from netglass.run.feeds import make_feeds
 from netglass.run.lower import lower
@@ -110,23 +110,23 @@ class Verifier:
 
     def _size_inputs(self) -> tuple[dict[str, int], dict[str, Sequence[int]]]:
         """Declare the original's inputs at sizes that suit both. Gives the sizes not used up."""
-        probe, used = self._probe, {self._batching.size}
+        probe, used = self._probe, set[Dim]([self._batching.size])
         old_inputs = {value.name: value for value in probe.graph.required_inputs}
         inferred, inputs = Inferred(probe.model), self._draft.graph.required_inputs
         shapes = {self._draft.former_name(name): shape for name, shape in self._shapes.items()}
         for new in inputs:
-            name, declared = self._draft.former_name(new.name), _shape(new.type)
-            sizes = (self._dims.get(dim, dim) for dim in declared)
+            name, declared = self._draft.former_name(new.name), dims_of(new.type)
+            sizes = (self._dims.get(dim, dim) if isinstance(dim, str) else dim for dim in declared)
             wanted: list[Any] = list(shapes.pop(name, sizes) if declared else ())
             if (rows := self._batching.rows.get(name)) and rows.axis < len(wanted):
                 is_own_axis = rows.per_row == 1
                 if is_own_axis and isinstance(size := wanted[rows.axis], int):
                     self._batch_size = size
                 wanted[rows.axis] = self._batching.former_size if is_own_axis else None
-            had = _shape(inferred.type_of(probe.graph, name))
+            had = dims_of(inferred.type_of(probe.graph, name))
             for axis, (was, now) in enumerate(zip(had, wanted, strict=False)):
                 if isinstance(now, int):
-                    used.add(declared[axis] if axis < len(declared) else now)
+                    used.update(declared[axis : axis + 1])
                     self._settle(old_inputs.get(name), axis, was, now)
         return {dim: size for dim, size in self._dims.items() if dim not in used}, shapes
 
@@ -155,15 +155,13 @@ class Verifier:
             return values[0]
         if not isinstance(rows.outer, int) or not isinstance(values[0], np.ndarray):
             raise _NotComparableError(f"the rows of {quoted(name)} can't be told apart")
-        before, after = values[0].shape[: rows.axis], values[0].shape[rows.axis + 1 :]
-        split = (*before, rows.outer, self._batching.former_size, -1, *after)
-        joined = np.concatenate([value.reshape(split) for value in values], rows.axis + 1)
+        shape, former = values[0].shape, self._batching.former_size
+        before, after = shape[: rows.axis], shape[rows.axis + 1 :]
+        inner = shape[rows.axis] // (rows.outer * former)
+        parts = [value.reshape(*before, rows.outer, former, inner, *after) for value in values]
+        joined = np.concatenate(parts, rows.axis + 1)
         chosen = joined.take(np.arange(self._batch_size), rows.axis + 1, mode="wrap")
-        return chosen.reshape(*before, -1, *after)
-
-
-def _shape(declared: Type | None) -> list[Any]:
-    return [known_dim(dim) for dim in getattr(declared, "shape", None) or ()]
+        return chosen.reshape(*before, rows.outer * self._batch_size * inner, *after)
 
 
 def _random_nodes(model: Model) -> list[Node]:

@@ -31,6 +31,12 @@ def _all_but_first(call: Call, slot: int, rank: int) -> Iterable[int]:
     return range(1, rank)
 
 
+def _pooled(call: Call, slot: int, rank: int) -> Iterable[int]:
+    """The indices that MaxPool gives and MaxUnpool takes count through the whole batch."""
+    has_indices = any(call.node.outputs[1:]) or call.has(1)
+    return range(not has_indices, rank)
+
+
 def _last_two(call: Call, slot: int, rank: int) -> Iterable[int]:
     return range(rank - 2, rank)
 
@@ -52,7 +58,9 @@ def _indexed(call: Call, slot: int, rank: int) -> Iterable[int]:
 def _scanned(call: Call, slot: int, rank: int) -> Iterable[int]:
     count = call.integer("num_scan_inputs")
     number = slot - (len(call.inputs) - count)
-    if number < 0 or call.opset < 9:
+    if call.opset < 9:  # It had a batch axis of its own, which inference does not follow.
+        return range(rank)
+    if number < 0:
         return []
     return [normal_axis(call.ints("scan_input_axes", [0] * count)[number], rank)]
 
@@ -68,12 +76,14 @@ _ROWS: dict[str, _Axes] = {
     "Trilu EyeLike Det": _last_two,
     "RNN GRU LSTM DynamicQuantizeLSTM": _recurrent,
     "Scan": _scanned,
+    "MaxPool MaxUnpool": _pooled,
     "MeanVarianceNormalization": lambda call, slot, rank: (
         normal_axis(axis, rank) for axis in call.ints("axes")
     ),
-    "Conv ConvTranspose ConvInteger QLinearConv FusedConv DeformConv MaxPool AveragePool LpPool "
+    "Conv ConvTranspose ConvInteger QLinearConv FusedConv DeformConv AveragePool LpPool "
     "BatchNormalization InstanceNormalization GroupNormalization LRN GridSample DFT STFT "
-    "Attention MultiHeadAttention GroupQueryAttention RotaryEmbedding": _all_but_first,
+    "Attention MultiHeadAttention GroupQueryAttention LinearAttention RotaryEmbedding "
+    "CausalConvWithState TensorScatter": _all_but_first,
 }
 _AXES = {op_type: axes for op_types, axes in _ROWS.items() for op_type in op_types.split()}
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from netglass.edit.dims import dims_of
 from netglass.errors import UsageError
 from netglass.model.graph import Graph
-from netglass.model.types import Dim, TensorType, known_dim
+from netglass.model.types import Dim, TensorType
 
 
 class Batch(NamedTuple):
@@ -24,7 +25,7 @@ class Batch(NamedTuple):
 def find_batch(graph: Graph, new: int | str) -> Batch:
     """A dimension that is named so, or else the first of the first input that has several."""
     shapes = {
-        value.name: [known_dim(dim) for dim in value.type.shape]
+        value.name: dims_of(value.type)
         for value in graph.required_inputs
         if type(value.type) is TensorType and value.type.shape
     }

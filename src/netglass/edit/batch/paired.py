@@ -58,6 +58,32 @@ def aligned(visit: Visit) -> list[Fact]:
     return unmixed(visit)
 
 
+PER_ROW_INPUTS = {
+    "Attention": range(7),
+    "MultiHeadAttention": range(8),
+    "GroupQueryAttention": range(6),
+    "LinearAttention": range(6),
+    "RotaryEmbedding": range(4),
+    "TensorScatter": range(3),
+    "ReverseSequence": range(2),
+    "CausalConvWithState": (0, 3),
+    "DeformConv": (0, 2, 4),
+}
+"""The inputs that may have the batch as their first axis, such as a cache, a mask or lengths."""
+
+
+def leading(visit: Visit) -> list[Fact]:
+    require_other_axes(visit)
+    call, rows = visit.call, next(iter(visit.batched.values()))
+    for slot in set(PER_ROW_INPUTS[call.node.op_type]).intersection(_plain_slots(visit)):
+        shape, is_mask = call.shape(slot), (call.node.op, slot) == ("Attention", 3)
+        # With fewer axes, it is a weight or a table, or is broadcast.
+        fewest_axes = 4 if is_mask else 1 if call.input(slot).dtype.is_integer else 3
+        if len(shape) >= fewest_axes and shape[0] == rows.per_row * visit.tracer.former_size():
+            _repeat(visit, slot, 0, rows)
+    return unmixed(visit)
+
+
 def recurrent(visit: Visit) -> list[Fact]:
     require_other_axes(visit)
     rows = next(iter(visit.batched.values()))

@@ -9,7 +9,15 @@ from netglass.analysis.infer.facts import Fact, Shape
 from netglass.analysis.infer.sizes import Size, product
 from netglass.edit.batch.guards import unmixed
 from netglass.edit.batch.plan import Harm, ObstacleError, Scale
-from netglass.edit.batch.rows import Rows, counts_rows, quotient, resized, rows_of, with_rows
+from netglass.edit.batch.rows import (
+    Rows,
+    counts_rows,
+    is_batched,
+    quotient,
+    resized,
+    rows_of,
+    with_rows,
+)
 from netglass.edit.batch.visit import Visit
 
 _TO_THE_END = 2**31 - 1
@@ -106,6 +114,22 @@ def resize(visit: Visit) -> list[Fact]:
         if sizes[index] == rows.per_row * visit.tracer.former_size():
             _scale(visit, 3, index, free=None, assumed=shape[rows.axis])
     return unmixed(visit)
+
+
+def affine_grid(visit: Visit) -> list[Fact]:
+    rows = _rows_of_data(visit)
+    if not counts_rows(visit.call.sizes("", 1)[0]):
+        _scale(visit, 1, 0, free=None, assumed=visit.call.shape(0)[rows.axis])
+    return unmixed(visit)
+
+
+def to_rows(visit: Visit) -> list[Fact]:
+    """A Reshape or Expand of what has no rows, to a shape that has."""
+    data, [result] = visit.call.input(0), visit.outputs()
+    is_fixed = data.shape is not None and visit.tracer.fresh_names.isdisjoint(data.symbols)
+    if is_fixed and (visit.call.node.op_type == "Reshape" or not is_batched(result)):
+        raise ObstacleError(Harm.FAILS, "takes a value that is made for one batch size")
+    return [result]
 
 
 def slice_(visit: Visit) -> list[Fact]:

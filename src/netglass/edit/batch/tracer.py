@@ -14,8 +14,8 @@ from netglass.analysis.infer.sizes import product
 from netglass.edit.batch import paired, sized
 from netglass.edit.batch.guards import unmixed
 from netglass.edit.batch.inputs import Batch
-from netglass.edit.batch.plan import Choice, Harm, Obstacle, ObstacleError, Patch, Plan
-from netglass.edit.batch.rows import BATCH, is_batched, quotient, rows_of, with_rows
+from netglass.edit.batch.plan import Choice, Harm, Obstacle, ObstacleError, Patch, Plan, Witness
+from netglass.edit.batch.rows import BATCH, counts_rows, is_batched, quotient, rows_of, with_rows
 from netglass.edit.batch.visit import BatchRule, Visit
 from netglass.edit.declarations import frames_within, input_facts
 from netglass.edit.places import node_label
@@ -38,11 +38,13 @@ _ROWS: dict[str, BatchRule] = {
     "Expand": sized.expand,
     "Tile": sized.tile,
     "Resize": sized.resize,
+    "AffineGrid": sized.affine_grid,
+    " ".join(paired.PER_ROW_INPUTS): paired.leading,
     "Slice": sized.slice_,
     "Add Sub Mul Div Pow Mod Sum Mean Min Max Where PRelu And Or Xor Equal Less Greater "
     "LessOrEqual GreaterOrEqual BitShift BitwiseAnd BitwiseOr BitwiseXor": paired.broadcast,
     "MatMul MatMulInteger Gemm": paired.matmul,
-    "Concat GatherElements ScatterElements GridSample": paired.aligned,
+    "Concat GatherElements Scatter ScatterElements GridSample": paired.aligned,
     "RNN GRU LSTM DynamicQuantizeLSTM": paired.recurrent,
     "If Loop Scan": paired.control,
     "Shape Size": Visit.outputs,
@@ -52,10 +54,21 @@ _ROWS: dict[str, BatchRule] = {
 _RULES = {op_type: rule for op_types, rule in _ROWS.items() for op_type in op_types.split()}
 
 
+def _rule_for(call: Call) -> BatchRule | None:
+    """None for a node that has nothing to do with the rows."""
+    op_type = call.node.op_type
+    rule = _RULES.get(op_type, unmixed)
+    if rule is paired.control or any(map(is_batched, call.inputs)):
+        return rule
+    is_told_rows = any(map(counts_rows, call.input(1).values or ()))
+    return sized.to_rows if is_told_rows and op_type in ("Reshape", "Expand") else None
+
+
 @dataclass
 class _Notes:
     patches: list[Patch] = field(default_factory=list)
     obstacles: list[Obstacle] = field(default_factory=list)
+    witness: Witness | None = None
 
 
 class Tracer(Engine):
@@ -133,9 +146,8 @@ class Tracer(Engine):
         self._progress += 1
         self.fresh()  # Or else inference would recall this result for the next node like it.
         notes = self.frames.setdefault(call.frame, _Notes())
-        rule = _RULES.get(call.node.op_type, unmixed) if shape_rule else unmixed
         results: list[Result] | None = None
-        if rule is paired.control or any(map(is_batched, call.inputs)):
+        if rule := _rule_for(call):
             visit = Visit(self, call, shape_rule)
             try:
                 results, obstacle = [*rule(visit)], visit.objection

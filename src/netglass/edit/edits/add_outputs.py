@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from netglass.edit.declarations import Inferred, described
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.places import Place, find_values, name_list, node_label, places
+from netglass.edit.places import Place, find_value, find_values, name_list, node_label, places
 from netglass.edit.references import rename_values, unused_names
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute, AttributeType
@@ -32,7 +32,9 @@ class AddOutputs(Edit):
     def run(self, draft: Draft) -> None:
         everywhere, inferred = places(draft.model), Inferred(draft.model)
         for given in name_list(self.names):
-            place, name = find_values(everywhere, given)[0]
+            found = find_values(everywhere, given)
+            are_branches = len({id(home.holder) for home, _ in found}) == 1
+            place, name = found[0] if are_branches else find_value(everywhere, given)
             while place.body is not draft.graph:
                 name = _lift(draft, inferred, place, name)
                 everywhere, inferred = places(draft.model), Inferred(draft.model)

@@ -34,11 +34,11 @@ class ExtractNodes(Edit):
         constants = {each: _constant_names(each) for each in place.chain}
         homes = ((place.home_of(name) or place, name) for name in read if name not in made)
         inputs = [(home, name) for home, name in homes if name not in constants[home]]
-        outputs = [name for name in made if name in wanted and name not in constants[place]]
+        outputs = wanted.intersection(made) - constants[place]
         for node in inside:  # One that would otherwise lead to no output.
             if not any(name in read or name in outputs for name in node.outputs):
-                outputs += filter(None, node.outputs)
-        cut(draft, place, inputs, [(place, name) for name in outputs])
+                outputs.update(node.outputs)
+        cut(draft, place, inputs, [(place, name) for name in made if name in outputs])
 
 
 def _in_one_graph(found: list[tuple[Place, Node]]) -> tuple[Place, set[int]]:

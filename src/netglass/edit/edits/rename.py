@@ -22,7 +22,7 @@ class Rename(Edit):
 
     def run(self, draft: Draft) -> None:
         if not self.new or not isinstance(self.new, str):
-            raise UsageError(f"give {quoted(self.old)} a new name: a value can't do without")
+            raise UsageError(f"a value needs a name, and {self.new!r:.60} is none")
         everywhere = places(draft.model)
         if found := values_named(everywhere, self.old):
             for place, old in found:

@@ -19,6 +19,8 @@ class RenameNode(Edit):
 
     def run(self, draft: Draft) -> None:
         place, node = NodeFinder(places(draft.model)).find(self.node)
+        if not isinstance(self.new, str):
+            raise UsageError(f"a node's name is text, not {self.new!r:.60}")
         if node.name == self.new:
             return
         if self.new and any(other.name == self.new for other in place.body.nodes):

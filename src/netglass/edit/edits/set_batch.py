@@ -11,8 +11,8 @@ from netglass.edit.batch.plan import Harm, Plan, Scale
 from netglass.edit.batch.rows import Batching
 from netglass.edit.batch.search import best_plan, fatal_obstacles
 from netglass.edit.declarations import declarations_follow, described
+from netglass.edit.dims import checked_dim, replace_symbol, require_onnx, with_dim
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.edits.set_dim import checked_dim, replace_symbol, require_onnx, with_dim
 from netglass.edit.liveness import leftovers_removed
 from netglass.errors import UsageError
 from netglass.text import plural

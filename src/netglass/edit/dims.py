@@ -1,0 +1,65 @@
+"""The dimensions that a model declares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from operator import index
+
+from netglass.edit.declarations import declarations
+from netglass.edit.draft import Draft
+from netglass.errors import UsageError
+from netglass.model.model import Model
+from netglass.model.types import Dim, OptionalType, SequenceType, TensorType, Type, known_dim
+from netglass.model.walk import bodies
+
+
+def require_onnx(draft: Draft) -> None:
+    if draft.is_espdl:
+        raise UsageError(
+            "the sizes of an ESP-DL model are fixed when it is quantised",
+            help="edit its ONNX source, then export it again with esp-ppq",
+        )
+
+
+def checked_dim(size: Dim) -> Dim:
+    if size is None or (isinstance(size, str) and size and size[0] not in "+-.0123456789"):
+        return size
+    if isinstance(size, str) or not hasattr(size, "__index__") or not 0 < index(size) < 2**63:
+        raise UsageError(f"a size is a whole number from 1, or a name, not {size!r}")
+    return index(size)
+
+
+def with_dim(declared: Type | None, axis: int, size: Dim) -> Type | None:
+    assert isinstance(declared, TensorType)
+    shape = list(declared.shape or ())
+    return (
+        declared
+        if shape[axis] == size
+        else declared.with_shape([*shape[:axis], size, *shape[axis + 1 :]])
+    )
+
+
+def replace_symbol(model: Model, symbol: str, size: Dim) -> None:
+    for value in (each for body in bodies(model) for each in declarations(body)):
+        if symbol in symbols_of(value.type):
+            value.type = _replaced(value.type, symbol, size)
+
+
+def _replaced(declared: Type | None, symbol: str, size: Dim) -> Type | None:
+    if isinstance(declared, SequenceType | OptionalType):
+        return replace(declared, element=_replaced(declared.element, symbol, size))
+    assert isinstance(declared, TensorType)
+    return declared.with_shape(size if dim == symbol else dim for dim in declared.shape or ())
+
+
+def symbols_of(declared: Type | None) -> Iterator[str]:
+    if isinstance(declared, SequenceType | OptionalType):
+        yield from symbols_of(declared.element)
+    elif isinstance(declared, TensorType):
+        yield from (dim for dim in declared.shape or () if isinstance(dim, str) and dim)
+
+
+def dims_of(declared: Type | None) -> list[Dim]:
+    """Empty for an unknown rank, and for what is no tensor."""
+    return [known_dim(dim) for dim in getattr(declared, "shape", None) or ()]
