@@ -10,6 +10,8 @@ from os import PathLike, fspath
 
 from netglass.text import printable
 
+_STEPS_SHOWN = 6
+
 
 class NetglassError(Exception):
     """What went wrong, where, and what to do. Each part is an attribute, empty if unknown."""
@@ -34,7 +36,7 @@ class NetglassError(Exception):
 
     def __str__(self) -> str:
         at_byte = "" if self.offset is None else f"at byte {self.offset:,}"
-        place = ", ".join(filter(None, (self.where, at_byte)))
+        place = ", ".join(filter(None, (_shortened(self.where), at_byte)))
         if self.file and self.file not in self.message:
             place = ": ".join(filter(None, (self.file, place)))
         lines = [self.message]
@@ -48,6 +50,14 @@ class NetglassError(Exception):
     def within(self, step: str) -> None:
         """Put `step` in front of the path, as the error travels out of a nested message."""
         self.where = f"{step}.{self.where}" if self.where else step
+
+
+def _shortened(path: str) -> str:
+    """The path through deeply nested graphs would fill the screen."""
+    steps = path.split(".")
+    if len(steps) <= 3 * _STEPS_SHOWN:
+        return path
+    return f"{'.'.join(steps[:_STEPS_SHOWN])} ... {'.'.join(steps[-_STEPS_SHOWN:])}"
 
 
 class FileError(NetglassError):

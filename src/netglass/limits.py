@@ -5,7 +5,7 @@ MAX_NESTING = 64
 
 MAX_NODES = 5_000_000
 
-MAX_INFERRED_NODES = 2_000_000
+MAX_INFERRED_NODES = 200_000
 """Nodes that one inference may visit, with every function call and loop body expanded."""
 
 MAX_RANK = 64
@@ -17,6 +17,10 @@ MAX_UNPACKED_BYTES = 2**31
 """All that one load may take out of a compressed file or archive."""
 
 MAX_ARCHIVE_MEMBERS = 100_000
+
+MAX_ZIP_INDEX_BYTES = 32 << 20
+MAX_TAR_HEADER_BYTES = 64 << 10
+"""Python's zipfile and tarfile read these whole, however large they claim to be."""
 
 MAX_PNG_SIDE = 32_000
 MAX_PNG_PIXELS = 120_000_000

@@ -17,6 +17,7 @@ from netglass.model.walk import all_tensors
 from netglass.wire import encode_bytes_field as field
 from netglass.wire import encode_fixed32_field as fixed32
 from netglass.wire import encode_varint_field as number
+from tests.support.extremes import holding, model_of, nested_graphs, nested_types
 from tests.support.models import dense_model, onnx_bytes, value
 from tests.support.random_protos import random_model
 
@@ -145,20 +146,6 @@ def test_what_is_no_source_is_refused(source):
         ng.load(source)
 
 
-def nested_graphs(levels):
-    graph = b""
-    for _ in range(levels):
-        graph = field(1, field(4, "If") + field(5, field(6, graph) + number(20, 5)))
-    return number(1, 8) + field(7, graph)
-
-
-def nested_types(levels):
-    declared = field(1, number(1, 1))
-    for _ in range(levels):
-        declared = field(4, field(1, declared))
-    return number(1, 8) + field(7, field(11, field(1, "x") + field(2, declared)))
-
-
 @pytest.mark.parametrize("nested", [nested_graphs, nested_types])
 def test_nesting_works_to_the_limit_and_is_refused_past_it(nested):
     model = ng.load(nested(64))
@@ -180,13 +167,27 @@ def test_rank_is_limited():
             ng.load(onnx_bytes(**fields))
 
 
-def test_too_many_nodes_are_refused_before_they_are_built(monkeypatch):
-    monkeypatch.setattr(reader, "_NODES_BETWEEN_AUDITS", 100)
+def test_a_deep_place_is_shortened_only_where_it_is_shown():
+    with pytest.raises(ng.LimitError) as raised:
+        ng.load(nested_graphs(65))
 
-    with pytest.raises(ng.LimitError, match="5,000,000") as raised:
-        ng.load(number(1, 8) + field(7, b"\x0a\x00" * 5_000_001))
+    assert raised.value.where.count("node[0]") == 65
+    assert "graph.node[0].attribute[0].g.node[0].attribute[0] ... node[0]" in str(raised.value)
+    assert len(str(raised.value)) < 200
 
-    assert raised.value.where == "graph"
+
+@pytest.mark.parametrize("census_after", [3, 10**6])
+def test_nodes_are_counted_exactly_wherever_they_are(census_after, monkeypatch):
+    monkeypatch.setattr(reader, "_NODES_BEFORE_CENSUS", census_after)
+    nodes = field(1, field(4, "Op")) * 200
+    function = field(25, field(7, field(4, "Op" * 400)))
+    data = model_of(nodes + holding(nodes + holding(nodes))) + function
+
+    monkeypatch.setattr(reader, "MAX_NODES", 603)
+    assert ng.summarize(ng.load(data)).total_nodes == 603
+    monkeypatch.setattr(reader, "MAX_NODES", 602)
+    with pytest.raises(ng.LimitError, match="602"):
+        ng.load(data)
 
 
 def mutated(data, rng):

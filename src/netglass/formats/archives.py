@@ -24,7 +24,12 @@ from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.members import choose_member
 from netglass.formats.onnx.external import relative_location
 from netglass.formats.onnx.messages import MODEL
-from netglass.limits import MAX_ARCHIVE_MEMBERS, MAX_UNPACKED_BYTES
+from netglass.limits import (
+    MAX_ARCHIVE_MEMBERS,
+    MAX_TAR_HEADER_BYTES,
+    MAX_UNPACKED_BYTES,
+    MAX_ZIP_INDEX_BYTES,
+)
 from netglass.model.tensor import DataFile
 from netglass.text import human_bytes, listing, quoted
 from netglass.wire.sources import BLOCK_BYTES, FileSource, PartSource, Source
@@ -61,7 +66,7 @@ class Unpacker:
         with file_errors("unpack to", tempfile.gettempdir()), tempfile.TemporaryFile() as file:
             while block:
                 self._count(block)
-                if block.count(0) == len(block):  # A hole costs neither time nor space.
+                if block == bytes(len(block)):  # A hole costs neither time nor space.
                     file.truncate(file.seek(len(block), os.SEEK_CUR))
                 else:
                     file.write(block)
@@ -76,6 +81,8 @@ class Unpacker:
             yield
         except NetglassError:
             raise
+        except MemoryError:  # An .xz header may ask for gigabytes.
+            raise self.too_much("needs more memory to unpack than there is") from None
         except _DAMAGE as error:
             if "encrypted" in str(error) or isinstance(error, NotImplementedError):
                 state, advice = "encrypted, or packed in an unusual way", _UNPACK_BY_HAND
@@ -91,6 +98,15 @@ class Unpacker:
     def _check(self, size: int) -> None:
         if size > MAX_UNPACKED_BYTES:
             raise self.too_much(f"unpacks past the limit of {human_bytes(MAX_UNPACKED_BYTES)}")
+
+    def capped(self, what: str, most: int) -> Callable[[int], None]:
+        """A check on the size of each read from an archive."""
+
+        def check(size: int) -> None:
+            if size > most:
+                raise self.too_much(f"has {what} past the limit of {human_bytes(most)}")
+
+        return check
 
     def too_much(self, excess: str) -> LimitError:
         return LimitError(f"{self.name} {excess}", file=self.name, help=_UNPACK_BY_HAND)
@@ -152,7 +168,8 @@ _Members = Iterator[tuple[str, Callable[[], Source] | None]]
 
 
 def _zip_members(source: Source, unpacker: Unpacker) -> _Members:
-    archive = zipfile.ZipFile(_Stream(source))
+    file = _Stream(source, unpacker.capped("a list of files", MAX_ZIP_INDEX_BYTES))
+    archive = zipfile.ZipFile(file)
 
     def unpack(entry: zipfile.ZipInfo) -> Source:
         with unpacker.reading():
@@ -164,7 +181,8 @@ def _zip_members(source: Source, unpacker: Unpacker) -> _Members:
 
 
 def _tar_members(source: Source, unpacker: Unpacker) -> _Members:
-    with tarfile.TarFile(fileobj=_Stream(source)) as archive:
+    file = _Stream(source, unpacker.capped("a header", MAX_TAR_HEADER_BYTES))
+    with tarfile.TarFile(fileobj=file) as archive:
         for entry in archive:
             name = f"{source.name}/{entry.name}"
             if entry.size < 0 or (entry.isfile() and entry.offset_data + entry.size > source.size):
@@ -176,8 +194,9 @@ def _tar_members(source: Source, unpacker: Unpacker) -> _Members:
 class _Stream(io.BytesIO):
     """A source as a file. The base class only keeps the position."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, check: Callable[[int], None] = lambda size: None) -> None:
         super().__init__()
+        self._check = check
         self._source = source
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
@@ -187,8 +206,9 @@ class _Stream(io.BytesIO):
         return super().seek(origin + offset)
 
     def read(self, size: int | None = -1) -> bytes:
-        data = self._source.read(
-            self.tell(), self._source.size if size is None or size < 0 else size
-        )
+        remaining = max(0, self._source.size - self.tell())
+        size = remaining if size is None or size < 0 else min(size, remaining)
+        self._check(size)
+        data = self._source.read(self.tell(), size)
         self.seek(len(data), os.SEEK_CUR)
         return data

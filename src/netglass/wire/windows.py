@@ -41,16 +41,11 @@ class SourceCursor(Cursor):
             return self.take(start, stop)
         return Span(self.source, start, stop - start)
 
-    def count_fields(self, tag: int, position: int, end: int, *, most: int) -> int:
-        """Count the length-delimited fields with a one-byte `tag`, giving up soon after `most`."""
-        count = 0
-        while position < end and count <= most:
-            found, _, _, position = self.header(position, end)
-            count += found == tag
-            window, at = self.window, position - self.base
-            limit = min(end - self.base, len(window)) - 1
-            while at < limit and window[at] == tag and window[at + 1] < 0x80:
-                at += 2 + window[at + 1]
-                count += 1
-            position = self.base + at
-        return count
+    def skip_short_fields(self, tag: int, position: int, end: int) -> tuple[int, int]:
+        """Count and pass the fields in the window that have `tag` and a one-byte length."""
+        window, at, count = self.window, position - self.base, 0
+        limit = min(end - self.base, len(window)) - 1
+        while 0 <= at < limit and window[at] == tag and window[at + 1] < 0x80:
+            at += 2 + window[at + 1]
+            count += 1
+        return count, self.base + at

@@ -21,6 +21,7 @@ from netglass.model.types import (
     TensorType,
     Type,
 )
+from netglass.wire.fields import MAX_HEADER_BYTES
 from netglass.wire.scalars import BYTES, FLOAT, Run
 
 _SHORT_RUN_BYTES = 256
@@ -28,13 +29,15 @@ _SHORT_RUN_BYTES = 256
 
 def check_rank(rank: int) -> None:
     if rank > MAX_RANK:
-        raise LimitError(f"a shape has {rank:,} dimensions, past the limit of {MAX_RANK} on rank")
+        raise LimitError(f"a shape has more dimensions than the limit of {MAX_RANK} on rank")
 
 
 class ShapedMessage(Mapped):
     """A dense or sparse tensor."""
 
     def build(self, record: Record) -> Any:
+        if isinstance(dims := record.get("dims"), Run):  # Before millions of them are decoded.
+            check_rank(len(dims.data) // MAX_HEADER_BYTES)
         tensor = super().build(record)
         check_rank(len(tensor.shape))
         return tensor

@@ -64,13 +64,13 @@ SPARSE_TENSOR = ShapedMessage(
     Field(3, "dims", INT64, "shape", repeated=True),
 )
 
-_DIMENSION = Message(
+DIMENSION = Message(
     "TensorShapeProto.Dimension",
     Field(1, "dim_value", INT64, oneof=True),
     Field(2, "dim_param", STRING, oneof=True),
     Field(3, "denotation", STRING),
 )
-_SHAPE = Message("TensorShapeProto", Field(1, "dim", _DIMENSION, repeated=True))
+_SHAPE = Message("TensorShapeProto", Field(1, "dim", DIMENSION, repeated=True))
 _TENSOR_TYPE_FIELDS = Field(1, "elem_type", INT32), Field(2, "shape", _SHAPE)
 
 TYPE = TypeMessage("TypeProto")

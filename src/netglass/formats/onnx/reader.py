@@ -7,8 +7,10 @@ from operator import itemgetter
 from typing import Any
 
 from netglass.errors import DecodeError, LimitError, NetglassError
+from netglass.formats.onnx.adapters import check_rank
+from netglass.formats.onnx.census import has_more_nodes
 from netglass.formats.onnx.fast_reader import FastReader
-from netglass.formats.onnx.messages import NODE, TENSOR
+from netglass.formats.onnx.messages import DIMENSION, MODEL, NODE, TENSOR
 from netglass.formats.onnx.schema import Field, Message, Nesting, Record
 from netglass.limits import MAX_NODES
 from netglass.model.tensor import Tensor
@@ -18,7 +20,7 @@ from netglass.wire.scalars import BYTES, STRING, Run, run_pattern
 from netglass.wire.sources import Source
 from netglass.wire.windows import SourceCursor
 
-_NODES_BETWEEN_AUDITS = 250_000
+_NODES_BEFORE_CENSUS = 150_000
 
 
 class Reader(SourceCursor):
@@ -30,9 +32,10 @@ class Reader(SourceCursor):
         self._shortcuts = FastReader(self, _read_fragment).by_kind if fast else {}
         self._nesting = Nesting()
         self._nodes = 0
-        self._next_audit = min(_NODES_BETWEEN_AUDITS, MAX_NODES)
+        self._root = MODEL
 
     def read_all(self, message: Message) -> Any:
+        self._root = message
         try:
             return self.read(message, [(0, self.source.size)])
         finally:
@@ -128,7 +131,9 @@ class Reader(SourceCursor):
                 error.within(f"{field.name}[{before}]")
                 raise
         if field.message is NODE:
-            self._count_nodes(len(items) - before, field, stop, end)
+            self._count_nodes(len(items) - before)
+        elif field.message is DIMENSION:
+            check_rank(len(items))
         return stop
 
     def _read_numbers(
@@ -154,14 +159,13 @@ class Reader(SourceCursor):
         if not size and stop > start and self.take(stop - 1, stop)[0] >= 0x80:
             raise DecodeError("packed integers end inside one", where=field.name, offset=start)
 
-    def _count_nodes(self, added: int, field: Field, position: int, end: int) -> None:
-        """Count ahead now and then, to refuse too many nodes before they fill the memory."""
+    def _count_nodes(self, added: int) -> None:
+        is_time_to_look_ahead = self._nodes <= _NODES_BEFORE_CENSUS < self._nodes + added
         self._nodes += added
-        if self._nodes > self._next_audit:
-            total = self._nodes + self.count_fields(field.tag, position, end, most=MAX_NODES)
-            if total > MAX_NODES:
-                raise LimitError(f"the model has more nodes than the limit of {MAX_NODES:,}")
-            self._next_audit = min(total + _NODES_BETWEEN_AUDITS, MAX_NODES)
+        if self._nodes > MAX_NODES or (
+            is_time_to_look_ahead and has_more_nodes(self.source, self._root, MAX_NODES)
+        ):
+            raise LimitError(f"the model has more nodes than the limit of {MAX_NODES:,}")
 
 
 def _read_fragment(message: Message, data: bytes) -> Any:

@@ -55,34 +55,29 @@ class Writer:
         return _joined(out)
 
     def _write_field(self, field: Field, record: Record, out: list[Blob]) -> None:
-        value, index = record[field.name], None
+        value, index = record[field.name], -1
         try:
             if field.is_number_list:
                 _write_numbers(field, value, field.packed != (field.name in record.repacked), out)
                 return
             if field.repeated and isinstance(value, str | bytes):
                 raise TypeError(f"expected a list, not {type(value).__name__}")
-            if not field.repeated:
-                self._write_item(field, value, out)
-                return
-            items, index = list(value), 0
+            items, index = list(value) if field.repeated else [value], 0
             while (index := self._take_shortcut(field, items, index, out)) < len(items):
-                self._write_item(field, items[index], out)
+                # Not a method of its own: the deepest models leave no room on Python's stack.
+                if field.message is None:
+                    _write_scalar(field, items[index], out)
+                else:
+                    pieces = self.encode(field.message, items[index])
+                    out += field.tag_bytes + encode_varint(total_size(pieces)), *pieces
                 index += 1
         except (NetglassError, *_WRONG_VALUE) as cause:
             error = _unwritable(cause)
-            error.within(field.name if index is None else f"{field.name}[{index}]")
+            error.within(f"{field.name}[{index}]" if field.repeated and index >= 0 else field.name)
             raise error from None
 
     def _take_shortcut(self, field: Field, items: list[Any], start: int, out: list[Blob]) -> int:
         return self._shortcuts.items(field, items, start, out) if self._shortcuts else start
-
-    def _write_item(self, field: Field, item: Any, out: list[Blob]) -> None:
-        if field.message is None:
-            _write_scalar(field, item, out)
-        else:
-            pieces = self.encode(field.message, item)
-            out += field.tag_bytes + encode_varint(total_size(pieces)), *pieces
 
 
 def _write_fragment(message: Message, item: Any) -> bytes:
