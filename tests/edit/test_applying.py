@@ -125,3 +125,12 @@ def test_verify_gives_both_the_same_random_numbers():
     model = ng.load(parsed("m (float[9] x) => (float[9] y) { y = RandomNormalLike(x) }"))
 
     assert edit.apply(model, [edit.Rename("y", "z")], verify=True).outputs[0].agrees
+
+
+def test_verify_refuses_a_result_that_does_not_run():
+    text = """m (float[2] x) => (float[1] y) <int64[1] i = {0}>
+        { j = BitwiseOr(i, i) y = Gather(x, j) }"""
+    model = ng.load(parsed(text, opset=18))
+
+    with pytest.raises(edit.EditError, match="does not run"):
+        edit.apply(model, [edit.SetWeight("i", [7])], verify=True)

@@ -62,6 +62,7 @@ def test_edits_that_would_not_stay_valid_are_refused(classifier):
         edit.SetDim(f"{first.inputs[0]}:1", 2): "fixed when it is quantised",
         edit.SetWeight(weight.name, [1]): "shape can't change",
         edit.RemoveNode(first.name): "quantised differently",
+        edit.SetAttribute(first.name, "activaton", "Relu"): "did you mean 'activation'",
         edit.RenameNode(first.name, ""): "can't be empty",
     }
     for refused, message in refusals.items():

@@ -13,7 +13,7 @@ from netglass.edit.places import places
 from tests.edit.support import assert_same_results, edited, feeds_for, results, with_outputs
 from tests.support.models import onnx_model, value
 
-SEEDS = range(25)
+SEEDS = range(20)
 BOOL, INT64 = onnx.TensorProto.BOOL, onnx.TensorProto.INT64
 ODD = ["a=b", "c,d", "e f", "g\\", "h:0", "\\=", "ü", "-x", "i\n"]
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from netglass.analysis.naming import node_ids
+from netglass.analysis.weights import constants_of
 from netglass.errors import UsageError
-from netglass.model.graph import Body, Function, Node
+from netglass.model.graph import Body, Function, Graph, Node
 from netglass.model.index import given_names
 from netglass.model.model import Model
 from netglass.model.walk import subgraphs
@@ -28,6 +29,12 @@ class Place:
     @cached_property
     def defined(self) -> dict[str, None]:
         return defined_names(self.body)
+
+    @cached_property
+    def constant_names(self) -> set[str]:
+        """Of its initializers and Constants."""
+        weights = self.body.weights if isinstance(self.body, Graph) else []
+        return {weight.name for weight in weights}.union(dict(constants_of(self.body)))
 
     @property
     def chain(self) -> list[Place]:

@@ -62,18 +62,19 @@ class Verifier:
         draft, names = self._draft, output_names(self._draft.graph)
         try:
             expected = self._original_values()
+            feeds = {value.name: expected[value.name] for value in draft.graph.required_inputs}
+            gap = "the original can't give it"
         except _NotComparableError as reason:
-            self._run(draft.model, make_feeds(draft.model, dims=self._dims, shapes=self._shapes))
-            return [ValueComparison(name, None, f"runs; {reason}") for name in names], []
-        feeds = {value.name: expected[value.name] for value in draft.graph.required_inputs}
+            feeds = make_feeds(draft.model, dims=self._dims, shapes=self._shapes)
+            expected, gap = {}, str(reason)
         try:
             results = self._run(draft.model, feeds)
         except RunError as error:
-            return [], [_fault("does-not-run", "graph", f"it no longer runs: {error.detail}")]
+            return [], [_fault("does-not-run", "graph", f"the result does not run: {error.detail}")]
         outputs, faults = [], []
         for position, name in enumerate(names):
             if name not in expected:
-                outputs.append(ValueComparison(name, None, "runs; the original can't give it"))
+                outputs.append(ValueComparison(name, None, f"runs; {gap}"))
                 continue
             tolerance = _batch_tolerance(expected[name]) if draft.batching else USUAL_TOLERANCE
             outputs.append(compare_values(name, expected[name], results[name], tolerance))

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from netglass.analysis.weights import constants_of
 from netglass.edit.cutting import cut
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.places import NodeFinder, Place, name_list, places
 from netglass.errors import UsageError
-from netglass.model.graph import Graph, Node
+from netglass.model.graph import Node
 from netglass.model.index import output_names, reads
 
 
@@ -31,10 +30,9 @@ class ExtractNodes(Edit):
         made = dict.fromkeys(name for node in inside for name in node.outputs if name)
         read = dict.fromkeys(name for node in inside for name in reads(node))
         wanted = {*output_names(place.body), *(name for node in outside for name in reads(node))}
-        constants = {each: _constant_names(each) for each in place.chain}
         homes = ((place.home_of(name) or place, name) for name in read if name not in made)
-        inputs = [(home, name) for home, name in homes if name not in constants[home]]
-        outputs = wanted.intersection(made) - constants[place]
+        inputs = [(home, name) for home, name in homes if name not in home.constant_names]
+        outputs = wanted.intersection(made) - place.constant_names
         for node in inside:  # One that would otherwise lead to no output.
             if not any(name in read or name in outputs for name in node.outputs):
                 outputs.update(node.outputs)
@@ -53,8 +51,3 @@ def _in_one_graph(found: list[tuple[Place, Node]]) -> tuple[Place, set[int]]:
     return shared[-1], {
         id(node if place is shared[-1] else place.chain[depth].holder) for place, node in found
     }
-
-
-def _constant_names(place: Place) -> set[str]:
-    weights = place.body.weights if isinstance(place.body, Graph) else []
-    return {weight.name for weight in weights} | dict(constants_of(place.body)).keys()

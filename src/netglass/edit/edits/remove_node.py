@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from netglass.analysis.weights import constants_of
+from netglass.analysis.infer.facts import Fact
 from netglass.edit.declarations import Inferred, declarations, declarations_follow
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.liveness import leftovers_removed
@@ -50,16 +50,13 @@ class RemoveNode(Edit):
 
 
 def _stand_in(draft: Draft, place: Place, node: Node, output: str) -> str:
-    inferred, body = Inferred(draft.model), place.body
-    constants = {name for each in place.chain for name, _ in constants_of(each.body)}
-    constants.update(w.name for each in place.chain for w in getattr(each.body, "weights", ()))
-    wanted = inferred.fact(body, output)
-
-    def unfitness(name: str) -> tuple[bool, ...]:
-        fact = inferred.fact(body, name)
-        return name in constants, fact.dtype != wanted.dtype, fact.shape != wanted.shape
-
-    source = min(filter(None, node.inputs), key=unfitness)
+    body, given = place.body, [name for name in node.inputs if name]
+    constants = {name for each in place.chain for name in each.constant_names}
+    source, *others = candidates = [name for name in given if name not in constants] or given
+    if others:
+        inferred = Inferred(draft.model)
+        wanted = inferred.fact(body, output)
+        source = max(candidates, key=lambda name: _likeness(inferred.fact(body, name), wanted))
     scales = {v.name: (getattr(v.type, "dtype", 0), v.exponents) for v in declarations(body)}
     if draft.is_espdl and scales.get(source) != scales.get(output):
         raise UsageError(
@@ -68,6 +65,10 @@ def _stand_in(draft: Draft, place: Place, node: Node, output: str) -> str:
             help="remove it from the ONNX source, then export that again with esp-ppq",
         )
     return source
+
+
+def _likeness(fact: Fact, wanted: Fact) -> tuple[bool, bool]:
+    return fact.dtype == wanted.dtype, fact.shape == wanted.shape
 
 
 def _take_out(place: Place, node: Node, forgotten: set[str]) -> None:

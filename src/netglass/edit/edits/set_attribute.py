@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from netglass.analysis.display import attribute_text
+from netglass.analysis.infer.rules.espdl import ESPDL_OPSET
 from netglass.build.attributes import make_attribute
 from netglass.edit.attribute_text import read_value
 from netglass.edit.copying import copied
@@ -78,10 +79,12 @@ def _known_types(model: Model, place: Place, node: Node) -> dict[str, AttributeT
     opsets = model.opset_versions | opset_versions(
         root.opsets if isinstance(root, Function) else []
     )
-    schema = find_schema(domain, node.op_type, opsets.get(domain, 1))
-    if schema is None or model.format == "espdl":
+    is_espdl = model.format == "espdl"
+    schema = find_schema(domain, node.op_type, ESPDL_OPSET if is_espdl else opsets.get(domain, 1))
+    if schema is None:
         return None
-    return {name: each.type for name, each in schema.attributes.items()}
+    own: list[Any] = node.attributes if is_espdl else []  # It adds some to those of ONNX.
+    return {each.name: each.type for each in (*schema.attributes.values(), *own)}
 
 
 def _shown(attribute: Attribute) -> str:
