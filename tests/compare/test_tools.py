@@ -135,12 +135,14 @@ def test_one_attribute_and_one_element_of_minilm_are_found(minilm, real_model):
     }
 
 
-def test_minilm_s_quantised_weights_are_all_paired(minilm, real_model):
-    small = ng.load(real_model("minilm_q"))
-    quantized = {t.name for t in small.graph.initializers if t.name.endswith("_quantized")}
+@pytest.mark.parametrize("renamed", [False, True])
+def test_minilm_s_quantised_weights_are_all_paired(minilm, real_model, renamed):
+    small = onnx.load(real_model("minilm_q"))
+    quantized = {t.name for t in small.graph.initializer if t.name.endswith("_quantized")}
 
-    found = ng.diff(minilm, small)
+    found = ng.diff(minilm, ng.load(disguised(small, random.Random(0))[0] if renamed else small))
 
     assert {f"{change.name}_quantized" for change in found.weights} == quantized
     assert min(change.cosine for change in found.weights) > 0.98
     assert story(found)["Nodes"][0] == "36 MatMul became MatMulInteger"
+    assert (len(found.changed), found.removed) == (36, [])

@@ -88,6 +88,7 @@ class Diff:
                 for each in self.renamed
             ],
             "reordered": self.reordered,
+            "weights_read": self.findings.read_weights,
             "weights": [change.to_dict() for change in self.weights],
             "added_weights": self.added_weights,
             "removed_weights": self.removed_weights,

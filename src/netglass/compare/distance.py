@@ -9,8 +9,6 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.model.arrays import widened
-
 Blocks: TypeAlias = Iterable[NDArray[Any]]
 """A tensor's values in order, as flat arrays of any lengths."""
 
@@ -90,7 +88,7 @@ class _Sums:
             self.is_numeric = False
             self.mismatches += int(np.count_nonzero(a.astype(object) != b.astype(object)))
         else:
-            self._add_numbers(widened(a), widened(b))
+            self._add_numbers(a, b)
         self.total += a.size
 
     def _add_numbers(self, a: NDArray[Any], b: NDArray[Any]) -> None:

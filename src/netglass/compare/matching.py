@@ -93,6 +93,16 @@ class _Stage(Enum):
     REPLACEMENTS = "unlike operators in just the same place"
 
 
+class _Candidate(NamedTuple):
+    has_rival: bool
+    """Such a pair waits, since the match may yet reach it from a side that tells the two apart."""
+    rank: float
+    """The evidence, negated for the heap."""
+    a: int
+    b: int
+    bonus: float
+
+
 class _Agreement(NamedTuple):
     """Of two nodes' matched neighbours on one side."""
 
@@ -109,7 +119,7 @@ class _Matcher(Match):
         self.trusts_names = False
         self._directions = (before.sources, after.sources), (before.readers, after.readers)
         self._stage = _Stage.NEIGHBOURS
-        self._candidates: list[tuple[float, int, int, float]] = []
+        self._candidates: list[_Candidate] = []
 
     def anchor(self, key: Key) -> None:
         """Match the nodes whose key is theirs alone."""
@@ -164,19 +174,27 @@ class _Matcher(Match):
         for twins in self._groups(_surroundings, first, second):
             self._propose(zip(*twins, strict=False))
         while self._candidates:
-            rank, a, b, bonus = heapq.heappop(self._candidates)
-            if self.forward[a] is None and self.backward[b] is None:
-                if self._evidence(a, b) + bonus < -rank:  # Later matches speak against it.
-                    self._propose([(a, b)], bonus)
-                else:
-                    self._join(a, b)
-                    self._propose_around(a, b)
+            candidate = heapq.heappop(self._candidates)
+            _, rank, a, b, bonus = candidate
+            if self.forward[a] is not None or self.backward[b] is not None:
+                continue
+            if (evidence := self._evidence(a, b) + bonus) >= -rank:
+                self._join(a, b)
+                self._propose_around(a, b)
+            elif evidence >= _ENOUGH_EVIDENCE:  # Later matches spoke against it.
+                heapq.heappush(self._candidates, candidate._replace(rank=-evidence))
         return self.unmatched < unmatched
 
     def _propose(self, pairs: Iterable[tuple[int, int]], bonus: float = 0) -> None:
-        for a, b in pairs:
-            if (evidence := self._evidence(a, b) + bonus) >= _ENOUGH_EVIDENCE:
-                heapq.heappush(self._candidates, (-evidence, a, b, bonus))
+        rated = sorted((-self._evidence(a, b) - bonus, a, b) for a, b in pairs)
+        rated = [each for each in rated if -each[0] >= _ENOUGH_EVIDENCE]
+        ranks: dict[int, list[float]] = {}  # By node, best first. Those of `after` are inverted.
+        for rank, a, b in rated:
+            ranks.setdefault(a, []).append(rank)
+            ranks.setdefault(~b, []).append(rank)
+        for rank, a, b in rated:
+            has_rival = any(len(ranks[at]) > 1 and ranks[at][1] <= rank for at in (a, ~b))
+            heapq.heappush(self._candidates, _Candidate(has_rival, rank, a, b, bonus))
 
     def _propose_around(self, a: int, b: int) -> None:
         reach = 1 if self._stage is _Stage.NEIGHBOURS else _LONGEST_DETOUR

@@ -34,7 +34,8 @@ def run_model(model: Model, inputs: Mapping[str, Any], *, optimize: bool = True)
     options.log_severity_level = _FATAL_ONLY
     if not optimize:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.enable_cpu_mem_arena = False  # Each result would keep the whole arena alive.
+        # This order runs a Size node at once. The usual one may hold its input to the very end.
+        options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
     with _loadable(model) as source:
         try:
             # Without `enable_fallback=0`, it prints some errors on stdout and tries again.
