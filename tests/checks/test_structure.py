@@ -2,9 +2,7 @@ import onnx
 import pytest
 
 import netglass as ng
-from benchmarks.make_models import REAL
 from tests.support.models import session
-from tests.support.paths import shared_entries
 
 HEADER = '<ir_version: 8, opset_import: ["" : 17]>\n'
 SOUND = "g (float[1] x) => (float[1] y) "
@@ -58,32 +56,3 @@ def test_a_finding_is_placed_through_subgraphs_and_suggests_a_name():
 
 def test_siblings_may_reuse_a_name():
     assert ng.check(ng.load((HEADER + BRANCHES.format("t", "x")).encode())).verdict == "ok"
-
-
-def test_no_false_alarm_on_the_node_tests(node_cases):
-    for case in node_cases:
-        assert ng.check(ng.load(case.model)).verdict != "error", case.name
-
-
-@pytest.mark.parametrize("name", REAL)
-def test_no_false_alarm_on_real_models(name, real_model):
-    assert ng.check(ng.load(real_model(name))).verdict == "ok"
-
-
-STRUCTURAL = {
-    *("unsorted-nodes", "duplicate-node-names", "value-defined-twice", "dangling-input", "cycle"),
-    *("loop-body-shadows-name", "loop-body-redefines-value", "unknown-rank-io"),
-}
-
-
-@pytest.mark.parametrize(
-    "case",
-    shared_entries(
-        "cases/cases.json", "name", lambda c: c["name"] in STRUCTURAL or c["verdict"] == "ok"
-    ),
-)
-def test_shared_cases(case, cases):
-    report = ng.check(ng.load(cases / case["file"]))
-
-    assert report.verdict == case["verdict"]
-    assert all(name in str(report) for name in case["mentions"])

@@ -4,13 +4,14 @@ import pytest
 from netglass.ops import schemas
 from netglass.ops.categories import Category, category_of
 from tests.support.command import run_python
-from tools import generate_ops
+from tools import generate_ops, generate_runtime, generate_runtime_releases
 
 
 def test_the_generated_data_is_fresh():
     on_disk = {path.name: path.read_text() for path in generate_ops.FOLDER.iterdir()}
+    del on_disk[generate_runtime_releases.FILE.name]
 
-    is_fresh = on_disk == generate_ops.generate()
+    is_fresh = on_disk == generate_ops.generate() | generate_runtime.generate()
     assert is_fresh, "run `make generate`"
 
 

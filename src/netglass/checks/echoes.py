@@ -13,18 +13,22 @@ Found: TypeAlias = tuple[Rule, Problem]
 
 
 def root_causes(found: list[Found]) -> list[Found]:
-    broken = {
-        (problem.place.scope, problem.place.position)
+    errors = [
+        problem
         for rule, problem in found
         if not rule.is_symptom
         and problem.place.position is not None
         and (problem.severity or rule.severity) is Severity.ERROR
-    }
+    ]
+    broken = {(problem.place.scope, problem.place.position) for problem in errors}
     found = [
         (rule, problem)
         for rule, problem in found
         if not (rule.is_symptom and (problem.place.scope, problem.place.position) in broken)
     ]
+    if any(not problem.fixable for problem in errors):
+        # The declaration may be the one thing that is right, so no repair may go by inference.
+        found = [(r, p._replace(fixable=False) if r.is_symptom else p) for r, p in found]
     of_types: dict[Scope, dict[int, list[Problem]]] = {}
     for _, problem in found:
         scope, position = problem.place.scope, problem.place.position

@@ -21,6 +21,9 @@ from netglass.ops.schemas import read_data
 DEFAULT_OPSET = 17
 ML_DOMAIN = "ai.onnx.ml"
 
+FIRST_IR_WITH_DEFAULTS = 4
+"""Before, each initializer had to be an input too. Since, one that is an input is its default."""
+
 _FIRST_IR_WITH_OPSETS = 3
 _IR_OF_DTYPE = {
     DType.BFLOAT16: 4,
@@ -68,7 +71,7 @@ def _needs_of(visit: Visit) -> Iterator[int]:
         yield 10 if body.overload or body.value_info else 9 if body.attribute_defaults else 8
     if isinstance(body, Graph):
         values += body.inputs + body.outputs
-        yield 4 * bool(body.initializers)  # Before that, each had to be an input too.
+        yield FIRST_IR_WITH_DEFAULTS * bool(body.initializers)
         yield 6 * bool(body.sparse_initializers)
     yield 10 * bool(body.metadata or any(value.metadata for value in values))
     unusual = [n for n in body.nodes if n.metadata or n.overload or n.device_configurations]

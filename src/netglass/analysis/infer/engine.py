@@ -19,7 +19,7 @@ from netglass.analysis.infer.call import (
 from netglass.analysis.infer.dtypes import output_dtype
 from netglass.analysis.infer.facts import TENSOR, UNKNOWN, Fact, from_tensor, from_type, show_shape
 from netglass.analysis.infer.rules.espdl import ESPDL_OPSET, ESPDL_RULES
-from netglass.analysis.infer.sizes import Size, symbol
+from netglass.analysis.infer.sizes import Expr, Size, symbol
 from netglass.errors import LimitError
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING, MAX_RANK
 from netglass.model.attribute import Attribute, AttributeType
@@ -29,11 +29,11 @@ from netglass.model.model import Model
 from netglass.model.types import Dim, TensorType, Type, known_dim
 from netglass.ops.runtime import runtime_schema
 from netglass.ops.schemas import Schema
+from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
 
 # A rule trusts its node to have the attributes and ranks of its operator. One that doesn't is for
 # `check` to report; here its outputs are merely unknown.
-MALFORMED = (NotKnownError, ArithmeticError, LookupError, TypeError, ValueError)
-_FIRST_IR_WITH_DEFAULTS = 4
+MALFORMED = (NotKnownError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _PLAIN_TYPES = frozenset(
     kind for kind in AttributeType if kind.item.name in ("INT", "FLOAT", "STRING")
 )
@@ -217,7 +217,7 @@ class Frame:
             self.facts = {name: self._shared(fact) for name, fact in pairs if fact is not None}
             return
         self.facts = {weight.name: self._shared(from_tensor(weight)) for weight in body.weights}
-        overridable = self.engine.model.ir_version >= _FIRST_IR_WITH_DEFAULTS
+        overridable = self.engine.model.ir_version >= FIRST_IR_WITH_DEFAULTS
         for value, given in itertools.zip_longest(body.inputs, inputs[: len(body.inputs)]):
             if value.name in self.facts and not overridable:
                 continue
@@ -266,6 +266,8 @@ class Frame:
 
     def _as_fact(self, call: Call, position: int, result: Result) -> Fact:
         fact = result if isinstance(result, Fact) else UNKNOWN.with_shape(result)
+        if fact.shape and not all(isinstance(size, int | Expr) for size in fact.shape):
+            fact = Fact(fact.dtype)  # Floats were given as sizes.
         if fact.shape and (len(fact.shape) > MAX_RANK or any(map(_is_impossible, fact.shape))):
             message = f"its output would have the shape {show_shape(fact.shape[:8])}"
             self._object(call, ShapeConflictError(message))

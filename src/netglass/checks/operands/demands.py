@@ -69,7 +69,9 @@ def match(call: Call, found: Size, wanted: Size, reason: Callable[[], str]) -> N
         if rest % step or (rest and differ(size, value)):
             raise ShapeConflictError(reason())
         if size.symbols <= call.frame.engine.symbols.keys():
-            raise PinnedSizeError(size, value, reason())
+            simplest = (size - size.terms.get((), 0)) // step
+            assert isinstance(simplest, Expr)
+            raise PinnedSizeError(simplest, rest // step, reason())
     elif isinstance(size, int):
         raise ShapeConflictError(reason())
 

@@ -21,7 +21,7 @@ from netglass.checks.operands.demands import (
 from netglass.limits import MAX_RANK
 
 _SINGLE_VALUES = {
-    "If": (0,),
+    **dict.fromkeys(("If", "HannWindow", "HammingWindow", "BlackmanWindow"), (0,)),
     "Clip": (1, 2),
     "Dropout": (1, 2),
     "Range": (0, 1, 2),

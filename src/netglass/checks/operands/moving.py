@@ -58,18 +58,7 @@ def reshape(call: Call) -> None:
             left.remove(size)
             target.remove(size)
     reason = f"{show_shape(shape)} must have as many elements as {shown}"
-    found, wanted = _without_common_factor(product(left), product(target))
-    match(call, found, wanted, lambda: reason)
-
-
-def _without_common_factor(first: Size, second: Size) -> tuple[Size, Size]:
-    """`8*batch` and 8 as `batch` and 1, for the message."""
-    size, value = (second, first) if isinstance(first, int) else (first, second)
-    if isinstance(size, Expr) and isinstance(value, int) and len(size.terms) == 1:
-        [factor] = size.terms.values()
-        if value % factor == 0:
-            return size // factor, value // factor
-    return first, second
+    match(call, product(left), product(target), lambda: reason)
 
 
 @demand("Squeeze")

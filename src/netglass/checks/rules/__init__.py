@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-SUBJECTS = (
+_SUBJECTS = (
     *("files", "versions", "interface", "names", "order", "functions", "subgraphs"),
     *("operators", "attributes", "types", "kernels", "shapes", "declarations"),
     *("tensors", "external", "values", "unused"),
@@ -10,5 +10,5 @@ SUBJECTS = (
     *("espdl.exponents", "espdl.chips", "espdl.memory"),
 )
 
-for _subject in SUBJECTS:
+for _subject in _SUBJECTS:
     import_module(f"{__name__}.{_subject}")

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.registry import Problem, node_rule
+from netglass.checks.registry import Problem, node_rule, rule
+from netglass.checks.scope import Scope
 from netglass.checks.uses import Use
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
@@ -85,6 +86,17 @@ def attribute_type(use: Use) -> Iterator[Problem]:
                 "write 1.0 for 1" if is_whole else f"give it as {known.type}",
                 Severity.WARNING if use.becomes_weight and given.stored is not None else None,
             )
+
+
+@rule("untyped-attribute", Severity.ERROR)
+def untyped_attribute(scope: Scope) -> Iterator[Problem]:
+    """The file gives an attribute's value and not its type, as hand-made protobuf often does."""
+    for position, node in enumerate(scope.body.nodes):
+        for each in node.attributes:
+            if each.spelling and "type" in each.spelling.omitted:
+                message = f"the attribute {quoted(each.name)} does not state its type"
+                fix = f"set its field 'type' to {each.type.name}"
+                yield Problem(scope.at_node(position, attribute=each.name), message, fix)
 
 
 @node_rule("attribute-value", Severity.ERROR)

@@ -94,13 +94,11 @@ def wrong_declared_shape(scope: Scope) -> Iterator[Problem]:
 
 def _fixes_what_varies(fact: Fact, declared: TensorType, symbols: Container[str]) -> bool:
     """Whether a number stands for a size that is a multiple of an input's dynamic one."""
-    return any(
-        isinstance(dim, int)
-        and dim >= 0
-        and isinstance(size, Expr)
-        and size.is_multiple_of(symbols)
-        for size, dim in zip(fact.shape or (), declared.shape or (), strict=False)
-    )
+    pairs = list(zip(fact.shape or (), declared.shape or (), strict=False))
+    if any(isinstance(size, int) and dim in symbols for size, dim in pairs):
+        return False  # The declaration is what was meant, and a size is baked in.
+    fixed = (size for size, dim in pairs if isinstance(dim, int) and dim >= 0)
+    return any(isinstance(size, Expr) and size.is_multiple_of(symbols) for size in fixed)
 
 
 @rule("default-mismatch", Severity.ERROR)

@@ -169,14 +169,17 @@ def external_data_overlap(subject: Subject) -> Iterator[Problem]:
     """Two tensors share a part of their bytes. Sharing all of them, as tied weights do, is fine."""
     for file in _files(subject):
         extents = file.extents
-        # For each, the earlier one that reaches furthest.
-        reaching = accumulate(extents, lambda a, b: b if b.stop > a.stop else a)
+        reaching = accumulate(extents, _further)
         for earlier, extent in zip(reaching, extents[1:], strict=False):
             if extent.start < min(earlier.stop, extent.stop) and earlier[:2] != extent[:2]:
                 names = f"{quoted(earlier.stored.name)} and {quoted(extent.stored.name)}"
                 message = f"{names} overlap in {quoted(file.location)}, at byte {extent.start:,}"
                 fix = "one of them has the wrong offset, and so wrong values; export it again"
                 yield Problem(extent.stored.place, message, fix)
+
+
+def _further(first: _Extent, second: _Extent) -> _Extent:
+    return second if second.stop > first.stop else first
 
 
 @model_rule("external-data-orphaned", Severity.WARNING)

@@ -11,7 +11,8 @@ from netglass.checks.scope import Scope
 from netglass.checks.subject import When
 from netglass.model.graph import ValueInfo
 from netglass.model.types import TensorType, Type
-from netglass.text import quoted
+from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
+from netglass.text import plural, quoted
 
 
 @rule("no-outputs", Severity.ERROR, When.ALWAYS)
@@ -79,6 +80,25 @@ def duplicate_output(scope: Scope) -> Iterator[Problem]:
         if value.name in seen:
             yield Problem(place, f"{title} is listed twice", "remove one of them")
         seen.add(value.name)
+
+
+@rule("no-graph-name", Severity.WARNING)
+def no_graph_name(scope: Scope) -> Iterator[Problem]:
+    """The main graph has no name, which the specification requires."""
+    if (graph := scope.main_graph) and graph.nodes and not graph.name:
+        yield Problem(scope.at(), "the graph has no name", "give it any name")
+
+
+@rule("weights-as-inputs", Severity.NOTE)
+def weights_as_inputs(scope: Scope) -> Iterator[Problem]:
+    """Weights are listed as inputs too. From IR version 4 that keeps runtimes from folding them."""
+    if (graph := scope.main_graph) and scope.model.ir_version >= FIRST_IR_WITH_DEFAULTS:
+        weights = {weight.name for weight in graph.weights}
+        if both := [
+            (place, title) for place, title, v in _ends(scope, "input") if v.name in weights
+        ]:
+            message = f"callers may override {plural(len(both), 'weight')}, such as {both[0][1]}"
+            yield Problem(both[0][0], message, "unless that is meant, remove them from the inputs")
 
 
 def _ends(scope: Scope, *sides: str) -> Iterator[tuple[Place, str, ValueInfo]]:

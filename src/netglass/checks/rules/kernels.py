@@ -1,4 +1,4 @@
-"""onnxruntime: it has an implementation of each node for the CPU."""
+"""onnxruntime: its CPU provider has an implementation of each node."""
 
 from __future__ import annotations
 

@@ -31,13 +31,19 @@ def undefined_input(scope: Scope) -> Iterator[Problem]:
         reader = next((each for each in readers if name in scope.body.nodes[each].inputs), None)
         if reader is not None:
             reported += 1
-            near = suggestion(name, scope.visible_names()) if reported <= _MOST_SUGGESTIONS else ""
+            near = _nearest(scope, name) if reported <= _MOST_SUGGESTIONS else ""
             fix = near or "add it as a graph input or an initializer"
             use = Use(scope, None, reader)
             index = use.node.inputs.index(name)
             port = port_at(use.schema.inputs, index) if use.schema else None
             place = use.at(input=index, label=f"input {port.name}" if port else "", value=name)
             yield Problem(place, f"nothing defines {quoted(name)}", fix)
+
+
+def _nearest(scope: Scope, name: str) -> str:
+    """A rename leaves behind a value that nothing reads, so those are the likeliest."""
+    unread = [each for each in scope.index.producer if not scope.is_used(each)]
+    return suggestion(name, unread) or suggestion(name, scope.visible_names())
 
 
 @rule("undefined-output", Severity.ERROR, When.ALWAYS)

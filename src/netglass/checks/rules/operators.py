@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, node_rule
@@ -59,8 +60,13 @@ def _what_was_meant(use: Use) -> str:
     homes = [domain for domain in subject.release.opsets if versions_of(domain, op_type)]
     if homes := [domain for domain, name, _ in subject.functions if name == op_type] + homes:
         return f"it is in the domain {quoted(homes[0] or 'ai.onnx')}: give the node that domain"
-    near = suggestion(op_type, operator_names(use.domain)) if op_type else ""
+    near = _nearest(use.domain, op_type)
     return near or "an operator of your own needs a domain of its own, and a plug-in or a function"
+
+
+@lru_cache
+def _nearest(domain: str, op_type: str) -> str:
+    return suggestion(op_type, operator_names(domain)) if op_type else ""
 
 
 @node_rule("custom-operator", Severity.WARNING)

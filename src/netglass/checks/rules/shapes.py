@@ -53,32 +53,49 @@ def baked_size(scope: Scope) -> Iterator[Problem]:
 
     Usually tracing has baked the batch size into the constant shape of a Reshape.
     """
-    for frame, position, pin in _objections(scope):
-        # The condition of a branch may be there to test for that very size.
-        if isinstance(pin, PinnedSizeError) and not scope.is_branch:
-            culprit = _flattener(scope, frame, position, pin.size)
-            names = listing(sorted(map(quoted, pin.size.symbols)))
-            message = f"the model calls {names} dynamic, but runs only if {pin.size} is {pin.value}"
-            fix = "export it with dynamic axes throughout, or declare the size as fixed"
-            if scope.body.nodes[culprit].op_type == "Reshape":
-                fix = "in the Reshape's shape, write 0 or -1 for that size; or declare it as fixed"
-            yield Problem(scope.at_node(culprit), f"{message}: {pin}", fix)
+    if scope.is_branch:  # Its condition may be there to test for that very size.
+        return
+    culprits = set()
+    for frame, position, pin in (*_objections(scope), *_lost_batches(scope)):
+        if not isinstance(pin, PinnedSizeError):
+            continue
+        flattener = _flattener(scope, frame, position, pin.size)
+        if (culprit := position if flattener is None else flattener) in culprits:
+            continue
+        culprits.add(culprit)
+        names = listing(sorted(map(quoted, pin.size.symbols)))
+        message = f"the model calls {names} dynamic, but works only if {pin.size} is {pin.value}"
+        fix = "export it with dynamic axes throughout, or declare the size as fixed"
+        if scope.body.nodes[culprit].op_type == "Reshape":
+            fix = "in the Reshape's shape, write 0 or -1 for that size; or declare it as fixed"
+        yield Problem(scope.at_node(culprit), f"{message}: {pin}", fix)
 
 
-def _flattener(scope: Scope, frame: Frame, position: int, size: Expr) -> int:
-    """The Reshape upstream that folded a size into other axes, as [1, -1] does; else the node."""
-    at = position
-    for _ in range(_MOST_STEPS_BACK if scope.body.nodes[position].op_type != "Reshape" else 0):
-        inputs = scope.body.nodes[at].inputs
-        carrier = next((n for n in inputs if size.symbols <= frame.fact(n).symbols), "")
-        if carrier not in scope.index.producer:
+def _lost_batches(scope: Scope) -> Iterator[tuple[Frame, int, ShapeConflictError]]:
+    """The outputs that promise an input's dynamic batch, which a Reshape has fixed on the way."""
+    for value in scope.main_graph.outputs if scope.main_graph and scope.frames else ():
+        frame, maker = scope.frames[0], scope.index.producer.get(value.name)
+        declared, fact = getattr(value.type, "shape", None), frame.fact(value.name)
+        batch = frame.engine.symbols.get(declared[0]) if declared else None
+        if maker is not None and isinstance(batch, Expr) and fact.shape:
+            size, reason = fact.shape[0], f"the output {quoted(value.name)} is always {fact}"
+            if isinstance(size, int) and _flattener(scope, frame, maker, batch) is not None:
+                yield frame, maker, PinnedSizeError(batch, size, reason)
+
+
+def _flattener(scope: Scope, frame: Frame, position: int, size: Expr) -> int | None:
+    """The Reshape, there or upstream, that put a number for a dynamic batch, as [1, -1] does."""
+    for _ in range(_MOST_STEPS_BACK):
+        node = scope.body.nodes[position]
+        if node.op_type == "Reshape" and node.inputs and node.outputs:
+            before, after = (frame.fact(n).shape for n in (node.inputs[0], node.outputs[0]))
+            has_batch = before and isinstance(before[0], Expr) and before[0].symbols <= size.symbols
+            if has_batch and after and isinstance(after[0], int):
+                return position
+        if not node.inputs or node.inputs[0] not in scope.index.producer:
             break
-        node = scope.body.nodes[at := scope.index.producer[carrier]]
-        if node.op_type == "Reshape" and node.inputs:
-            before, after = frame.fact(node.inputs[0]).shape, frame.fact(carrier).shape
-            is_folded = before and after and size in before and size not in after
-            return at if is_folded else position
-    return position
+        position = scope.index.producer[node.inputs[0]]
+    return None
 
 
 @model_rule("not-inferred", Severity.WARNING, When.ALWAYS)

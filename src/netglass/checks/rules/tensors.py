@@ -95,6 +95,16 @@ def _likely_cause(tensor: Tensor, held: int, unit: str) -> str:
     return "correct its shape, or export the model again"
 
 
+@rule("data-given-twice", Severity.WARNING)
+def data_given_twice(scope: Scope) -> Iterator[Problem]:
+    """A tensor has both raw and typed data. onnxruntime takes the raw; other tools refuse."""
+    for stored in scope.stored:
+        for part in stored.parts:
+            if part.typed_data and part.raw_data and any(part.typed_data.values()):
+                message = f"{quoted(stored.name)} has both raw_data and {min(part.typed_data)}"
+                yield Problem(stored.place, message, "an edit set one and left the other; clear it")
+
+
 @rule("sparse-indices", Severity.ERROR)
 def sparse_indices(scope: Scope) -> Iterator[Problem]:
     """A sparse tensor's indices don't match its values, or lie outside its shape.

@@ -73,18 +73,6 @@ def unused_weight(scope: Scope) -> Iterator[Problem]:
         yield Problem(stored.place, message, "remove it", severity)
 
 
-@rule("unused-input", Severity.NOTE)
-def unused_input(scope: Scope) -> Iterator[Problem]:
-    """Nothing reads an input of the main graph, yet callers must feed it."""
-    if graph := scope.main_graph:
-        unused = {value.name for value in graph.required_inputs if not scope.is_used(value.name)}
-        for position, value in enumerate(graph.inputs) if unused and _is_connected(scope) else ():
-            if value.name in unused:
-                message = f"nothing reads the input {quoted(value.name)}"
-                fix = "remove it, unless the export has lost the part that should read it"
-                yield Problem(scope.at(f"input[{position}]", value.name), message, fix)
-
-
 @rule("unused-function", Severity.NOTE)
 def unused_function(scope: Scope) -> Iterator[Problem]:
     """Nothing calls a function. Most errors inside it are then only warnings."""

@@ -1,4 +1,4 @@
-"""Values of weights, which are read only with `--weights`, a block at a time."""
+"""Values of weights: these are read only with `--weights`, a block at a time."""
 
 from __future__ import annotations
 
@@ -43,7 +43,8 @@ def _is_finite(stored: Stored) -> bool:
     import numpy as np
 
     try:
-        return all(np.isfinite(block).all() for part in stored.parts for block in part.blocks())
+        with np.errstate(invalid="ignore"):
+            return all(np.isfinite(block).all() for part in stored.parts for block in part.blocks())
     except TensorDataError:
         return True
 

@@ -11,11 +11,10 @@ from netglass.checks.scope import Scope, last_imports
 from netglass.checks.subject import Subject, When
 from netglass.model.graph import Function, canonical_domain
 from netglass.ops.runtime import Release, releases
-from netglass.ops.versions import lowest_ir_version
+from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS, lowest_ir_version
 from netglass.text import listing, quoted
 
 _IR_VERSION = Place("ir_version")
-_FIRST_IR_WITH_FREE_WEIGHTS = 4
 
 
 def domain_name(domain: str) -> str:
@@ -119,7 +118,7 @@ def duplicate_import(subject: Subject) -> Iterator[Problem]:
 def ir_version_too_low(subject: Subject) -> Iterator[Problem]:
     """A weight is no input, which IR version 3 forbids. An error if nothing reads it either."""
     model = subject.model
-    if 0 < model.ir_version < _FIRST_IR_WITH_FREE_WEIGHTS and (graph := model.graph):
+    if 0 < model.ir_version < FIRST_IR_WITH_DEFAULTS and (graph := model.graph):
         inputs = {value.name for value in graph.inputs}
         if free := [each.name for each in graph.weights if each.name not in inputs]:
             yield Problem(

@@ -27,8 +27,8 @@ def espdl_wrong_layout(network: Network) -> Iterator[Problem]:
     wrong = [
         (stored, tag)
         for stored in network.scope.stored
-        if (block := block_size(tag := layout_tag(stored.parts[0]))) is not None
-        and bool(block) != is_blocked
+        for tag in map(layout_tag, stored.parts)
+        if (block := block_size(tag)) is not None and bool(block) != is_blocked
     ]
     for stored, tag in wrong[:1]:
         yield Problem(

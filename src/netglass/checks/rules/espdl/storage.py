@@ -16,6 +16,7 @@ from netglass.formats.espdl.containers import read_pack
 from netglass.formats.espdl.files import container_of
 from netglass.formats.espdl.layouts import LogicalOrder
 from netglass.model.dtypes import DType
+from netglass.model.tensor import Tensor
 from netglass.ops.espdl import CHANNELS_LAST, OPERATORS
 from netglass.text import quoted
 from netglass.wire.sources import Span
@@ -40,7 +41,7 @@ def espdl_damaged(network: Network) -> Iterator[Problem]:
                 yield Problem(layer.at(output=index, value=name), message, _EXPORT_AGAIN)
     for stored in scope.stored:
         # A weight in the chip's order has its full length until it is read.
-        raw = stored.parts[0].raw_data
+        raw = stored.tensor.raw_data if isinstance(stored.tensor, Tensor) else None
         if isinstance(raw, Span) and isinstance(raw.source, LogicalOrder):
             try:
                 raw.source.view(0, 0)

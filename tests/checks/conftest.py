@@ -1,0 +1,10 @@
+import pytest
+
+from tests.support.verdicts import Oracles
+
+
+@pytest.fixture(scope="session")
+def oracles():
+    peers = Oracles()
+    yield peers
+    peers.close()
