@@ -2,19 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench lock generate flatc
+.PHONY: demo test lint bench lock generate flatc chromium screenshot
 
 # The demo installs only what a user needs, in an environment of its own.
 demo: .venv-demo/.installed
 ifdef MODEL
-	.venv-demo/bin/netglass info "$(MODEL)"
+	.venv-demo/bin/netglass view "$(MODEL)"
 else
 	@mkdir -p out
 	.venv-demo/bin/python -m netglass.build.example out/example.onnx
-	.venv-demo/bin/netglass info out/example.onnx
+	.venv-demo/bin/netglass view out/example.onnx
 endif
 
-test: lint flatc
+test: lint flatc chromium
 	$(BIN)/pytest
 
 # An oracle for the ESP-DL writer. Where it can't be installed, its test skips and says so.
@@ -22,17 +22,26 @@ flatc:
 	@command -v flatc >/dev/null || (apt-get update -qq && apt-get install -qq flatbuffers-compiler) \
 		>/dev/null 2>&1 || echo "flatc is missing: install flatbuffers-compiler to run its test"
 
-lint: .venv/.installed
+# The viewer's tests drive the browser on the PATH.
+chromium:
+	@command -v chromium >/dev/null || (apt-get update -qq && apt-get install -qq chromium) \
+		>/dev/null 2>&1 || echo "chromium is missing: put it on the PATH to run the viewer's tests"
+
+lint: .venv/.installed node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	npm run --silent lint
 
 bench: .venv/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 generate: .venv/.installed
 	$(BIN)/python -m tools.generate_ops
+
+screenshot: .venv/.installed
+	$(BIN)/python -m tools.screenshot
 
 lock: .venv/.installed
 	$(BIN)/python $(INSTALL) uv
@@ -45,6 +54,11 @@ lock: .venv/.installed
 	$(BIN)/python $(INSTALL) --no-deps --editable .
 # Tests use only its generated FlatBuffers classes, so PyTorch and its older onnx stay out.
 	$(BIN)/python $(INSTALL) --no-deps --ignore-requires-python esp-ppq==1.3.12
+	@touch $@
+
+node_modules/.installed: package.json package-lock.json
+	@command -v npm >/dev/null || (apt-get update -qq && apt-get install -qq npm) >/dev/null
+	npm ci --silent --no-audit --no-fund
 	@touch $@
 
 .venv-demo/.installed: pyproject.toml

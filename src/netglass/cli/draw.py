@@ -15,6 +15,7 @@ from netglass.drawing.themes import THEMES
 
 @click.command("draw")
 @click.argument("model", type=options.FILE)
+@click.argument("other", type=options.FILE, required=False)
 @click.option(
     "-o", "--output", required=True, type=options.FILE, help="A .svg, .png, .html or .json file."
 )
@@ -31,13 +32,18 @@ from netglass.drawing.themes import THEMES
 @options.reading_options
 def command(
     model: str,
+    other: str | None,
     output: str,
     key: str | None,
     member: str | None,
     data_dir: str | None,
     **settings: Any,
 ) -> None:
-    """Draw a model: flat if it is small, and as an overview if it is large."""
-    loaded = options.open_model(model, {"key": key, "member": member, "data_dir": data_dir})
-    draw(loaded, output, **settings)
+    """Draw a model: flat if it is small, and as an overview if it is large.
+
+    With OTHER, the two are drawn as one, with what changed marked.
+    """
+    reading = {"key": key, "member": member, "data_dir": data_dir}
+    loaded = options.open_model(model, reading)
+    draw(loaded, output, other=options.open_model(other, reading) if other else None, **settings)
     show([f"wrote {bold(output)}"], err=True)

@@ -15,7 +15,7 @@ from netglass.ops.schemas import port_at
 
 EDGE_LABELS = ("shapes", "names", "none")
 
-_MOST_LINES = 4
+_MOST_LINES, _MOST_CHANGES = 4, 2
 _USUAL_ITEMS = {
     "dilations": 1,
     "strides": 1,
@@ -45,7 +45,8 @@ class Captions(NamedTuple):
         if len(lines) > _MOST_LINES:
             lines[_MOST_LINES - 1 :] = [f"and {len(lines) - _MOST_LINES + 1:,} more"]
         ports = _port_lines(site)[: 2 * _MOST_LINES] if self.ports else ()
-        return [*[item.id] * self.names, *lines, *ports, *item.lines]
+        changes = item.mark.lines[:_MOST_CHANGES] if item.mark else ()
+        return [*[item.id] * self.names, *lines, *ports, *item.lines, *changes]
 
     def label(self, flow: Flow) -> str:
         if self.edges == "names":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.inference import infer
@@ -21,10 +21,15 @@ from netglass.model.graph import Body
 from netglass.model.model import Model
 from netglass.text import quoted
 
+if TYPE_CHECKING:
+    from netglass.compare.comparison import Diff
+    from netglass.compare.merging import Merged
+
 AUTO, SCOPES, FLAT = "auto", "scopes", "flat"
 """How nodes are grouped. AUTO is by SCOPES, unless the model is small enough to show whole."""
 
 _MOST_FLAT_WITHOUT_STUBS = 5000
+_MOST_CHANGES_OPENED = 6
 
 
 class Look(NamedTuple):
@@ -40,6 +45,7 @@ class Diagram:
         self,
         model: Model,
         *,
+        other: Model | None = None,
         dims: Mapping[str, int] | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
         costed: bool = False,
@@ -51,7 +57,17 @@ class Diagram:
         """If `costed`, dims without a size count as 1. `around` is a node and a radius.
 
         `hidden` names operator types to leave out. `body` is a path from `outer_bodies`.
+        With `other`, it is of the two models merged, with their differences marked.
         """
+        self.latest = other or model
+        self.diff: Diff | None = None
+        merged = None
+        if other is not None:
+            from netglass.compare import comparison, merging
+
+            self.diff = comparison.diff(model, other)
+            merged = merging.merge(model, other, self.diff)
+            model = merged.model
         inference = infer(model, dims=dims, shapes=shapes)
         self.model = model
         self.symbols = list(inference.frame.engine.symbols)
@@ -60,7 +76,7 @@ class Diagram:
             sizes = {**dict.fromkeys(self.assumed, 1), **(dims or {})}
             inference = infer(model, dims=sizes, shapes=shapes)
         frame = _frame_of(inference.frame, body)
-        scene = gather(model, frame, open_functions=grouping != FLAT, with_macs=costed)
+        scene = gather(model, frame, merged, open_functions=grouping != FLAT, with_macs=costed)
         scene = parts.without_operators(scene, hidden) if hidden else scene
         self.focus: Item | None = None
         if around:
@@ -69,6 +85,15 @@ class Diagram:
         self.is_flat = grouping == FLAT or around is not None
         self.root, self.overview = _tree(self.scene, FLAT if self.is_flat else grouping)
         """`overview` holds the groups that are open at first."""
+        if merged:
+            self._show_changes(merged)
+
+    def _show_changes(self, merged: Merged) -> None:
+        from netglass.drawing.scene.changes import mark_groups
+
+        if mark_groups(self.root, merged).total() <= _MOST_CHANGES_OPENED:
+            for item in self.root.within():
+                self.overview.update(self.groups_around(item) if item.mark else ())
 
     @cached_property
     def parents(self) -> dict[Item, Item]:

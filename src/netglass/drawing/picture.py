@@ -83,6 +83,7 @@ def draw(
     model: Model,
     path: str | os.PathLike[str] | None = None,
     *,
+    other: Model | None = None,
     expand: str | Sequence[str] = (),
     flat: bool = False,
     around: str | None = None,
@@ -97,7 +98,8 @@ def draw(
 
     A small model is drawn flat and a large one as an overview. `expand` opens scopes, or `"all"`.
     `flat` draws every operator without groups, and `around` those within `radius` steps of one.
-    `color` is `"macs"`, `"parameters"` or `"memory"`.
+    `color` is `"macs"`, `"parameters"` or `"memory"`. With `other`, the two models are drawn as
+    one, with what changed marked.
     """
     scopes = [expand] if isinstance(expand, str) else list(expand)
     _check_choice("direction", direction, DIRECTIONS)
@@ -110,6 +112,7 @@ def draw(
     with collector_paused():
         diagram = Diagram(
             model,
+            other=other,
             dims=dims,
             shapes=shapes,
             costed=color in COSTS,
@@ -142,6 +145,7 @@ def _suffix(path: str | os.PathLike[str]) -> str:
 def _describe_box(box: Placed) -> dict[str, Any]:
     place = zip(("x", "y", "width", "height"), box[2:], strict=True)
     words = {"id": box.item.id, "kind": box.item.kind, "label": box.item.title}
+    words |= {"change": box.item.change} if box.item.change else {}
     return {k: unicode_safe(v) for k, v in words.items()} | {k: round(v, 1) for k, v in place}
 
 

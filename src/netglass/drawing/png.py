@@ -26,7 +26,7 @@ def to_png(svg: str, width: float, height: float) -> bytes:
 
     fonts = [font_roboto.font_files[name] for name in ("Roboto", "RobotoMedium")]
     # Our font has Latin, Greek and Cyrillic. Only for other scripts is the system searched.
-    is_covered = not re.search("[^\0-\u052f\u2026]", svg)
+    is_covered = not re.search("[^\0-\u052f\u2013\u2026]", svg)
     png = resvg_py.svg_to_bytes(
         svg_string=svg, zoom=zoom, font_files=fonts, skip_system_fonts=is_covered
     )

@@ -107,6 +107,11 @@ def _may_pin_inputs(level: _Level) -> bool:
     return is_small and not any(leg[1] in inputs for leg in level.legs)
 
 
+def _importance(flow: Flow) -> tuple[bool, int]:
+    """Data before shapes, and a tensor before its scale."""
+    return not flow.made.leaf.is_faint, flow.type.count(",")
+
+
 def _unwrapped(group: Item, unframed: set[Item]) -> list[Item]:
     """A run only shortens its level, so an open one needs no frame: its members take its place."""
     return [
@@ -160,8 +165,11 @@ class _Composer:
         visible: dict[tuple[Item, Item], Flow] = {}
         for flow in flows:
             source, target = self.shown_as[flow.source], self.shown_as[flow.target]
-            if source is not target or not source.children:
-                visible.setdefault((source, target), Flow(source, target, *flow[2:]))
+            # One edge stands for all values between two boxes, so it is that of the main one.
+            known = visible.get((source, target))
+            is_better = not known or _importance(flow) > _importance(known)
+            if is_better and (source is not target or not source.children):
+                visible[source, target] = Flow(source, target, *flow[2:])
         drawn = self._without_stubs(list(visible.values())) if stubs else list(visible.values())
         self._label(drawn)
         backward = self._against_the_flow(drawn) if len(self.levels) > 1 else set()

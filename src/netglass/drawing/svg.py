@@ -17,13 +17,22 @@ from netglass.text import printable
 FONT = "Roboto"
 _ARROW = 5.5
 _LEGEND_HEIGHT, _SWATCH = 64, 68
+_KEY_WIDTH, _KEY_HEIGHT = 88, 32
+_SIGNS = {"added": "+", "removed": "\N{EN DASH}", "changed": "Δ"}
 
 
 def size_of(sheet: Sheet) -> tuple[float, float]:
-    if (heat := sheet.heat) is None:
-        return sheet.width, sheet.height
-    legend = max(len(heat.bounds()) * _SWATCH, cards.text_width(heat.title, cards.TITLE_SIZE))
-    return max(sheet.width, legend + 2 * MARGIN), sheet.height + _LEGEND_HEIGHT
+    width, height = sheet.width, sheet.height
+    if heat := sheet.heat:
+        legend = max(len(heat.bounds()) * _SWATCH, cards.text_width(heat.title, cards.TITLE_SIZE))
+        width, height = max(width, legend + 2 * MARGIN), height + _LEGEND_HEIGHT
+    if _has_changes(sheet):
+        width, height = max(width, len(_SIGNS) * _KEY_WIDTH + 2 * MARGIN), height + _KEY_HEIGHT
+    return width, height
+
+
+def _has_changes(sheet: Sheet) -> bool:
+    return any(box.item.change for box in sheet.boxes)
 
 
 def paint(sheet: Sheet, theme: Theme, focus: Item | None) -> str:
@@ -44,6 +53,7 @@ def paint(sheet: Sheet, theme: Theme, focus: Item | None) -> str:
         "</g>",
         *(painter.box(box, is_focus=box.item is focus) for box in sheet.boxes),
         *(painter.legend(sheet.heat) if sheet.heat else ()),
+        *(painter.key_to_changes() if _has_changes(sheet) else ()),
         "</svg>\n",
     ]
     return "\n".join(parts)
@@ -101,7 +111,8 @@ class _Painter:
         )
 
     def edge(self, edge: Edge) -> str:
-        return f'<path d="{line_path(edge, self.sheet.is_sideways)}"{_faintness(edge)}/>'
+        style = _faintness(edge) + ' stroke-dasharray="4 3"' * edge.flow.is_former
+        return f'<path d="{line_path(edge, self.sheet.is_sideways)}"{style}/>'
 
     def arrowhead(self, edge: Edge) -> str:
         return f'<path d="{arrowhead_path(edge, self.sheet.is_sideways)}"{_faintness(edge)}/>'
@@ -112,14 +123,10 @@ class _Painter:
         is_pill, is_group = item.kind in (items.INPUT, items.OUTPUT), bool(item.children)
         fill = theme.group if is_group and not item.is_faint and not self.heat else theme.card
         fill = theme.heat[step] if step is not None else theme.canvas if is_pill else fill
-        stroke = (
-            f'{theme.accent}" stroke-width="2'
-            if is_focus
-            else theme.edge
-            if is_pill
-            else theme.border
-        )
-        dashes = ' stroke-dasharray="3 2"' * (item.kind in items.CHAINS)
+        stroke = theme.edge if is_pill else theme.border
+        if is_focus or item.change:
+            stroke = f'{theme.accent if is_focus else theme.changes[item.change]}" stroke-width="2'
+        dashes = ' stroke-dasharray="3 2"' * (item.kind in items.CHAINS or item.change == "removed")
         style = f'rx="{14 if is_pill else 6}" fill="{fill}" stroke="{stroke}"{dashes}'
         name = escape(printable(item.id))
         parts = [
@@ -139,7 +146,20 @@ class _Painter:
         parts += (
             _text(line, left, 33 + cards.LINE_HEIGHT * n, ink) for n, line in enumerate(card.lines)
         )
-        return "".join(parts) + "</g>"
+        return (
+            "".join(parts) + (self.badge(item.change, width - 2, 2) if item.change else "") + "</g>"
+        )
+
+    def badge(self, change: str, x: float, y: float) -> str:
+        """Colour is never the only sign."""
+        style = f' text-anchor="middle" font-size="12" font-weight="500" fill="{self.theme.card}"'
+        circle = f'<circle cx="{_n(x)}" cy="{_n(y)}" r="8" fill="{self.theme.changes[change]}"/>'
+        return circle + _text(_SIGNS[change], x, y + 4, style)
+
+    def key_to_changes(self) -> Iterator[str]:
+        for at, change in enumerate(_SIGNS):
+            x, y = MARGIN + 8 + at * _KEY_WIDTH, size_of(self.sheet)[1] - _KEY_HEIGHT + 8
+            yield self.badge(change, x, y) + _text(change, x + 14, y + 4)
 
     def legend(self, heat: Heat) -> Iterator[str]:
         top = self.sheet.height

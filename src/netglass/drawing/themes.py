@@ -18,16 +18,19 @@ class Theme(NamedTuple):
     accent: str
     heat: tuple[str, ...]
     """One hue, from least to most, under which `text` stays readable."""
+    changes: dict[str, str]
 
 
 THEMES = {
     "light": Theme(
         *("#f7f8fa", "#ffffff", "#e9eef6", "#c9cfd9", "#1b2028", "#565f6d", "#858e9c", "#2563eb"),
         heat=("#f3effb", "#e2d8f6", "#cebdf0", "#b9a0e8", "#a383e0"),
+        changes={"added": "#1a7f45", "removed": "#a03a8c", "changed": "#0e7490"},
     ),
     "dark": Theme(
         *("#14171c", "#1e232b", "#252e3c", "#3c4553", "#e4e8ee", "#a3adbb", "#717c8c", "#6ea0ff"),
         heat=("#272540", "#362e5c", "#473878", "#584394", "#6a4fb0"),
+        changes={"added": "#5fd08c", "removed": "#e592d6", "changed": "#5ccbe6"},
     ),
 }
 

@@ -32,6 +32,25 @@ def picture(workspace: Workspace, request: Data) -> str:
     return _offer(workspace, path)
 
 
+@route
+def model_file(workspace: Workspace, request: Data) -> str:
+    """The edited model. With external data, a zip file of the two."""
+    from netglass.convert.models import save
+    from netglass.viewer.editing import output_name
+
+    study = workspace.study(request["subject"])
+    name = Path(output_name(study.document))
+    path, *data_files = save(study.diagram.model, _new_path(workspace, name.stem, name.suffix))
+    if not data_files:
+        return _offer(workspace, path)
+    import zipfile
+
+    with zipfile.ZipFile(path.with_suffix(".zip"), "w") as archive:
+        for file in (path, *data_files):
+            archive.write(file, file.relative_to(path.parent))
+    return _offer(workspace, path.with_suffix(".zip"))
+
+
 def _new_path(workspace: Workspace, name: str, suffix: str) -> Path:
     (folder := workspace.folder / secrets.token_hex(8)).mkdir()
     stem = re.sub(r"[^\w.-]+", "_", name)[-60:].strip("._")

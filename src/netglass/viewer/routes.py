@@ -72,7 +72,7 @@ def reopen(workspace: Workspace, request: Data) -> None:
 @route
 def overview(workspace: Workspace, request: Data) -> Data:
     study = workspace.study(request["subject"])
-    return describe_overview(study.diagram) | {"name": study.document.name}
+    return describe_overview(study.diagram) | {"name": study.name}
 
 
 @route
@@ -129,7 +129,47 @@ def tensor(workspace: Workspace, request: Data) -> Data:
     return workspace.study(request["subject"]).details.tensors.describe(request["tensor"])
 
 
-# numpy is imported only once values are asked for, since it would delay the first picture.
+# What follows is imported only once it is asked for, since it would delay the first picture.
+@route
+def findings(workspace: Workspace, request: Data) -> Data:
+    from netglass.checks.runner import check
+    from netglass.viewer.findings import describe_report
+
+    study, dims = workspace.study(request["subject"]), request["subject"]["dims"]
+    target, scans = request["target"] or None, request["scan"]
+    report = check(
+        study.diagram.model, target=target, weights=scans, dims=dims, shapes=study.shapes
+    )
+    return describe_report(study.diagram, report)
+
+
+@route
+def comparison(workspace: Workspace, request: Data) -> Data | None:
+    from netglass.drawing.page.comparison import describe_comparison
+
+    diagram = workspace.study(request["subject"]).diagram
+    return describe_comparison(diagram, diagram.diff) if diagram.diff else None
+
+
+@route
+def edit_for(workspace: Workspace, request: Data) -> tuple[str, str]:
+    from netglass.viewer.editing import step_for
+
+    return step_for(workspace.study(request["subject"]).diagram, request)
+
+
+@route
+def edited(workspace: Workspace, request: Data) -> Data:
+    from netglass.edit.steps import Step
+    from netglass.viewer.editing import command_line
+
+    study, steps = workspace.study(request["subject"]), request["subject"]["edits"]
+    return {
+        "changes": study.edited.changes if study.edited else [],
+        "command": command_line(study.document, [Step(*step) for step in steps]),
+    }
+
+
 @route
 def statistics(workspace: Workspace, request: Data) -> Data:
     from netglass.viewer.values import describe_statistics

@@ -42,6 +42,10 @@ class Details:
             "kind": item.kind,
             "title": item.title,
             "path": links(self.diagram.groups_around(item)),
+            "change": item.change,
+            "changes": (item.mark.lines or [item.change])
+            if item.mark
+            else item.lines * bool(item.change),
         }
         if item.place is not None:
             return described | self._pill(item, item.place)

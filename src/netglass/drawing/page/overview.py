@@ -16,7 +16,7 @@ _MOST_SUBGRAPHS_LISTED = 200
 
 
 def describe_overview(diagram: Diagram) -> Data:
-    model = diagram.model
+    model = diagram.latest
     summary, origin = summarize(model), model.origin
     subgraphs = [group for group in diagram.root.groups() if group.kind == items.SUBGRAPH]
 
@@ -44,7 +44,7 @@ def describe_overview(diagram: Diagram) -> Data:
         "outputs": [port(items.OUTPUT, value) for value in summary.outputs],
         "operators": list(summary.ops.items()),
         "symbols": diagram.symbols,
-        "bodies": [(path, body.name or path) for path, body in outer_bodies(model).items()],
+        "bodies": [(path, body.name or path) for path, body in outer_bodies(diagram.model).items()],
         "subgraphs": [(group.id, group.title) for group in subgraphs[:_MOST_SUBGRAPHS_LISTED]],
         "missing": [use.location for use in summary.data_files if use.unreadable],
         "members": summary.espdl.get("members", []),

@@ -20,6 +20,7 @@ def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> Data:
             "lines": card.lines,
             "group": bool(item.children),
             "faint": item.is_faint,
+            "change": item.change,
             "share": shares.get(item),
             "heat": None if heat is None or (step := heat.step(item)) is None else step + 1,
             "value": made and (made.leaf.id, made.name),
@@ -44,6 +45,7 @@ def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> Data:
             "line": svg.line_path(drawn, sheet.is_sideways),
             "head": svg.arrowhead_path(drawn, sheet.is_sideways),
             "faint": drawn.is_faint,
+            "former": flow.is_former,
             "bounds": [min(xs), min(ys), round(max(xs) - min(xs)), round(max(ys) - min(ys))],
         }
 

@@ -58,7 +58,7 @@ def _content(diagram: Diagram, first: Sheet, look: Look) -> Data:
     addresses = {("named", name) for name in details.tensors.named}
     addresses.update(tuple(address) for data in described.values() for address in _tensors(data))
     operators = {data["operator"] for data in described.values() if data.get("operator")}
-    return {
+    return _comparison(diagram) | {
         "overview": describe_overview(diagram) | {"bodies": [], "members": [], "missing": []},
         "index": describe_index(diagram),
         "weights": details.tensors.table(),
@@ -67,6 +67,14 @@ def _content(diagram: Diagram, first: Sheet, look: Look) -> Data:
         "tensors": [(key, details.tensors.describe(key)) for key in sorted(addresses)],
         "operators": [(key, describe_operator(*key)) for key in sorted(operators)],
     }
+
+
+def _comparison(diagram: Diagram) -> Data:
+    if diagram.diff is None:
+        return {}
+    from netglass.drawing.page.comparison import describe_comparison
+
+    return {"comparison": describe_comparison(diagram, diagram.diff)}
 
 
 def _tensors(described: Data) -> Iterator[Address]:

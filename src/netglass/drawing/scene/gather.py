@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap, Counter
+from typing import TYPE_CHECKING
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.facts import UNKNOWN, Fact
@@ -21,13 +22,18 @@ from netglass.model.model import Model
 from netglass.model.walk import bodies, subgraphs
 from netglass.ops.categories import category_of
 
+if TYPE_CHECKING:
+    from netglass.compare.merging import Merged
+
 _DEEPEST_SCOPE, _DEEPEST_CALL = 12, 8
 _MOST_INLINED_NODES = 200_000
 
 
-def gather(model: Model, frame: Frame, *, open_functions: bool, with_macs: bool) -> Scene:
-    gatherer = _Gatherer(model, frame, open_functions, with_macs)
-    place = Place(frame.body, frame, frame.opsets, frame.path, (), ChainMap())
+def gather(
+    model: Model, frame: Frame, merged: Merged | None, *, open_functions: bool, with_macs: bool
+) -> Scene:
+    gatherer = _Gatherer(model, frame, merged, open_functions, with_macs)
+    place = Place(frame.body, frame, frame.opsets, frame.path, frame.path, (), ChainMap())
     gatherer.add_body(place)
     for name in dict.fromkeys(output_names(frame.body)):
         gatherer.pending.append((place, name, gatherer.add_pill(items.OUTPUT, name, place)))
@@ -35,8 +41,16 @@ def gather(model: Model, frame: Frame, *, open_functions: bool, with_macs: bool)
 
 
 class _Gatherer:
-    def __init__(self, model: Model, frame: Frame, open_functions: bool, with_macs: bool) -> None:
+    def __init__(
+        self,
+        model: Model,
+        frame: Frame,
+        merged: Merged | None,
+        open_functions: bool,
+        with_macs: bool,
+    ) -> None:
         self.functions = frame.engine.functions if open_functions else {}
+        self.merged = merged
         self.with_macs = with_macs
         self.name_uses = Counter(node.name for body in bodies(model) for node in body.nodes)
         self.leaves: list[Item] = []
@@ -84,6 +98,10 @@ class _Gatherer:
         pill = self._add(f"{prefix}{kind}:{name}", kind, name, place.path)
         pill.lines = [str(fact)] if (fact := place.fact(name)) != UNKNOWN else []
         pill.place = place
+        if self.merged and place.where == "graph":
+            pill.mark = (self.merged.inputs if kind == items.INPUT else self.merged.outputs).get(
+                name
+            )
         return pill
 
     def add_body(self, place: Place) -> None:
@@ -111,6 +129,9 @@ class _Gatherer:
         item = self._add(node.name if is_named else site.where, items.OPERATOR, node.op_type, path)
         item.category, item.operators, item.site = category_of(node.domain, node.op_type), 1, site
         parameters = self._read_inputs(site, item)
+        if self.merged and (mark := self.merged.mark_of(node, site.address)):
+            item.mark = mark
+            self.pending += [(place, name, item) for name in mark.former_inputs]
         outputs = [name for name in node.outputs if name]
         for name in outputs:
             place.sources.maps[0].setdefault(name, item)
@@ -154,6 +175,7 @@ class _Gatherer:
                 body=graph,
                 frame=frames.get(id(graph)),
                 where=f"{site.where}.{step}",
+                address=f"{site.address}.{step}",
                 path=(*holder.path, Step(items.SUBGRAPH, title, Site(place, position, graph))),
                 sources=place.sources.new_child(),
             )
@@ -177,7 +199,9 @@ class _Gatherer:
         frame = next(iter(place.frame.children.get(position, ())), None) if place.frame else None
         path = (*path, Step(items.FUNCTION, node.op_type, site))
         opsets = {**place.opsets, **opset_versions(function.opsets)}
-        inner = Place(function, frame, opsets, site.where, path, ChainMap())
+        inner = Place(
+            function, frame, opsets, site.where, f"functions[{found[0]}]", path, ChainMap()
+        )
         for formal, actual in zip(function.inputs, node.inputs, strict=False):
             self.aliases[id(inner.sources.maps[0]), formal] = place, actual
         for at, name in enumerate(node.inputs):

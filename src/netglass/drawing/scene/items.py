@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from netglass.ops.categories import Category
 
 if TYPE_CHECKING:
+    from netglass.compare.marks import Mark
     from netglass.drawing.scene.sites import Place, Site
 
 OPERATOR, INPUT, OUTPUT = "operator", "input", "output"
@@ -62,6 +63,10 @@ class Item:
     """The graph of which a pill is an input or an output."""
     stands_for: Made | None = None
     """The value for which a pill stands at the edge of a part."""
+    mark: Mark | None = None
+    """In a comparison, how it differs."""
+    change: str = ""
+    """The kind of its mark, or of those within it."""
 
     def groups(self) -> Iterator[Item]:
         """The groups within, outer ones first."""
@@ -69,6 +74,12 @@ class Item:
             if child.children:
                 yield child
                 yield from child.groups()
+
+    def within(self) -> Iterator[Item]:
+        """All that it holds, each group before its members."""
+        for child in self.children:
+            yield child
+            yield from child.within()
 
     def leaves(self) -> Iterator[Item]:
         """The operators and pills within, or the item itself if it is one."""
@@ -94,6 +105,13 @@ class Flow(NamedTuple):
     """Its name at the target, which differs from that at the source across a call."""
     type: str
     made: Made
+
+    @property
+    def is_former(self) -> bool:
+        """In a comparison, whether only the first model has it."""
+        mark = self.target.mark
+        is_dropped = mark is not None and self.value in mark.former_inputs
+        return is_dropped or "removed" in (self.source.change, self.target.change)
 
 
 class Scene(NamedTuple):

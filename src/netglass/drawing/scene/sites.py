@@ -30,6 +30,8 @@ class Place(NamedTuple):
     frame: Frame | None
     opsets: Mapping[str, int]
     where: str
+    address: str
+    """Its path in the file. Unlike `where`, it is the same for all calls of a function."""
     path: tuple[Step, ...]
     sources: ChainMap[str, Item | Weight]
 
@@ -54,6 +56,10 @@ class Site:
     @property
     def where(self) -> str:
         return f"{self.place.where}.node[{self.position}]"
+
+    @property
+    def address(self) -> str:
+        return f"{self.place.address}.node[{self.position}]"
 
     @property
     def schema(self) -> Schema | None:

@@ -1,7 +1,7 @@
 // Making elements. Text only ever becomes text nodes, so nothing from a model can be markup.
 
 /** @typedef {Node | string | number | false | null | undefined} Child */
-/** @typedef {Child | Child[] | Child[][]} Children */
+/** @typedef {Child | (Child | (Child | Child[])[])[]} Children */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>} Props */
 
 const ICONS = {
@@ -19,6 +19,8 @@ const ICONS = {
   downstream: "M8 3v10M4 9l4 4 4-4",
   download: "M8 2v8M5 7l3 3 3-3M3 13.5h10",
   upload: "M8 11V3M5 6l3-3 3 3M2.5 10.5v3h11v-3",
+  undo: "M6 3 3 6l3 3M3 6h6.5a3.5 3.5 0 0 1 0 7H7",
+  redo: "m10 3 3 3-3 3m3-3H6.5a3.5 3.5 0 0 0 0 7H9",
   edit: "m3 13 .7-3 7-7L13 5.3l-7 7z",
 };
 
@@ -43,7 +45,7 @@ export function visible(text) {
  */
 export function fill(element, ...children) {
   const all = document.createDocumentFragment();
-  for (const child of children.flat(2)) {
+  for (const child of children.flat(3)) {
     if (child instanceof Node) all.append(child);
     else if (child || child === 0) all.append(visible(String(child)));
   }

@@ -2,6 +2,7 @@
 
 import { mountBar } from "./chrome/bar.js";
 import { commandsOf } from "./chrome/commands.js";
+import { mountEditTools } from "./chrome/editing.js";
 import { listenForKeys } from "./chrome/keys.js";
 import { mountNotices } from "./chrome/notices.js";
 import { acceptDrops, follow } from "./chrome/opening.js";
@@ -9,8 +10,10 @@ import { Search } from "./chrome/search.js";
 import { Stage } from "./graph/stage.js";
 import { mountPanel } from "./panel/panel.js";
 import { App } from "./state/app.js";
+import { workInBackground } from "./state/background.js";
 import { openSource } from "./state/sources.js";
 import { fromHash } from "./state/view.js";
+import { mountStepper } from "./tabs/compare.js";
 import { mountTabs } from "./tabs/tabs.js";
 
 /** @param {App} app */
@@ -47,11 +50,14 @@ const started = restore(app);
 // In this order: the stage needs its colours and its size, and the rest needs the stage.
 followTheme(app);
 mountNotices(app);
+workInBackground(app);
 const context = { app, stage: new Stage(app) };
 const commands = commandsOf(context, new Search(context));
 mountBar(app, commands);
 mountTabs(context);
 mountPanel(context);
+mountStepper(app);
+mountEditTools(app);
 listenForKeys(context, commands);
 acceptDrops(app);
 addEventListener("popstate", () => restore(app));

@@ -36,6 +36,7 @@
  * @property {string} line
  * @property {string} head
  * @property {boolean} faint
+ * @property {boolean} former Whether only the first of two models has it.
  * @property {Bounds} bounds
  *
  * @typedef {[text: string, x: number, y: number]} Label
@@ -113,7 +114,8 @@
  * @property {Row[]} [metadata]
  * @property {OperatorId | null} [operator]
  * @property {Link[]} [members]
- * @property {string[]} [changes]
+ * @property {string} change
+ * @property {string[]} changes
  *
  * @typedef {object} Tensor
  * @property {string} name
@@ -162,9 +164,16 @@
  * @property {string[]} items The nodes or pills at fault.
  * @property {string[]} groups The groups around those.
  *
+ * @typedef {object} CheckReport
+ * @property {string} target
+ * @property {string[]} targets
+ * @property {Record<string, number>} counts By severity.
+ * @property {Record<string, number>} totals By code, with those that are not listed.
+ * @property {Finding[]} findings
+ *
  * @typedef {{id: string, title: string, change: string, lines: string[]}} Change
- * @typedef {{name: string, other: string, figures: (number | string | null)[]}} WeightChange
- * @typedef {{story: string[], changes: Change[], weights: WeightChange[]}} Comparison
+ * @typedef {{name: string, twin: string, types: string, figures: (number | string | null)[]}} WeightChange
+ * @typedef {{headline: string, story: [string, string[]][], changes: Change[], weights: WeightChange[]}} Comparison
  *
  * @typedef {object} Status
  * @property {string} version
@@ -185,7 +194,7 @@
  * @property {{rows: Row[], histogram: number[], range: [number, number]}} statistics
  * @property {{cells: string[][]}} window
  * @property {{text: string}} text
- * @property {{target: string, targets: string[], findings: Finding[]}} findings
+ * @property {CheckReport} findings
  * @property {Comparison} comparison
  * @property {{changes: string[], command: string}} edited
  * @property {Edit} edit_for
@@ -238,6 +247,7 @@
  * @property {string} [reveal] Open the groups on the way to this item, and bring it into view.
  * @property {string} [within] Open this group and all in it.
  * @property {string} [anchor] Keep this box where it is on the screen.
+ * @property {boolean} [home] Go to the start of the sheet.
  * @property {boolean} [restore] Go to the view's spot.
  *
  * @typedef {object} Decor What is drawn over a sheet, as class names.

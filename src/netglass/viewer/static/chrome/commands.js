@@ -4,7 +4,9 @@ import { byId, chooseFiles } from "../dom.js";
 import { ZOOM_STEP } from "../graph/stage.js";
 import * as actions from "../state/actions.js";
 import { NOTHING_PICKED } from "../state/view.js";
+import { stepThroughChanges } from "../tabs/compare.js";
 import { copy } from "./dialogs.js";
+import { canEdit, canRedo, redo, removeNode, undo } from "./editing.js";
 import { exportDialog, exportRules, exportView } from "./exporting.js";
 import { chooseAndOpen, loadOwnData, openExample } from "./opening.js";
 import { savedViewsDialog } from "./saved-views.js";
@@ -129,6 +131,40 @@ export function commandsOf(context, search) {
         () => hasGraph() && isOnCanvas(),
       ),
       command("Full screen", "F", fullScreen, () => document.fullscreenEnabled),
+    ],
+    Edit: [
+      command(
+        "Delete the node",
+        "Delete",
+        () => removeNode(app, selected()[0]),
+        () => canEdit(app) && selected().length === 1 && stage.picked?.kind === "operator",
+      ),
+      command(
+        "Undo",
+        "Mod+Z",
+        () => undo(app),
+        () => app.view.edits.length,
+      ),
+      command(
+        "Redo",
+        "Mod+Shift+Z Mod+Y",
+        () => redo(app),
+        () => canRedo(app),
+      ),
+    ],
+    Compare: [
+      command(
+        "Next change",
+        "N",
+        () => stepThroughChanges(app, 1),
+        () => app.changes.length,
+      ),
+      command(
+        "Previous change",
+        "P",
+        () => stepThroughChanges(app, -1),
+        () => app.changes.length,
+      ),
     ],
     Select: [
       command(

@@ -51,7 +51,7 @@ export class Camera {
 
   /** The scale at which the whole sheet shows. */
   get fitting() {
-    return Math.min(this.width / this.extent[0], this.height / this.extent[1]);
+    return Math.min((this.width - 16) / this.extent[0], (this.height - 16) / this.extent[1]);
   }
 
   /**
@@ -144,13 +144,14 @@ export class Camera {
   /**
    * Move so that a box can be read, unless it can already. Of a large one, its start counts.
    * @param {Bounds} bounds
+   * @param {number} [readable] The least scale that will do.
    */
-  approach([x, y, width, height]) {
+  approach([x, y, width, height], readable = SMALLEST_READABLE - 0.05) {
     const [left, top, across, down] = this.region();
     const [seenWidth, seenHeight] = [Math.min(width, across / 2), Math.min(height, down / 2)];
     const isSeen =
       x >= left && y >= top && x + seenWidth <= left + across && y + seenHeight <= top + down;
-    const isReadable = this.scale >= SMALLEST_READABLE - 0.05;
+    const isReadable = this.scale >= readable;
     if (isSeen && isReadable) return;
     const scale = isReadable ? this.scale : 0.9;
     const part = (/** @type {number} */ size, /** @type {number} */ room) =>

@@ -15,7 +15,7 @@ import { search } from "../state/query.js";
  * @property {Legend | null} legend
  */
 
-const SIGNS = { error: "!", warning: "?", added: "+", removed: "−", changed: "~" };
+const SIGNS = { error: "!", warning: "?", added: "+", removed: "−", changed: "Δ" };
 const [HEAT_STEPS, HEAT_FACTOR] = [5, 4];
 
 /** @type {Colouring} */

@@ -24,7 +24,10 @@ export function boxClasses(box, decor) {
  * @param {Edge} edge
  * @param {Decor} decor
  */
-export const edgeClasses = (edge, decor) => `edge ${edge.faint ? "faint " : ""}${decor.edge(edge)}`;
+export const edgeClasses = (edge, decor) =>
+  ["edge", edge.faint && "faint", edge.former && "former", decor.edge(edge)]
+    .filter(Boolean)
+    .join(" ");
 
 /** @param {Box} box */
 export function paintBox(box) {
@@ -36,7 +39,7 @@ export function paintBox(box) {
     "g",
     { "data-node": box.id, transform: `translate(${x} ${y})` },
     svg("title", {}, box.id),
-    box.group && svg("rect", { class: "stack", x: 3, y: -3, width, height, rx: 6 }),
+    box.group && svg("rect", { class: "stack", x: 3, y: 3, width, height, rx: 6 }),
     svg("rect", { class: "card", width, height, rx: isPill(box) ? 14 : 6 }),
     box.kind === "operator" && svg("path", { class: `stripe ${box.category}`, d: stripe }),
     !!box.share && svg("rect", { ...bar, width: Math.max((width - 12) * box.share, 2) }),

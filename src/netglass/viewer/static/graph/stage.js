@@ -12,6 +12,7 @@ import { ARROWS, neighbour } from "./walking.js";
 /** @import { App } from "../state/app.js" */
 
 export const ZOOM_STEP = 1.3;
+const CLOSE_UP = 0.7;
 
 export class Stage {
   #colouring = NO_COLOURING;
@@ -130,11 +131,12 @@ export class Stage {
     const isNew = shown.sheet !== canvas.sheet;
     this.#hovered = null;
     if (move.restore && at) canvas.show(shown.sheet, () => at);
-    else if (isNew && place !== this.#place) canvas.show(shown.sheet, () => canvas.home());
+    else if (move.home || (isNew && place !== this.#place))
+      canvas.show(shown.sheet, () => canvas.home());
     else if (isNew) canvas.change(shown.sheet, move.anchor ?? view.pick?.item);
     this.#place = place;
     const wanted = move.anchor === undefined && canvas.byId.get(move.reveal ?? "");
-    if (wanted) canvas.camera.approach(wanted.bounds);
+    if (wanted) canvas.camera.approach(wanted.bounds, wanted.group ? undefined : CLOSE_UP);
   }
 
   async #colour() {

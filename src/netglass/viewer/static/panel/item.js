@@ -1,10 +1,13 @@
 // A node, a group, a value, or several nodes at once.
 
+import { canEdit, extract, removeNode, renameNode, renameValue } from "../chrome/editing.js";
 import { button, html, icon } from "../dom.js";
 import { figure, plural } from "../format.js";
 import { peek } from "../graph/peek.js";
 import { enterGroup, isOpen, selection, toggleGroup, toggleTrace } from "../state/actions.js";
+import { findingCard } from "../tabs/findings.js";
 import { heading, jump, nodeList, rows, section, shortList } from "./parts.js";
+import { attributeList, portList } from "./signature.js";
 
 /** @import { Context } from "./parts.js" */
 
@@ -39,8 +42,10 @@ export async function itemPanel(context, id) {
       reference,
     ]),
     html("div", { class: "actions" }, item.members && groupActions(app, item), traceButtons(app)),
+    html("div", { class: "actions" }, canEdit(app) && editButtons(app, item)),
+    ...remarks(app, item),
     rows([...item.rows, ...pathRow(context, item)]),
-    section("Attributes", attributeList(context, item.attributes ?? [])),
+    section("Attributes", attributeList(context, item)),
     section("Inputs", portList(context, item.inputs)),
     section("Outputs", portList(context, item.outputs)),
     section("Metadata", rows(item.metadata ?? [])),
@@ -67,7 +72,12 @@ export function selectionPanel(context) {
   const ids = selection(context.app.view);
   return [
     heading(plural(ids.length, "item"), "Selection"),
-    html("div", { class: "actions" }, traceButtons(context.app)),
+    html(
+      "div",
+      { class: "actions" },
+      traceButtons(context.app),
+      canEdit(context.app) && button("Extract", () => extract(context.app, ids)),
+    ),
     section(
       "Selected",
       nodeList(
@@ -85,14 +95,55 @@ export function selectionPanel(context) {
  * @param {Item | null} pill
  */
 function describeValue(context, value, role, pill) {
-  const { maker, tensor } = value;
+  const [{ app }, { maker, tensor }] = [context, value];
+  const rename = () => renameValue(app, value.value?.[1] ?? value.name, maker ? [maker.id] : []);
   return [
     heading(value.name, role),
-    html("div", { class: "actions" }, pill && traceButtons(context.app)),
+    html(
+      "div",
+      { class: "actions" },
+      pill && traceButtons(app),
+      canEdit(app) && button("Rename", rename),
+    ),
+    ...(pill ? remarks(app, pill) : []),
     rows([["type", html("code", {}, value.type || "unknown")], ...value.rows]),
     section("Made by", maker && maker.id !== pill?.id && nodeList(context, [maker])),
     section("Values", tensor && jump(context, value.role ?? "", { tensor })),
     section("Read by", nodeList(context, value.readers ?? [])),
+  ];
+}
+
+/**
+ * What a comparison or the checker says of an item.
+ * @param {Context["app"]} app
+ * @param {Item} item
+ */
+function remarks(app, { id, change, changes }) {
+  const findings =
+    app.report?.findings.filter((f) => f.items.includes(id) || f.groups.includes(id)) ?? [];
+  return [
+    changes.length > 0 &&
+      html(
+        "ul",
+        { class: `finding ${change}` },
+        changes.map((text) => html("li", {}, text)),
+      ),
+    shortList(findings, (finding) => findingCard(finding, null), 3),
+  ];
+}
+
+/**
+ * @param {Context["app"]} app
+ * @param {Item} item
+ */
+function editButtons(app, item) {
+  const isNode = !!item.attributes;
+  return [
+    isNode && button("Rename", () => renameNode(app, item)),
+    isNode && button("Delete", () => removeNode(app, item.id)),
+    button("Extract", () => extract(app, [item.id]), {
+      title: "Keep only this, as a model of its own",
+    }),
   ];
 }
 
@@ -134,60 +185,4 @@ function groupActions(app, group) {
 function pathRow(context, { path }) {
   const steps = path.flatMap(({ id, title }) => [" › ", jump(context, title, { item: id })]);
   return path.length ? [["within", steps.slice(1)]] : [];
-}
-
-/**
- * @param {Context} context
- * @param {Port[]} ports
- */
-function portList(context, ports) {
-  const entry = (/** @type {Value} */ { name, type, value, tensor, role, rows: facts }) => {
-    const target = tensor ? { tensor } : value && { value };
-    const scale = facts.find(([label]) => label === "quantisation")?.[1];
-    return html(
-      "div",
-      { class: "value" },
-      target ? jump(context, name, target) : name,
-      html("code", {}, type),
-      [role, scale].map((text) => text && html("span", { class: "tag" }, text)),
-    );
-  };
-  if (ports.some((port) => port.name)) {
-    return rows(ports.map(({ name, values }) => [name, shortList(values, entry, 8)]));
-  }
-  return shortList(
-    ports.flatMap((port) => port.values),
-    entry,
-    8,
-  );
-}
-
-/**
- * @param {Context} context
- * @param {Attribute[]} attributes
- */
-function attributeList(context, attributes) {
-  const describe = (/** @type {Attribute} */ each) => {
-    const { value, graphs = [], tensors = [] } = each;
-    const enter = (/** @type {Link} */ { id, title }) =>
-      button(`Enter ${title}`, () => enterGroup(context.app, id), { class: "link" });
-    const facts = [
-      each.type,
-      each.note,
-      !each.isDefault && each.default && `default ${each.default}`,
-    ];
-    return html(
-      "div",
-      { class: each.given ? "value" : "value muted" },
-      html("code", { class: "plain" }, value),
-      each.isDefault && html("span", { class: "tag" }, "default"),
-      html("small", {}, facts.filter(Boolean).join(" · ")),
-      each.doc && html("small", {}, each.doc),
-      graphs.map(enter),
-      tensors.map((tensor, at) =>
-        jump(context, tensors.length > 1 ? `Values ${at}` : "Values", { tensor }),
-      ),
-    );
-  };
-  return rows(attributes.map((each) => [each.name, describe(each)]));
 }

@@ -25,7 +25,7 @@ export function heading(title, note) {
  * @param {...Children} content
  */
 export function section(title, ...content) {
-  const isEmpty = !content.flat(2).some(Boolean);
+  const isEmpty = !content.flat(3).some(Boolean);
   return !isEmpty && html("section", { "aria-label": title }, html("h3", {}, title), ...content);
 }
 

@@ -1,5 +1,6 @@
 // A tensor: its histogram and statistics first, then its values.
 
+import { canEdit, renameValue } from "../chrome/editing.js";
 import { button, download, html, icon, svg } from "../dom.js";
 import { figure, whole } from "../format.js";
 import { valueGrid } from "./grid.js";
@@ -31,13 +32,20 @@ export async function tensorPanel(context, id) {
   const { app } = context;
   const tensor = await app.ask("tensor", { tensor: id });
   const save = () => app.attempt(async () => download(await app.ask("npy", { tensor: id })));
+  const isNamed = canEdit(app) && tensor.role === "Initializer";
+  const rename = () => renameValue(app, tensor.name, []);
   const contents = async () => {
     const statistics = await app.ask("statistics", { tensor: id });
     return [
       histogram(statistics),
       figures(statistics.rows),
       section("Values", valueGrid(app, id, tensor)),
-      html("div", { class: "actions" }, button([icon("download"), "Save as .npy"], save)),
+      html(
+        "div",
+        { class: "actions" },
+        button([icon("download"), "Save as .npy"], save),
+        isNamed && button("Rename", rename),
+      ),
     ];
   };
   const [[, type], ...facts] = tensor.rows;

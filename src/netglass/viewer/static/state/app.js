@@ -27,8 +27,10 @@ export class App {
   pending = null;
   /** @type {{problem: Problem, view: View} | null} Why the last view could not be shown. */
   failure = null;
-  /** @type {Answers["findings"] | null} */
+  /** @type {CheckReport | null} */
   report = null;
+  /** @type {Change[]} */
+  changes = [];
   settings = recall("settings", DEFAULT_SETTINGS);
   data = new OwnData();
   /** @type {(() => void)[]} */

@@ -84,7 +84,13 @@ async function embeddedSource(text) {
   const documents = [{ name: content.overview.name, revision: 0 }];
   /** @type {Record<string, (request: any) => unknown>} */
   const routes = {
-    status: () => ({ version: content.version, given: 1, dims: {}, documents, largestUpload: 0 }),
+    status: () => ({
+      version: content.version,
+      given: content.comparison ? 2 : 1,
+      dims: {},
+      documents,
+      largestUpload: 0,
+    }),
     sheet: ({ inside, reveal }) => sheet(reveal.length ? holderOf(reveal[0]) : inside) ?? first,
     item: (request) => item(request.id),
     tensor: (request) => tensor(request.tensor),

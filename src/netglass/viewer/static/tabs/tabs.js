@@ -1,8 +1,13 @@
 // The row of tabs, and the page that takes the graph's place.
 
-import { button, byId, fill, refill } from "../dom.js";
-import { awaited } from "../panel/parts.js";
+import { button, byId, fill, html, refill } from "../dom.js";
+import { canEdit } from "../chrome/editing.js";
+import { problemNote } from "../panel/parts.js";
+import { problemOf } from "../state/sources.js";
+import { compareTab } from "./compare.js";
 import { dataTab } from "./data.js";
+import { editsTab } from "./edits.js";
+import { findingsBadge, findingsTab } from "./findings.js";
 import { weightsTab } from "./weights.js";
 
 /** @import { App } from "../state/app.js" */
@@ -21,6 +26,19 @@ import { weightsTab } from "./weights.js";
 const TABS = {
   graph: { title: "Graph" },
   weights: { title: "Weights", render: weightsTab },
+  findings: {
+    title: "Findings",
+    render: findingsTab,
+    reads: ({ view }) => `${view.target} ${view.scan}`,
+    isOffered: canEdit,
+    badge: findingsBadge,
+  },
+  compare: {
+    title: "Compare",
+    render: compareTab,
+    isOffered: (app) => app.source.isLive || app.view.other !== null,
+  },
+  edits: { title: "Edits", render: editsTab, isOffered: (app) => app.view.edits.length > 0 },
   data: {
     title: "Data",
     render: dataTab,
@@ -45,12 +63,29 @@ export function mountTabs(context) {
   );
   app.watch(
     () => [current(), app.shown?.subject, TABS[current()].reads?.(app)],
-    () => {
-      const { title, render } = TABS[current()];
-      // The stage keeps its size beneath the page, so that the camera can move while it is unseen.
-      byId("stage").inert = !!render;
-      Object.assign(byId("page"), { hidden: !render, ariaLabel: title });
-      fill(byId("page"), app.shown && render && awaited(render(context)));
-    },
+    pageRenderer(context, () => TABS[current()]),
   );
+}
+
+/**
+ * Within one tab the old content stays until the new is ready, so that a control keeps its focus.
+ * @param {Context} context
+ * @param {() => Tab} current
+ */
+function pageRenderer(context, current) {
+  const page = byId("page");
+  let latest = 0;
+  return async () => {
+    const [ticket, { title, render }] = [++latest, current()];
+    // The stage keeps its size beneath the page, so that the camera can move while it is unseen.
+    byId("stage").inert = !!render;
+    if (title !== page.ariaLabel) fill(page, render && html("p", { class: "muted" }, "Reading…"));
+    Object.assign(page, { hidden: !render, ariaLabel: title, ariaBusy: null });
+    if (!render || !context.app.shown) return;
+    page.ariaBusy = "true";
+    const content = await render(context).catch((error) => problemNote(problemOf(error)));
+    if (ticket !== latest) return;
+    refill(page, content);
+    page.ariaBusy = null;
+  };
 }

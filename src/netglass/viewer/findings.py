@@ -1,0 +1,57 @@
+"""The checker's findings, each with the boxes that it belongs on."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from netglass.checks.findings import Finding, Report
+from netglass.drawing.diagram import Diagram
+from netglass.drawing.page import Data
+from netglass.drawing.scene import items
+from netglass.drawing.scene.items import Item
+from netglass.ops.chips import CHIPS
+
+_MOST_OF_A_KIND = 500
+
+
+def describe_report(diagram: Diagram, report: Report) -> Data:
+    finder, seen = _Finder(diagram) if report.findings else None, Counter[str]()
+    findings = []
+    for finding in report:
+        seen[finding.code] += 1
+        if finder and seen[finding.code] <= _MOST_OF_A_KIND:
+            at_fault = finder.items_of(finding)
+            groups = {group.id for item in at_fault for group in diagram.groups_around(item)}
+            keys = "code", "severity", "message", "where", "fix", "fixable", "excerpt"
+            described = {key: getattr(finding, key) for key in keys}
+            findings.append(described | {"items": [x.id for x in at_fault], "groups": [*groups]})
+    runtimes = ["onnxruntime"] if diagram.model.format == "onnx" else []
+    return {
+        "target": report.target,
+        "targets": runtimes + [chip.name for chip in CHIPS],
+        "counts": Counter(finding.severity for finding in report),
+        "totals": seen,
+        "findings": findings,
+    }
+
+
+class _Finder:
+    def __init__(self, diagram: Diagram) -> None:
+        self.by_address: dict[str, list[Item]] = {}
+        """A node of a function is drawn once for each call."""
+        self.by_value: dict[str, list[Item]] = {}
+        for item in diagram.parents:
+            if item.site and item.site.graph is None:
+                self.by_address.setdefault(item.site.address, []).append(item)
+                for position in item.site.weights:
+                    self.by_value.setdefault(item.site.node.inputs[position], []).append(item)
+            elif item.kind in (items.INPUT, items.OUTPUT):
+                self.by_value.setdefault(item.title, []).append(item)
+        for flow in diagram.scene.flows:
+            self.by_value.setdefault(flow.made.name, [flow.source])
+
+    def items_of(self, finding: Finding) -> list[Item]:
+        """A fault of a weight, or of a Constant that is drawn within its reader, shows there."""
+        address = finding.where.split(" ")[0].removesuffix(",")
+        on_node = self.by_address.get(address) if finding.node else None
+        return on_node or self.by_value.get(finding.value, [])

@@ -1,0 +1,69 @@
+// A node's ports and attributes.
+
+import { canEdit, editAttribute } from "../chrome/editing.js";
+import { button, html, iconButton } from "../dom.js";
+import { enterGroup } from "../state/actions.js";
+import { jump, rows, shortList } from "./parts.js";
+
+/** @import { Context } from "./parts.js" */
+
+/**
+ * @param {Context} context
+ * @param {Port[]} ports
+ */
+export function portList(context, ports) {
+  const entry = (/** @type {Value} */ { name, type, value, tensor, role, rows: facts }) => {
+    const target = tensor ? { tensor } : value && { value };
+    const scale = facts.find(([label]) => label === "quantisation")?.[1];
+    return html(
+      "div",
+      { class: "value" },
+      target ? jump(context, name, target) : name,
+      html("code", {}, type),
+      [role, scale].map((text) => text && html("span", { class: "tag" }, text)),
+    );
+  };
+  if (ports.some((port) => port.name)) {
+    return rows(ports.map(({ name, values }) => [name, shortList(values, entry, 8)]));
+  }
+  return shortList(
+    ports.flatMap((port) => port.values),
+    entry,
+    8,
+  );
+}
+
+/**
+ * @param {Context} context
+ * @param {Item} node
+ */
+export function attributeList(context, { id: node, attributes = [] }) {
+  const describe = (/** @type {Attribute} */ each) => {
+    const { value, graphs = [], tensors = [] } = each;
+    const isShort = each.type === "tensor" || !(tensors.length || value.endsWith("..."));
+    const isTypable =
+      canEdit(context.app) && isShort && /^(int|float|string|tensor$)/.test(each.type);
+    const enter = (/** @type {Link} */ { id, title }) =>
+      button(`Enter ${title}`, () => enterGroup(context.app, id), { class: "link" });
+    const facts = [
+      each.type,
+      each.note,
+      !each.isDefault && each.default && `default ${each.default}`,
+    ];
+    return html(
+      "div",
+      { class: each.given ? "value" : "value muted" },
+      html("code", { class: "plain" }, value),
+      each.isDefault && html("span", { class: "tag" }, "default"),
+      html("small", {}, facts.filter(Boolean).join(" · ")),
+      isTypable &&
+        iconButton("edit", `Edit ${each.name}`, () => editAttribute(context.app, node, each)),
+      each.doc && html("small", {}, each.doc),
+      graphs.map(enter),
+      tensors.map((tensor, at) =>
+        jump(context, tensors.length > 1 ? `Values ${at}` : "Values", { tensor }),
+      ),
+    );
+  };
+  return rows(attributes.map((each) => [each.name, describe(each)]));
+}

@@ -1,0 +1,23 @@
+// What is worked out once the graph is drawn: its findings, or the changes between two models.
+
+/** @param {import("./app.js").App} app */
+export function workInBackground(app) {
+  let latest = 0;
+  const work = async () => {
+    const [ticket, { other, target, scan }] = [++latest, app.view];
+    Object.assign(app, { report: null, changes: [] });
+    if (!app.shown || (other === null && !app.source.isLive)) return;
+    // After the first paint, so that it delays nothing.
+    await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+    const learn = async () =>
+      other === null
+        ? { report: await app.ask("findings", { target, scan }) }
+        : { changes: (await app.ask("comparison")).changes };
+    // The tab asks again, and then shows the problem.
+    const learned = await learn().catch(() => ({}));
+    if (ticket !== latest) return;
+    Object.assign(app, learned);
+    app.notify();
+  };
+  app.watch(() => [app.shown?.subject, app.view.target, app.view.scan], work);
+}

@@ -1,0 +1,113 @@
+"""Edits in the page."""
+
+import shlex
+import zipfile
+
+import numpy as np
+import onnx
+import pytest
+from playwright.sync_api import expect
+
+import netglass as ng
+from tests.support.command import run
+from tests.support.models import dense_model, infer_with_runtime, save_external, weights_of
+
+
+@pytest.fixture
+def path(towers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ng.save(towers, tmp_path / "my model.onnx")
+    return tmp_path / "my model.onnx"
+
+
+def answer(page, text):
+    page.get_by_role("dialog").get_by_role("textbox").fill(text)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.settle()
+
+
+def test_the_download_is_what_the_copied_command_writes(view, path):
+    page, before = view(path), path.read_bytes()
+
+    page.push("Rename", page.pick("input:x"))
+    answer(page, "a=b, c")
+    page.push("Rename", page.find("/block.2/gate/Softmax"))
+    answer(page, "it's mine")
+    page.push("Edit axis")
+    answer(page, "1")
+    expect(page.picked).to_contain_text("axis = 1")
+    page.push("Delete", page.find("/block.5/mix/Tanh"))
+    expect(page.get_by_text("4 edits")).to_be_visible()
+    file = page.download(lambda: page.push("Download"))
+    _, *arguments = shlex.split(page.push("Copy the command").clipboard())
+
+    assert run(*arguments).exit_code == 0
+    assert file.path().read_bytes() == path.with_name("my model-edited.onnx").read_bytes()
+    graph = onnx.load(file.path()).graph
+    nodes = {node.name: node for node in graph.node}
+    assert (graph.input[0].name, nodes["it's mine"].attribute[0].i) == ("a=b, c", 1)
+    assert "/block.5/mix/Tanh" not in nodes
+    assert path.read_bytes() == before
+
+
+def test_undo_and_redo(view, path):
+    page = view(path)
+    page.pick("/Abs")
+
+    page.press("Delete")
+    expect(page.node("/Abs")).to_have_count(0)
+    page.press("Control+z")
+    expect(page.node("/Abs")).to_be_visible()
+    page.push("Redo")
+
+    expect(page.node("/Abs")).to_have_count(0)
+
+
+def test_a_refused_edit_says_why_and_changes_nothing(view, path):
+    page = view(path)
+    page.push("Edit axis", page.find("/block.2/gate/Softmax"))
+
+    page.get_by_role("dialog").get_by_role("textbox").fill("7")
+    page.press("Enter")
+
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("new error")
+    page.press("Escape")
+    expect(page.picked).to_contain_text("axis = 0")
+    expect(page.get_by_role("tab", name="Edits")).to_have_count(0)
+
+
+def test_a_selection_is_extracted_as_a_model_that_runs(view, path):
+    page, x = view(path), np.linspace(-1, 1, 8, dtype=np.float32).reshape(2, 4)
+    page.pick("block.0")
+    page.node("block.1").click(modifiers=["Shift"])
+
+    page.settle().push("Extract")
+    file = page.download(lambda: page.push("Download"))
+
+    assert len([name for name in page.ids() if name.startswith("/block")]) == 14
+    whole = onnx.load(path)
+    whole.graph.output.add(name="/block.1/gate/Add_output_0")
+    expected = infer_with_runtime(whole.SerializeToString(), x=x, side=x)[1]
+    assert np.allclose(infer_with_runtime(file.path(), x=x)[0], expected)
+
+
+def test_external_data_is_downloaded_with_its_model(view, tmp_path):
+    page = view(save_external(dense_model(), tmp_path / "m.onnx"))
+    page.push("Rename", page.find("w1"))
+    answer(page, "second")
+
+    file = page.download(lambda: page.push("Download"))
+
+    zipfile.ZipFile(file.path()).extractall(tmp_path / "out")
+    first, second = weights_of(dense_model()).values()
+    assert weights_of(tmp_path / "out/m-edited.onnx") == {"w0": first, "second": second}
+
+
+def test_a_link_cannot_make_the_server_read_a_file(view, visit, path):
+    np.save("w.npy", np.zeros((4, 4), np.float32))
+    url = view(path).url.partition("#")[0]
+
+    page = visit(f'{url}#doc=0&edits=[["--set-weight","block.0.mix.weight=w.npy"]]')
+
+    expect(page.alert).to_contain_text("the viewer has no edit '--set-weight'")

@@ -1,0 +1,111 @@
+"""Finding, selecting and tracing."""
+
+import pytest
+from playwright.sync_api import expect
+
+SOFTMAXES = [f"/block.{n}/gate/Softmax" for n in range(8)]
+
+
+def test_a_result_opens_the_groups_on_its_way(view, towers):
+    page = view(towers)
+
+    page.find("block.6 softmax")
+
+    expect(page.picked).to_have_attribute("data-node", "/block.6/gate/Softmax")
+    expect(page.picked).to_be_in_viewport(ratio=1)
+    assert "block.5" in page.ids()
+
+
+def test_the_language_of_searches(view, towers):
+    page = view(towers)
+    weights = [f"block.{n}.mix.weight" for n in range(8)]
+    expected = {
+        "op=softmax": SOFTMAXES,
+        "axis=0": SOFTMAXES,
+        "axis=1": [],
+        '"Softmax"': SOFTMAXES,
+        '"Softma"': [],
+        r"/[13].gate.Softmax$/": [SOFTMAXES[1], SOFTMAXES[3]],
+        "4x4": [f"/block.{n}/mix/MatMul" for n in range(8)] + weights,
+        "block.2.mix.weight": [weights[2], "/block.2/mix/MatMul"],
+        "/(/": [],
+    }
+
+    assert {query: page.results(query) for query in expected} == expected
+
+
+def test_each_kind_of_result_can_be_left_out(view, towers):
+    page = view(towers)
+    assert page.results("Abs") == ["/Abs", "/Abs_output_0"]
+
+    page.get_by_label("Nodes").uncheck()
+
+    expect(page.get_by_role("option", name="Abs")).to_have_count(1)
+    page.get_by_role("option", name="Abs").click()
+    expect(page.section("Read by")).to_contain_text("Sub")
+
+
+def test_a_weight_is_found_with_its_reader(view, towers):
+    page = view(towers)
+
+    expect(page.find("block.3.mix.weight")).to_contain_text("3.5")
+
+    expect(page.node("/block.3/mix/MatMul")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("way", "reached"),
+    [
+        ("Upstream", {"input:x", "block.0", "block.1", "block.2"}),
+        ("Downstream", {*(f"block.{n}" for n in range(2, 8)), "/Sub", "output:y"}),
+    ],
+)
+def test_tracing_reaches_through_closed_groups(view, towers, way, reached):
+    page = view(towers)
+    page.pick("block.2")
+
+    page.push(way)
+
+    expect(page.locator(".box.traced")).to_have_count(len(reached))
+    assert set(page.ids(".box.traced")) == reached
+    expect(page.node("input:side")).to_have_css("opacity", "0.25")
+
+
+def test_selecting_strengthens_edges_and_neighbours(view, towers):
+    page = view(towers)
+
+    page.pick("/Sub")
+
+    assert set(page.ids(".near")) == {"block.7", "/Abs", "output:y"}
+    expect(page.locator(".edge.strong")).to_have_count(3)
+
+
+def test_an_edge_is_selected_by_a_click(view, example):
+    page = view(example)
+    edge = page.locator('[data-edge="/stem/conv/Conv_output_0"] .reach').bounding_box()
+
+    page.mouse.click(edge["x"] + edge["width"] / 2, edge["y"] + edge["height"] / 2)
+
+    assert page.rows() == {"type": "float32[batch,16,32,32]"}
+    expect(page.section("Made by")).to_contain_text("/stem/conv/Conv")
+    page.push("Relu", page.section("Read by"))
+    expect(page.picked).to_have_attribute("data-node", "/stem/Relu")
+
+
+def test_a_port_lights_up_its_edge(view, example):
+    page = view(example)
+    page.pick("/stem/Relu")
+
+    page.push("/stem/conv/Conv_output_0").section("Read by").get_by_role("button").hover()
+
+    expect(page.locator(".hovered")).to_have_attribute("data-node", "/stem/Relu")
+
+
+def test_several_names_are_copied(view, towers):
+    page = view(towers)
+    page.pick("/Sub")
+    page.node("/Abs").click(modifiers=["Shift"])
+
+    page.press("Control+c")
+
+    assert sorted(page.clipboard().split("\n")) == ["/Abs", "/Sub"]
