@@ -137,7 +137,8 @@ class FileSource(Source):
 
     def _read_at(self, file: io.FileIO, offset: int, length: int) -> bytes:
         if hasattr(os, "pread"):  # Leaves alone the position, which forked processes share.
-            return os.pread(file.fileno(), min(length, 1 << 30), offset)
+            data: bytes = os.pread(file.fileno(), min(length, 1 << 30), offset)
+            return data
         with self._lock:
             file.seek(offset)
             return file.read(length)

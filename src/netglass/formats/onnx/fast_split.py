@@ -26,21 +26,19 @@ _VALUE: Final = ENTRY["value"].tag
 
 def split_node(data: bytes, at: int, limit: int) -> tuple[list[str], list[str], str, bytes, int]:
     """The inputs, the outputs, the name, and the tail from the operator on."""
-    at, stop = _payload(data, at)
+    start, stop = _payload(data, at)
+    # Positions in a copy are small, and the interpreter keeps small integers ready.
+    node, at = data[start:stop], 0
     inputs, outputs, name = [], [], ""
-    # These loops are a third of a load, so they spell out the usual case of `_payload`.
-    while data[at] == _INPUT and at < stop:
-        start, at = (at + 2, at + 2 + size) if (size := data[at + 1]) < 0x80 else _payload(data, at)
-        inputs.append(data[start:at].decode())
-    while data[at] == _OUTPUT and at < stop:
-        start, at = (at + 2, at + 2 + size) if (size := data[at + 1]) < 0x80 else _payload(data, at)
-        outputs.append(data[start:at].decode())
-    if data[at] == _NODE_NAME and (size := data[at + 1]):
-        start, at = (at + 2, at + 2 + size) if size < 0x80 else _payload(data, at)
-        name = data[start:at].decode()
-    if data[at] != _OP_TYPE or not at < stop <= limit:
+    while node[at] == _INPUT and (size := node[at + 1]) < 0x80:
+        inputs.append(node[at + 2 : (at := at + 2 + size)].decode())
+    while node[at] == _OUTPUT and (size := node[at + 1]) < 0x80:
+        outputs.append(node[at + 2 : (at := at + 2 + size)].decode())
+    if node[at] == _NODE_NAME and 0 < (size := node[at + 1]) < 0x80:
+        name = node[at + 2 : (at := at + 2 + size)].decode()
+    if node[at] != _OP_TYPE or stop > limit:
         raise LookupError
-    return inputs, outputs, name, data[at:stop], stop
+    return inputs, outputs, name, node[at:], stop
 
 
 def split_metadata(tail: bytes) -> tuple[bytes, dict[str, str]]:

@@ -32,7 +32,7 @@ class Reader(SourceCursor):
         self._shortcuts = FastReader(self, _read_fragment).by_kind if fast else {}
         self._nesting = Nesting()
         self._nodes = 0
-        self._root = MODEL
+        self._root: Message = MODEL
 
     def read_all(self, message: Message) -> Any:
         self._root = message
