@@ -97,7 +97,7 @@ def test_an_unknown_extension_is_refused(model, tmp_path):
     result = run("draw", model, "-o", tmp_path / "a.pdf")
 
     assert result.exit_code == 2
-    assert ".svg, .png or .json" in result.stderr
+    assert ".svg, .png, .html or .json" in result.stderr
 
 
 @pytest.mark.parametrize("flags", [[], ["--flat"], ["--expand", "all"]], ids=str)

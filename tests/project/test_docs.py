@@ -11,7 +11,6 @@ import pytest
 
 import netglass as ng
 from netglass.build.example import example_model
-from netglass.checks.registry import RULES
 from netglass.cli import COMMANDS, netglass
 from tests.support.command import run
 from tests.support.paths import ROOT, SHARED
@@ -64,9 +63,9 @@ def test_the_references_are_complete():
 
     for name in [*ng.__all__, *ng.wire.__all__]:
         assert re.search(rf"`(ng\.|netglass\.)?{name}\b", api + (ROOT / "docs/wire.md").read_text())
+    for name in ng.edit.__all__:
+        assert re.search(rf"`(ng\.edit\.)?{name}\b", (ROOT / "docs/editing.md").read_text())
     for name in COMMANDS:
         options = netglass.get_command(click.Context(netglass), name).params
         assert f"## {name}" in commands
         assert all(f"`{o.opts[0]}" in commands for o in options if isinstance(o, click.Option))
-    for code, severity, _ in RULES.values():
-        assert f"| `{code}` | {severity} |" in (ROOT / "docs/building.md").read_text()

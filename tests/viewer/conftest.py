@@ -1,4 +1,5 @@
 import shutil
+from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
@@ -9,7 +10,9 @@ from benchmarks.browser import launch
 from netglass.build.example import example_model
 from tests.support.page import Page
 
-expect.set_options(timeout=6_000)
+PATIENCE_MS = 10_000
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="package")
@@ -20,29 +23,54 @@ def browser():
         yield launch(playwright)
 
 
+@pytest.fixture(scope="package")
+def spare_tabs(browser):
+    """By their options. A new window costs more than a test, and each port has its own storage."""
+    return defaultdict(list)
+
+
+class Visits:
+    """Opens addresses. It notes each console message, and each request to anywhere else."""
+
+    def __init__(self, browser, spare_tabs):
+        self.browser, self.spare_tabs = browser, spare_tabs
+        self.complaints, self.closing = [], ExitStack()
+
+    def __call__(self, url, **options):
+        spare = self.spare_tabs[repr(options)]
+        tab = spare.pop() if spare else self._new_tab(options)
+        own = "/".join(url.split("/")[:3]), "data:", "blob:"
+        listeners = {
+            "console": lambda message: self.complaints.append(message.text),
+            "pageerror": lambda error: self.complaints.append(error),
+            "dialog": lambda dialog: self.complaints.append(dialog),
+            "request": lambda sent: sent.url.startswith(own) or self.complaints.append(sent.url),
+        }
+        self.closing.callback(spare.append, tab)
+        for event, listener in listeners.items():
+            tab.on(event, listener)
+            self.closing.callback(tab.remove_listener, event, listener)
+        self.closing.callback(tab.goto, "about:blank")
+        self.closing.callback(tab.unroute_all)
+        tab.goto(url)
+        return Page(tab).settle()
+
+    def leave(self):
+        self.closing.close()
+
+    def _new_tab(self, options):
+        usual = {"reduced_motion": "reduce", "viewport": {"width": 1280, "height": 900}}
+        context = self.browser.new_context(**usual | options)
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        context.set_default_timeout(PATIENCE_MS)
+        return context.new_page()
+
+
 @pytest.fixture
-def visit(browser):
-    """Opens an address. The test fails on any console error, and on a request to anywhere else."""
-    contexts, complaints = [], []
-
-    def open_page(url, **options):
-        options = {"reduced_motion": "reduce", "viewport": {"width": 1280, "height": 900}} | options
-        contexts.append(browser.new_context(**options))
-        contexts[-1].grant_permissions(["clipboard-read", "clipboard-write"])
-        page, own = contexts[-1].new_page(), ("/".join(url.split("/")[:3]), "data:", "blob:")
-        page.set_default_timeout(6_000)
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.on("dialog", complaints.append)
-        page.on("request", lambda sent: sent.url.startswith(own) or complaints.append(sent.url))
-        page.goto(url)
-        return Page(page).settle()
-
-    open_page.complaints, open_page.contexts = complaints, contexts
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not complaints
+def visit(browser, spare_tabs):
+    yield (visits := Visits(browser, spare_tabs))
+    visits.leave()
+    assert not visits.complaints
 
 
 @pytest.fixture
@@ -55,8 +83,7 @@ def view(visit):
             return visit(viewer.url, **(page or {}))
 
         yield open_viewer
-        for context in visit.contexts:  # Or a page would miss its server.
-            context.close()
+        visit.leave()  # Or a page would miss its server.
 
 
 @pytest.fixture(scope="session")

@@ -37,6 +37,7 @@ def test_zooming_keeps_the_point_under_the_pointer(view, example, mode):
     page.mouse.move(x, y)
     page.keyboard.down("Control") if mode == "pinch" else page.press("Control+m")
     page.mouse.wheel(0, -100)
+    page.keyboard.up("Control")
     expect(page.get_by_role("button", name="Actual size")).not_to_have_text(f"{before}%")
 
     assert page.zoom() > before

@@ -114,7 +114,7 @@ def test_the_page_works_through_a_forwarded_port(viewer, visit):
         page = visit(f"http://localhost:{tunnel.server_address[1]}{url.path}")
 
         assert "/stem/Relu" in page.ids()
-        page.close()
+        visit.leave()
         tunnel.shutdown()
 
 
@@ -126,7 +126,8 @@ def test_the_command_prints_its_address_first_and_stops_quietly(visit, tmp_path,
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as job:
         try:
-            visit(job.stdout.readline().strip()).shows("m.onnx").close()
+            visit(job.stdout.readline().strip()).shows("m.onnx")
+            visit.leave()
         finally:
             job.send_signal(signal.SIGTERM)
 

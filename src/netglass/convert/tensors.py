@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from typing import IO
@@ -12,12 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netglass.analysis.weights import with_distinct_names
-from netglass.errors import UsageError, warn
+from netglass.errors import FileError, UsageError, file_errors, warn
 from netglass.formats.paths import as_path
 from netglass.model.arrays import wide_dtype
 from netglass.model.dtypes import DType
 from netglass.model.tensor import AnyTensor, Tensor
-from netglass.text import listing, plural, printable, quoted, unicode_safe
+from netglass.text import human_bytes, listing, plural, printable, quoted, unicode_safe
 from netglass.wire.atomic import replacing
 
 _SAFETENSORS_TYPES = {
@@ -62,8 +63,21 @@ def export_tensors(
         )
     for tensor in named.values():
         next(tensor.blocks(), None)  # Most faults show here, before gigabytes are written.
+    _check_room(target, sum(tensor.dtype.byte_size(tensor.size) for tensor in named.values()))
     with replacing(target) as file:
         write(named, file)
+
+
+def _check_room(target: Path, size: int) -> None:
+    """A sparse tensor of a few bytes may stand for more zeros than any disk holds."""
+    with file_errors("write", target):
+        free = shutil.disk_usage(target.parent).free
+    if size > free and (target.is_file() or not target.exists()):
+        raise FileError(
+            f"can't write {target}: it needs {human_bytes(size)}, and {human_bytes(free)} are free",
+            file=str(target),
+            help="export fewer tensors, or choose another disk",
+        )
 
 
 def _as_tensors(given: Mapping[str, AnyTensor | ArrayLike]) -> dict[str, AnyTensor]:

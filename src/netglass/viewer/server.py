@@ -7,13 +7,16 @@ import os
 import re
 import secrets
 import shutil
+import socket
 import socketserver
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
+from weakref import WeakSet
 
 import netglass.viewer.downloads  # noqa: F401 (registers its routes)
 from netglass.drawing.page.standalone import PAGE_FOLDER
@@ -48,6 +51,7 @@ class Server(socketserver.ThreadingTCPServer):
 
     def __init__(self, workspace: Workspace, port: int | None) -> None:
         self.workspace = workspace
+        self._connections = WeakSet[socket.socket]()
         self.token = secrets.token_hex(16)
         files = (path for path in PAGE_FOLDER.rglob("*") if path.suffix in _TYPES)
         self.page = {path.relative_to(PAGE_FOLDER).as_posix(): path for path in files}
@@ -64,6 +68,18 @@ class Server(socketserver.ThreadingTCPServer):
     @property
     def url(self) -> str:
         return f"http://{HOST}:{self.server_address[1]}/{self.token}/"
+
+    def get_request(self) -> tuple[socket.socket, Any]:
+        connection, address = super().get_request()
+        self._connections.add(connection)
+        return connection, address
+
+    def server_close(self) -> None:
+        """A page keeps its connections open, and would go on being answered over them."""
+        super().server_close()
+        for connection in list(self._connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser hangs up whenever it has lost interest, which is not worth a message."""

@@ -83,5 +83,8 @@ def quotient(size: Size, divisor: Size) -> Size | None:
     """None unless it is certain to leave no remainder."""
     if divisor == 0:
         return None
-    result = size // divisor
-    return result if result * divisor - size == 0 else None
+    try:
+        result = size // divisor
+        return result if result * divisor - size == 0 else None
+    except OverflowError:  # The expression has grown too long to tell.
+        return None
