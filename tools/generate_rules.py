@@ -6,8 +6,8 @@ import sys
 from itertools import groupby
 from pathlib import Path
 
-import netglass.checks.rules  # noqa: F401 (registers them)
-from netglass.checks.registry import RULES, Rule
+from netglass.checks.registry import Rule
+from netglass.checks.rules import all_rules
 from netglass.checks.subject import When
 
 PAGE = Path(__file__).parents[1] / "docs/rules.md"
@@ -32,7 +32,7 @@ _OCCASIONS = {
 
 def generate() -> str:
     sections = [_INTRODUCTION]
-    for module, rules in groupby(RULES.values(), key=lambda rule: rule.find.__module__):
+    for module, rules in groupby(all_rules().values(), key=lambda rule: rule.find.__module__):
         title, _, subject = (sys.modules[module].__doc__ or "").partition(": ")
         table = ["| code | severity | for | finds |", "|---|---|---|---|", *map(_row, rules)]
         subject = subject[:1].upper() + subject[1:]

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 import netglass as ng
-from netglass.checks.registry import RULES
+from netglass.checks.rules import all_rules
 from tests.support.checking import parse
 from tests.support.command import run, run_json, run_python
 from tests.support.paths import ROOT, shared_entries
@@ -151,4 +151,6 @@ def test_the_rules_page_is_current_and_the_command_lists_the_same():
     is_current = generate_rules.PAGE.read_text() == generate_rules.generate()
 
     assert is_current, "run `make generate`"
-    assert [line.split()[0] for line in run("check", "--rules").stdout.splitlines()] == list(RULES)
+    assert [line.split()[0] for line in run("check", "--rules").stdout.splitlines()] == list(
+        all_rules()
+    )

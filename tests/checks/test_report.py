@@ -22,6 +22,13 @@ def test_faults_along_one_chain_are_all_found():
     }
 
 
+def test_faults_of_one_node_that_do_not_cause_each_other_are_all_found():
+    nodes = "[n] h = Neg (x) [n] y = Add (h, w)"
+    proto = parse(f"g (float[2] x, double[3] w) => (double[2] y) {{ {nodes} }}")
+
+    assert codes(proto) == ["duplicate-node-name", "mixed-types", "shape-mismatch"]
+
+
 ECHOING = {
     "mixed-types": "a = Add (half, x) b = Neg (a) c = Mul (b, x) y = Sub (c, x)",
     "shape-mismatch": "t = Concat <axis = 0> (x, x) a = Add (t, x) b = Add (a, x) y = Add (b, t)",

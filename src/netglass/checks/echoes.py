@@ -13,22 +13,28 @@ Found: TypeAlias = tuple[Rule, Problem]
 
 
 def root_causes(found: list[Found]) -> list[Found]:
-    errors = [
-        problem
+    """`found` is in the order of the rules, in which causes come before their effects."""
+    return _without_type_echoes(_without_symptoms(found))
+
+
+def _without_symptoms(found: list[Found]) -> list[Found]:
+    # A name, an order or an element type changes nothing about a node's shapes.
+    broken = {
+        (problem.place.scope, problem.place.position)
         for rule, problem in found
-        if not rule.is_symptom
+        if not (rule.is_symptom or problem.fixable or problem.types)
         and problem.place.position is not None
         and (problem.severity or rule.severity) is Severity.ERROR
-    ]
-    broken = {(problem.place.scope, problem.place.position) for problem in errors}
-    found = [
-        (rule, problem)
+    }
+    # Behind a broken node a declaration may be all that is right, so no repair goes by inference.
+    return [
+        (rule, problem._replace(fixable=False) if rule.is_symptom and broken else problem)
         for rule, problem in found
         if not (rule.is_symptom and (problem.place.scope, problem.place.position) in broken)
     ]
-    if any(not problem.fixable for problem in errors):
-        # The declaration may be the one thing that is right, so no repair may go by inference.
-        found = [(r, p._replace(fixable=False) if r.is_symptom else p) for r, p in found]
+
+
+def _without_type_echoes(found: list[Found]) -> list[Found]:
     of_types: dict[Scope, dict[int, list[Problem]]] = {}
     for _, problem in found:
         scope, position = problem.place.scope, problem.place.position
@@ -45,9 +51,10 @@ def _type_echoes(scope: Scope, by_position: dict[int, list[Problem]]) -> list[Pr
     for position in scope.index.run_order():
         node, own = scope.body.nodes[position], by_position.get(position, [])
         doubt = frozenset[str]().union(*(doubts.get(name, ()) for name in node.inputs))
-        echoes += (problem for problem in own if problem.types <= doubt)
-        doubt = frozenset() if node.op_type == "Cast" else doubt
-        doubt = doubt.union(*(problem.types for problem in own))
+        inherited, doubt = doubt, frozenset() if node.op_type == "Cast" else doubt
+        for problem in own:
+            echoes += [problem] * (problem.types <= inherited | doubt)
+            doubt |= problem.types
         for name in node.outputs if doubt else ():
             if name and type_name(scope.fact(name)) in doubt:
                 doubts[name] = doubt

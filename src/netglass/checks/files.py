@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 from netglass.checks.findings import Finding, Report, Severity
 from netglass.checks.rules.files import UNREADABLE
 from netglass.errors import NetglassError, NetglassWarning, UsageError
-from netglass.formats.espdl.containers import read_pack
-from netglass.formats.espdl.files import container_of
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.inputs import Input
 from netglass.formats.loading import load
@@ -88,6 +86,11 @@ def check_file(
 
 def _pack_members(model: Model) -> tuple[str, list[str]]:
     """The member that the model is, and the others of its pack."""
+    if model.format != "espdl":
+        return "", []
+    from netglass.formats.espdl.containers import read_pack
+    from netglass.formats.espdl.files import container_of
+
     container = container_of(model)
     if container is None or not container.pack:
         return "", []

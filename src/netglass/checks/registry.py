@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from netglass.checks.findings import Severity
-from netglass.checks.network import Network
 from netglass.checks.places import Place
 from netglass.checks.scope import Scope
 from netglass.checks.subject import Subject, When
 from netglass.checks.uses import Use
+
+if TYPE_CHECKING:
+    from netglass.checks.network import Network
 
 Seen = TypeVar("Seen")
 
@@ -32,7 +34,7 @@ class Rule(NamedTuple):
     find: Callable[[Any], Iterator[Problem]]
     when: When
     is_symptom: bool
-    """Whether it keeps quiet about a node that has another error, which is the likely cause."""
+    """Whether it keeps quiet about a node whose operator, attributes or wiring are at fault."""
 
     @property
     def paragraphs(self) -> list[str]:
@@ -73,7 +75,7 @@ model_rule = _Level[Subject]()
 """For a rule that looks at the model once."""
 rule = _Level[Scope]()
 """For a rule that looks at each graph and function body."""
-chip_rule = _Level[Network]()
+chip_rule: _Level[Network] = _Level()
 """For a rule that looks at what will run on one of Espressif's chips."""
 node_rule = _Level[Use]()
 """For a rule that looks at a node's operator, attributes and element types, and at nothing else.

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-import netglass.checks.rules  # noqa: F401 (registers them)
 from netglass.analysis.infer.engine import Frame
 from netglass.checks.echoes import Found, root_causes
 from netglass.checks.findings import Finding, Report, Severity
-from netglass.checks.network import Network
 from netglass.checks.registry import RULES, Problem, Rule, chip_rule, model_rule, node_rule, rule
+from netglass.checks.rules import all_rules
 from netglass.checks.scope import Scope
-from netglass.checks.subject import Subject
+from netglass.checks.subject import Subject, When
 from netglass.checks.targets import target_named
 from netglass.checks.uses import Use, likeness
 from netglass.errors import UsageError
 from netglass.formats.collector import collector_paused
 from netglass.model.model import Model, checked
 from netglass.text import quoted, suggestion
+
+_ORDER = list(Severity)
 
 
 def check(
@@ -36,29 +37,27 @@ def check(
     `ignore` take the codes of rules. `dims` and `shapes` give sizes, as for `infer`.
     """
     checked(model)
-    codes, aim = chosen_codes(select, ignore), None if target is None else target_named(target)
+    selected, ignored = known_codes(select), known_codes(ignore)
+    aim = None if target is None else target_named(target)
     with collector_paused():
         subject = Subject(model, aim, scans_weights=weights, dims=dims, shapes=shapes)
         # Rules that are not chosen run too, or the echoes of what they find would show.
-        found = root_causes(list(_problems(subject)))
+        found = list(_problems(subject))
+        places = {code: place for place, code in enumerate(RULES)}
+        found = root_causes(sorted(found, key=lambda each: places[each[0].code]))
+    codes = (selected or RULES.keys()) - ignored
     findings = dict.fromkeys(_finding(*each) for each in found if each[0].code in codes)
-    order = list(Severity)
-    in_order = sorted(findings, key=lambda each: (order.index(each.severity), codes[each.code]))
-    return Report(in_order, subject.title)
+    return Report(sorted(findings, key=lambda each: _ORDER.index(each.severity)), subject.title)
 
 
-def chosen_codes(select: str | Iterable[str], ignore: str | Iterable[str]) -> dict[str, int]:
-    """The codes to report, each with its place in the order of the rules."""
-    selected, ignored = _codes(select) or set(RULES), _codes(ignore)
-    return {code: place for place, code in enumerate(RULES) if code in selected - ignored}
-
-
-def _codes(given: str | Iterable[str]) -> set[str]:
+def known_codes(given: str | Iterable[str]) -> set[str]:
+    """The codes in a text or several, with commas between. Raises for one that no rule has."""
     lists = [given] if isinstance(given, str) else given
     codes = {code.strip() for each in lists for code in each.split(",")} - {""}
-    for code in sorted(codes - RULES.keys()):
-        advice = suggestion(code, RULES) or "`netglass check --rules` lists them"
-        raise UsageError(f"no rule has the code {quoted(code)}", help=advice)
+    for code in sorted(codes):
+        if code not in all_rules():
+            advice = suggestion(code, RULES) or "`netglass check --rules` lists them"
+            raise UsageError(f"no rule has the code {quoted(code)}", help=advice)
     return codes
 
 
@@ -68,11 +67,14 @@ def _problems(subject: Subject) -> Iterator[Found]:
     for scope in subject.scopes:
         yield from _apply(scope_rules, scope)
         yield from _apply_to_nodes(node_rules, scope)
-        if (graph := scope.main_graph) and (chip_rules := chip_rule.applying(subject.occasion)):
-            yield from _apply(chip_rules, Network(scope, graph))
+        if (graph := scope.main_graph) and subject.occasion in When.CHIP:
+            from netglass.checks.network import Network
+
+            all_rules()
+            yield from _apply(chip_rule.applying(subject.occasion), Network(scope, graph))
 
 
-def _apply(rules: list[Rule], seen: Subject | Scope | Use | Network) -> list[Found]:
+def _apply(rules: list[Rule], seen: object) -> list[Found]:
     return [(each, problem) for each in rules for problem in each.find(seen)]
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Flag, auto
 from functools import cached_property
 
-from netglass.analysis.espdl import chips_by_weights
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.inference import infer_vetted
 from netglass.checks.operands import vet
@@ -66,6 +65,8 @@ class Subject:
         """The chip that was asked for, or else those that the weights suit."""
         if isinstance(self.target, Chip):
             return (self.target,)
+        from netglass.analysis.espdl import chips_by_weights
+
         return chips_by_weights(self.model.graph or Graph()).chips
 
     @property

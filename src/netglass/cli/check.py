@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from netglass.checks.files import Checked, check_file, model_paths
-from netglass.checks.registry import RULES
-from netglass.checks.runner import check, chosen_codes
+from netglass.checks.rules import all_rules
+from netglass.checks.runner import check, known_codes
 from netglass.checks.targets import target_named
 from netglass.cli import options
 from netglass.cli.findings import as_annotations, as_text
@@ -19,7 +19,8 @@ from netglass.text import plural
 
 def _list_rules(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
     if wanted and not context.resilient_parsing:
-        show(table(((each.code, each.severity, each.summary) for each in RULES.values()), "<<<"))
+        rows = ((each.code, each.severity, each.summary) for each in all_rules().values())
+        show(table(rows, "<<<"))
         context.exit()
 
 
@@ -64,7 +65,7 @@ def command(
         key: given.pop(key) for key in ("target", "weights", "select", "ignore", "dims", "shapes")
     }
     # A slip in these is the user's, and must not pass for a fault of the first model.
-    chosen_codes(asked["select"], asked["ignore"])
+    known_codes(asked["select"] + asked["ignore"])
     if asked["target"] is not None:
         target_named(asked["target"])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, node_rule
-from netglass.checks.rules.types import type_list
+from netglass.checks.rules.types import has_faulty_types, type_list
 from netglass.checks.subject import When
 from netglass.checks.uses import Use
 from netglass.ops.runtime import Kernel, expands, kernels_of, newest_release
@@ -31,6 +31,8 @@ def no_kernel(use: Use) -> Iterator[Problem]:
     kernels, types = kernels_of(schema), _bound_types(use)
     widened = {name: "float32" if found == "float16" else found for name, found in types.items()}
     if any(_takes(kernel, each) for kernel in kernels for each in (types, widened)):
+        return
+    if has_faulty_types(use):
         return
     first = use.type_of(use.node.inputs[0]) if use.node.inputs else ""
     widened_first = "float32" if first == "float16" else first

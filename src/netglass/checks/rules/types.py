@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, node_rule
@@ -11,6 +12,11 @@ from netglass.ops.schemas import Port, port_at, versions_of
 from netglass.text import listing, quoted
 
 _USUAL_FIRST = ("float32", "int64", "int32", "float16", "float64", "uint8", "int8", "bool")
+
+
+def has_faulty_types(use: Use) -> bool:
+    faults = chain(type_not_allowed(use), mixed_types(use))
+    return any(problem.severity is None for problem in faults)
 
 
 def type_list(types: set[str] | frozenset[str]) -> str:
@@ -53,11 +59,13 @@ def _advice(use: Use, side: str, index: int, port: Port, found: str) -> str:
     return advice
 
 
-@node_rule("mixed-types", Severity.ERROR, is_symptom=True)
+@node_rule("mixed-types", Severity.ERROR)
 def mixed_types(use: Use) -> Iterator[Problem]:
     """Inputs that must have one type have two, as after half a conversion to float16."""
     first: dict[str, tuple[int, str]] = {}
     for index, port, found in use.typed("inputs"):
+        if found not in port.types:
+            continue
         other, expected = first.setdefault(port.variable, (index, found))
         if port.variable and found != expected:
             names = use.node.inputs
