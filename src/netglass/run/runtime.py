@@ -14,6 +14,7 @@ from netglass.formats.forms import BINARY
 from netglass.formats.saving import save, to_bytes
 from netglass.model.model import Model
 from netglass.model.walk import all_tensors
+from netglass.run.inlining import check_inlined_size
 
 _FATAL_ONLY = 4
 _MOST_WEIGHT_BYTES_IN_MEMORY = 1 << 30
@@ -28,6 +29,7 @@ def run_model(model: Model, inputs: Mapping[str, Any], *, optimize: bool = True)
     if not has_runtime():
         advice = "install netglass with its `run` extra, as in pip install '.[run]'"
         raise UsageError("running a model needs onnxruntime", help=advice)
+    check_inlined_size(model)
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
