@@ -74,6 +74,10 @@ def _look_at(model: ng.Model) -> None:
     for report in reports:
         with suppress(ng.NetglassError):
             json.dumps(report())
+    for tensor in ng.named_tensors(model, constants=True, vectors=True).values():
+        with suppress(ng.TensorDataError):
+            if isinstance(tensor, ng.Tensor):  # The dense form of a sparse one may be of any size.
+                assert tensor.numpy().shape == tensor.shape
 
 
 def _save_and_reload(model: ng.Model) -> None:

@@ -145,3 +145,12 @@ def test_a_sparse_tensor_too_large_for_memory_still_has_statistics():
     assert ng.tensor_statistics(tensor).zeros == 2**60 - 2
     with pytest.raises(ng.TensorDataError, match="does not fit in memory"):
         tensor.numpy()
+
+
+@pytest.mark.parametrize(("kind", "dtype"), [("ints", np.int64), ("floats", np.float32)])
+def test_a_constant_of_no_numbers_is_an_empty_array(kind, dtype):
+    text = f"g () => (y) {{ y = Constant <value_{kind}: {kind} = []> () }}"
+
+    tensor = ng.named_tensors(ng.load(text.encode()), constants=True)["y"]
+
+    assert (tensor.numpy().shape, tensor.numpy().dtype, tensor.tobytes()) == ((0,), dtype, b"")

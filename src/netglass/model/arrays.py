@@ -117,7 +117,7 @@ def _stored(tensor: Tensor) -> Blob | Run:
         raw = tensor.external_span()
     elif tensor.raw_data is not None and (len(tensor.raw_data) or not run):
         raw = tensor.raw_data
-    elif not isinstance(run, Run):
+    elif not isinstance(run, Run) or not run:
         raw = b""
     elif run.scalar.fixed_size:
         raw = run.packed()
