@@ -52,6 +52,17 @@ def _deep_espdl(levels):
     graph = {}
     for _ in range(levels):
         graph = {"node": [{"attribute": [{"attr_type": 5, "g": graph}]}]}
+    return _espdl_of(graph)
+
+
+def _deep_espdl_type(levels):
+    declared = {}
+    for _ in range(levels):
+        declared = {"kind": tables.SEQUENCE_KIND, "value": {"elem_type": declared}}
+    return _espdl_of({"input": [{"type": declared}]})
+
+
+def _espdl_of(graph):
     return with_header(write_flat(tables.MODEL, {"graph": graph}), encrypted=False)
 
 
@@ -93,6 +104,7 @@ PAST_A_LIMIT = {
     "subgraphs": (lambda: nested_graphs(3000), "limit of 64 levels"),
     "ESP-DL subgraphs": (lambda: _deep_espdl(70), "limit of 64 levels"),
     "types": (lambda: nested_types(3000), "limit of 64 levels"),
+    "ESP-DL types": (lambda: _deep_espdl_type(65), "limit of 64 levels"),
     "groups": (lambda: model_of(b"\xa3\x06" * 10**6), "limit of 64"),
     "rank of a type": (lambda: _shape_of_rank(10**7), "limit of 64 on rank"),
     "rank of a tensor": (lambda: model_of(field(5, number(1, 300) * 3 * 10**7)), "64 on rank"),

@@ -22,7 +22,7 @@ from netglass.formats import foreign
 from netglass.formats.detect import Wrapper, detect
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.members import choose_member
-from netglass.formats.onnx.external import relative_location
+from netglass.formats.onnx.external import relative_location, stored_location
 from netglass.formats.onnx.messages import MODEL
 from netglass.limits import (
     MAX_ARCHIVE_MEMBERS,
@@ -149,7 +149,7 @@ class Archive:
         return self._opened[path]
 
     def data_file(self, model_path: str, location: str) -> DataFile:
-        relative = relative_location(location)
+        relative = relative_location(stored_location(location))
         path = posixpath.join(posixpath.dirname(model_path), relative or "")
         if relative is None or path not in self._members:
             problem = f"the data file {quoted(location)} is missing from the archive"
@@ -182,7 +182,7 @@ def _zip_members(source: Source, unpacker: Unpacker) -> _Members:
 
 def _tar_members(source: Source, unpacker: Unpacker) -> _Members:
     file = _Stream(source, unpacker.capped("a header", MAX_TAR_HEADER_BYTES))
-    with tarfile.TarFile(fileobj=file) as archive:
+    with tarfile.TarFile(fileobj=file, encoding="utf-8") as archive:
         for entry in archive:
             name = f"{source.name}/{entry.name}"
             if entry.size < 0 or (entry.isfile() and entry.offset_data + entry.size > source.size):

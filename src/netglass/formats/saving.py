@@ -31,7 +31,7 @@ def save(
     encoder = _Encoder(form)
     with collector_paused():
         written = save_onnx(model, path, encoder, external_data=external_data, progress=progress)
-        encoder.warn_of_losses(model)
+        encoder.warn_of_losses()
     return written
 
 
@@ -40,7 +40,7 @@ def to_bytes(model: Model, form: forms.Form = forms.BINARY, *, inline: bool = Fa
     with collector_paused():
         blobs = encoder(model, inlined(model).substitutes if inline else {})
         check_size(blobs, "save it to a path, so that the weights can go in a data file")
-        encoder.warn_of_losses(model)
+        encoder.warn_of_losses()
     return b"".join(map(read_blob, blobs))
 
 
@@ -54,11 +54,13 @@ class _Encoder:
 
     def __init__(self, form: forms.Form) -> None:
         self._form = form
-        self._losses: set[str] = set()
+        self._losses: list[str] = []
 
     def __call__(self, model: Model, substitutes: Mapping[int, Tensor]) -> list[Blob]:
         # The binary writer goes first for text too: it finds wrong values and says where.
-        blobs = Writer(substitutes).encode(MODEL, model)
+        writer = Writer(substitutes)
+        blobs = writer.encode(MODEL, model)
+        self._losses = espdl_content(writer.graphs)
         if not self._form.is_text:
             return blobs
         from netglass.formats.onnx.text import output, protojson, prototext, syntax_writer
@@ -67,9 +69,9 @@ class _Encoder:
             raise output.too_large_for_text()
         writers = {forms.TEXTPROTO: prototext, forms.JSON: protojson, forms.SYNTAX: syntax_writer}
         text: output.TextOutput = writers[self._form].write(model, substitutes)
-        self._losses = text.losses
+        self._losses[:0] = sorted(text.losses)
         return text.finish()
 
-    def warn_of_losses(self, model: Model) -> None:
-        if lost := sorted(self._losses) + espdl_content(model):
+    def warn_of_losses(self) -> None:
+        if lost := self._losses:
             warn(f"left out, since {self._form.title} can't hold them: {listing(lost, most=20)}")

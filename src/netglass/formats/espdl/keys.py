@@ -44,7 +44,7 @@ def write_new_key(path: Path) -> bytes:
     key = secrets.token_bytes(KEY_BYTES)
     with file_errors("create", path):
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        with open(descriptor, "w") as file:
+        with open(descriptor, "w", encoding="ascii") as file:
             file.write(key.hex() + "\n")
     return key
 

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from netglass.errors import DecodeError
+from netglass.errors import DecodeError, LimitError
 from netglass.formats.espdl import tables
 from netglass.formats.espdl.layouts import LogicalOrder, laid_out_weights
 from netglass.formats.onnx.adapters import VALUE_FIELDS, check_rank
 from netglass.formats.onnx.messages import TENSOR
+from netglass.limits import MAX_NESTING
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import Function, Graph, Node, Opset, QuantizationAnnotation, ValueInfo
@@ -134,18 +135,20 @@ def _value(row: Row) -> ValueInfo:
     return ValueInfo(name, _type(row.get("type")), doc_string, {}, row.get("exponents", ()))
 
 
-def _type(row: Row | None) -> Type | None:
+def _type(row: Row | None, depth: int = 0) -> Type | None:
     if row is None:
         return None
+    if depth > MAX_NESTING:
+        raise LimitError(f"types nest past the limit of {MAX_NESTING} levels")
     inner, denotation = row.get("value"), row.get("denotation", "")
     if inner is None:
         return Type(denotation=denotation)
     if row["kind"] == tables.MAP_KIND:
         key = DType(inner.get("key_type", 0))
-        return MapType(key, _type(inner.get("value_type")), denotation=denotation)
+        return MapType(key, _type(inner.get("value_type"), depth + 1), denotation=denotation)
     if row["kind"] != tables.TENSOR_KIND:
         cls = SequenceType if row["kind"] == tables.SEQUENCE_KIND else OptionalType
-        return cls(_type(inner.get("elem_type")), denotation=denotation)
+        return cls(_type(inner.get("elem_type"), depth + 1), denotation=denotation)
     dims = inner.get("shape", {}).get("dim", ())
     check_rank(len(dims))
     denotations = tuple([dim.get("denotation", "") for dim in dims])

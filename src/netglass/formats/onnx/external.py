@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path, PureWindowsPath
 
@@ -15,11 +16,20 @@ from netglass.wire.sources import FileSource, Source
 # Some exporters write a file per tensor, and a process may have as few as 256 open.
 _MOST_HELD_FILES = 16
 
+_PATHS_ARE_UTF8 = sys.getfilesystemencoding() == "utf-8"
+
 _POINT_AT_IT = "name its folder with --data-dir (data_dir= in Python)"
 
 
 def location_of(tensor: Tensor) -> str:
-    return tensor.external_data.get("location", "")
+    """As a path of this process. Runtimes look for its UTF-8 bytes, whatever the locale."""
+    location = tensor.external_data.get("location", "")
+    return location if _PATHS_ARE_UTF8 else os.fsdecode(location.encode("utf-8", "surrogateescape"))
+
+
+def stored_location(path: str) -> str:
+    """What a model must say to lead to `path`: the reverse of `location_of`."""
+    return path if _PATHS_ARE_UTF8 else os.fsencode(path).decode("utf-8", "surrogateescape")
 
 
 def relative_location(location: str) -> str | None:

@@ -16,7 +16,6 @@ from netglass.limits import MAX_PROTOBUF_BYTES
 from netglass.model.graph import Graph
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
-from netglass.model.walk import bodies
 from netglass.text import human_bytes
 from netglass.wire.atomic import Progress, Replacement, is_stream, replacing, through_link
 from netglass.wire.sources import Blob, FileSource
@@ -34,9 +33,8 @@ def check_size(blobs: list[Blob], advice: str) -> None:
         )
 
 
-def espdl_content(model: Model) -> list[str]:
-    """What the model has that no form of ONNX has a place for."""
-    graphs = [body for body in bodies(model) if isinstance(body, Graph)]
+def espdl_content(graphs: list[Graph]) -> list[str]:
+    """What the graphs have that no form of ONNX has a place for."""
     holders = (each for g in graphs for each in (g.initializers, g.inputs, g.outputs, g.value_info))
     found = {
         "exponents": any(item.exponents for items in holders for item in items),

@@ -9,8 +9,9 @@ from typing import Any, cast
 
 from netglass.errors import NetglassError, UsageError
 from netglass.formats.onnx.fast_writer import FastWriter
-from netglass.formats.onnx.messages import TENSOR
+from netglass.formats.onnx.messages import GRAPH, TENSOR
 from netglass.formats.onnx.schema import Field, Message, Nesting, Record, number_list
+from netglass.model.graph import Graph
 from netglass.model.tensor import Tensor
 from netglass.wire.fields import LENGTH_DELIMITED
 from netglass.wire.scalars import STRING, Run
@@ -34,10 +35,14 @@ class Writer:
         self._substitutes = substitutes or {}
         self._shortcuts = FastWriter(self._substitutes, _write_fragment) if fast else None
         self._nesting = Nesting()
+        self.graphs: list[Graph] = []
+        """Those written so far, which saves the caller a walk through every node."""
 
     def encode(self, message: Message, item: Any) -> list[Blob]:
         if message is TENSOR:
             item = self._substitutes.get(id(item), item)
+        elif message is GRAPH:
+            self.graphs.append(item)
         if message.nests:
             self._nesting.enter(message)
         out: list[Blob] = []
