@@ -6,7 +6,7 @@ import errno
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os import PathLike, fspath
+from os import PathLike, fsencode, fspath
 
 from netglass.text import printable
 
@@ -123,6 +123,11 @@ def file_errors(verb: str, path: str | PathLike[str]) -> Iterator[None]:
     name = fspath(path)
     if "\0" in name:
         raise FileError(f"can't {verb} {name}: a path can't hold a zero byte", file=name)
+    try:
+        fsencode(name)
+    except UnicodeEncodeError:
+        message = f"can't {verb} {name}: the locale has no way to spell that name"
+        raise FileError(message, file=name, help="set PYTHONUTF8=1") from None
     try:
         yield
     except OSError as error:

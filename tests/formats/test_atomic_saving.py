@@ -150,7 +150,7 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.close(reader)
 
 
-@pytest.mark.parametrize("target", ["missing/m.onnx", ".", "", "a\0.onnx"])
+@pytest.mark.parametrize("target", ["missing/m.onnx", ".", "", "a\0.onnx", "\ud800.onnx"])
 def test_a_target_that_cannot_be_written_is_our_error(tmp_path, new, monkeypatch, target):
     monkeypatch.chdir(tmp_path)
 

@@ -20,9 +20,10 @@ from typing import IO, Any
 from netglass.errors import DecodeError, LimitError, NetglassError, NotAModelError, file_errors
 from netglass.formats import foreign
 from netglass.formats.detect import Wrapper, detect
+from netglass.formats.file_names import stored_name
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.members import choose_member
-from netglass.formats.onnx.external import relative_location, stored_location
+from netglass.formats.onnx.external import relative_location
 from netglass.formats.onnx.messages import MODEL
 from netglass.limits import (
     MAX_ARCHIVE_MEMBERS,
@@ -149,7 +150,7 @@ class Archive:
         return self._opened[path]
 
     def data_file(self, model_path: str, location: str) -> DataFile:
-        relative = relative_location(stored_location(location))
+        relative = relative_location(stored_name(location))
         path = posixpath.join(posixpath.dirname(model_path), relative or "")
         if relative is None or path not in self._members:
             problem = f"the data file {quoted(location)} is missing from the archive"

@@ -10,6 +10,7 @@ from netglass.errors import UsageError, file_errors
 from netglass.formats.espdl import containers
 from netglass.formats.espdl.files import build_pack, is_pack, read_model
 from netglass.formats.espdl.keys import Key, read_key
+from netglass.formats.file_names import local_name, stored_name
 from netglass.formats.inputs import open_input
 from netglass.formats.paths import as_path
 from netglass.text import listing, quoted
@@ -39,11 +40,11 @@ def pack(
         if not data.startswith(b"EDL"):
             what = "a pack itself: unpack it first" if is_pack(data) else "not an ESP-DL model"
             raise UsageError(f"{model} is {what}", file=str(model))
-        if model.name in members:
-            raise UsageError(f"two models are named {quoted(model.name)}", help="rename one")
+        if (name := stored_name(model.name)) in members:
+            raise UsageError(f"two models are named {quoted(name)}", help="rename one")
         if not containers.read_header(data, str(model)).encrypted:
             read_model(data, str(model), None)  # Damage is better found here than on the chip.
-        members[model.name] = data
+        members[name] = data
     if not members:
         raise UsageError("a pack needs at least one model")
     packed = build_pack(members, kind, version, None if key is None else read_key(key))
@@ -63,7 +64,7 @@ def unpack(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list
     if len(set(names)) < len(names) or not all(n.strip(".") and n.isprintable() for n in names):
         advice = "take them out one by one: netglass convert PACK OUT.espdl --member 0"
         raise UsageError(f"the members of {path} have names unfit for files", help=advice)
-    targets = [home / name for name in names]
+    targets = [home / local_name(name) for name in names]
     with file_errors("create", folder):
         home.mkdir(parents=True, exist_ok=True)
     with Replacement() as replacement:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import posixpath
-import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path, PureWindowsPath
 
 from netglass.errors import FileError
+from netglass.formats.file_names import local_name
 from netglass.model.tensor import DataFile, Tensor
 from netglass.text import quoted
 from netglass.wire.sources import FileSource, Source
@@ -16,20 +16,11 @@ from netglass.wire.sources import FileSource, Source
 # Some exporters write a file per tensor, and a process may have as few as 256 open.
 _MOST_HELD_FILES = 16
 
-_PATHS_ARE_UTF8 = sys.getfilesystemencoding() == "utf-8"
-
 _POINT_AT_IT = "name its folder with --data-dir (data_dir= in Python)"
 
 
 def location_of(tensor: Tensor) -> str:
-    """As a path of this process. Runtimes look for its UTF-8 bytes, whatever the locale."""
-    location = tensor.external_data.get("location", "")
-    return location if _PATHS_ARE_UTF8 else os.fsdecode(location.encode("utf-8", "surrogateescape"))
-
-
-def stored_location(path: str) -> str:
-    """What a model must say to lead to `path`: the reverse of `location_of`."""
-    return path if _PATHS_ARE_UTF8 else os.fsencode(path).decode("utf-8", "surrogateescape")
+    return local_name(tensor.external_data.get("location", ""))
 
 
 def relative_location(location: str) -> str | None:

@@ -9,12 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from netglass.errors import NetglassError, TensorDataError, warn
-from netglass.formats.onnx.external import (
-    DataFolder,
-    location_of,
-    relative_location,
-    stored_location,
-)
+from netglass.formats.file_names import stored_name
+from netglass.formats.onnx.external import DataFolder, location_of, relative_location
 from netglass.model.dtypes import DType
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
@@ -130,7 +126,7 @@ def relocated(model: Model, placement: Placement, locations: dict[str, str]) -> 
     for original in all_tensors(model):
         tensor = substitutes.get(id(original), original)
         if tensor.is_external and location_of(tensor) in locations:
-            location = stored_location(locations[location_of(tensor)])
+            location = stored_name(locations[location_of(tensor)])
             entries = {**tensor.external_data, "location": location}
             substitutes[id(original)] = replace(tensor, external_data=entries)
     return substitutes
@@ -226,5 +222,5 @@ def _movable_data(tensor: Tensor) -> Blob | None:
 
 def external_entries(tensor: Tensor, location: str, offset: int, length: int) -> dict[str, str]:
     """What a tensor says of its data once that has moved."""
-    entries = {"location": stored_location(location), "offset": str(offset), "length": str(length)}
+    entries = {"location": stored_name(location), "offset": str(offset), "length": str(length)}
     return entries | {k: v for k, v in tensor.external_data.items() if k not in _REWRITTEN_KEYS}
