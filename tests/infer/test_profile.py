@@ -7,6 +7,7 @@ import pytest
 
 import netglass as ng
 from netglass.build.example import example_model
+from tests.support import exports
 from tests.support.command import run, run_json
 from tests.support.espdl import VECTORS
 from tests.support.models import infer_with_runtime
@@ -126,3 +127,23 @@ def test_written_shapes_keep_every_node_test_valid(node_cases):
         ng.write_shapes(ng.infer(model))
 
         onnx.checker.check_model(ng.to_bytes(model), full_check=True)
+
+
+def test_a_dequantised_and_transposed_weight_is_still_a_weight_of_its_reader_s_scope():
+    nodes = [
+        exports.node("DequantizeLinear", "q scale", "real"),
+        exports.node("Transpose", "real", "w"),
+        exports.node("MatMul", "x w", "y", modules=["", "head"]),
+    ]
+    weights = {"q": np.ones((50, 30), np.int8), "scale": np.float32(1)}
+
+    found = ng.profile(exports.model_with(nodes, {"x": [1, 30]}, {"y": [1, 50]}, **weights))
+
+    assert found.peak_activation_bytes == 4 * (30 + 50)
+    assert found.by_scope()["head"].parameters == found.parameters == 50 * 30 + 1
+
+
+def test_scopes_take_in_rewritten_nodes_and_leave_out_pytorch_s_placeholder():
+    scopes = ng.profile(exports.layers(2)).by_scope()
+
+    assert {name: cost.nodes for name, cost in scopes.items()} == {"layers.0": 3, "layers.1": 3}

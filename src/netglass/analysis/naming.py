@@ -7,7 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from netglass.analysis.prepared import weight_nodes
 from netglass.model.graph import Body, Node
+
+DEEPEST_SCOPE = 16
+
+_MODULES = "pkg.torch.onnx.name_scopes"
+_NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # On the nodes that PyTorch's passes add.
 
 
 def node_ids(body: Body, path: str = "graph") -> list[str]:
@@ -21,20 +27,38 @@ def node_ids(body: Body, path: str = "graph") -> list[str]:
 
 def scope_of(node: Node) -> tuple[str, ...]:
     """`("encoder", "layer.0")` for `/encoder/layer.0/MatMul`, or from PyTorch's metadata."""
-    if modules := node.metadata.get("pkg.torch.onnx.name_scopes"):
+    if modules := node.metadata.get(_MODULES):
         # As ['', 'encoder', 'encoder.layer.0', 'linear']: each module's full name, then the node's.
         names = re.findall(r"'([^']*)'", modules)[:-1]
         steps = (
             name.removeprefix(f"{outer}.") for outer, name in zip(["", *names], names, strict=False)
         )
-        return tuple(filter(None, steps))
+        return tuple(step for step in steps if step not in ("", _NO_MODULE))
     return tuple(filter(None, node.name.split("/")[:-1]))
+
+
+def scopes_in(body: Body) -> list[tuple[str, ...]]:
+    """As `scopes_of`, but a node without a scope that gives a weight is in its first reader's."""
+    scopes = scopes_of(body.nodes)
+    if strays := [
+        position for position in weight_nodes(body) if not scope_of(body.nodes[position])
+    ]:
+        last_first = reversed(list(enumerate(body.nodes)))
+        readers = {name: position for position, node in last_first for name in node.inputs}
+        for position in reversed(strays):
+            for name in body.nodes[position].outputs[:1]:
+                scopes[position] = scopes[readers.get(name, position)]
+    return scopes
+
+
+def _is_at_root(node: Node) -> bool:
+    return node.name.startswith("/") or node.metadata.get(_MODULES, "").startswith("['',")
 
 
 def scopes_of(nodes: Sequence[Node]) -> list[tuple[str, ...]]:
     """Each node's scope. One named outside the scheme, as `Slice_12`, is in its neighbours'."""
     scopes = [scope_of(node) for node in nodes]
-    placed = [at for at, node in enumerate(nodes) if scopes[at] or node.name.startswith("/")]
+    placed = [at for at, node in enumerate(nodes) if scopes[at] or _is_at_root(node)]
     for before, after in itertools.pairwise(placed):
         if after - before > 1:
             pairs = zip(scopes[before], scopes[after], strict=False)

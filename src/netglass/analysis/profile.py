@@ -11,7 +11,8 @@ from netglass.analysis.infer.facts import SEQUENCE, TENSOR, Fact
 from netglass.analysis.infer.inference import Inference, infer
 from netglass.analysis.infer.sizes import Expr, Size, total
 from netglass.analysis.macs import node_macs
-from netglass.analysis.naming import node_ids, scope_of
+from netglass.analysis.naming import DEEPEST_SCOPE, node_ids, scopes_in
+from netglass.analysis.prepared import weight_nodes
 from netglass.analysis.summary import describe_value, parameter_count
 from netglass.formats.collector import collector_paused
 from netglass.model.graph import Graph, Node
@@ -19,8 +20,6 @@ from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor
 from netglass.model.walk import bodies, subgraphs, walk_body
-
-_DEEPEST_SCOPE = 16
 
 
 class Cost(NamedTuple):
@@ -109,14 +108,14 @@ def profile(
 def _profile(model: Model, inference: Inference) -> Profile:
     graph, frame = model.graph or Graph(), inference.frame
     index, unclaimed = GraphIndex(graph), {weight.name: weight for weight in graph.weights}
-    constant = set(unclaimed).union(*(n.outputs for n in graph.nodes if n.op_type == "Constant"))
+    constant = set(unclaimed).union(*(graph.nodes[at].outputs for at in weight_nodes(graph)))
     sizes = {
         name: activation_bytes(fact) for name, fact in frame.facts.items() if name not in constant
     }
     macs = [node_macs(frame, position) for position in range(len(graph.nodes))]
     nodes = []
-    for node, name, reads, count in zip(
-        graph.nodes, node_ids(graph), index.reads, macs, strict=True
+    for node, name, scope, reads, count in zip(
+        graph.nodes, node_ids(graph), scopes_in(graph), index.reads, macs, strict=True
     ):
         outputs, weights = list(filter(None, node.outputs)), _claim(node, reads, unclaimed)
         cost = Cost(
@@ -126,7 +125,7 @@ def _profile(model: Model, inference: Inference) -> Profile:
             sum([weight.nbytes for weight in weights]),
             known_sum([sizes.get(output, 0) for output in outputs]),
         )
-        nodes.append(NodeProfile(name, node.op, scope_of(node)[:_DEEPEST_SCOPE], cost, outputs))
+        nodes.append(NodeProfile(name, node.op, scope[:DEEPEST_SCOPE], cost, outputs))
     peak, peak_position = _peak(graph, index, sizes)
     weights = [each for body in bodies(model) if isinstance(body, Graph) for each in body.weights]
     return Profile(

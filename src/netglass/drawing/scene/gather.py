@@ -10,6 +10,7 @@ from netglass.analysis.infer.facts import UNKNOWN, Fact
 from netglass.analysis.infer.values import small_shape
 from netglass.analysis.macs import node_macs
 from netglass.analysis.naming import scopes_of
+from netglass.analysis.prepared import weight_nodes
 from netglass.analysis.profile import activation_bytes, known_sum
 from netglass.analysis.summary import parameter_count
 from netglass.analysis.weights import constant_value
@@ -116,14 +117,15 @@ class _Gatherer:
                 place.sources[name] = self.add_pill(items.INPUT, name, place)
         outputs = set(output_names(body))
         kept = [at for at in range(len(body.nodes)) if not _folds(place, index, at, outputs)]
+        prepared = set(weight_nodes(body))
         for position, scope in zip(kept, scopes_of([body.nodes[at] for at in kept]), strict=True):
             steps = scope[:_DEEPEST_SCOPE]
             shared = _shared_steps(place.path, steps)
             path = (*place.path, *[Step(items.SCOPE, step) for step in steps[shared:]])
             if not self._inline(site := Site(place, position), path):
-                self._add_operator(site, path)
+                self._add_operator(site, path, gives_weight=position in prepared)
 
-    def _add_operator(self, site: Site, path: tuple[Step, ...]) -> None:
+    def _add_operator(self, site: Site, path: tuple[Step, ...], *, gives_weight: bool) -> None:
         place, node = site.place, site.node
         is_named = node.name and self.name_uses[node.name] == 1 and node.name not in self.ids
         item = self._add(node.name if is_named else site.where, items.OPERATOR, node.op_type, path)
@@ -137,10 +139,12 @@ class _Gatherer:
             place.sources.maps[0].setdefault(name, item)
         facts = list(map(place.fact, outputs))
         item.is_faint = _computes_shapes(place, node, facts)
-        sizes = list(map(activation_bytes, facts))
+        sizes = [] if gives_weight else list(map(activation_bytes, facts))
         macs = self._macs(place, site.position) if self.with_macs else 0
         item.figures = Figures(macs, parameters, known_sum(sizes))
-        item.signature = hash((node.op_type, parameters))
+        # All that it reads: a weight that layers share counts among the first one's parameters.
+        weights = (each.tensor for each in site.weights.values() if not each.is_constant)
+        item.signature = hash((node.op_type, sum(map(parameter_count, weights))))
         if node.attributes:
             self._add_subgraphs(site, item)
 

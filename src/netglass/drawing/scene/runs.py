@@ -15,6 +15,7 @@ _LONGEST_RUN = 12
 _SHORTEST_STRETCH = 3
 _LARGE_LEVEL = 200
 _MOST_CHILDREN = 48
+_FEW_PARAMETERS = 16  # Sizes, axes and scales.
 _CHUNKS, _SMALLEST_CHUNK = 12, 8
 
 
@@ -109,9 +110,11 @@ def _shortened(children: list[Item], widths: dict[Item, int], prefix: str) -> li
 
 def _importance(item: Item) -> int:
     """Layers say more about a stretch than the arithmetic between them, and that than plumbing."""
+    if (parameters := item.figures.parameters or 0) > _FEW_PARAMETERS:
+        return 100 * parameters.bit_length()
     if item.is_faint or item.category is Category.SHAPE:
         return int(not item.is_faint)
-    return 100 if item.figures.parameters or item.category is Category.LAYER else 10
+    return 100 if item.category is Category.LAYER else 10
 
 
 def _chunk(members: list[Item], widths: dict[Item, int], prefix: str) -> Item:
