@@ -25,8 +25,9 @@ def diff_lines(found: Diff, title: str, *, show_all: bool) -> list[str]:
         return lines if show_all else lines[:most] + more(len(lines) - most)
 
     told = story.story(found)
-    if show_all and found.properties:
-        told[story.MODEL] = list(map(str, found.properties))
+    for heading, changes in ((story.INTERFACE, found.interface), (story.MODEL, found.properties)):
+        if show_all and changes:
+            told[heading] = list(map(str, changes))
     tables = {story.WEIGHTS: _weight_table(found.weights)}
     if found.run:
         outputs = sorted(found.run.outputs, key=lambda output: output.agrees)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from netglass.compare.pairing import BodyPair
-from netglass.compare.quantized import CONVERSIONS
+from netglass.compare.quantized import CONVERSIONS, RESHAPES
 
 
 class Fusion(NamedTuple):
@@ -27,6 +27,7 @@ def find_fusions(pair: BodyPair) -> list[Fusion]:
     for old, new in (*same_names, *pair.read_together()):
         a, b = before.index.producer.get(old, -1), after.index.producer.get(new)
         if a in removed and b is not None and after.nodes[b].op_type not in CONVERSIONS:
+            b = _before_reshapes(pair, b)
             origin = pair.origins.get(b)
             if origin is None or old == new or before.nodes[origin].op != after.nodes[b].op:
                 heirs.setdefault(a, b)
@@ -42,3 +43,14 @@ def find_fusions(pair: BodyPair) -> list[Fusion]:
         if len(parts) > 1 and (origin is None or origin in parts):
             fusions.setdefault(whole, Fusion(sorted(parts), whole))
     return list(fusions.values())
+
+
+def _before_reshapes(pair: BodyPair, position: int) -> int:
+    """A new Reshape after a new kind of node only tidies up, as after a Gemm that was a MatMul."""
+    node = pair.after.nodes[position]
+    if node.op_type not in RESHAPES or position in pair.origins or not node.inputs:
+        return position
+    source = pair.after.index.producer.get(node.inputs[0], position)
+    origin = pair.origins.get(source)
+    is_new = origin is None or pair.before.nodes[origin].op != pair.after.nodes[source].op
+    return source if is_new else position

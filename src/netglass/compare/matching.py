@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from netglass.compare.faults import Match, Partners
 from netglass.compare.likeness import alike_nodes
+from netglass.compare.quantized import RESHAPES
 from netglass.compare.wiring import Edges, Wiring
 
 Key: TypeAlias = Callable[[Wiring, int], Hashable]
@@ -75,6 +76,11 @@ def _telling_label(wiring: Wiring, at: int) -> Hashable:
 
 def _family(wiring: Wiring, at: int) -> Hashable:
     return wiring.families[at]
+
+
+def _is_absorbed(ours: Wiring, a: int, theirs: Wiring, b: int) -> bool:
+    """A Reshape in the place of a node with learnt weights did not take over its work."""
+    return theirs.families[b] in RESHAPES and _telling_label(ours, a) is not None
 
 
 _NAME_KEYS = (_name_and_result, _name, _result)
@@ -233,6 +239,10 @@ class _Matcher(Match):
         before, after = self.before, self.after
         is_alike = before.families[a] == after.families[b]
         if not is_alike and self._stage is not _Stage.REPLACEMENTS:
+            return 0
+        if not is_alike and (
+            _is_absorbed(before, a, after, b) or _is_absorbed(after, b, before, a)
+        ):
             return 0
         sources, readers = (self._agreement(a, b, *edges) for edges in self._directions)
         if not is_alike:

@@ -13,6 +13,7 @@ from netglass.analysis.statistics import first_values
 from netglass.compare.changes import Change, entry_changes, field_change
 from netglass.compare.contents import FEW_ELEMENTS
 from netglass.compare.pairing import BodyPair, aligned_inputs
+from netglass.compare.provenance import without_provenance
 from netglass.compare.sides import Side, Weight
 from netglass.compare.twins import Twins
 from netglass.compare.weights import WeightComparison
@@ -24,6 +25,7 @@ from netglass.ops.schemas import port_at
 OPERATOR, INPUT = "operator", "input"
 
 _MOST_LISTED_ITEMS = 12
+_COMMUTATIVE = {"Add", "Mul", "Sum", "Mean", "Min", "Max", "And", "Or", "Xor", "Equal"}
 
 
 class NodeDifference(NamedTuple):
@@ -45,13 +47,27 @@ class NodeComparer:
         for b, a in sorted(self._pair.origins.items()):
             before, after = self._pair.before.nodes[a], self._pair.after.nodes[b]
             own, rerouted = list(self._own_changes(a, b)), list[Change]()
-            for slot, old, new in aligned_inputs(before, after):
+            slots = aligned_inputs(before, after)
+            if self._is_commuted(before, after):
+                own.append(Change("order of inputs", "", "", ""))
+                slots = zip(range(2), reversed(before.inputs), after.inputs, strict=True)
+            for slot, old, new in slots:
                 if not self.is_same_value(old, new):
                     change = Change(INPUT, self._port_name(after, slot), *self._texts(old, new))
                     (rerouted if self.is_rerouted(old, new) else own).append(change)
             if own or rerouted:
                 found[b] = NodeDifference(tuple(own), tuple(rerouted))
         return found
+
+    def _is_commuted(self, before: Node, after: Node) -> bool:
+        """Exporters disagree on whether it is `x + bias` or `bias + x`."""
+        if before.op != after.op or before.op not in _COMMUTATIVE:
+            return False
+        return (
+            len(before.inputs) == len(after.inputs) == 2
+            and not any(map(self.is_same_value, before.inputs, after.inputs))
+            and any(map(self.is_same_value, reversed(before.inputs), after.inputs))
+        )
 
     def is_same_value(self, old: str, new: str) -> bool:
         pair = self._pair
@@ -96,7 +112,8 @@ class NodeComparer:
                 yield Change("output", str(slot), was or None, now or None)
         if before.doc_string or after.doc_string or before.metadata or after.metadata:
             yield from field_change("description", before.doc_string, after.doc_string)
-            yield from entry_changes("metadata", before.metadata, after.metadata)
+            entries = (without_provenance(node.metadata) for node in (before, after))
+            yield from entry_changes("metadata", *entries)
         if list(before.device_configurations) != list(after.device_configurations):
             yield Change("device configuration", "", "", "")
 

@@ -9,6 +9,7 @@ from netglass.analysis.display import exponents_text
 from netglass.compare.changes import ADDED, CHANGED, REMOVED, Change, entry_changes, field_change
 from netglass.compare.nodes import NodeComparer, Setting, attribute_changes
 from netglass.compare.pairing import BodyPair, ModelPair, inputs_of, outputs_of
+from netglass.compare.provenance import Metadata, provenance_changes, without_provenance
 from netglass.compare.sides import Side
 from netglass.compare.twins import Twins
 from netglass.model.attribute import Attribute
@@ -64,7 +65,7 @@ def _declared(value: ValueInfo) -> str:
 
 def _notes(value: ValueInfo) -> object:
     denotations = (getattr(value.type, name, "") for name in ("denotation", "dim_denotations"))
-    return value.doc_string, value.metadata, *denotations
+    return value.doc_string, without_provenance(value.metadata), *denotations
 
 
 def model_changes(models: ModelPair) -> Iterator[Change]:
@@ -117,7 +118,8 @@ def body_changes(pair: BodyPair, nodes: NodeComparer) -> Iterator[Change]:
     before, after = pair.before.body, pair.after.body
     changes = [] if pair.is_main else list(interface_changes(pair, nodes))
     changes += field_change("description", before.doc_string, after.doc_string)
-    changes += entry_changes("metadata", before.metadata, after.metadata)
+    entries = (without_provenance(body.metadata) for body in (before, after))
+    changes += entry_changes("metadata", *entries)
     if isinstance(before, Function) and isinstance(after, Function):
         changes += field_change("name", title_of(pair.before), title_of(pair.after))
         changes += _opset_changes(dict(pair.before.opsets), dict(pair.after.opsets))
@@ -140,9 +142,21 @@ def _parameters(side: Side) -> dict[str, Setting]:
     return {each.name: Setting(each, side.owner.contents.whole(each)) for each in attributes}
 
 
+def _metadata_pairs(pair: BodyPair) -> Iterator[tuple[Metadata, Metadata]]:
+    """Of the bodies, and of their matched nodes, inputs and outputs."""
+    before, after = pair.before.body, pair.after.body
+    yield before.metadata, after.metadata
+    for a, b in pair.nodes.items():
+        yield before.nodes[a].metadata, after.nodes[b].metadata
+    for ports, positions in ((inputs_of, pair.inputs), (outputs_of, pair.outputs)):
+        first, second = ports(before), ports(after)
+        yield from ((first[a].metadata, second[b].metadata) for a, b in positions.items())
+
+
 def note_changes(models: ModelPair, twins: Twins) -> Iterator[Change]:
     """What is declared about inner values and weights, in sum: tools rewrite it wholesale."""
     counts: Counter[str] = Counter()
+    metadata = [each for pair in models.bodies() for each in _metadata_pairs(pair)]
     renamed = {(a.side, a.name): b.name for a, b in twins.pairs}
     for pair in models.bodies():
         first, second = ({v.name: v for v in s.body.value_info} for s in (pair.before, pair.after))
@@ -153,7 +167,10 @@ def note_changes(models: ModelPair, twins: Twins) -> Iterator[Change]:
                 counts[REMOVED] += not pair.is_from_removed_node(name)
             elif (_declared(old), _notes(old)) != (_declared(new), _notes(new)):
                 counts[CHANGED] += 1
+            else:
+                metadata.append((old.metadata, new.metadata))
         counts[ADDED] += sum(not pair.is_from_added_node(name) for name in second)
+    yield from provenance_changes(metadata)
     if counts := +counts:
         values = plural(counts.total(), "value")
         sides = (None if counts.keys() == {kind} else values for kind in (ADDED, REMOVED))

@@ -13,6 +13,9 @@ CONVERSIONS = frozenset(
 )
 """These give their first input again, at most in another type."""
 
+RESHAPES = frozenset({"Reshape", "Flatten", "Squeeze", "Unsqueeze"})
+"""These give their first input again, in another shape."""
+
 
 class Operand(NamedTuple):
     """The input slots of one of the plain operator's inputs."""

@@ -138,10 +138,28 @@ class _Runs(NamedTuple):
         for batch in self.after.probe.batches(twins):
             found += self._closest({name: twins[name] for name in batch})
             left -= len(batch)
-            if not must_part or not all(each.agrees for _, each in _without_halfway(found)):
+            if not must_part or not all(each.agrees for each in self._telling(found)):
                 break
         places = self.after.places
-        return [InnerComparison(places[e.name], e) for _, e in _without_halfway(found)], left
+        return [InnerComparison(places[each.name], each) for each in self._telling(found)], left
+
+    def _telling(self, found: list[tuple[str, ValueComparison]]) -> list[ValueComparison]:
+        """Without the values that only lie in another shape on the way to ones that agree."""
+        compared = {each.name: each for _, each in _without_halfway(found)}
+        side, outputs = self.pair.after, self.after.probe.outputs
+        heals: dict[int, bool] = {}  # By node: whether the next comparable values all agree.
+        for position in reversed(side.index.run_order()):
+            verdicts = []
+            for name in filter(None, side.nodes[position].outputs):
+                if (each := compared.get(name)) and (each.distance or name in outputs):
+                    verdicts.append(each.agrees)
+                    continue
+                later = [heals.get(at, False) for at in side.index.consumers.get(name, ())]
+                verdicts += later
+                if later and all(later):
+                    compared.pop(name, None)
+            heals[position] = bool(verdicts) and all(verdicts)
+        return list(compared.values())
 
     def _twins(self) -> dict[str, list[str]]:
         """A value may stand for that of its node's twin, of its name, or of its reader's twin."""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 INTERFACE, MODEL, NODES, WEIGHTS, RUN = "Interface", "Model", "Nodes", "Weights", "Run"
 
 _SCALE_NAME = re.compile("scale|zero_point")
+_SYMBOL = re.compile(r"(?<=[\[,])[^\d,\]][^,\]]*")
 _MOST_NAMED = 3
 """Up to this many things of a kind are named one by one."""
 
@@ -61,7 +62,7 @@ def _counted(noun: str, counts: dict[str, int]) -> str:
 def story(found: Diff) -> dict[str, list[str]]:
     """Sentences by heading, the most telling first. A heading with none is left out."""
     sections: dict[str, Iterable[object]] = {
-        INTERFACE: found.interface,
+        INTERFACE: _interface_sentences(found.interface),
         MODEL: _property_sentences(found.properties),
         NODES: _node_sentences(found),
         WEIGHTS: _weight_sentences(found),
@@ -69,6 +70,20 @@ def story(found: Diff) -> dict[str, list[str]]:
     }
     told = {title: [printable(str(each)) for each in lines] for title, lines in sections.items()}
     return {title: lines for title, lines in told.items() if lines}
+
+
+def _interface_sentences(changes: list[Change]) -> Iterator[str]:
+    """Changes that differ only in the names of dimensions are alike, as those of a cache are."""
+    groups: dict[tuple[str | None, ...], list[Change]] = {}
+    for change in changes:
+        sides = (side and _SYMBOL.sub("", side) for side in (change.before, change.after))
+        groups.setdefault((change.what, *sides), []).append(change)
+    for first, *others in groups.values():
+        yield str(first)
+        if len(others) < _MOST_NAMED:
+            yield from map(str, others)
+        else:
+            yield f"likewise {listing([each.name for each in others], most=2)}"
 
 
 def _property_sentences(changes: list[Change]) -> Iterator[str]:
@@ -225,7 +240,7 @@ def _run_sentences(run: RunComparison) -> Iterator[str]:
             yield f"in the {model} model, NaN first appears at {_node(place)}"
     if first := run.first_difference:
         distance, problem = first.comparison.distance, first.comparison.problem
-        yield f"they first part at {_node(first.place)}"
+        yield f"{'they' if differing else 'inner values'} first part at {_node(first.place)}"
         yield f"there, {distance_text(distance) if distance else problem}"
     if run.inner:
         agreeing = sum(each.comparison.agrees for each in run.inner)

@@ -19,6 +19,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import MapType, OptionalType, SequenceType, TensorType, Type
+from netglass.run.caches import mask_lengths
 from netglass.run.uses import Use, Uses
 from netglass.text import listing, quoted, suggestion
 
@@ -60,6 +61,9 @@ def make_feeds(
     open_types = infer(model, dims=dims, shapes=fixed)
     sizes = _open_sizes([open_types.get(value.name) for value in missing], open_types.symbols)
     types = infer(model, dims={**sizes, **(dims or {})}, shapes=fixed) if sizes else open_types
+    totals = mask_lengths(graph.required_inputs, types)
+    if totals := {name: size for name, size in totals.items() if sizes.get(name, size) != size}:
+        types = infer(model, dims={**sizes, **totals, **(dims or {})}, shapes=fixed)
     length = _sequence_length([types.get(value.name) for value in graph.required_inputs])
     uses = Uses(model, types)
     for position, value in enumerate(graph.required_inputs):
