@@ -15,7 +15,9 @@ from netglass.model.graph import Body, Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import Dim, OptionalType, SequenceType, TensorType, Type, known_dim
 from netglass.model.walk import bodies
-from netglass.text import plural, printable, quoted
+from netglass.text import listing, plural, printable, quoted
+
+_MOST_TOLD_APART = 3
 
 
 def declarations(body: Body) -> list[ValueInfo]:
@@ -131,8 +133,15 @@ def declarations_follow(draft: Draft, *, resized: bool = False) -> Iterator[None
             inner += followed is not value.type and id(value) not in shown
             value.type = followed
     for role, values in interface.items():
+        by_type: dict[str, list[str]] = {}
         for value in (each for each in values if each.type != shown[id(each)]):
-            draft.say(f"{role} {quoted(value.name)} is now {printable(str(value.type))}")
+            by_type.setdefault(printable(str(value.type)), []).append(quoted(value.name))
+        for now, names in by_type.items():
+            if len(names) > _MOST_TOLD_APART:  # As a decoder's cache has dozens.
+                draft.say(f"{role}s {listing(names, most=2)} are now {now}")
+            else:
+                for name in names:
+                    draft.say(f"{role} {name} is now {now}")
     if inner:
         draft.say(f"updated the declared types of {plural(inner, 'inner value')}")
 

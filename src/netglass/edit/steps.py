@@ -59,7 +59,9 @@ FLAGS = {
     ),
     "--inputs": Flag("A,B", lambda *names: Extract(inputs=names), "Start at these values."),
     "--outputs": Flag("A,B", lambda *names: Extract(outputs=names), "End at these values."),
-    "--extract-nodes": Flag("A,B", lambda *nodes: ExtractNodes(nodes), "Keep only these nodes."),
+    "--extract-nodes": Flag(
+        "A,B", lambda *nodes: ExtractNodes(nodes), "Keep these nodes or scopes."
+    ),
     "--add-outputs": Flag("A,B", lambda *names: AddOutputs(names), "Make inner values outputs."),
     "--remove-node": Flag("NODE", RemoveNode, "Remove a node; its readers get its input."),
     "--set-attribute": Flag("NODE:NAME=VALUE", SetAttribute, "Set an attribute of a node."),

@@ -92,13 +92,16 @@ class Verifier:
         if draft.batching and _random_nodes(draft.model):
             raise _NotComparableError("its random numbers depend on the batch size")
         dims, shapes = self._size_inputs()
+        if self._batching.shares_scale and self._batch_size < self._batching.former_size:
+            raise _NotComparableError("its scales depend on all rows of the batch")
         names = [*(value.name for value in inputs), *output_names(draft.graph)]
         former = {name: old for name in names if (old := draft.former_name(name)) in known}
         fed = {value.name for value in probe.graph.required_inputs}
         AddOutputs([old for old in former.values() if old not in fed]).run(probe)
         first = make_feeds(probe.model, dims=dims, shapes=shapes)
         shared = {name: value for name, value in first.items() if name not in self._batching.rows}
-        count = min(-(-self._batch_size // self._batching.former_size), _MOST_BATCHES)
+        most = 1 if self._batching.shares_scale else _MOST_BATCHES
+        count = min(-(-self._batch_size // self._batching.former_size), most)
         others = (
             make_feeds(probe.model, given=shared, dims=dims, shapes=shapes, seed=seed)
             for seed in range(1, count)

@@ -40,6 +40,8 @@ class Batching(NamedTuple):
     former_size: int
     size: int | str
     rows: dict[str, Rows]
+    shares_scale: bool = False
+    """Whether all rows are quantised together, so that only copies of a batch give what it gave."""
 
 
 def counts_rows(size: object) -> bool:

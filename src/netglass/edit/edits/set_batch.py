@@ -48,7 +48,8 @@ class SetBatch(Edit):
         if batch.size is not None or plan.patches:
             former = draft.batching.former_size if draft.batching else plan.former_size
             rows = {draft.former_name(name): each for name, each in plan.rows.items()}
-            draft.batching = Batching(former, size, rows)
+            shares_scale = any(each.harm is Harm.SHARES_SCALE for each in plan.obstacles)
+            draft.batching = Batching(former, size, rows, shares_scale)
 
 
 def _declare(draft: Draft, batch: Batch, plan: Plan, size: int | str) -> None:

@@ -1,0 +1,42 @@
+"""Edits of models as exporters and quantisers leave them."""
+
+import pytest
+
+import netglass as ng
+from netglass.edit import ExtractNodes, SetBatch, apply
+from tests.support.exports import layers, model_with, node
+
+
+def test_a_scope_is_extracted_whole():
+    result = apply(layers(3), [ExtractNodes(["layers.1"])], verify=True)
+
+    graph = result.model.graph
+    assert [each.outputs[0] for each in graph.nodes] == ["a1", "b1", "h2"]
+    assert [value.name for value in (*graph.inputs, *graph.outputs)] == ["h1", "h2"]
+    assert result.outputs[0].agrees
+
+
+def test_the_end_of_a_scope_s_name_suggests_the_whole():
+    nodes = [node("Relu", "x", "y", modules=["", "encoder", "encoder.act"])]
+
+    with pytest.raises(ng.UsageError, match="did you mean 'encoder/act'"):
+        apply(model_with(nodes, {"x": [2]}, {"y": [2]}), [ExtractNodes(["act"])])
+
+
+def test_dynamic_quantisation_is_a_warning_also_when_verified():
+    nodes = [node("DynamicQuantizeLinear", "x", "q s z"), node("DequantizeLinear", "q s z", "y")]
+
+    result = apply(model_with(nodes, {"x": [1, 9]}, {"y": [1, 9]}), [SetBatch(4)], verify=True)
+
+    assert [finding.code for finding in result.findings] == ["mixed-rows"]
+    assert (result.outputs[0].agrees, result.outputs[0].distance.total) == (True, 4 * 9)
+
+
+def test_many_inputs_of_one_type_get_one_line():
+    inputs = {f"past{at}": [1, 2] for at in range(5)}
+    model = model_with([node("Sum", " ".join(inputs), "y")], inputs, {"y": [1, 2]})
+
+    assert apply(model, [SetBatch(3)]).changes == [
+        "inputs 'past0', 'past1' and 3 more are now float32[3,2]",
+        "output 'y' is now float32[3,2]",
+    ]
