@@ -12,6 +12,12 @@ export default [
       "no-eval": "error",
       "no-var": "error",
       "prefer-const": ["error", { destructuring: "all" }],
+      // What `drawing/page/assembly.py`, which joins the modules, doesn't understand.
+      "no-restricted-syntax": [
+        "error",
+        "ExportDefaultDeclaration, ExportAllDeclaration, ExportSpecifier, ImportDefaultSpecifier",
+        "ImportExpression, ExportNamedDeclaration > VariableDeclaration[kind!='const']",
+      ],
       "no-restricted-properties": [
         "error",
         ...MARKUP_SINKS.map((property) => ({ property, message: "A model's text stays text." })),

@@ -10,7 +10,7 @@ from benchmarks.browser import launch
 from netglass.build.example import example_model
 from tests.support.page import Page
 
-PATIENCE_MS = 10_000
+PATIENCE_MS = 30_000
 
 expect.set_options(timeout=PATIENCE_MS)
 

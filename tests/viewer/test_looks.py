@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import netglass as ng
-from netglass.drawing.page.standalone import PAGE_FOLDER
+from netglass.drawing.page.assembly import PAGE_FOLDER
 from netglass.drawing.themes import CATEGORY_COLOURS, THEMES
 
 STEM = "/stem/conv/Conv"

@@ -38,7 +38,7 @@ def test_each_kind_of_result_can_be_left_out(view, towers):
     page = view(towers)
     assert page.results("Abs") == ["/Abs", "/Abs_output_0"]
 
-    page.get_by_label("Nodes").uncheck()
+    page.get_by_role("checkbox", name="Nodes").uncheck()
 
     expect(page.get_by_role("option", name="Abs")).to_have_count(1)
     page.get_by_role("option", name="Abs").click()

@@ -96,7 +96,7 @@ def test_values_that_cannot_be_shown_say_why(show):
         "no element type": TensorProto(name="untyped", dims=[1]),
         "number 99, is unknown": TensorProto(name="unknown", data_type=99, dims=[1]),
         "no data": TensorProto(name="bare", data_type=1, dims=[1]),
-        "3 bytes": TensorProto(name="short", data_type=1, dims=[1], raw_data=b"abc"),
+        "wrong length": TensorProto(name="short", data_type=1, dims=[1], raw_data=b"abc"),
         "w.bin": missing,
     }
     empty = TensorProto(name="empty", data_type=1, dims=[0, 3])
@@ -146,9 +146,9 @@ def test_the_table_of_weights_sorts_and_filters(view, example):
 
 
 def test_espdl_shows_exponents_layouts_and_test_vectors(view):
-    path = ROOT / "tests/espdl/vectors/blocks_s3_s8.espdl"
+    path = ROOT / "tests/espdl/vectors/prelu_s3_s8.espdl"
     model = ng.load(path)
-    weight = next(each for each in model.graph.initializers if "layout ==> (N" in each.doc_string)
+    weight = next(each for each in model.graph.initializers if "WC" in each.doc_string)
     [vector, *_] = model.graph.test_outputs
     page = view(path)
     assert "esp32s3" in page.rows("Properties")["chip"]

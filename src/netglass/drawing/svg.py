@@ -102,7 +102,7 @@ class _Painter:
     def frame(self, frame: Placed) -> str:
         item, card, x, y, width, height = frame
         dashes = ' stroke-dasharray="4 3"' * (item.kind in items.BODIES)
-        fill = f'fill="{self.theme.group}" fill-opacity=".45"'
+        fill = f'fill="{self.theme.group}" fill-opacity=".3"'
         style = f'rx="8" {fill} stroke="{self.theme.border}"{dashes}'
         lines = "".join(_text(line, x + cards.PADDING, y + 33) for line in card.lines[:1])
         return (

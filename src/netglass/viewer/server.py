@@ -19,7 +19,7 @@ from urllib.parse import quote, unquote
 from weakref import WeakSet
 
 import netglass.viewer.downloads  # noqa: F401 (registers its routes)
-from netglass.drawing.page.standalone import PAGE_FOLDER
+from netglass.drawing.page.assembly import assembled
 from netglass.errors import NetglassError, UsageError
 from netglass.viewer import uploads
 from netglass.viewer.documents import describe_error
@@ -32,10 +32,7 @@ HOST = "127.0.0.1"
 _OWN_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 _USUAL_PORTS = range(8750, 8760)
 _LARGEST_REQUEST = 1 << 24
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "img-src data: blob:; connect-src 'self'; base-uri 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
@@ -53,8 +50,6 @@ class Server(socketserver.ThreadingTCPServer):
         self.workspace = workspace
         self._connections = WeakSet[socket.socket]()
         self.token = secrets.token_hex(16)
-        files = (path for path in PAGE_FOLDER.rglob("*") if path.suffix in _TYPES)
-        self.page = {path.relative_to(PAGE_FOLDER).as_posix(): path for path in files}
         # The same port each time lets the browser keep its choices, and a tunnel stay as it is.
         for candidate in (*_USUAL_PORTS, 0) if port is None else [port]:
             try:
@@ -93,8 +88,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if (path := self._admitted()) is None:
             return
-        if file := self.server.page.get(path or "index.html"):
-            self._send(HTTPStatus.OK, _TYPES[file.suffix], file.read_bytes())
+        if not path:
+            self._send(HTTPStatus.OK, "text/html", "".join(assembled()[:2]).encode())
         elif file := self.server.workspace.offers.pop(path, None):
             self._send_once(file)
         else:
@@ -173,7 +168,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _begin(self, status: HTTPStatus, length: int, headers: dict[str, str]) -> None:
         self.send_response(status)
         closing = {"Connection": "close"} if self.close_connection else {}
-        for name, value in (_HEADERS | headers | closing | {"Content-Length": str(length)}).items():
+        policy = {"Content-Security-Policy": f"{assembled().policy}; connect-src 'self'"}
+        headers = _HEADERS | policy | closing | headers | {"Content-Length": str(length)}
+        for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
 

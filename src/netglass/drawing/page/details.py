@@ -79,10 +79,11 @@ class Details:
         ]
         outputs = [self._made(Made(item, name)) for name in node.outputs]
         domain = canonical_domain(node.domain)
+        is_onnx = self.diagram.model.format == "onnx"
         macs = node_macs(place.frame, site.position) if place.frame else None
         rows = [
             ("name", node.name),
-            ("domain", f"{domain or 'ai.onnx'} v{place.opsets.get(domain, 1)}"),
+            ("domain", f"{domain or 'ai.onnx'} v{place.opsets.get(domain, 1)}" * is_onnx),
             ("overload", node.overload),
             ("description", node.doc_string),
             ("place", site.where),

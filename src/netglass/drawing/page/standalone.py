@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import base64
 import gzip
-import hashlib
 import json
-import posixpath
-import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from netglass import __version__
 from netglass.drawing.diagram import Diagram, Look
 from netglass.drawing.page import Data
+from netglass.drawing.page.assembly import assembled
 from netglass.drawing.page.details import Details
 from netglass.drawing.page.index import describe_index
 from netglass.drawing.page.operators import describe_operator
@@ -22,31 +19,13 @@ from netglass.drawing.page.sheets import describe_sheet
 from netglass.drawing.page.tensors import Address
 from netglass.drawing.sheet import Sheet
 
-PAGE_FOLDER = Path(__file__).parents[2] / "viewer" / "static"
-
 _LARGEST_UNCOMPRESSED = 1 << 20
 
 
 def standalone_page(diagram: Diagram, first: Sheet, look: Look, theme: str) -> str:
-    """Its policy lets it load nothing and send nothing."""
-    page = (PAGE_FOLDER / "index.html").read_text("utf-8")
-    sheets = re.findall(r'<link rel="stylesheet" href="(.*?)">', page)
-    styles = {name: (PAGE_FOLDER / name).read_text("utf-8") for name in sheets}
-    modules = json.dumps({"imports": dict(_modules())})
-    start = 'import "netglass/main.js";'
-    policy = (
-        f"default-src 'none'; img-src data: blob:; script-src data: {_digests(modules, start)}; "
-        f"style-src {_digests(*styles.values())}; base-uri 'none'; form-action 'none'"
-    )
-    head = [
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
-        *(f'<style id="{name}">{text}</style>' for name, text in styles.items()),
-        f'<script type="importmap">{modules}</script>',
-        _embedded(_content(diagram, first, look) | {"theme": theme, "version": __version__}),
-        f'<script type="module">{start}</script>',
-    ]
-    before, _, after = re.split(r"<!-- /?linked -->", page)
-    return before + "\n".join(head) + after
+    before, after, policy = assembled()
+    data = _embedded(_content(diagram, first, look) | {"theme": theme, "version": __version__})
+    return f'{before}<meta http-equiv="Content-Security-Policy" content="{policy}">{data}{after}'
 
 
 def _content(diagram: Diagram, first: Sheet, look: Look) -> Data:
@@ -91,20 +70,3 @@ def _embedded(content: Data) -> str:
     # With no `<`, no text from a model can end the element.
     safe = text.replace("<", "\\u003c")
     return f'<script type="application/json" id="model">{safe}</script>'
-
-
-def _modules() -> Iterator[tuple[str, str]]:
-    """Each as a data URL. Those can't import by relative path, so they go by mapped names."""
-    for path in sorted(PAGE_FOLDER.rglob("*.js")):
-        name = f"netglass/{path.relative_to(PAGE_FOLDER).as_posix()}"
-        parts = re.split(r'(?<=from ")(\.[^"]+)', path.read_text("utf-8"))
-        parts[1::2] = [posixpath.normpath(f"{name}/../{relative}") for relative in parts[1::2]]
-        yield (
-            name,
-            f"data:text/javascript;base64,{base64.b64encode(''.join(parts).encode()).decode()}",
-        )
-
-
-def _digests(*texts: str) -> str:
-    digests = (base64.b64encode(hashlib.sha256(text.encode()).digest()) for text in texts)
-    return " ".join(f"'sha256-{digest.decode()}'" for digest in digests)

@@ -162,21 +162,16 @@ export function acceptDrops(app) {
  * @param {App} app
  */
 export async function follow(app) {
-  const revisions = (/** @type {View} */ { doc, other }) =>
-    [doc, other].map((each) => app.status.documents[each ?? -1]?.revision).join();
   for (;;) {
     await new Promise((resume) => setTimeout(resume, FOLLOW_MS));
     if (document.hidden) continue;
-    const view = app.failure?.view ?? app.view;
-    const before = revisions(view);
-    if (
-      !(await refresh(app).then(
-        () => true,
-        () => false,
-      ))
-    )
+    try {
+      await refresh(app);
+    } catch {
       return app.fail(STOPPED);
-    if (revisions(view) === before || app.pending) continue;
+    }
+    const view = app.failure?.view ?? app.view;
+    if (app.pending || !app.isOutdated(view)) continue;
     // The new model may lack the dimensions that were given sizes.
     const move = { replace: true };
     if ((await app.go(view, move)) || (await app.go({ ...view, dims: {} }, move)))

@@ -2,7 +2,7 @@
 
 export const SMOOTH_MS = 150;
 
-const SMALLEST_READABLE = 0.55;
+const SMALLEST_READABLE = 0.5;
 const LARGEST_SCALE = 4;
 const MARGIN = 32;
 
@@ -81,8 +81,8 @@ export class Camera {
     cancelAnimationFrame(this.#flight);
     this.scale = this.#allowed(scale);
     const slack = (/** @type {number} */ size) => Math.max(size / 2 - MARGIN, 0) / this.scale;
-    this.x = clamp(x || 0, -slack(this.width), this.extent[0] + slack(this.width));
-    this.y = clamp(y || 0, -slack(this.height), this.extent[1] + slack(this.height));
+    this.x = clamp(x, -slack(this.width), this.extent[0] + slack(this.width));
+    this.y = clamp(y, -slack(this.height), this.extent[1] + slack(this.height));
     this.moved();
   }
 
@@ -132,7 +132,7 @@ export class Camera {
     if (this.fitting >= SMALLEST_READABLE) return this.whole();
     const [across, along] = sideways ? [1, 0] : [0, 1];
     const screen = [this.width, this.height];
-    const scale = clamp(screen[across] / this.extent[across], SMALLEST_READABLE + 0.1, 0.9);
+    const scale = clamp(screen[across] / this.extent[across], SMALLEST_READABLE + 0.15, 0.9);
     const [half, size] = [screen[across] / scale / 2, this.extent[across]];
     /** @type {Spot} */
     const spot = [0, 0, scale];
@@ -146,7 +146,7 @@ export class Camera {
    * @param {Bounds} bounds
    * @param {number} [readable] The least scale that will do.
    */
-  approach([x, y, width, height], readable = SMALLEST_READABLE - 0.05) {
+  approach([x, y, width, height], readable = SMALLEST_READABLE) {
     const [left, top, across, down] = this.region();
     const [seenWidth, seenHeight] = [Math.min(width, across / 2), Math.min(height, down / 2)];
     const isSeen =
@@ -161,6 +161,6 @@ export class Camera {
 
   /** @param {number} scale */
   #allowed(scale) {
-    return clamp(scale || 1, Math.min(this.fitting * 0.8, 0.2), LARGEST_SCALE);
+    return clamp(scale, Math.min(this.fitting * 0.8, 0.2), LARGEST_SCALE);
   }
 }

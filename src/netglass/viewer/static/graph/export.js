@@ -1,6 +1,6 @@
 // What the canvas shows, as a file that needs nothing from this page.
 
-import { download, svg } from "../dom.js";
+import { byId, download, svg } from "../dom.js";
 import { whole } from "../format.js";
 import { ProblemError } from "../state/sources.js";
 import { Picture } from "./picture.js";
@@ -15,10 +15,7 @@ const LEGEND_HEIGHT = 64;
 /** The picture's rules, with their variables filled in: few SVG programs know those. */
 function pictureStyle() {
   const root = getComputedStyle(document.documentElement);
-  const isOurs = (/** @type {CSSStyleSheet} */ { href, ownerNode }) =>
-    (href ?? /** @type {Element} */ (ownerNode).id).endsWith("picture.css");
-  const rules = [...([...document.styleSheets].find(isOurs)?.cssRules ?? [])];
-  const text = rules.map((rule) => rule.cssText).join("\n");
+  const text = byId("graph/picture.css").textContent ?? "";
   return text.replace(/var\((--[\w-]+)\)/g, (_, name) => root.getPropertyValue(name));
 }
 

@@ -37,6 +37,8 @@ export class App {
   #watchers = [];
   /** @type {WeakMap<Index, ModelIndex>} */
   #indexes = new WeakMap();
+  /** @type {Map<string, string>} The revisions last asked for, by the documents' numbers. */
+  #asked = new Map();
 
   /**
    * @param {Source} source
@@ -133,6 +135,15 @@ export class App {
     return true;
   }
 
+  /**
+   * Whether a view's files have changed since it was last asked for.
+   * @param {View} view
+   */
+  isOutdated(view) {
+    const asked = this.#asked.get(`${view.doc} ${view.other}`);
+    return asked !== undefined && asked !== subjectOf(view, this.status).revisions.join();
+  }
+
   /** Stop waiting for a layout. */
   cancel() {
     this.pending = null;
@@ -197,6 +208,7 @@ export class App {
   async #fetch(view, move) {
     const wanted = subjectOf(view, this.status);
     const before = this.shown?.subject;
+    this.#asked.set(`${view.doc} ${view.other}`, wanted.revisions.join());
     const subject = before && JSON.stringify(before) === JSON.stringify(wanted) ? before : wanted;
     const [reveal, within] = [move.reveal, move.within].map((id) => (id === undefined ? [] : [id]));
     const [overview, sheet] = await Promise.all([

@@ -72,7 +72,10 @@ export function fromHash(hash) {
       return [];
     }
   });
-  return { ...DEFAULT_VIEW, ...Object.fromEntries(pairs) };
+  /** @type {View} */
+  const view = { ...DEFAULT_VIEW, ...Object.fromEntries(pairs) };
+  const isSpot = view.at?.length === 3 && view.at.every(Number.isFinite);
+  return isSpot ? view : { ...view, at: null };
 }
 
 /**
