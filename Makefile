@@ -39,6 +39,8 @@ bench: .venv/.installed
 
 generate: .venv/.installed
 	$(BIN)/python -m tools.generate_ops
+	$(BIN)/python -m tools.generate_runtime
+	$(BIN)/python -m tools.generate_rules
 
 screenshot: .venv/.installed
 	$(BIN)/python -m tools.screenshot
