@@ -28,7 +28,8 @@ def test_a_group_opens_and_closes_under_the_pointer(view, towers, motion):
     page.mouse.dblclick(before["x"] + 12, before["y"] + 8)
     expect(page.node("block.4")).to_be_visible()
 
-    assert (frame["x"], frame["y"]) == pytest.approx((before["x"], before["y"]), abs=2)
+    entries = [(box["x"] + box["width"] / 2, box["y"]) for box in (frame, before)]
+    assert entries[0] == pytest.approx(entries[1], abs=2)
     assert page.settle().node("block.4").locator(".card").bounding_box() == pytest.approx(
         before, abs=2
     )

@@ -2,12 +2,13 @@
 // without painting; it is drawn again when the camera nears its edge or comes to rest.
 
 import { html } from "../dom.js";
-import { Camera, SMOOTH_MS, centreOf, isCalm, overlap } from "./camera.js";
+import { Camera, SMOOTH_MS, centreOf, clamp, isCalm, overlap } from "./camera.js";
 import { followGestures, pointIn } from "./gestures.js";
 import { NO_DECOR, Picture } from "./picture.js";
 
 const OVERDRAW = 2;
 const REST_MS = 120;
+const EDGE = 48;
 
 export class Canvas {
   /** @type {Sheet | null} */
@@ -77,10 +78,14 @@ export class Canvas {
       kept.find((b) => b.id === wanted) ?? kept.sort((a, b) => offCentre(a) - offCentre(b))[0];
     const [from, to] = [held?.bounds, after.get(held?.id)?.bounds];
     if (!from || !to) return this.show(sheet, () => this.home());
-    // A frame may start far off the screen. What it closes into must not.
+    // It is held where the flow enters it. A frame's entry may be off the screen, but not a box's.
+    const entry = (/** @type {Bounds} */ bounds, /** @type {number} */ at) =>
+      at === (sheet.sideways ? 0 : 1) ? bounds[at] : centreOf(bounds)[at];
+    const onScreen = (/** @type {number} */ at) =>
+      clamp(entry(from, at), region[at] + EDGE / scale, region[at] + region[at + 2] - EDGE / scale);
     const shrinks = to[2] * to[3] < from[2] * from[3];
     const [right, down] = [0, 1].map(
-      (at) => to[at] - (shrinks ? Math.max(from[at], region[at] + 16 / scale) : from[at]),
+      (at) => entry(to, at) - (shrinks ? onScreen(at) : entry(from, at)),
     );
     this.show(sheet, () => [x + right, y + down, scale]);
     if (!isCalm()) this.#glide(before, camera.x - x, camera.y - y);
