@@ -128,10 +128,11 @@ def diff(
     with collector_paused():
         found = Diff(Findings(checked(before), checked(after), read_weights=weights))
     if run or inputs or dims or shapes or tolerance is not USUAL_TOLERANCE:
+        from netglass.analysis.infer.inference import checked_sizes
         from netglass.compare.running import compare_runs
         from netglass.compare.subjects import FeedOptions
 
-        options = FeedOptions(inputs, dims, shapes, seed)
+        options = FeedOptions(inputs, *checked_sizes(dims, shapes), seed)
         found.run = compare_runs(found.findings.models.main, options, tolerance, target)
     return found
 

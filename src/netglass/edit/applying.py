@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from netglass.analysis.infer.inference import checked_sizes
 from netglass.checks.findings import Finding, Fold, Severity
 from netglass.checks.runner import check
 from netglass.edit.draft import Draft, Edit
@@ -75,7 +76,7 @@ def apply(
     if verify:
         from netglass.edit.verifying import Verifier
 
-        verifier = Verifier(draft, dims or {}, shapes or {})
+        verifier = Verifier(draft, *checked_sizes(dims, shapes))
         outputs, faults = verifier.run(must_agree=all(edit.keeps_results for edit in parsed))
         _refuse_errors(faults, force=force)
         findings += faults

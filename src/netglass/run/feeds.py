@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.analysis.infer.inference import infer
+from netglass.analysis.infer.inference import checked_sizes, infer
 from netglass.errors import UsageError, file_errors
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo
@@ -52,18 +52,19 @@ def make_feeds(
     `dims` and `shapes` are as in `infer`. Other open sizes follow the given values, or are small.
     """
     graph = model.graph or Graph()
+    dims, shapes = checked_sizes(dims, shapes)
     feeds = _given_values(graph, given or {})
     fixed = {name: value.shape for name, value in feeds.items() if isinstance(value, np.ndarray)}
-    fixed = {**(shapes or {}), **fixed}
+    fixed = {**shapes, **fixed}
     missing = [value for value in graph.required_inputs if value.name not in feeds]
     if not missing:
         return feeds
     open_types = infer(model, dims=dims, shapes=fixed)
     sizes = _open_sizes([open_types.get(value.name) for value in missing], open_types.symbols)
-    types = infer(model, dims={**sizes, **(dims or {})}, shapes=fixed) if sizes else open_types
+    types = infer(model, dims={**sizes, **dims}, shapes=fixed) if sizes else open_types
     totals = mask_lengths(graph.required_inputs, types)
     if totals := {name: size for name, size in totals.items() if sizes.get(name, size) != size}:
-        types = infer(model, dims={**sizes, **totals, **(dims or {})}, shapes=fixed)
+        types = infer(model, dims={**sizes, **totals, **dims}, shapes=fixed)
     length = _sequence_length([types.get(value.name) for value in graph.required_inputs])
     uses = Uses(model, types)
     for position, value in enumerate(graph.required_inputs):

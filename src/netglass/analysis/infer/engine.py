@@ -27,6 +27,7 @@ from netglass.model.graph import Body, Function, Graph, Node, canonical_domain, 
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
 from netglass.model.types import Dim, TensorType, Type, known_dim
+from netglass.model.walk import bodies
 from netglass.ops.runtime import runtime_schema
 from netglass.ops.schemas import Schema
 from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
@@ -34,6 +35,8 @@ from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
 # A rule trusts its node to have the attributes and ranks of its operator. One that doesn't is for
 # `check` to report; here its outputs are merely unknown.
 MALFORMED = (NotKnownError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+_NODES_PER_FRAME = 10  # Entering a body costs about as much.
+_VISITS_ALLOWED = 4  # Per stored node, beyond the limit: a loop's body takes a few turns to settle.
 _PLAIN_TYPES = frozenset(
     kind for kind in AttributeType if kind.item.name in ("INT", "FLOAT", "STRING")
 )
@@ -71,7 +74,8 @@ class Engine:
         self.calls: dict[object, tuple[Frame, list[Fact]]] = {}
         """Function calls already inferred, by function, inputs and attributes."""
         self._numbers = itertools.count()
-        self._budget = MAX_INFERRED_NODES + len(model.graph.nodes if model.graph else ())
+        self._budget = MAX_INFERRED_NODES
+        self._has_allowance = False
         self._operators: dict[tuple[str, str, int], tuple[Schema | None, Rule | None]] = {}
         self._indexes: dict[int, GraphIndex] = {}
 
@@ -105,7 +109,11 @@ class Engine:
         return self._operators[key]
 
     def spend(self, nodes: int) -> None:
-        self._budget -= nodes + 1
+        self._budget -= nodes + _NODES_PER_FRAME
+        if self._budget < 0 and not self._has_allowance:  # Few models get here, and need the walk.
+            self._has_allowance = True
+            stored = sum(len(body.nodes) + _NODES_PER_FRAME for body in bodies(self.model))
+            self._budget += _VISITS_ALLOWED * stored
         if self._budget < 0:
             raise LimitError(
                 f"its functions and loops expand past the limit of {MAX_INFERRED_NODES:,} nodes"

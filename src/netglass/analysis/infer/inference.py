@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import index
+from typing import Any
 
 from netglass.analysis.infer.engine import Conflict, Engine, Frame, Vet
 from netglass.analysis.infer.facts import TENSOR, UNKNOWN, Fact, from_type
@@ -70,8 +71,8 @@ def infer_vetted(
     vet: Vet | None = None,
 ) -> Inference:
     graph = model.graph or Graph()
-    sizes = {name: _size(name, size) for name, size in (dims or {}).items()}
-    fixed, overridden = _fixed_inputs(graph, shapes or {}, sizes)
+    sizes, fixed = checked_sizes(dims, shapes)
+    overridden = _fix_inputs(graph, fixed, sizes)
     engine = Engine(model, trust_declared_shapes=not overridden, vet=vet)
     inputs = [_input_fact(engine, value, sizes) for value in graph.inputs]
     inputs = [
@@ -105,33 +106,56 @@ def _symbol_name(input_name: str, dim: str | None, axis: int) -> str:
     return dim or re.sub(r"\W|^(?=\d)", "_", f"{input_name}_dim{axis}", flags=re.ASCII)
 
 
+def checked_sizes(
+    dims: Mapping[str, int] | None, shapes: Mapping[str, Sequence[int]] | None
+) -> tuple[dict[str, int], dict[str, list[int]]]:
+    """A caller's `dims` and `shapes`, in plain integers."""
+    return (
+        {name: _size(name, size) for name, size in _entries("dims", dims, "{'batch': 1}")},
+        {name: _shape(name, shape) for name, shape in _entries("shapes", shapes, "{'x': [1, 3]}")},
+    )
+
+
+def _entries(argument: str, given: object, example: str) -> Iterable[tuple[str, Any]]:
+    if given is None:
+        return ()
+    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+        raise UsageError(
+            f"{argument} must be a mapping by name", help=f"as in {argument}={example}"
+        )
+    return given.items()
+
+
+def _shape(name: str, shape: Any) -> list[int]:
+    is_listed = isinstance(shape, Sequence) or getattr(shape, "ndim", None) == 1
+    if not is_listed or isinstance(shape, str | bytes):
+        message = f"the shape of {quoted(name)} must be a list of sizes, not {shape!r}"
+        raise UsageError(message, help="give one for each axis; `dims` takes single sizes")
+    return [_size(name, size) for size in shape]
+
+
 def _size(name: str, size: int) -> int:
     if not hasattr(size, "__index__") or not 0 <= index(size) < 2**63:
         raise UsageError(f"the size of {quoted(name)} must be a whole number, not {size!r}")
     return index(size)
 
 
-def _fixed_inputs(
-    graph: Graph, shapes: Mapping[str, Sequence[int]], sizes: dict[str, int]
-) -> tuple[dict[str, list[int]], bool]:
-    """The shapes given, and whether one overrides a fixed size. Their symbols go into `sizes`."""
+def _fix_inputs(graph: Graph, shapes: Mapping[str, Sequence[int]], sizes: dict[str, int]) -> bool:
+    """Puts the sizes of the shapes' symbols into `sizes`. Says if one overrides a fixed size."""
     declared = {value.name: value.type for value in graph.inputs}
-    fixed, overridden = {}, False
+    overridden = False
     for name, given in shapes.items():
         if name not in declared:
             names = [value.name for value in graph.required_inputs]
             advice = suggestion(name, names) or f"the inputs are {listing(names, most=20)}"
             raise UsageError(f"there is no input named {quoted(name)}", help=advice)
-        fixed[name] = [_size(name, size) for size in given]
         dims = getattr(declared[name], "shape", None)
         if dims is not None and len(dims) != len(given):
             message = f"{quoted(name)} is {declared[name]}, so its shape has {len(dims)} sizes"
             raise UsageError(message)
-        for axis, (dim, size) in enumerate(
-            zip(map(known_dim, dims or ()), fixed[name], strict=False)
-        ):
+        for axis, (dim, size) in enumerate(zip(map(known_dim, dims or ()), given, strict=False)):
             if isinstance(dim, int):
                 overridden |= dim != size
             elif sizes.setdefault(key := _symbol_name(name, dim, axis), size) != size:
                 raise UsageError(f"{quoted(key)} can't be both {sizes[key]} and {size}")
-    return fixed, overridden
+    return overridden

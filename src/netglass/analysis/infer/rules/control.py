@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from netglass.analysis.infer.call import Call, Result, normal_axis, replaced, shape_rule
+from netglass.analysis.infer.call import (
+    Call,
+    Result,
+    ShapeConflictError,
+    normal_axis,
+    replaced,
+    shape_rule,
+)
 from netglass.analysis.infer.facts import SEQUENCE, TENSOR, UNKNOWN, Fact, join
 from netglass.analysis.infer.rules.sequences import any_item
 from netglass.analysis.infer.sizes import Expr, Size, larger
@@ -128,6 +135,8 @@ def scan(call: Call) -> list[Result]:
         [fact.with_shape(fact.shape and fact.shape[1:]) for fact in given] if is_batched else given
     )
     count = call.integer("num_scan_inputs")
+    if not 1 <= count <= len(given):
+        raise ShapeConflictError(f"num_scan_inputs is {count}, and must be 1 to {len(given)}")
     initial, length, rows = given[:-count], None, []
     for fact, axis in zip(given[-count:], call.ints("scan_input_axes", [0] * count), strict=True):
         if fact.shape is not None:

@@ -183,9 +183,9 @@ def pad(call: Call) -> Result:
         shape[axis] = call.fresh() if None in (before, after) else shape[axis] + before + after
     fill = call.scalar(2) if call.has(2) else values.cast(0, data.dtype)
     is_plain = call.opset >= 11 and call.text("mode") == "constant" and all_known(pads)
-    if is_plain and data.values and values.small_shape(tuple(shape)) and len(shape) == 1:
-        padded = (fill,) * pads[0] + data.values + (fill,) * pads[1]
-        return Fact(shape=tuple(shape), values=padded if min(pads) >= 0 else None)
+    is_short = len(shape) == 1 and values.small_shape(tuple(shape))
+    if is_plain and is_short and data.values and min(pads) >= 0:
+        return Fact(shape=tuple(shape), values=(fill,) * pads[0] + data.values + (fill,) * pads[1])
     return tuple(shape)
 
 
