@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from netglass.errors import UsageError
-from netglass.model.attribute import AttributeType
+from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import DEFAULT_DOMAINS, Body, Graph, Node
 from netglass.model.model import Model, checked
@@ -22,6 +22,11 @@ def constant_value(node: Node) -> AnyTensor | None:
     attribute = node.attributes[0]
     if attribute.stored is None or isinstance(attribute.stored, (Tensor, SparseTensor)):
         return attribute.stored
+    return attribute_tensor(attribute)
+
+
+def attribute_tensor(attribute: Attribute) -> Tensor | None:
+    """Its numbers or strings, if it holds those."""
     kind, items = attribute.type, attribute.items
     shape = (len(items),) if kind.is_list else ()
     if kind.item is AttributeType.FLOAT:
@@ -71,12 +76,16 @@ def with_distinct_names(tensors: Iterable[tuple[str, AnyTensor]]) -> dict[str, A
     return named
 
 
-def find_tensor(tensors: Mapping[str, AnyTensor], name: str) -> tuple[str, AnyTensor]:
+def find_tensor(
+    tensors: Mapping[str, AnyTensor],
+    name: str,
+    otherwise: str = "leave the name out to list the tensors",
+) -> tuple[str, AnyTensor]:
     """Look a tensor up by its name, or by its name as printed with escapes."""
     if name in tensors:
         return name, tensors[name]
     for candidate, tensor in tensors.items():
         if printable(candidate) == printable(name):
             return candidate, tensor
-    advice = suggestion(name, tensors) or "leave the name out to list the tensors"
+    advice = suggestion(name, tensors) or otherwise
     raise UsageError(f"there is no tensor named {quoted(name)}", help=advice)

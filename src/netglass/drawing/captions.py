@@ -13,8 +13,6 @@ from netglass.model.attribute import Attribute
 from netglass.model.graph import Node
 from netglass.ops.schemas import port_at
 
-EDGE_LABELS = ("shapes", "names", "none")
-
 _MOST_LINES, _MOST_CHANGES = 4, 2
 _USUAL_ITEMS = {
     "dilations": 1,
@@ -33,6 +31,7 @@ class Captions(NamedTuple):
     names: bool = False
     ports: bool = False
     edges: str = "shapes"
+    """Or `names`, or `none`."""
 
     def lines(self, item: Item) -> list[str]:
         if item.site is None or item.kind != items.OPERATOR:

@@ -46,7 +46,7 @@ def step_for(diagram: Diagram, request: Data) -> Step:
 
 
 def output_name(document: Document) -> str:
-    return f"{document.name.partition('.')[0]}-edited.{document.model().format}"
+    return f"{Path(document.name).stem}-edited.{document.model().format}"
 
 
 def command_line(document: Document, steps: list[Step]) -> str:

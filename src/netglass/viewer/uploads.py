@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from netglass.errors import LimitError, NetglassError, UsageError, file_errors
+from netglass.errors import FileError, LimitError, NetglassError, UsageError, file_errors
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.onnx.external import relative_location
 from netglass.text import human_bytes, quoted
@@ -42,6 +42,9 @@ def receive(folder: Path, name: str, size: int, read: Callable[[int], bytes]) ->
         with path.open("xb") as file:
             while size and (block := read(min(size, BLOCK_BYTES))):
                 size -= file.write(block)
+        if size:
+            path.unlink()
+            raise FileError(f"the upload of {name} stopped early", help="drop it again")
 
 
 def open_batch(folder: Path, current: Document | None) -> list[Document]:

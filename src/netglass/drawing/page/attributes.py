@@ -11,12 +11,12 @@ from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.index import output_names
+from netglass.ops.choices import DTYPE_ATTRIBUTES
 from netglass.ops.schemas import Schema
 from netglass.text import listing
 
 MOST_ITEMS = 64
 _LONGEST_STRING = 10_000
-_ELEMENT_TYPE_NAMES = ("to", "dtype", "output_dtype", "output_datatype")
 
 
 def describe_attributes(node: Node, schema: Schema | None) -> Iterator[dict[str, Any]]:
@@ -87,5 +87,5 @@ def _string_text(data: bytes) -> str:
 
 
 def _element_type(attribute: Attribute) -> str:
-    is_code = attribute.name in _ELEMENT_TYPE_NAMES and attribute.type is AttributeType.INT
+    is_code = attribute.name in DTYPE_ATTRIBUTES and attribute.type is AttributeType.INT
     return str(DType(attribute.stored)) if is_code and attribute.stored else ""

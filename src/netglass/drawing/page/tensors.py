@@ -8,20 +8,17 @@ from typing import Any, TypeAlias
 
 from netglass.analysis.display import exponents_text, storage_text
 from netglass.analysis.summary import parameter_count
-from netglass.analysis.weights import find_tensor, named_tensors
+from netglass.analysis.weights import attribute_tensor, find_tensor, named_tensors
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.page import Data, filled, links
 from netglass.drawing.scene.items import Item
 from netglass.errors import UsageError
 from netglass.formats.espdl.layouts import layout_tag
 from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.model.walk import bodies
-from netglass.ops.schemas import CONSTANT_DTYPES
 from netglass.text import human_bytes
-from netglass.wire.scalars import FLOAT, INT64, Run
 
 Address: TypeAlias = Sequence[Any]
 """`("named", NAME)`, `("input", NODE, POSITION)` or `("attribute", NODE, POSITION, ITEM)`."""
@@ -69,7 +66,7 @@ class Tensors:
                 node
             ).site:
                 for attribute in site.node.attributes[at : at + 1]:
-                    for tensor in attribute_tensors(attribute)[item : item + 1]:
+                    for tensor in _tensors_of(attribute)[item : item + 1]:
                         return tensor.name or attribute.name, tensor
         raise UsageError("the model has no such tensor")
 
@@ -106,18 +103,13 @@ class Tensors:
         ]
 
 
-def attribute_tensors(attribute: Attribute) -> Sequence[AnyTensor]:
+def _tensors_of(attribute: Attribute) -> Sequence[AnyTensor]:
     """Its tensors, or its list of numbers or strings as one."""
     kind = attribute.type.item
     if kind in (AttributeType.TENSOR, AttributeType.SPARSE_TENSOR):
         return attribute.items
-    if kind not in CONSTANT_DTYPES or not attribute.type.is_list:
-        return ()
-    dtype, values = CONSTANT_DTYPES[kind], attribute.items
-    if dtype is DType.FLOAT32:
-        return [Tensor("", dtype, (len(values),), FLOAT.pack(values))]
-    stored = values if dtype is DType.STRING else Run.of(INT64, values)
-    return [Tensor("", dtype, (len(values),), None, {dtype.typed_field: stored})]
+    whole = attribute_tensor(attribute)
+    return [whole] if whole else []
 
 
 def _storage_rows(tensor: Tensor) -> list[tuple[str, str]]:
