@@ -3,7 +3,7 @@
 import pytest
 
 import netglass as ng
-from netglass.edit import ExtractNodes, SetBatch, apply
+from netglass.edit import ExtractNodes, Prune, SetBatch, apply
 from tests.support.exports import layers, model_with, node
 
 
@@ -40,3 +40,17 @@ def test_many_inputs_of_one_type_get_one_line():
         "inputs 'past0', 'past1' and 3 more are now float32[3,2]",
         "output 'y' is now float32[3,2]",
     ]
+
+
+def test_a_decoder_is_verified_with_a_cache_of_the_size_asked_for():
+    nodes = [
+        node("Concat", "past_key x", "all", axis=1),
+        node("Transpose", "all", "t", perm=[0, 2, 1]),
+    ]
+    nodes.append(node("Mul", "t mask", "y"))
+    inputs = {"x": [1, "sequence", 2], "mask": [1, "total"], "past_key": [1, "past", 2]}
+    model = model_with(nodes, inputs, {"y": [1, 2, "total"]})
+
+    [output] = apply(model, [Prune()], verify=True, dims={"past": 4, "sequence": 3}).outputs
+
+    assert (output.agrees, output.distance.total) == (True, 2 * (4 + 3))

@@ -22,6 +22,7 @@ def mask_lengths(inputs: Sequence[ValueInfo], types: Mapping[str, Type | None]) 
         return {}
     sizes = zip(_shape(caches[0].type)[1:], _shape(types.get(caches[0].name))[1:], strict=False)
     past = [size for declared, size in sizes if not isinstance(declared, int)]
+    past = past or list(_shape(caches[0].type)[-2:-1])  # As in [batch, heads, past, width].
     new = _shape(types.get(tokens[0].name))[1]
     if len(past) != 1 or not isinstance(past[0], int) or not isinstance(new, int):
         return {}
