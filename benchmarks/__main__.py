@@ -35,26 +35,26 @@ def main() -> int:
 def _run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
     names = [name for name in suite.targets if name in (arguments.model or [name])]
     for name in suite.also_reads if names else ():
-        _model(arguments.folder, name)
+        model_path(arguments.folder, name)
     all_met = True
     for index, name in enumerate(names):
-        model = _model(arguments.folder, name) if suite.reads_model else Path()
+        model = model_path(arguments.folder, name) if suite.reads_model else Path()
         with tempfile.TemporaryDirectory(dir=arguments.folder) as scratch:
             commands = suite.commands(model, Path(scratch))
             commands = {peer: run for peer, run in commands.items() if peer not in arguments.skip}
             results = race(commands, arguments.rounds, lambda: _empty(Path(scratch)))
         if index == 0:
             print(f"\n### {suite.name}\n")
-            _row("model", *results, f"time / {suite.yardstick}", "target")
-            _row(*["---"] * (len(results) + 3))
+            print_row("model", *results, f"time / {suite.yardstick}", "target")
+            print_row(*["---"] * (len(results) + 3))
         ratio = results["netglass"].seconds / results[suite.yardstick].seconds
         verdict, met = _judge(suite.targets[name], ratio, results)
-        _row(name, *results.values(), f"{ratio:.3f}", verdict)
+        print_row(name, *results.values(), f"{ratio:.3f}", verdict)
         all_met &= met
     return all_met
 
 
-def _model(folder: Path, name: str) -> Path:
+def model_path(folder: Path, name: str) -> Path:
     path = folder / f"{name}.onnx"
     if not path.exists():
         # In another process: children inherit this one's peak memory.
@@ -81,7 +81,7 @@ def _empty(folder: Path) -> None:
         path.unlink()
 
 
-def _row(*cells: object) -> None:
+def print_row(*cells: object) -> None:
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 

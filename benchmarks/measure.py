@@ -21,6 +21,10 @@ class Measurement(NamedTuple):
         return f"{self.seconds:.3f} s, {self.peak_mib:,.0f} MiB"
 
 
+def peak_mib(maxrss: int) -> float:
+    return maxrss / _MAXRSS_PER_MIB
+
+
 def run_once(command: Sequence[str]) -> Measurement:
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
@@ -31,7 +35,7 @@ def run_once(command: Sequence[str]) -> Measurement:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise SystemExit(f"{command} failed:\n{messages.decode(errors='replace')}")
-    return Measurement(seconds, usage.ru_maxrss / _MAXRSS_PER_MIB)
+    return Measurement(seconds, peak_mib(usage.ru_maxrss))
 
 
 def race(
