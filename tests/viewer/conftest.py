@@ -93,7 +93,7 @@ def example():
 
 @pytest.fixture(scope="session")
 def towers():
-    """Too large to show whole: eight blocks of two parts, and a side input that joins at the end."""
+    """Too large to show whole: eight blocks of two parts, and a side input that joins last."""
     g = ng.GraphBuilder("towers")
     y, side = (g.input(name, "float32", ["n", 4]) for name in ("x", "side"))
     for block in range(8):

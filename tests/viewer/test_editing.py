@@ -6,11 +6,19 @@ import zipfile
 import numpy as np
 import onnx
 import pytest
+from onnx import helper, numpy_helper
 from playwright.sync_api import expect
 
 import netglass as ng
 from tests.support.command import run
-from tests.support.models import dense_model, infer_with_runtime, save_external, weights_of
+from tests.support.models import (
+    dense_model,
+    infer_with_runtime,
+    onnx_model,
+    save_external,
+    value,
+    weights_of,
+)
 
 
 @pytest.fixture
@@ -111,3 +119,66 @@ def test_a_link_cannot_make_the_server_read_a_file(view, visit, path):
     page = visit(f'{url}#doc=0&edits=[["--set-weight","block.0.mix.weight=w.npy"]]')
 
     expect(page.alert).to_contain_text("the viewer has no edit '--set-weight'")
+
+
+@pytest.mark.parametrize(
+    ("choice", "left"), [("Make the edits again", 0), ("Reload without them", 1)]
+)
+def test_edits_are_not_replayed_on_a_new_export_unasked(view, path, choice, left):
+    page = view(path)
+    page.push("Delete", page.pick("/Abs"))
+    expect(page.node("/Abs")).to_have_count(0)
+
+    path.write_bytes(path.read_bytes().replace(b"\x22\x03Sub", b"\x22\x03Max"))
+    expect(page.alert).to_contain_text("has changed since it was edited")
+    page.reload()
+    page.push(choice)
+
+    expect(page.node("/Sub").locator(".title")).to_have_text("Max")
+    expect(page.node("/Abs")).to_have_count(left)
+
+
+def test_hidden_operators_are_not_lost_to_an_extract(view, path):
+    page = view(path)
+    page.push("View").get_by_label("Hide operators").fill("Relu")
+    page.press("Enter", "Escape")
+
+    page.push("Extract", page.pick("block.0"))
+
+    expect(page.alert).to_contain_text("hidden operators would be left out")
+
+
+def test_strings_survive_being_edited(view):
+    texts = {"one": 'a\n"b"', "many": ['a"b', "c\\n, d"], "raw": b"\xff"}
+    call = helper.make_node("Thing", [], ["y"], "n", domain="mine", **texts)
+    opsets = [helper.make_opsetid("mine", 1)]
+    page = view(onnx_model([call], [], [value("y")], opset_imports=opsets))
+    expect(page.pick("n").get_by_role("button", name="Edit raw")).to_have_count(0)
+
+    for name in ("one", "many"):
+        shown = page.push(f"Edit {name}").get_by_role("dialog").get_by_role("textbox").input_value()
+        answer(page, shown.replace("a", "z"))
+
+    [node] = ng.load(page.download(lambda: page.push("Download")).path()).graph.nodes
+    assert (node.get("one"), node.get("many")) == (b'z\n"b"', (b'z"b', b"c\\n, d"))
+
+
+def test_one_of_two_weights_of_a_name_is_renamed(view):
+    weight = numpy_helper.from_array(np.ones(1, np.float32), "w")
+    branch = helper.make_graph([helper.make_node("Neg", "w", "o")], "b", [], [value("o")], [weight])
+    call = helper.make_node("If", "c", "y", then_branch=branch, else_branch=branch)
+    page = view(onnx_model([call], [value("c", [], onnx.TensorProto.BOOL)], [value("y")]))
+
+    page.push("w#2", page.tab("Weights")).push("Rename")
+    answer(page, "v")
+
+    expect(page.locator("#page tbody td:first-child")).to_have_text(["w", "v"])
+
+
+def test_an_input_that_was_given_a_shape_can_be_renamed(view, path):
+    page = view(path, shapes={"x": [2, 4]})
+
+    page.push("Rename", page.pick("input:x"))
+    answer(page, "data")
+
+    expect(page.node("input:data")).to_be_visible()

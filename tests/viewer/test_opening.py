@@ -171,3 +171,29 @@ def test_a_notebook_shows_the_viewer_in_a_frame(browser, example):
         frame.locator('[data-node="/stem/Relu"]').click()
 
         expect(frame.get_by_role("heading", level=2)).to_have_text("Relu")
+
+
+def test_dropped_data_replaces_the_old(view, tmp_path):
+    for seed in (0, 1):
+        save_external(dense_model(seed), tmp_path / f"{seed}/m.onnx")
+    page = view()
+    page.drop(tmp_path / "0/m.onnx", tmp_path / "0/weights.bin")
+    cell = page.shows("m.onnx").find("w0").get_by_role("table").locator("tbody td").first
+
+    page.drop(tmp_path / "1/weights.bin")
+
+    expected = onnx.numpy_helper.to_array(dense_model(1).graph.initializer[0])[0, 0]
+    expect(cell).to_have_text(str(expected))
+
+
+def test_the_page_goes_on_after_a_break_in_the_connection(view, visit, dense):
+    page = view(dense)
+
+    page.route("**/api/status", lambda request: request.abort(), times=1)
+    expect(page.alert).to_contain_text("the viewer has stopped")
+    onnx.save(dense_model(layers=3), dense)
+
+    expect(page.nodes).to_have_count(5)
+    expect(page.alert).to_have_count(0)
+    assert len(visit.complaints) == 1
+    visit.complaints.clear()

@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+import netglass as ng
+
 SOFTMAXES = [f"/block.{n}/gate/Softmax" for n in range(8)]
 
 
@@ -22,7 +24,10 @@ def test_the_language_of_searches(view, towers):
     expected = {
         "op=softmax": SOFTMAXES,
         "axis=0": SOFTMAXES,
+        "op=soft": [],
         "axis=1": [],
+        "4x44": [],
+        "int32": [],
         '"Softmax"': SOFTMAXES,
         '"Softma"': [],
         r"/[13].gate.Softmax$/": [SOFTMAXES[1], SOFTMAXES[3]],
@@ -109,3 +114,26 @@ def test_several_names_are_copied(view, towers):
     page.press("Control+c")
 
     assert sorted(page.clipboard().split("\n")) == ["/Abs", "/Sub"]
+
+
+def test_numbers_and_types_are_matched_whole(view):
+    g = ng.GraphBuilder()
+    x = g.input("x", "uint8", [164, 56])
+    g.output(g.op.Concat(x, x, axis=-1), "uint8", [164, 112], name="y")
+    page = view(g.build())
+
+    counts = {
+        each: len(page.results(each)) for each in ("axis=1", "axis=-1", "int8", "64x56", "164x56")
+    }
+
+    assert counts == {"axis=1": 0, "axis=-1": 1, "int8": 0, "64x56": 0, "164x56": 1}
+
+
+def test_a_value_is_traced(view, towers):
+    page = view(towers)
+    page.find('"/Abs_output_0"')
+
+    page.press("d")
+
+    expect(page.locator(".box.traced")).to_have_count(3)
+    assert set(page.ids(".box.traced")) == {"/Abs", "/Sub", "output:y"}

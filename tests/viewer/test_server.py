@@ -118,8 +118,8 @@ def test_the_page_works_through_a_forwarded_port(viewer, visit):
         tunnel.shutdown()
 
 
-@pytest.mark.parametrize("words", [["view"], []])
-def test_the_command_prints_its_address_first_and_stops_quietly(visit, tmp_path, words):
+@pytest.mark.parametrize(("words", "stop"), [(["view"], "SIGTERM"), ([], "SIGHUP")])
+def test_the_command_prints_its_address_first_and_stops_quietly(visit, tmp_path, words, stop):
     onnx.save(dense_model(), tmp_path / "m.onnx")
     command = command_line(*words, tmp_path / "m.onnx", "--no-browser", "--port", 0)
     with subprocess.Popen(
@@ -129,7 +129,7 @@ def test_the_command_prints_its_address_first_and_stops_quietly(visit, tmp_path,
             visit(job.stdout.readline().strip()).shows("m.onnx")
             visit.leave()
         finally:
-            job.send_signal(signal.SIGTERM)
+            job.send_signal(getattr(signal, stop, signal.SIGTERM))
 
         assert job.communicate(timeout=20) == ("", "Press Ctrl+C to stop.\n")
         assert job.returncode == 0

@@ -79,6 +79,8 @@ def netglass() -> None:
 def main() -> None:
     gc.disable()  # A command is brief, and a model has no cycles to collect.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)  # Unless under nohup.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from netglass.drawing.page import Data
-from netglass.errors import NetglassError
+from netglass.errors import NetglassError, UsageError
 from netglass.formats.loading import load
 from netglass.formats.onnx.external import location_of, relative_location
 from netglass.model.model import Model
@@ -21,12 +20,17 @@ _SETTLING_SECONDS = 0.3
 _MOST_WATCHED_FILES = 64
 
 
+class OutdatedEditsError(UsageError):
+    """An edit may name a node by its position, so it is not replayed on a new file unasked."""
+
+
 class Document:
     def __init__(self, source: Model | Path, *, is_upload: bool = False, **reading: Any) -> None:
         self.source = source
         self.is_upload = is_upload
         self.reading = reading
         """The options of `load`."""
+        self._own_data_dir = reading.get("data_dir")
         self.revision = 0
         self._loaded: Model | NetglassError | None = None
         self._stamps: dict[Path, tuple[int, int, int] | None] = {}
@@ -57,10 +61,15 @@ class Document:
 
     def follow(self) -> None:
         """Start a new revision if the model's files have changed and come to rest."""
-        stamps = {path: _stamp(path) for path in self._stamps}
-        ages = (abs(time.time() - stamp[0] / 1e9) for stamp in stamps.values() if stamp)
-        if stamps != self._stamps and all(age > _SETTLING_SECONDS for age in ages):
-            self.reopen()
+        before = self._stamps
+        changed = {path: now for path in before if (now := _stamp(path)) != before[path]}
+        ages = (abs(time.time() - stamp[0] / 1e9) for stamp in changed.values() if stamp)
+        if not changed or any(age <= _SETTLING_SECONDS for age in ages):
+            return
+        if isinstance(self.source, Path) and self.source in changed:
+            # Data that was dropped belongs to the model as it was then.
+            self.reading["data_dir"] = self._own_data_dir
+        self.reopen()
 
     def _load(self, path: Path) -> Model | NetglassError:
         self._stamps = {path: _stamp(path)}
@@ -90,18 +99,19 @@ def data_locations(model: Model) -> list[str]:
 
 
 def describe_error(error: NetglassError) -> Data:
-    """`needs` names what the page should ask for: the key, or the member to open."""
-    words = f"{error.message} {error.help}"
-    needs = (
-        "member" if "--member" in words else "key" if re.search(r"\bthe key\b|--key", words) else ""
-    )
+    """`needs` names what the page should ask about."""
+    needs = {
+        "edits": isinstance(error, OutdatedEditsError),
+        "member": "--member" in error.help,
+        "key": "--key" in error.help or error.message.startswith("the key is "),
+    }
     at_byte = "" if error.offset is None else f"at byte {error.offset:,}"
     return {
         "message": error.message,
         "where": ", ".join(filter(None, (error.where, at_byte))),
         "detail": error.detail,
         "help": error.help,
-        "needs": needs,
+        "needs": next(filter(needs.get, needs), ""),
     }
 
 

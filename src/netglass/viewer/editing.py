@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.page import Data
+from netglass.drawing.page.tensors import Address
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.sites import Site
 from netglass.edit.applying import Edited, apply
+from netglass.edit.places import places
 from netglass.edit.steps import Step
 from netglass.errors import UsageError
 from netglass.model.model import Model
 from netglass.text import quoted
 from netglass.viewer.documents import Document
+
+if TYPE_CHECKING:
+    from netglass.viewer.study import Study
 
 # Not all flags: `--set-weight` would read a file on this machine.
 _OFFERED = (
@@ -35,11 +41,17 @@ def apply_steps(model: Model, steps: list[tuple[str, str]]) -> Edited:
     return apply(model, steps)
 
 
-def step_for(diagram: Diagram, request: Data) -> Step:
+def step_for(study: Study, request: Data) -> Step:
+    diagram = study.diagram
     chosen, flag, parts = list(map(diagram.item, request["ids"])), request["flag"], request["parts"]
     if flag == "--extract-nodes":
+        if request["subject"]["hidden"]:
+            message = "the hidden operators would be left out"
+            raise UsageError(message, help="clear Hide operators in the View menu first")
         leaves = (leaf for item in chosen for leaf in item.leaves() if leaf.site)
         return Step.of(flag, *dict.fromkeys(_node_name(diagram, _outer_site(x)) for x in leaves))
+    if flag == "--rename" and "tensor" in request:
+        return Step.of(flag, _weight_name(study, request["tensor"]), parts[1])
     if flag == "--rename":
         return Step.of(flag, _value_name(chosen, parts[0]), parts[1])
     return Step.of(flag, *(_node_name(diagram, item.site) for item in chosen), *parts)
@@ -78,7 +90,18 @@ def _outer_site(leaf: Item) -> Site | None:
 
 
 def _value_name(makers: list[Item], name: str) -> str:
+    homes = (maker.site.place if maker.site else maker.place for maker in makers)
+    return _within(next((place.address for place in homes if place), "graph"), name)
+
+
+def _weight_name(study: Study, address: Address) -> str:
+    name, tensor = study.details.tensors.find(address)
+    for place in places(study.diagram.model):
+        if any(weight is tensor for weight in getattr(place.body, "weights", ())):
+            return _within(place.path, tensor.name)
+    return name
+
+
+def _within(path: str, name: str) -> str:
     """With the path of its graph, since sibling graphs may each have a value of that name."""
-    places = (maker.site.place if maker.site else maker.place for maker in makers)
-    address = next((place.address for place in places if place), "graph")
-    return name if address == "graph" else f"{address}:{name}"
+    return name if path == "graph" else f"{path}:{name}"

@@ -135,10 +135,10 @@ def findings(workspace: Workspace, request: Data) -> Data:
     from netglass.checks.runner import check
     from netglass.viewer.findings import describe_report
 
-    study, dims = workspace.study(request["subject"]), request["subject"]["dims"]
+    study = workspace.study(request["subject"])
     target, scans = request["target"] or None, request["scan"]
     report = check(
-        study.diagram.model, target=target, weights=scans, dims=dims, shapes=study.shapes
+        study.diagram.model, target=target, weights=scans, dims=study.dims, shapes=study.shapes
     )
     return describe_report(study.diagram, report)
 
@@ -155,7 +155,7 @@ def comparison(workspace: Workspace, request: Data) -> Data | None:
 def edit_for(workspace: Workspace, request: Data) -> tuple[str, str]:
     from netglass.viewer.editing import step_for
 
-    return step_for(workspace.study(request["subject"]).diagram, request)
+    return step_for(workspace.study(request["subject"]), request)
 
 
 @route

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from netglass.errors import FileError, LimitError, NetglassError, UsageError, file_errors
@@ -58,8 +56,10 @@ def open_batch(folder: Path, current: Document | None) -> list[Document]:
     others = [path for path in files if not path.name.lower().endswith(_COMPANION_SUFFIXES)]
     models = models or others[:1] or files[:1]
     documents = [Document(path, is_upload=True) for path in models]
-    for path, document in zip(models, documents, strict=True):
-        _complete(document, path.parent, [file for file in files if file not in models])
+    for document in documents:
+        _complete(
+            document, folder, [file for file in files if file not in models and file.exists()]
+        )
     return documents
 
 
@@ -73,15 +73,17 @@ def _complete(document: Document, folder: Path, files: list[Path]) -> bool:
             return False
         document.reopen(key=min(keys, key=lambda path: path.suffix != ".key").read_bytes())
         return True
-    by_name = {path.name: path for path in files}
-    found = {at: by_name[name] for at in locations if (name := PurePosixPath(at).name) in by_name}
+    # A browser gives chosen files without their folders. One in a dropped folder keeps its place.
+    loose = {path.name: path for path in files if path.parent == folder}
+    found = {at: loose[name] for at in locations if (name := PurePosixPath(at).name) in loose}
     if not found or not isinstance(document.source, Path):
         return False
     # Files are only ever added to a folder of our own, never to one of the user's.
     home = document.source.parent if document.is_upload else folder
-    for location, path in found.items():  # A browser gives chosen files without their folders.
-        with suppress(OSError):
+    for location, path in found.items():
+        with file_errors("keep", location):
             (home / location).parent.mkdir(parents=True, exist_ok=True)
-            os.link(path, home / location)
+            if path.exists():
+                path.replace(home / location)
     document.reopen(data_dir=home)
     return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +13,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.index import output_names
 from netglass.ops.choices import DTYPE_ATTRIBUTES
-from netglass.ops.schemas import Schema
+from netglass.ops.schemas import CONSTANT_DTYPES, Schema
 from netglass.text import listing
 
 MOST_ITEMS = 64
@@ -29,6 +30,7 @@ def describe_attributes(node: Node, schema: Schema | None) -> Iterator[dict[str,
             "name": attribute.name,
             "type": str(kind) if kind else "",
             "value": value_text(attribute),
+            "text": _typed_text(attribute),
             "note": _element_type(attribute),
             "doc": attribute.doc_string,
             "given": True,
@@ -39,11 +41,12 @@ def describe_attributes(node: Node, schema: Schema | None) -> Iterator[dict[str,
         }
     for name, kind, _, default in known.values():
         if default is not None and node.attribute(name) is None:
-            text = value_text(Attribute(name, kind, default))
+            unsaid = Attribute(name, kind, default)
             yield {
                 "name": name,
                 "type": str(kind),
-                "value": text,
+                "value": value_text(unsaid),
+                "text": _typed_text(unsaid),
                 "given": False,
                 "isDefault": True,
             }
@@ -56,6 +59,25 @@ def value_text(attribute: Attribute) -> str:
     if not attribute.type.is_list:
         return texts[0] if texts else ""
     return f"[{', '.join(texts + ['...'] * (len(attribute.items) > MOST_ITEMS))}]"
+
+
+def _typed_text(attribute: Attribute) -> str | None:
+    """What `--set-attribute` reads as this very value. A tensor is typed anew."""
+    kind, items = attribute.type.item, attribute.items
+    if attribute.type is AttributeType.TENSOR:
+        return ""
+    if attribute.reference or len(items) > MOST_ITEMS or kind not in CONSTANT_DTYPES:
+        return None
+    if kind is not AttributeType.STRING:
+        return value_text(attribute)
+    try:
+        texts = [item.decode() for item in items]
+    except UnicodeDecodeError:
+        return None
+    if attribute.type.is_list:
+        return json.dumps(texts, ensure_ascii=False)
+    text = "".join(texts)
+    return text if text.isidentifier() else json.dumps(text, ensure_ascii=False)
 
 
 def _item_text(item: Any) -> str:

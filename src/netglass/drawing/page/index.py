@@ -5,7 +5,9 @@ from __future__ import annotations
 from netglass.analysis.display import attribute_text
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.page import Data
+from netglass.drawing.page.attributes import value_text
 from netglass.drawing.scene.items import Item
+from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import canonical_domain
 
 
@@ -35,6 +37,12 @@ def _words(item: Item) -> str:
         ("domain", canonical_domain(node.domain)),
         *(("type", str(fact)) for fact in outputs),
         *(("weight", f"{each.tensor.name} {each.tensor.type}") for each in site.weights.values()),
-        *((attribute.name, attribute_text(attribute)) for attribute in node.attributes),
+        *((attribute.name, _searched_text(attribute)) for attribute in node.attributes),
     ]
     return "\n".join(f"{key}={value}" for key, value in pairs if value)
+
+
+def _searched_text(attribute: Attribute) -> str:
+    """As on the box, but for lists that are too long to be written there."""
+    is_list = attribute.type is AttributeType.INTS and isinstance(attribute.stored, tuple)
+    return value_text(attribute) if is_list else attribute_text(attribute)

@@ -96,6 +96,7 @@
  * @property {boolean} given
  * @property {boolean} isDefault
  * @property {string | null} [default]
+ * @property {string | null} text The value as it would be typed, if it can be.
  * @property {string} [note]
  * @property {string} [doc]
  * @property {Link[]} [graphs]
@@ -218,6 +219,7 @@
  * @property {number | null} doc
  * @property {number | null} other
  * @property {Edit[]} edits
+ * @property {number} revision That of the file on which the edits were made.
  * @property {Record<string, number>} dims
  * @property {string} body
  * @property {string} grouping

@@ -46,6 +46,7 @@ export function commandsOf(context, search) {
   const canLayOut = () => isLive() && hasModel();
   const hasGraph = () => hasModel() && !byId("stage").inert;
   const selected = () => actions.selection(app.view);
+  const canTrace = () => selected().length || app.view.pick?.value;
   const isOnCanvas = () =>
     [stage.canvas.element, document.body].some((x) => x === document.activeElement);
 
@@ -137,7 +138,11 @@ export function commandsOf(context, search) {
         "Delete the node",
         "Delete",
         () => removeNode(app, selected()[0]),
-        () => canEdit(app) && selected().length === 1 && stage.picked?.kind === "operator",
+        () =>
+          canEdit(app) &&
+          hasGraph() &&
+          selected().length === 1 &&
+          stage.picked?.kind === "operator",
       ),
       command(
         "Undo",
@@ -183,21 +188,11 @@ export function commandsOf(context, search) {
       command(
         "Leave",
         "Escape",
-        () => (isOnCanvas() || !hasGraph() ? actions.leave(app) : stage.canvas.element.focus()),
-        () => true,
+        () => (isOnCanvas() || app.pending ? actions.leave(app) : stage.canvas.element.focus()),
+        () => app.pending || hasGraph(),
       ),
-      command(
-        "Trace upstream",
-        "U",
-        () => actions.toggleTrace(app, "up"),
-        () => selected().length,
-      ),
-      command(
-        "Trace downstream",
-        "D",
-        () => actions.toggleTrace(app, "down"),
-        () => selected().length,
-      ),
+      command("Trace upstream", "U", () => actions.toggleTrace(app, "up"), canTrace),
+      command("Trace downstream", "D", () => actions.toggleTrace(app, "down"), canTrace),
       command("Copy names", "Mod+C", copyNames, () => app.view.pick && getSelection()?.isCollapsed),
       command("Show the model's overview", "Mod+Enter", () => app.go(NOTHING_PICKED), hasModel),
     ],

@@ -3,15 +3,16 @@
 import { button, byId, download, fill, html, icon, iconButton, refill } from "../dom.js";
 import { plural } from "../format.js";
 import { problemNote } from "../panel/parts.js";
-import { problemOf } from "../state/sources.js";
-import { NOTHING_OPENED, NOTHING_PICKED, subjectOf } from "../state/view.js";
+import { ProblemError, problemOf } from "../state/sources.js";
+import { NOTHING_OPENED, NOTHING_PICKED } from "../state/view.js";
 import { copy, form, openDialog, toast } from "./dialogs.js";
 
 /** @import { App } from "../state/app.js" */
-/** @typedef {{flag: string, ids?: string[], parts?: string[]}} Request */
+/** @typedef {{flag: string, ids?: string[], parts?: string[], tensor?: TensorId}} Request */
 
 /** @type {WeakMap<Edit[], Edit[]>} For the edits that an undo left, those before it. */
 const undone = new WeakMap();
+let isEditing = false;
 
 /** @param {App} app */
 export const canEdit = (app) => app.source.isLive && !!app.shown && app.view.other === null;
@@ -27,12 +28,23 @@ export const canRedo = (app) => undone.has(app.view.edits);
  * @param {Move} [move]
  */
 export async function applyEdit(app, request, changes = NOTHING_PICKED, move = {}) {
-  const edit = await app.ask("edit_for", { ids: [], parts: [], ...request });
-  const view = { ...app.view, ...changes, edits: [...app.view.edits, edit] };
-  const done = await app.source.ask("edited", { subject: subjectOf(view, app.status) });
-  const before = app.view.edits.length ? (await app.ask("edited")).changes : [];
-  await app.go(view, move);
-  toast(done.changes[before.length] ?? "Edited");
+  if (isEditing) throw new ProblemError({ message: "the last edit is still being made" });
+  isEditing = true;
+  try {
+    const edit = await app.ask("edit_for", { ids: [], parts: [], ...request });
+    const { edits, doc } = app.view;
+    const before = edits.length ? (await app.ask("edited")).changes : [];
+    const revision = edits.length ? app.view.revision : app.status.documents[doc ?? 0].revision;
+    if (await app.go({ ...changes, edits: [...edits, edit], revision }, move)) {
+      toast((await app.ask("edited")).changes[before.length] ?? "Edited");
+    } else if (app.failure && !app.failure.problem.needs) {
+      const { problem } = app.failure;
+      app.dismiss();
+      throw new ProblemError(problem);
+    }
+  } finally {
+    isEditing = false;
+  }
 }
 
 /** @param {App} app */
@@ -58,7 +70,8 @@ function prompt(title, label, text, apply) {
   });
   const refusal = html("div", { role: "alert" });
   const refuse = (/** @type {unknown} */ error) => fill(refusal, problemNote(problemOf(error)));
-  const submit = () => apply(input.value).then(() => dialog.close(), refuse);
+  const submit = () =>
+    input.value === text ? dialog.close() : apply(input.value).then(() => dialog.close(), refuse);
   const dialog = openDialog(title, form("Apply", submit, input, refusal));
   dialog.classList.add("prompt");
   input.select();
@@ -80,11 +93,11 @@ export function renameNode(app, { id, kind, rows }) {
 /**
  * @param {App} app
  * @param {string} name
- * @param {string[]} makers The item that makes the value, unless it is a weight.
+ * @param {Pick<Request, "ids" | "tensor">} origin The item that makes the value, or its tensor.
  */
-export function renameValue(app, name, makers) {
+export function renameValue(app, name, origin) {
   const rename = (/** @type {string} */ text) =>
-    applyEdit(app, { flag: "--rename", ids: makers, parts: [name, text] });
+    applyEdit(app, { flag: "--rename", ...origin, parts: [name, text] });
   prompt("Rename the value", "Name", name, rename);
 }
 
@@ -93,11 +106,10 @@ export function renameValue(app, name, makers) {
  * @param {string} id
  * @param {Attribute} attribute
  */
-export function editAttribute(app, id, { name, type, value }) {
-  const text = type === "string" ? value.replace(/^"|"$/g, "") : type === "tensor" ? "" : value;
+export function editAttribute(app, id, { name, type, text }) {
   const set = (/** @type {string} */ typed) =>
     applyEdit(app, { flag: "--set-attribute", ids: [id], parts: [name, typed] }, {});
-  prompt(`Set ${name} (${type})`, "Value", text, set);
+  prompt(`Set ${name} (${type})`, "Value", text ?? "", set);
 }
 
 /**
@@ -112,7 +124,7 @@ export const removeNode = (app, id) =>
  * @param {string[]} ids
  */
 export function extract(app, ids) {
-  const fresh = { ...NOTHING_PICKED, ...NOTHING_OPENED, dims: {}, body: "graph" };
+  const fresh = { ...NOTHING_PICKED, ...NOTHING_OPENED, body: "graph" };
   return app.attempt(() => applyEdit(app, { flag: "--extract-nodes", ids }, fresh, { home: true }));
 }
 

@@ -34,7 +34,7 @@ export const keyLabel = (keys) =>
 /** @param {KeyboardEvent} event */
 function nameOf({ key, code, ctrlKey, metaKey, altKey, shiftKey }) {
   // With Alt or Shift, and on other layouts, a key gives another character than its label.
-  const labelled = /^Digit/.test(code) && key !== "/" && key !== "=" ? code.slice(5) : key;
+  const labelled = /^Digit/.test(code) && !"/=+-".includes(key) ? code.slice(5) : key;
   const letter = altKey && /^Key/.test(code) ? code.slice(3) : labelled;
   const name = key === " " ? "Space" : letter.length === 1 ? letter.toUpperCase() : letter;
   const isSign = name.length === 1 && !/\w/.test(name);

@@ -68,18 +68,31 @@ function memberForm(app, view, listed) {
 
 /**
  * @param {App} app
+ * @param {View} view
+ */
+function editsForm(app, view) {
+  const { revision } = app.status.documents[view.doc ?? 0];
+  const again = button("Make the edits again", () => app.go({ ...view, revision }));
+  return form("Reload without them", () => app.go({ ...view, edits: [], pick: null }), again);
+}
+
+/**
+ * @param {App} app
  * @param {NonNullable<App["failure"]>} failure
  */
 function failureNotice(app, { problem, view }) {
   const dismiss = iconButton("close", "Dismiss", () => app.dismiss());
+  const afresh = button("Open it without the edits", () => app.go(app.firstView(view.doc)));
   const { message, needs, detail = "" } = problem;
+  const forms = {
+    key: () => keyForm(app, view),
+    member: () => memberForm(app, view, detail),
+    edits: () => editsForm(app, view),
+  };
   // The help for these names a flag, and the page has a form instead.
   const content = needs
-    ? [
-        problemNote({ message }),
-        needs === "key" ? keyForm(app, view) : memberForm(app, view, detail),
-      ]
-    : problemNote(problem);
+    ? [problemNote({ message }), forms[/** @type {keyof forms} */ (needs)]()]
+    : [problemNote(problem), !app.shown && view.edits.length > 0 && afresh];
   return html("div", { class: "notice failure", role: "alert" }, html("div", {}, content), dismiss);
 }
 

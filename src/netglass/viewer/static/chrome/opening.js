@@ -9,7 +9,7 @@ import { toast } from "./dialogs.js";
 /** @import { App } from "../state/app.js" */
 /** @typedef {{path: string, file: File}} Upload */
 
-const FOLLOW_MS = 800;
+const [FOLLOW_MS, RETRY_MS] = [800, 3000];
 const LARGEST_SNIFFED_JSON = 2 ** 26;
 
 /** @param {App} app */
@@ -101,7 +101,11 @@ export async function loadOwnData(app, file) {
  */
 async function open(app, uploads) {
   const [{ file }] = uploads;
-  const mayBeData = app.shown && file.name.endsWith(".json") && file.size < LARGEST_SNIFFED_JSON;
+  const mayBeData =
+    app.shown &&
+    uploads.length === 1 &&
+    file.name.endsWith(".json") &&
+    file.size < LARGEST_SNIFFED_JSON;
   if (mayBeData && isOwnData(await new Response(file).json().catch(() => null))) {
     await loadOwnData(app, file);
   } else if (app.source.isLive) await show(app, await send(app, uploads));
@@ -158,23 +162,38 @@ export function acceptDrops(app) {
 }
 
 /**
- * Show the model anew whenever its file changes, until the server stops.
+ * Show a view anew if its files have changed.
+ * @param {App} app
+ * @param {View} view
+ */
+async function reload(app, view) {
+  if (app.pending || !app.catchUp(view)) return;
+  if (view.edits.length) {
+    const message = `${app.status.documents[view.doc ?? 0].name} has changed since it was edited here`;
+    return app.fail({ message, needs: "edits" }, view);
+  }
+  // The new model may lack the function that was shown.
+  const move = { replace: true };
+  if ((await app.go(view, move)) || (await app.go({ ...view, body: "graph" }, move)))
+    toast("Reloaded");
+}
+
+/**
+ * A server that doesn't answer may be back later, as when a tunnel is.
  * @param {App} app
  */
 export async function follow(app) {
-  for (;;) {
-    await new Promise((resume) => setTimeout(resume, FOLLOW_MS));
+  for (let isThere = true; ;) {
+    await new Promise((resume) => setTimeout(resume, isThere ? FOLLOW_MS : RETRY_MS));
     if (document.hidden) continue;
-    try {
-      await refresh(app);
-    } catch {
-      return app.fail(STOPPED);
-    }
-    const view = app.failure?.view ?? app.view;
-    if (app.pending || !app.isOutdated(view)) continue;
-    // The new model may lack the dimensions that were given sizes.
-    const move = { replace: true };
-    if ((await app.go(view, move)) || (await app.go({ ...view, dims: {} }, move)))
-      toast("Reloaded");
+    const wasThere = isThere;
+    isThere = await refresh(app).then(
+      () => true,
+      () => false,
+    );
+    if (wasThere && !isThere) app.fail(STOPPED);
+    if (isThere && app.failure?.problem === STOPPED) app.dismiss();
+    if (app.failure) await reload(app, app.failure.view);
+    await reload(app, app.view);
   }
 }

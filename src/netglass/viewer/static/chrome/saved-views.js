@@ -30,8 +30,8 @@ export function saveView({ app, stage }, slot) {
  * @param {number} slot
  */
 export function showView({ app }, slot) {
-  const [hash, { doc, other, edits }] = [savedViews(app)[slot], app.view];
-  if (hash) app.go({ ...fromHash(hash), doc, other, edits }, { restore: true });
+  const [hash, { doc, other, edits, revision }] = [savedViews(app)[slot], app.view];
+  if (hash) app.go({ ...fromHash(hash), doc, other, edits, revision }, { restore: true });
   else toast(`Shift+${slot} saves a view here`);
 }
 

@@ -36,7 +36,12 @@ export async function colouringOf(app, sheet) {
   const index = await app.index();
   const around = (/** @type {Iterable<number>} */ leaves) =>
     new Set(index.totals([...leaves].map((leaf) => [leaf, 1])).keys());
-  const traces = ways.map((way) => around(index.reach(selection(view), way)));
+  const traces = ways.map((way) => {
+    const { value } = view.pick ?? {};
+    if (!value) return around(index.reach(selection(view), way));
+    const reached = index.reach(way === "up" ? [value[0]] : index.readers(value), way);
+    return around([...reached, ...index.leaves([value[0]])]);
+  });
   const { tints, legend } = heatOf(app, index, sheet, key);
   for (const { query, color } of data.rules) {
     const tint = `tint-${Math.abs(color) % RULE_COLOURS}`;
@@ -58,14 +63,15 @@ function heatOf({ data }, index, sheet, key) {
   const figures = [...data.nodes].map(([id, held]) => [index.numbers.get(id) ?? 0, held.get(key)]);
   const usable = /** @type {[number, number][]} */ (figures.filter(([, x]) => Number.isFinite(x)));
   const totals = index.totals(usable);
-  const largest = sheet.boxes.reduce((most, { id }) => Math.max(most, totals.get(id) ?? 0), 0);
-  const bounds = Array.from(
-    { length: HEAT_STEPS },
-    (_, at) => largest / HEAT_FACTOR ** at,
-  ).reverse();
+  const shown = sheet.boxes.flatMap(({ id }) => totals.get(id) ?? []).sort((a, b) => a - b);
+  const [least = 0, largest = least] = [shown[0], shown.at(-1)];
+  // Costs span orders of magnitude. Figures with a sign get even steps.
+  const bound = (/** @type {number} */ below) =>
+    least < 0 ? largest - ((largest - least) * below) / HEAT_STEPS : largest / HEAT_FACTOR ** below;
+  const bounds = Array.from({ length: HEAT_STEPS }, (_, below) => bound(below)).reverse();
   for (const { id } of sheet.boxes) {
     const total = totals.get(id);
-    if (total) tints.set(id, `heat-${bounds.findIndex((bound) => total <= bound) + 1}`);
+    if (total !== undefined) tints.set(id, `heat-${bounds.findIndex((each) => total <= each) + 1}`);
   }
   return { tints, legend: { title: key, steps: bounds.map(figure) } };
 }

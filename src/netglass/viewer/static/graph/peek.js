@@ -4,6 +4,7 @@ import { openDialog } from "../chrome/dialogs.js";
 import { locate } from "../state/actions.js";
 import { layoutOf } from "../state/view.js";
 import { Canvas } from "./canvas.js";
+import { ARROWS, panStep } from "./walking.js";
 
 /**
  * @param {import("../state/app.js").App} app
@@ -15,6 +16,10 @@ export async function peek(app, { id, title }) {
   const dialog = openDialog(title, canvas.element);
   dialog.classList.add("peek");
   canvas.show(sheet, () => canvas.home());
+  canvas.element.addEventListener(
+    "keydown",
+    ({ key }) => key in ARROWS && canvas.camera.pan(...panStep(key)),
+  );
   canvas.element.addEventListener("dblclick", (event) => {
     const { box } = canvas.hit(event);
     if (!box) return;

@@ -7,7 +7,7 @@ import { Canvas } from "./canvas.js";
 import { NO_COLOURING, colouringOf, decorOf } from "./decor.js";
 import { legendOf } from "./legend.js";
 import { Minimap } from "./minimap.js";
-import { ARROWS, neighbour } from "./walking.js";
+import { ARROWS, neighbour, panStep } from "./walking.js";
 
 /** @import { App } from "../state/app.js" */
 
@@ -187,8 +187,7 @@ export class Stage {
     const { sheet, camera } = this.canvas;
     if (!sheet || !(event.key in ARROWS) || event.shiftKey || event.metaKey) return;
     event.preventDefault();
-    const [axis, sign] = ARROWS[event.key];
-    if (event.altKey) return camera.pan(axis ? 0 : sign * 120, axis ? sign * 120 : 0);
+    if (event.altKey) return camera.pan(...panStep(event.key));
     const box = neighbour(sheet, this.picked, event.key, camera.region());
     if (!box) return;
     if (event.ctrlKey) togglePicked(this.app, box.id);

@@ -10,6 +10,17 @@ export const ARROWS = {
   ArrowDown: [1, 1],
 };
 
+const PAN_PIXELS = 120;
+
+/**
+ * @param {string} key
+ * @returns {[right: number, down: number]}
+ */
+export function panStep(key) {
+  const [axis, sign] = ARROWS[key];
+  return axis ? [0, sign * PAN_PIXELS] : [sign * PAN_PIXELS, 0];
+}
+
 /**
  * @template T
  * @param {T[]} items

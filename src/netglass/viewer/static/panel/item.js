@@ -96,13 +96,18 @@ export function selectionPanel(context) {
  */
 function describeValue(context, value, role, pill) {
   const [{ app }, { maker, tensor }] = [context, value];
-  const rename = () => renameValue(app, value.value?.[1] ?? value.name, maker ? [maker.id] : []);
+  const rename = () =>
+    renameValue(
+      app,
+      value.value?.[1] ?? value.name,
+      maker ? { ids: [maker.id] } : { tensor: tensor ?? undefined },
+    );
   return [
     heading(value.name, role),
     html(
       "div",
       { class: "actions" },
-      pill && traceButtons(app),
+      maker && traceButtons(app),
       canEdit(app) && button("Rename", rename),
     ),
     ...(pill ? remarks(app, pill) : []),

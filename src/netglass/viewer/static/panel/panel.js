@@ -42,7 +42,7 @@ export function mountPanel(context) {
     if (ticket !== latest) return;
     const back = iconButton("back", "Back", () => history.back());
     const close = iconButton("close", "Show the model's overview", () => app.go(NOTHING_PICKED));
-    const isDeep = pick && pick.item === undefined;
+    const isDeep = pick && pick.item === undefined && history.state?.depth > 0;
     refill(panel, pick && html("nav", { "aria-label": "Panel" }, isDeep && back, close), content);
     if (shownPick !== (shownPick = JSON.stringify(pick))) panel.scrollTop = 0;
     panel.ariaBusy = null;
@@ -50,8 +50,8 @@ export function mountPanel(context) {
   app.watch(() => {
     const { pick, also, trace } = app.view;
     const isOfItem = pick?.item !== undefined;
-    const surroundings = isOfItem ? [app.shown?.sheet, app.report, trace] : [0, 0, 0];
-    return [app.shown?.subject, pick, also.join(), app.data, ...surroundings];
+    const surroundings = isOfItem ? [app.shown?.sheet, app.report] : [0, 0];
+    return [app.shown?.subject, pick, also.join(), trace, app.data, ...surroundings];
   }, render);
   mountDivider(app);
 }

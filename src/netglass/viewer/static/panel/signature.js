@@ -40,9 +40,7 @@ export function portList(context, ports) {
 export function attributeList(context, { id: node, attributes = [] }) {
   const describe = (/** @type {Attribute} */ each) => {
     const { value, graphs = [], tensors = [] } = each;
-    const isShort = each.type === "tensor" || !(tensors.length || value.endsWith("..."));
-    const isTypable =
-      canEdit(context.app) && isShort && /^(int|float|string|tensor$)/.test(each.type);
+    const isTypable = canEdit(context.app) && each.text !== null;
     const enter = (/** @type {Link} */ { id, title }) =>
       button(`Enter ${title}`, () => enterGroup(context.app, id), { class: "link" });
     const facts = [

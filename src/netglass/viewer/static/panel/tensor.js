@@ -33,7 +33,7 @@ export async function tensorPanel(context, id) {
   const tensor = await app.ask("tensor", { tensor: id });
   const save = () => app.attempt(async () => download(await app.ask("npy", { tensor: id })));
   const isNamed = canEdit(app) && tensor.role === "Initializer";
-  const rename = () => renameValue(app, tensor.name, []);
+  const rename = () => renameValue(app, tensor.name, { tensor: id });
   const contents = async () => {
     const statistics = await app.ask("statistics", { tensor: id });
     return [

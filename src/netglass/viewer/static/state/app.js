@@ -37,7 +37,7 @@ export class App {
   #watchers = [];
   /** @type {WeakMap<Index, ModelIndex>} */
   #indexes = new WeakMap();
-  /** @type {Map<string, string>} The revisions last asked for, by the documents' numbers. */
+  /** @type {Map<string, string>} The revisions last noted, by the documents' numbers. */
   #asked = new Map();
 
   /**
@@ -136,12 +136,14 @@ export class App {
   }
 
   /**
-   * Whether a view's files have changed since it was last asked for.
+   * Note the revisions of a view's files, and say whether they have changed since the last note.
    * @param {View} view
    */
-  isOutdated(view) {
-    const asked = this.#asked.get(`${view.doc} ${view.other}`);
-    return asked !== undefined && asked !== subjectOf(view, this.status).revisions.join();
+  catchUp(view) {
+    const key = `${view.doc} ${view.other}`;
+    const asked = this.#asked.get(key);
+    this.#asked.set(key, subjectOf({ ...view, edits: [] }, this.status).revisions.join());
+    return asked !== undefined && asked !== this.#asked.get(key);
   }
 
   /** Stop waiting for a layout. */
@@ -231,7 +233,8 @@ export class App {
     const hash = toHash(this.view);
     if (hash === (location.hash || "#")) return;
     try {
-      history[replace ? "replaceState" : "pushState"](null, "", hash);
+      const depth = (history.state?.depth ?? 0) + (replace ? 0 : 1);
+      history[replace ? "replaceState" : "pushState"]({ depth }, "", hash);
     } catch {
       // A frame without an address of its own has no history.
     }

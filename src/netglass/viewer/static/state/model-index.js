@@ -32,6 +32,17 @@ export class ModelIndex {
   }
 
   /**
+   * The ids of the leaves that read a value.
+   * @param {ValueId} value
+   */
+  readers([maker, name]) {
+    const flows = this.flows.filter(
+      (flow) => flow[0] === this.numbers.get(maker) && flow[2] === name,
+    );
+    return flows.map(([, target]) => this.items[target][0]);
+  }
+
+  /**
    * The leaves that feed some items, or that they feed, at any distance.
    * @param {string[]} ids
    * @param {string} way `up` or `down`.

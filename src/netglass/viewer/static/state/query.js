@@ -5,6 +5,8 @@
 /** @typedef {[key: string, value: string][]} Fields */
 
 const TERM = /(?:([\w.]+)=)?(?:"([^"]*)"?|\/(.+?)\/(?=\s|$)|(\S*))/g;
+const SHAPE_OR_DTYPE = /^(-?\d+(,-?\d+)+|u?int\d+|b?float\d+)$/;
+const PARTLY_MATCHED = ["", "name", "type", "weight"];
 const KEY_ALIASES = new Map(Object.entries({ dtype: "type", shape: "type", id: "name" }));
 
 /** @type {WeakMap<Entry, Fields>} */
@@ -20,24 +22,40 @@ function fieldsOf(entry) {
 }
 
 /**
- * @param {RegExpExecArray} term
+ * A list or a shape as bare items, so that it may be written as the edges show it.
+ * @param {string} text
+ */
+const bare = (text) => text.replace(/×|(?<=\d)x(?=\d)/g, ",").replace(/[\s[\]"]/g, "");
+
+/**
+ * @param {string} text In lower case.
+ * @param {boolean} isWhole
  * @returns {(value: string) => boolean}
  */
-function valueTest([, , exact, pattern, word]) {
-  if (exact !== undefined) return (value) => value === exact.toLowerCase();
-  const text = (word ?? `/${pattern}/`).toLowerCase();
-  // A shape may be written as the edges show it, and a list without its spaces.
-  const sizes = text.replace(/×|(?<=\d)x(?=\d)/g, ",");
-  const holds = (/** @type {string} */ value) =>
-    value.includes(text) || (sizes.includes(",") && value.replaceAll(" ", "").includes(sizes));
-  // `/encoder/layer.0/` is likelier a scope than a pattern.
-  if (pattern === undefined || /^[\w./-]*$/.test(pattern)) return holds;
+function wordTest(text, isWhole) {
+  if (isWhole && text) return (value) => bare(value) === bare(text);
+  if (!SHAPE_OR_DTYPE.test(bare(text))) return (value) => value.includes(text);
+  const token = new RegExp(`(?<![a-z\\d-])${bare(text)}(?!\\d)`);
+  return (value) => token.test(value.replaceAll(", ", ","));
+}
+
+/**
+ * @param {RegExpExecArray} term
+ * @returns {(field: Fields[0]) => boolean}
+ */
+function fieldTest([, key = "", exact, pattern, word]) {
+  const given = key.toLowerCase();
+  const wanted = KEY_ALIASES.get(given) ?? given;
+  let fits = wordTest((word ?? `/${pattern}/`).toLowerCase(), !PARTLY_MATCHED.includes(wanted));
+  if (exact !== undefined) fits = (value) => value === exact.toLowerCase();
   try {
-    const regex = new RegExp(pattern, "i");
-    return (value) => regex.test(value);
+    // `/encoder/layer.0/` is likelier a scope than a pattern.
+    const regex = pattern !== undefined && !/^[\w./-]*$/.test(pattern) && new RegExp(pattern, "i");
+    if (regex) fits = (value) => regex.test(value);
   } catch {
-    return holds;
+    // What is no pattern is looked for as it is.
   }
+  return ([field, value = ""]) => (!wanted || field === wanted || field === given) && fits(value);
 }
 
 /**
@@ -46,23 +64,18 @@ function valueTest([, , exact, pattern, word]) {
  * @param {string} query
  */
 export function search(entries, query) {
-  const terms = [...query.matchAll(TERM)].filter(([text]) => text);
-  const tests = terms.map((term) => {
-    const [given, fits] = [term[1]?.toLowerCase(), valueTest(term)];
-    const wanted = KEY_ALIASES.get(given) ?? given;
-    return (/** @type {Fields[0]} */ [key, value = ""]) =>
-      (!wanted || key === wanted || key === given) && fits(value);
-  });
-  const plain = query.trim().toLowerCase().replaceAll('"', "");
+  const tests = [...query.matchAll(TERM)].filter(([text]) => text).map(fieldTest);
+  const plain = query.trim().toLowerCase();
+  const unquoted = plain.replaceAll('"', "");
   /** @type {Entry[][]} */
   const ranks = [[], [], [], []];
-  for (const entry of entries) {
+  for (const entry of plain ? entries : []) {
     const [name, note] = [entry.name.toLowerCase(), entry.note.toLowerCase()];
-    if (name.includes(plain) || tests.every((test) => fieldsOf(entry).some(test))) {
-      const isExact = terms.some((term) => term[2] !== undefined);
-      if (isExact && !tests.every((test) => fieldsOf(entry).some(test))) continue;
-      ranks[[name === plain, note === plain, name.includes(plain), true].indexOf(true)].push(entry);
-    }
+    // A name may be pasted whole, whatever signs it has.
+    if (name !== plain && !tests.every((test) => fieldsOf(entry).some(test))) continue;
+    ranks[[name === unquoted, note === unquoted, name.includes(unquoted), true].indexOf(true)].push(
+      entry,
+    );
   }
-  return plain ? ranks.flat() : [];
+  return ranks.flat();
 }

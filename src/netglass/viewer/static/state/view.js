@@ -5,6 +5,7 @@ export const DEFAULT_VIEW = {
   doc: null,
   other: null,
   edits: [],
+  revision: 0,
   dims: {},
   body: "graph",
   grouping: "auto",
@@ -83,8 +84,10 @@ export function fromHash(hash) {
  * @param {View} view
  * @param {Status} status
  */
-export function subjectOf({ doc, other, edits, dims, body, grouping, hidden, color }, status) {
+export function subjectOf(view, status) {
+  const { doc, other, edits, dims, body, grouping, hidden, color } = view;
   const revisions = [doc, other].map((each) => status.documents[each ?? -1]?.revision);
+  if (edits.length) revisions[0] = view.revision;
   const costed = color === "macs" || color === "memory";
   return { doc, other, revisions, edits, dims, body, grouping, hidden, costed };
 }

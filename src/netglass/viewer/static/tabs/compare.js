@@ -15,7 +15,16 @@ import { sortableTable } from "./table.js";
  * @param {number | null} doc
  * @param {number | null} other
  */
-const compare = (app, doc, other) => app.go({ ...app.firstView(doc), other, tab: "compare" });
+function compare(app, doc, other) {
+  const { edits, revision, dims } = app.view;
+  const kept = doc === app.view.doc ? { edits, revision, dims } : { dims };
+  return app.go({
+    ...app.firstView(doc),
+    ...kept,
+    other,
+    tab: other === null ? "graph" : "compare",
+  });
+}
 
 /** @param {App} app */
 function invitation(app) {
@@ -84,7 +93,7 @@ export async function compareTab(context) {
     );
   const tools = [
     button("Swap", () => compare(app, other, doc)),
-    button("Stop comparing", () => app.go(app.firstView(doc))),
+    button("Stop comparing", () => compare(app, doc, null)),
   ];
   return [
     html("div", { class: "toolbar" }, html("h2", {}, headline), app.source.isLive && tools),
