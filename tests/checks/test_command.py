@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 
+import onnx
 import pytest
 import yaml
 
@@ -10,6 +11,7 @@ import netglass as ng
 from netglass.checks.rules import all_rules
 from tests.support.checking import parse
 from tests.support.command import run, run_json, run_python
+from tests.support.models import session
 from tests.support.paths import ROOT, shared_entries
 from tools import generate_rules
 
@@ -154,3 +156,38 @@ def test_the_rules_page_is_current_and_the_command_lists_the_same():
     assert [line.split()[0] for line in run("check", "--rules").stdout.splitlines()] == list(
         all_rules()
     )
+
+
+def test_each_member_of_a_pack_is_checked_however_it_comes(tmp_path):
+    plain, secret, pack = (tmp_path / f"{name}.espdl" for name in ("b", "a", "pack"))
+    ng.save(model := ng.load(ROOT / "tests/espdl/vectors/pad_s3_s8.espdl"), plain)
+    ng.save(model, secret, encrypt="0f" * 16)
+    ng.pack([plain, secret], pack)
+
+    keyless = run_json("check", pack, status=1)["files"]
+    piped = json.loads(
+        run("check", "-", "--json", "--key", "0f" * 16, input=pack.read_bytes()).stdout
+    )
+
+    verdicts = [(each["member"], each["verdict"] == "error") for each in keyless]
+    assert verdicts == [("a.espdl", True), ("b.espdl", False)]
+    assert [each["member"] for each in piped["files"]] == ["a.espdl", "b.espdl"]
+
+
+def test_a_size_is_given_to_the_models_that_have_it(tmp_path):
+    for name in ("n", "m"):
+        onnx.save(
+            parse(f"g (float[{name}] x) => (float[{name}] y) {{ y = Neg (x) }}"),
+            tmp_path / f"{name}.onnx",
+        )
+
+    assert len(run_json("check", "n.onnx", "m.onnx", "--dim", "n=2")["files"]) == 2
+    assert "m.onnx" in run("check", tmp_path / "m.onnx", "--dim", "n=2").stderr
+
+
+def test_of_two_imports_the_last_decides_the_shapes():
+    text = "g (float[4] x) => (float[2] y, float[2] z) { y, z = Split (x) }"
+    model = parse(text, opset=18, imports='"" : 13')
+    session(model.SerializeToString())
+
+    assert ng.check(ng.load(model)).verdict != "error"

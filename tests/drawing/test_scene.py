@@ -8,6 +8,7 @@ import pytest
 from onnx import helper
 
 import netglass as ng
+from netglass.drawing.cards import edge_label
 from tests.support.geometry import assert_sound
 from tests.support.models import onnx_bytes, value
 
@@ -183,3 +184,12 @@ def test_a_function_call_is_a_group_even_if_it_calls_itself(body):
     assert_sound(layout)
     assert body in labels(layout["nodes"])
     assert {group["kind"] for group in layout["groups"]} == {"function"}
+
+
+def test_a_sum_is_bracketed_in_an_edges_label():
+    labels = map(edge_label, ("float32[n,a+b,max(c-1,2)]", "float32[a+b]"))
+
+    assert [each.split("\N{MULTIPLICATION SIGN}") for each in labels] == [
+        ["n", "(a+b)", "max(c-1,2)"],
+        ["a+b"],
+    ]

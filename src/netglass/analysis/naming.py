@@ -9,6 +9,8 @@ from collections.abc import Sequence
 
 from netglass.analysis.prepared import weight_nodes
 from netglass.model.graph import Body, Node
+from netglass.model.model import Model
+from netglass.model.walk import bodies
 
 DEEPEST_SCOPE = 16
 
@@ -16,13 +18,17 @@ _MODULES = "pkg.torch.onnx.name_scopes"
 _NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # On the nodes that PyTorch's passes add.
 
 
-def node_ids(body: Body, path: str = "graph") -> list[str]:
-    """Each node's name if that is unique, and else its path."""
-    uses = Counter(node.name for node in body.nodes)
-    return [
-        node.name if node.name and uses[node.name] == 1 else f"{path}.node[{position}]"
-        for position, node in enumerate(body.nodes)
-    ]
+def node_name_uses(model: Model) -> Counter[str]:
+    return Counter(node.name for body in bodies(model) for node in body.nodes)
+
+
+def node_id(node: Node, path: str, uses: Counter[str]) -> str:
+    """Its name if no other node has it, and else its path."""
+    return node.name if node.name and uses[node.name] == 1 else path
+
+
+def node_ids(body: Body, path: str, uses: Counter[str]) -> list[str]:
+    return [node_id(node, f"{path}.node[{at}]", uses) for at, node in enumerate(body.nodes)]
 
 
 def scope_of(node: Node) -> tuple[str, ...]:

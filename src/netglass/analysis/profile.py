@@ -11,7 +11,7 @@ from netglass.analysis.infer.facts import SEQUENCE, TENSOR, Fact
 from netglass.analysis.infer.inference import Inference, infer
 from netglass.analysis.infer.sizes import Expr, Size, total
 from netglass.analysis.macs import node_macs
-from netglass.analysis.naming import DEEPEST_SCOPE, node_ids, scopes_in
+from netglass.analysis.naming import DEEPEST_SCOPE, node_ids, node_name_uses, scopes_in
 from netglass.analysis.prepared import weight_nodes
 from netglass.analysis.summary import describe_value, parameter_count
 from netglass.formats.collector import collector_paused
@@ -113,9 +113,9 @@ def _profile(model: Model, inference: Inference) -> Profile:
         name: activation_bytes(fact) for name, fact in frame.facts.items() if name not in constant
     }
     macs = [node_macs(frame, position) for position in range(len(graph.nodes))]
-    nodes = []
+    nodes, ids = [], node_ids(graph, "graph", node_name_uses(model))
     for node, name, scope, reads, count in zip(
-        graph.nodes, node_ids(graph), scopes_in(graph), index.reads, macs, strict=True
+        graph.nodes, ids, scopes_in(graph), index.reads, macs, strict=True
     ):
         outputs, weights = list(filter(None, node.outputs)), _claim(node, reads, unclaimed)
         cost = Cost(

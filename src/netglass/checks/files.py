@@ -5,15 +5,19 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from netglass.analysis.infer.inference import sizes_for
 from netglass.checks.findings import Finding, Report, Severity
 from netglass.checks.rules.files import UNREADABLE
+from netglass.checks.runner import check
 from netglass.errors import NetglassError, NetglassWarning, UsageError
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.inputs import Input
 from netglass.formats.loading import load
 from netglass.model.model import Model
+from netglass.text import quoted
 
 # In a folder, these two endings are more often Caffe's or TensorFlow's.
 _SEARCHED_SUFFIXES = tuple(set(MODEL_SUFFIXES) - {".pbtxt", ".prototxt"})
@@ -55,48 +59,80 @@ def model_paths(path: str) -> list[str]:
 def check_file(
     source: Input,
     path: str,
-    check: Callable[[Model], Report],
+    judge: Callable[[Model], Report],
     *,
     member: str | None,
     key: str | None,
     data_dir: str | None,
 ) -> Iterator[Checked]:
     """What can't be read becomes a finding, so that the other files are still checked."""
-    members = [member]
-    for member in members:
+    pending = [member]
+    while pending:
+        wanted = pending.pop(0)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", NetglassWarning)  # The rules say it better.
-                model = load(source, member=member, key=key, data_dir=data_dir)
+                model = load(source, member=wanted, key=key, data_dir=data_dir)
         except NetglassError as error:
-            yield Checked(path, _unreadable(error), member or "")
+            wanted, *others = (wanted is None and _members_in(source)) or [wanted]
+            pending += others
+            yield Checked(path, _unreadable(error), wanted or "")
             continue
         with model:
-            chosen, others = _pack_members(model)
-            if member is None and isinstance(source, str):
-                members += others
+            chosen, pack = _pack_of(model)
+            if wanted is None and pack:
+                source = source if isinstance(source, str) else pack  # A stream has been read.
+                pending += _members_in(pack)[1:]
             try:
-                report = check(model)
-            except UsageError:
+                report = judge(model)
+            except UsageError as error:
+                error.file = path
                 raise
             except NetglassError as error:
                 report = _unreadable(error)
         yield Checked(path, report, chosen, len(model.graph.nodes) if model.graph else 0)
 
 
-def _pack_members(model: Model) -> tuple[str, list[str]]:
-    """The member that the model is, and the others of its pack."""
+class SharedSizes:
+    """Sizes for several models. Each takes those that it has a use for."""
+
+    def __init__(self, dims: dict[str, int], shapes: dict[str, list[int]]) -> None:
+        self._sizes = dims, shapes
+        self._unused = [*dims, *shapes]
+
+    def check(self, model: Model, **asked: Any) -> Report:
+        dims, shapes = sizes_for(model, *self._sizes)
+        self._unused = [name for name in self._unused if name not in dims | shapes]
+        return check(model, **asked | {"dims": dims, "shapes": shapes})
+
+    def confirm_all_used(self) -> None:
+        if self._unused:
+            message = f"no model has a dimension or an input named {quoted(self._unused[0])}"
+            raise UsageError(message, help="`netglass info` lists a model's inputs")
+
+
+def _pack_of(model: Model) -> tuple[str, bytes]:
+    """The member that the model is, and its pack."""
     if model.format != "espdl":
-        return "", []
-    from netglass.formats.espdl.containers import read_pack
+        return "", b""
     from netglass.formats.espdl.files import container_of
 
     container = container_of(model)
-    if container is None or not container.pack:
-        return "", []
-    return container.member, [
-        n for n in read_pack(container.pack, "").members if n != container.member
-    ]
+    return (container.member, container.pack) if container and container.pack else ("", b"")
+
+
+def _members_in(source: Input) -> list[str | None]:
+    """Empty unless it is a pack whose list can be read."""
+    from netglass.formats.espdl.containers import read_pack
+    from netglass.formats.espdl.files import is_pack
+
+    with suppress(OSError, NetglassError):
+        if isinstance(source, str) and os.path.isfile(source):
+            with open(source, "rb") as file:
+                source = file.read() if is_pack(file.peek(4)) else b""
+        if isinstance(source, bytes) and is_pack(source):
+            return list(read_pack(source, "").members)
+    return []
 
 
 def _unreadable(error: NetglassError) -> Report:

@@ -32,7 +32,7 @@ class Finding:
     where: str
     fix: str
     node: str = ""
-    """The id of the node at fault: its name if that is unique in its graph, else its path."""
+    """The id of the node at fault: its name if that is unique, else its path."""
     value: str = ""
     """The name of the input, output, weight or other value at fault."""
     fixable: bool = False
@@ -58,6 +58,13 @@ class Fold(NamedTuple):
 
     finding: Finding
     repeats: list[Finding]
+
+    @property
+    def more(self) -> str:
+        return f"and {len(self.repeats):,} more of this kind" if self.repeats else ""
+
+    def __str__(self) -> str:
+        return "\n  ".join(filter(None, (str(self.finding), self.more)))
 
     def to_dict(self) -> dict[str, Any]:
         keys = "code", "severity", "message", "where", "fix", "node", "value", "fixable"
@@ -106,8 +113,4 @@ class Report:
         return iter(self.findings)
 
     def __str__(self) -> str:
-        blocks = (
-            f"{finding}\n  and {len(repeats):,} more of this kind" if repeats else str(finding)
-            for finding, repeats in self.folded()
-        )
-        return "\n\n".join(blocks) or "ok"
+        return "\n\n".join(map(str, self.folded())) or "ok"

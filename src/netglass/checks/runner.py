@@ -31,7 +31,7 @@ def check(
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Report:
-    """Find all that is wrong with a model, in one pass. Only `weights=True` reads the weights.
+    """Find all that is wrong with a model, in one pass. Only `weights=True` scans the weights.
 
     `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, or a chip. `select` and
     `ignore` take the codes of rules. `dims` and `shapes` give sizes, as for `infer`.

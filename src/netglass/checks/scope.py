@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.facts import UNKNOWN, Fact
-from netglass.analysis.infer.rules.espdl import ESPDL_OPSET
 from netglass.analysis.naming import node_ids
 from netglass.checks.places import Mark, Place, excerpt
 from netglass.errors import LimitError
 from netglass.limits import MAX_NESTING
 from netglass.model.attribute import AttributeType
-from netglass.model.graph import Body, Function, Graph, Opset, canonical_domain
+from netglass.model.graph import Body, Function, Graph
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.model.walk import subgraphs
+from netglass.ops.versions import ESPDL_OPSET, last_imports
 from netglass.text import printable, quoted
 
 if TYPE_CHECKING:
@@ -179,7 +179,7 @@ class Scope:
 
     @cached_property
     def _node_ids(self) -> list[str]:
-        return node_ids(self.body, self.path)
+        return node_ids(self.body, self.path, self.subject.name_uses)
 
     def node_label(self, position: int) -> str:
         node = self.body.nodes[position]
@@ -195,11 +195,6 @@ class Scope:
                 scope = Scope(self.subject, graph, path, frames, self, position)
                 self.nested.setdefault(position, []).append(scope)
                 yield from scope.with_nested()
-
-
-def last_imports(opsets: list[Opset]) -> dict[str, int]:
-    """The version of each domain. Of duplicate imports, onnxruntime takes the last."""
-    return {canonical_domain(opset.domain): opset.version for opset in opsets}
 
 
 def function_name(function: Function) -> str:

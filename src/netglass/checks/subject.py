@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Flag, auto
 from functools import cached_property
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.inference import infer_vetted
+from netglass.analysis.naming import node_name_uses
 from netglass.checks.operands import vet
 from netglass.checks.scope import Scope, Stored
 from netglass.checks.targets import Target, title_of
@@ -59,6 +61,10 @@ class Subject:
         except LimitError as error:
             self.why_not_inferred = error.message
         self.scopes = list(self._scopes())
+
+    @cached_property
+    def name_uses(self) -> Counter[str]:
+        return node_name_uses(self.model)
 
     @cached_property
     def chips(self) -> tuple[Chip, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from netglass.checks.files import Checked, check_file, model_paths
+from netglass.checks.files import Checked, SharedSizes, check_file, model_paths
 from netglass.checks.rules import all_rules
 from netglass.checks.runner import check, known_codes
 from netglass.checks.targets import target_named
@@ -71,14 +71,19 @@ def command(
 
     form = "json" if as_json else form
     results: list[Checked] = []
-    for path in dict.fromkeys(found for each in paths for found in model_paths(each)):
-        for checked in check_file(options.source(path), path, partial(check, **asked), **given):
+    files = dict.fromkeys(found for each in paths for found in model_paths(each))
+    sizes = SharedSizes(asked["dims"], asked["shapes"])
+    judge = partial(sizes.check if len(files) > 1 else check, **asked)
+    for path in files:
+        for checked in check_file(options.source(path), path, judge, **given):
             if form != "json":
                 lines = (as_text if form == "text" else as_annotations)(checked, unfold=unfold)
                 is_apart = results and (results[-1].report.findings or checked.report.findings)
                 show([""] * bool(is_apart and form == "text") + lines)
             results.append(checked)
 
+    if len(files) > 1:
+        sizes.confirm_all_used()
     verdicts = [each.report.verdict for each in results]
     if form == "json":
         show_json({"files": [each.to_dict(unfold=unfold) for each in results]})

@@ -87,9 +87,8 @@ def command(
         return
     rows = table(map(_row, edited.outputs), "<<", labels=True)
     show([*(edited.changes or ["nothing to change"]), *section("Before and after", rows)])
-    for finding, repeats in Report(edited.findings).folded():
-        more = f"\n  and {len(repeats):,} more of this kind" if repeats else ""
-        report(*f"{finding}{more}".split(": ", 1))
+    for fold in Report(edited.findings).folded():
+        report(*str(fold).split(": ", 1))
     show_written(written)
 
 

@@ -60,10 +60,9 @@ def as_annotations(checked: Checked, *, unfold: bool) -> list[str]:
 
 
 def _annotation(checked: Checked, fold: Fold) -> str:
-    finding, repeats = fold
+    finding = fold.finding
     place = ": ".join(filter(None, (checked.member, finding.where)))
-    lines = [finding.message, place and f"at {place}", f"help: {finding.fix}"]
-    lines += [f"and {len(repeats):,} more of this kind"] * bool(repeats)
+    lines = [finding.message, place and f"at {place}", f"help: {finding.fix}", fold.more]
     message = "%0A".join(_escaped(line) for line in lines if line)
     file = _escaped(checked.path.removeprefix("./")).replace(":", "%3A").replace(",", "%2C")
     return f"::{_GITHUB_LEVELS[finding.severity]} file={file},title={finding.code}::{message}"

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from netglass.analysis.naming import node_id, node_name_uses
 from netglass.compare.changes import ADDED, CHANGED, REMOVED
 from netglass.compare.comparison import Diff, diff
 from netglass.compare.marks import ChangeLines, Mark, port_marks
 from netglass.compare.pairing import BodyPair, aligned_inputs, inputs_of, outputs_of
-from netglass.compare.sides import Side, Weight, node_name_uses, subgraph_key
+from netglass.compare.sides import Side, Weight, subgraph_key
 from netglass.errors import UsageError
 from netglass.formats.collector import collector_paused
 from netglass.model.attribute import Attribute
@@ -222,7 +223,7 @@ class _Merger:
             for position, node in enumerate(body.nodes):
                 place = f"{path}.node[{position}]"
                 if mark := self._marks.get(id(node)):
-                    yield node.name if node.name and uses[node.name] == 1 else place, mark
+                    yield node_id(node, place, uses), mark
                 for step, _, graph in subgraphs(node):
                     yield from within(graph, f"{place}.{step}")
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 
 from netglass.analysis.display import is_default
+from netglass.analysis.naming import node_id, node_name_uses
 from netglass.analysis.weights import constant_value
 from netglass.compare.contents import Contents
 from netglass.compare.quantized import CONVERSIONS
@@ -15,10 +15,11 @@ from netglass.model.graph import Body, Graph, Node, canonical_domain, opset_vers
 from netglass.model.index import GraphIndex
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor
-from netglass.model.walk import GRAPH_TYPES, bodies, subgraphs
+from netglass.model.walk import GRAPH_TYPES, subgraphs
 from netglass.ops.schemas import Schema, find_schema
+from netglass.ops.versions import ESPDL_OPSET
 
-_ESPDL_OPSETS = {"": 18}  # Its files import none.
+_ESPDL_OPSETS = {"": ESPDL_OPSET}
 _MOST_CONVERSIONS = 4
 _FEWEST_TELLING_VALUES = 4
 
@@ -153,8 +154,7 @@ class Side:
         return f"{self.path}.node[{position}]"
 
     def id_of(self, position: int) -> str:
-        name = self.nodes[position].name
-        return name if name and self.owner.name_uses[name] == 1 else self.path_of(position)
+        return node_id(self.nodes[position], self.path_of(position), self.owner.name_uses)
 
     def source(self, name: str) -> str:
         """Where a value comes from, in words."""
@@ -186,10 +186,6 @@ class Sides:
     def weights(self) -> list[Weight]:
         sides = (side for root in (self.main, *self.functions) for side in root.with_nested())
         return [weight for side in sides for weight in side.all_weights]
-
-
-def node_name_uses(model: Model) -> Counter[str]:
-    return Counter(node.name for body in bodies(model) for node in body.nodes)
 
 
 def subgraph_key(attribute_name: str, step: str) -> str:

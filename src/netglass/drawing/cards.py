@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
@@ -63,10 +64,17 @@ def edge_label(type_text: str) -> str:
     dtype, bracket, dims = type_text.partition("[")
     if not bracket or "<" in dtype:
         return shortened(type_text, LONGEST_LABEL)
-    sizes, depth = "", 0
+    parts, depth = [""], 0
     for char in dims[:-1]:
         depth += (char == "(") - (char == ")")
-        sizes += "\N{MULTIPLICATION SIGN}" if char == "," and not depth else char
+        if char == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += char
+    is_bare_sum = re.compile(r"[^()]+[-+]|.*[-+][^()]+$").match
+    sizes = "\N{MULTIPLICATION SIGN}".join(
+        f"({x})" if parts[1:] and is_bare_sum(x) else x for x in parts
+    )
     words = [dtype] * (dtype not in ("float32", "undefined")) + [sizes or "scalar"]
     return shortened(" ".join(words), LONGEST_LABEL)
 

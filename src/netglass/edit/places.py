@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -132,7 +133,8 @@ class NodeFinder:
                 self._paths_by_name.setdefault(node.name, []).append(path)
         self._paths_by_name.pop("", None)
         main = everywhere[0]
-        pairs = zip(node_ids(main.body), main.body.nodes, strict=True)
+        uses = Counter(node.name for node in main.body.nodes)
+        pairs = zip(node_ids(main.body, main.path, uses), main.body.nodes, strict=True)
         self._by_id = {node_id: (main, node) for node_id, node in pairs}
 
     @property

@@ -12,15 +12,13 @@ from netglass.checks.findings import Finding, Severity
 from netglass.compare.distance import Tolerance
 from netglass.compare.outputs import USUAL_TOLERANCE, ValueComparison, compare_values
 from netglass.edit.batch.rows import Batching
-from netglass.edit.copying import copied
 from netglass.edit.declarations import Inferred
 from netglass.edit.dims import dims_of, replace_symbol, with_dim
 from netglass.edit.draft import Draft
 from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.places import defined_names
 from netglass.errors import RunError
-from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Node, ValueInfo
+from netglass.model.graph import ValueInfo
 from netglass.model.index import output_names
 from netglass.model.model import Model
 from netglass.model.types import Dim
@@ -28,12 +26,12 @@ from netglass.model.walk import bodies
 from netglass.run.feeds import make_feeds
 from netglass.run.lower import lower
 from netglass.run.runtime import run_model
+from netglass.run.seeds import is_random, seeded
 from netglass.text import quoted
 
 _BATCHES_WHEN_FREE = 3
 _MOST_BATCHES = 8
 """A larger batch repeats the rows of these."""
-_RANDOM = ("Random", "Bernoulli", "Multinomial")
 
 
 class _NotComparableError(Exception):
@@ -89,7 +87,7 @@ class Verifier:
         inputs, known = draft.graph.required_inputs, defined_names(probe.graph)
         if any(draft.former_name(value.name) not in known for value in inputs):
             raise _NotComparableError("its inputs were inside a subgraph of the original")
-        if draft.batching and _random_nodes(draft.model):
+        if draft.batching and _draws_numbers(draft.model):
             raise _NotComparableError("its random numbers depend on the batch size")
         dims, shapes = self._size_inputs()
         if self._batching.shares_scale and self._batch_size < self._batching.former_size:
@@ -147,11 +145,7 @@ class Verifier:
         """As written and with fixed seeds, so that equal nodes give equal numbers."""
         if model.format == "espdl":  # Any chip will do, if it is the same for both.
             model = lower(model, target=chips_by_weights(self._probe.graph).chips[0].name)
-        model = copied(model)
-        for node in _random_nodes(model):
-            if node.attribute("seed") is None:
-                node.attributes.append(Attribute("seed", AttributeType.FLOAT, 1.0))
-        return run_model(model, feeds, optimize=False)
+        return run_model(seeded(model), feeds, optimize=False)
 
     def _joined(self, name: str, values: list[Any]) -> Any:
         """One value from those of several runs, with as many rows as the new batch has."""
@@ -168,8 +162,10 @@ class Verifier:
         return chosen.reshape(*before, rows.outer * self._batch_size * inner, *after)
 
 
-def _random_nodes(model: Model) -> list[Node]:
-    return [node for body in bodies(model) for node in body.nodes if node.op.startswith(_RANDOM)]
+def _draws_numbers(model: Model) -> bool:
+    """A Dropout is left out: exporters give it a constant that switches it off."""
+    nodes = (node for body in bodies(model) for node in body.nodes)
+    return any(is_random(node) and node.op != "Dropout" for node in nodes)
 
 
 def _batch_tolerance(expected: Any) -> Tolerance:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.model.dtypes import DType
-from netglass.model.graph import Function, Graph, canonical_domain
+from netglass.model.graph import Function, Graph, Opset, canonical_domain
 from netglass.model.model import Model
 from netglass.model.types import (
     MapType,
@@ -19,6 +19,8 @@ from netglass.model.walk import Visit, walk
 from netglass.ops.schemas import read_data
 
 DEFAULT_OPSET = 17
+ESPDL_OPSET = 18
+"""ESP-DL's files import none."""
 ML_DOMAIN = "ai.onnx.ml"
 
 FIRST_IR_WITH_DEFAULTS = 4
@@ -93,3 +95,8 @@ def _need_of_type(declared: Type | None) -> int:
         case MapType():
             return _need_of_type(declared.value)
     return 0
+
+
+def last_imports(opsets: list[Opset]) -> dict[str, int]:
+    """The version of each domain. Of duplicate imports, onnxruntime takes the last."""
+    return {canonical_domain(opset.domain): opset.version for opset in opsets}

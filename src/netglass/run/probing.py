@@ -4,23 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from netglass.analysis.infer.inference import infer
 from netglass.errors import RunError, warn
-from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Function, Graph, Node, Opset, ValueInfo
+from netglass.model.graph import Graph, Node, Opset, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import TensorType
-from netglass.model.walk import GRAPH_TYPES
 from netglass.run.runtime import run_model
+from netglass.run.seeds import seeded
 
-_Body = TypeVar("_Body", Graph, Function)
-
-_RANDOM = {
-    *("RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"),
-    *("Bernoulli", "Multinomial"),
-}
 _PASS_ON_WEIGHTS = {"Constant", "Cast", "DequantizeLinear"}
 _MOST_ELEMENTS_HELD = 1 << 27
 
@@ -29,7 +22,7 @@ class Probe:
     """One run of a model. Inner values too large to hold at once are had by running it again."""
 
     def __init__(self, model: Model, inputs: Mapping[str, Any]) -> None:
-        self._model = _seeded(model)
+        self._model = seeded(model)
         self._graph = self._model.graph or Graph()
         self._inputs = inputs
         outputs = [value.name for value in self._graph.outputs]
@@ -89,28 +82,3 @@ def _inner_tensors(model: Model) -> Iterator[str]:
             is_plain = isinstance(found, TensorType) and not found.dtype.ml_dtypes_name
             if is_plain and name not in fixed and name not in outputs:
                 yield name
-
-
-def _seeded(model: Model) -> Model:
-    """A copy in which each random operator has a seed. It shares the weights."""
-    graph = model.graph and _seeded_body(model.graph)
-    return replace(model, graph=graph, functions=[_seeded_body(f) for f in model.functions])
-
-
-def _seeded_body(body: _Body) -> _Body:
-    return replace(body, nodes=list(map(_seeded_node, body.nodes)))
-
-
-def _seeded_node(node: Node) -> Node:
-    if node.op_type in _RANDOM and not node.attribute("seed"):
-        seed = Attribute("seed", AttributeType.FLOAT, 1.0)
-        return replace(node, attributes=[*node.attributes, seed])
-    if not any(attribute.type in GRAPH_TYPES for attribute in node.attributes):
-        return node
-    return replace(node, attributes=list(map(_seeded_attribute, node.attributes)))
-
-
-def _seeded_attribute(attribute: Attribute) -> Attribute:
-    if attribute.type is not AttributeType.GRAPH or attribute.stored is None:
-        return attribute
-    return Attribute(attribute.name, attribute.type, _seeded_body(attribute.stored))

@@ -18,7 +18,7 @@ from netglass.analysis.infer.call import (
 )
 from netglass.analysis.infer.dtypes import output_dtype
 from netglass.analysis.infer.facts import TENSOR, UNKNOWN, Fact, from_tensor, from_type, show_shape
-from netglass.analysis.infer.rules.espdl import ESPDL_OPSET, ESPDL_RULES
+from netglass.analysis.infer.rules.espdl import ESPDL_RULES
 from netglass.analysis.infer.sizes import Expr, Size, symbol
 from netglass.errors import LimitError
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING, MAX_RANK
@@ -30,7 +30,7 @@ from netglass.model.types import Dim, TensorType, Type, known_dim
 from netglass.model.walk import bodies
 from netglass.ops.runtime import runtime_schema
 from netglass.ops.schemas import Schema
-from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
+from netglass.ops.versions import ESPDL_OPSET, FIRST_IR_WITH_DEFAULTS, last_imports
 
 # A rule trusts its node to have the attributes and ranks of its operator. One that doesn't is for
 # `check` to report; here its outputs are merely unknown.
@@ -161,7 +161,9 @@ class Frame:
     def _imports(self) -> dict[str, int]:
         model = self.engine.model
         own = opset_versions(self.body.opsets) if isinstance(self.body, Function) else {}
-        return {"": ESPDL_OPSET} if model.format == "espdl" else model.opset_versions | own
+        # A check is of what onnxruntime will do, and all else follows the specification.
+        imports = last_imports(model.opsets) if self.engine.vet else model.opset_versions
+        return {"": ESPDL_OPSET} if model.format == "espdl" else imports | own
 
     def fact(self, name: str) -> Fact:
         found = self.facts.get(name)

@@ -89,6 +89,19 @@ def infer_vetted(
     return Inference(frame)
 
 
+def sizes_for(
+    model: Model, dims: Mapping[str, int], shapes: Mapping[str, Sequence[int]]
+) -> tuple[dict[str, int], dict[str, Sequence[int]]]:
+    """Of sizes that are meant for several models, those that this one has a use for."""
+    inputs, engine = (model.graph or Graph()).inputs, Engine(Model(), trust_declared_shapes=False)
+    for value in inputs:
+        _input_fact(engine, value, {})
+    return (
+        {name: size for name, size in dims.items() if name in engine.symbols},
+        {value.name: shapes[value.name] for value in inputs if value.name in shapes},
+    )
+
+
 def _input_fact(engine: Engine, value: ValueInfo, sizes: Mapping[str, int]) -> Fact:
     def size_of(dim: Dim, axis: int) -> Size:
         if isinstance(dim := known_dim(dim), int):

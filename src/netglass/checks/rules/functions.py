@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, model_rule, node_rule
-from netglass.checks.scope import function_name, last_imports
+from netglass.checks.scope import function_name
 from netglass.checks.subject import Subject
 from netglass.checks.uses import Use
 from netglass.model.graph import Body, Function
 from netglass.ops.runtime import runtime_schema
+from netglass.ops.versions import last_imports
 from netglass.text import listing, plural, quoted, suggestion
 
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from netglass.checks.findings import Severity
 from netglass.checks.places import Place
 from netglass.checks.registry import Problem, model_rule, rule
-from netglass.checks.scope import Scope, last_imports
+from netglass.checks.scope import Scope
 from netglass.checks.subject import Subject, When
 from netglass.model.graph import Function, canonical_domain
 from netglass.ops.runtime import Release, releases
-from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS, lowest_ir_version
+from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS, last_imports, lowest_ir_version
 from netglass.text import listing, quoted
 
 _IR_VERSION = Place("ir_version")

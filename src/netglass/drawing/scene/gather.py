@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import ChainMap, Counter
+from collections import ChainMap
 from typing import TYPE_CHECKING
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.facts import UNKNOWN, Fact
 from netglass.analysis.infer.values import small_shape
 from netglass.analysis.macs import node_macs
-from netglass.analysis.naming import scopes_of
+from netglass.analysis.naming import DEEPEST_SCOPE, node_id, node_name_uses, scopes_of
 from netglass.analysis.prepared import weight_nodes
 from netglass.analysis.profile import activation_bytes, known_sum
 from netglass.analysis.summary import parameter_count
@@ -20,13 +20,13 @@ from netglass.drawing.scene.sites import Place, Site, Weight
 from netglass.model.graph import Function, Graph, Node, canonical_domain, opset_versions
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
-from netglass.model.walk import bodies, subgraphs
+from netglass.model.walk import subgraphs
 from netglass.ops.categories import category_of
 
 if TYPE_CHECKING:
     from netglass.compare.merging import Merged
 
-_DEEPEST_SCOPE, _DEEPEST_CALL = 12, 8
+_DEEPEST_CALL = 8
 _MOST_INLINED_NODES = 200_000
 
 
@@ -53,7 +53,7 @@ class _Gatherer:
         self.functions = frame.engine.functions if open_functions else {}
         self.merged = merged
         self.with_macs = with_macs
-        self.name_uses = Counter(node.name for body in bodies(model) for node in body.nodes)
+        self.name_uses = node_name_uses(model)
         self.leaves: list[Item] = []
         self.pending: list[tuple[Place, str, Item]] = []
         """Reads, which are resolved last, since nodes may be out of order."""
@@ -119,7 +119,7 @@ class _Gatherer:
         kept = [at for at in range(len(body.nodes)) if not _folds(place, index, at, outputs)]
         prepared = set(weight_nodes(body))
         for position, scope in zip(kept, scopes_of([body.nodes[at] for at in kept]), strict=True):
-            steps = scope[:_DEEPEST_SCOPE]
+            steps = scope[:DEEPEST_SCOPE]
             shared = _shared_steps(place.path, steps)
             path = (*place.path, *[Step(items.SCOPE, step) for step in steps[shared:]])
             if not self._inline(site := Site(place, position), path):
@@ -127,8 +127,9 @@ class _Gatherer:
 
     def _add_operator(self, site: Site, path: tuple[Step, ...], *, gives_weight: bool) -> None:
         place, node = site.place, site.node
-        is_named = node.name and self.name_uses[node.name] == 1 and node.name not in self.ids
-        item = self._add(node.name if is_named else site.where, items.OPERATOR, node.op_type, path)
+        # A function's node is drawn once for each call, and only the first can have its name.
+        wanted = site.where if node.name in self.ids else node_id(node, site.where, self.name_uses)
+        item = self._add(wanted, items.OPERATOR, node.op_type, path)
         item.category, item.operators, item.site = category_of(node.domain, node.op_type), 1, site
         parameters = self._read_inputs(site, item)
         if self.merged and (mark := self.merged.mark_of(node, site.address)):

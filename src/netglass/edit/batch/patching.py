@@ -15,8 +15,7 @@ from netglass.model.graph import Graph, Node, ValueInfo
 from netglass.model.index import output_names
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
-
-_FIRST_IR_WITH_PLAIN_WEIGHTS = 4
+from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
 
 
 class Patcher:
@@ -120,7 +119,7 @@ class Patcher:
         if key not in self._shared:
             self._shared[key] = name = self._names.fresh(base or "batch.sizes")
             tensor = Tensor.from_numpy(list(values), name, dtype=dtype)
-            is_plain = self._model.ir_version >= _FIRST_IR_WITH_PLAIN_WEIGHTS
+            is_plain = self._model.ir_version >= FIRST_IR_WITH_DEFAULTS
             if isinstance(body, Graph) and (is_plain or body is self._model.graph):
                 body.initializers.append(tensor)
                 body.inputs += [] if is_plain else [ValueInfo(name, tensor.type)]

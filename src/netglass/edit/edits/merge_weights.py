@@ -24,8 +24,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.index import output_names
 from netglass.model.tensor import Tensor
-
-_FIRST_IR_WITH_DEFAULTS = 4
+from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
 
 
 class _Weight(NamedTuple):
@@ -78,7 +77,7 @@ def _redirect(draft: Draft, merged: dict[Place, dict[str, str]]) -> None:
 def _mergeable(draft: Draft, everywhere: list[Place]) -> Iterator[_Weight]:
     """Not a weight whose name matters: an output, one that callers may set, or a trained one."""
     model, trained = draft.model, trained_names(draft.model)
-    has_defaults = model.ir_version >= _FIRST_IR_WITH_DEFAULTS
+    has_defaults = model.ir_version >= FIRST_IR_WITH_DEFAULTS
     for place in everywhere:
         if not isinstance(graph := place.body, Graph):
             continue

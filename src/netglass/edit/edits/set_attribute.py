@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from netglass.analysis.display import attribute_text
-from netglass.analysis.infer.rules.espdl import ESPDL_OPSET
 from netglass.build.attributes import make_attribute
 from netglass.edit.attribute_text import read_value
 from netglass.edit.copying import copied
@@ -18,6 +17,7 @@ from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Function, Node, canonical_domain, opset_versions
 from netglass.model.model import Model
 from netglass.ops.schemas import find_schema
+from netglass.ops.versions import ESPDL_OPSET
 from netglass.text import listing, printable, quoted
 
 

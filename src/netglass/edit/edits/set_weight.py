@@ -48,12 +48,8 @@ class SetWeight(Edit):
         draft.drop_test_vectors()
 
     def _find(self, model: Model) -> tuple[str, AnyTensor]:
-        try:
-            return find_tensor(named_tensors(model, constants=True), self.name)
-        except UsageError as error:
-            if not error.help.startswith("did you"):
-                error.help = "`netglass tensor MODEL` lists them"
-            raise
+        tensors = named_tensors(model, constants=True)
+        return find_tensor(tensors, self.name, "`netglass tensor MODEL` lists them")
 
 
 def _made_dense(model: Model, name: str, old: AnyTensor) -> tuple[Graph | None, Tensor]:

@@ -6,8 +6,6 @@ from netglass.analysis.infer.call import Call, Result, Rule, normal_axis, replac
 from netglass.analysis.infer.rules import elementwise, linear, reshaping, windows
 from netglass.analysis.infer.rules.channels_last import channels_last
 
-ESPDL_OPSET = 18
-
 
 def _insert_zeros(call: Call) -> Result:
     batch, *spatial, channels = call.shape(0)
