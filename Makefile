@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench lock generate flatc chromium screenshot
+# An editable install is never compiled, so pip need not fetch the compiler.
+export NETGLASS_COMPILE := 0
+
+.PHONY: demo test lint bench fuzz lock generate flatc chromium screenshot
 
 # The demo installs only what a user needs, in an environment of its own.
 demo: .venv-demo/.installed
@@ -15,7 +18,7 @@ else
 endif
 
 test: lint flatc chromium
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 # An oracle for the ESP-DL writer. Where it can't be installed, its test skips and says so.
 flatc:
@@ -35,7 +38,16 @@ lint: .venv/.installed node_modules/.installed
 	npm run --silent lint
 
 bench: .venv/.installed
+ifdef ARGS
 	$(BIN)/python -m benchmarks $(ARGS)
+else
+	@status=0; for part in benchmarks benchmarks.viewing benchmarks.growth; \
+		do $(BIN)/python -m $$part || status=1; done; exit $$status
+endif
+
+fuzz: .venv/.installed
+	$(BIN)/python $(INSTALL) atheris==3.0.0
+	$(BIN)/python -m fuzz $(ARGS)
 
 generate: .venv/.installed
 	$(BIN)/python -m tools.generate_ops

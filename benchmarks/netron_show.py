@@ -3,34 +3,28 @@
 from __future__ import annotations
 
 import argparse
-import shutil
 
 import netron
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+from benchmarks.browser import launch
+
+
+def show(page: Page, origin: str) -> None:
+    page.route(lambda url: not url.startswith(origin), lambda route: route.abort())
+    # Netron asks for consent to its telemetry, which can't leave this page.
+    page.context.add_cookies([{"name": "consent", "value": "1", "url": origin}])
+    page.goto(origin)
+    page.wait_for_selector("body.default .graph-node", state="attached", timeout=180_000)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
-    parser.add_argument("--screenshot", metavar="PNG")
-    arguments = parser.parse_args()
-    if (chromium := shutil.which("chromium")) is None:
-        raise SystemExit("Netron needs a browser: put chromium on the PATH")
-    host, port = netron.start(arguments.model, address=("127.0.0.1", 0), browse=False)
-    origin = f"http://{host}:{port}/"
+    host, port = netron.start(parser.parse_args().model, address=("127.0.0.1", 0), browse=False)
     try:
         with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=chromium, args=_QUIET).new_page()
-            page.route(lambda url: not url.startswith(origin), lambda route: route.abort())
-            # Netron asks for consent to its telemetry, which can't leave this page.
-            page.context.add_cookies([{"name": "consent", "value": "1", "url": origin}])
-            page.goto(origin)
-            page.wait_for_selector("body.default .graph-node", state="attached", timeout=120_000)
-            if arguments.screenshot:
-                page.wait_for_timeout(500)
-                page.screenshot(path=arguments.screenshot)
+            show(launch(playwright).new_page(), f"http://{host}:{port}/")
     finally:
         netron.stop()
 

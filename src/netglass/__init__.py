@@ -1,4 +1,4 @@
-"""Open, explain, convert, build and draw ONNX and ESP-DL models, at once and without loss."""
+"""Open, explain, check, compare, edit, build and draw ONNX and ESP-DL models."""
 
 from importlib import import_module
 

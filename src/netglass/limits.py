@@ -22,6 +22,9 @@ MAX_ZIP_INDEX_BYTES = 32 << 20
 MAX_TAR_HEADER_BYTES = 64 << 10
 """Python's zipfile and tarfile read these whole, however large they claim to be."""
 
+MAX_UPLOAD_BYTES = 2**35
+"""A file that is dropped on the viewer, which copies it to the temporary folder."""
+
 MAX_PNG_SIDE = 32_000
 MAX_PNG_PIXELS = 120_000_000
 """Image viewers refuse larger pictures, and each pixel takes four bytes while it is drawn."""

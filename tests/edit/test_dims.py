@@ -43,3 +43,11 @@ def test_a_size_that_the_graph_cannot_take_is_refused():
 def test_wrong_dimensions_get_advice(edit, message):
     with pytest.raises(ng.UsageError, match=message):
         edited(parsed(NESTED), edit)
+
+
+def test_a_batch_is_set_where_an_output_is_declared_with_too_few_axes():
+    model = parsed("m (float[1,3] x) => (float y) { y = Neg(x) }")
+
+    after = ng.edit.apply(ng.load(model), [ng.edit.SetBatch(4)], force=True).model
+
+    assert str(after.graph.inputs[0].type) == "float32[4,3]"

@@ -122,14 +122,16 @@ def test_the_page_works_through_a_forwarded_port(viewer, visit):
 def test_the_command_prints_its_address_first_and_stops_quietly(visit, tmp_path, words, stop):
     onnx.save(dense_model(), tmp_path / "m.onnx")
     command = command_line(*words, tmp_path / "m.onnx", "--no-browser", "--port", 0)
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-    ) as job:
+    number = getattr(signal, stop, signal.SIGTERM)
+    former = signal.signal(number, signal.SIG_DFL)  # Under nohup, the child would ignore it too.
+    job = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    signal.signal(number, former)
+    with job:
         try:
             visit(job.stdout.readline().strip()).shows("m.onnx")
             visit.leave()
         finally:
-            job.send_signal(getattr(signal, stop, signal.SIGTERM))
+            job.send_signal(number)
 
         assert job.communicate(timeout=20) == ("", "Press Ctrl+C to stop.\n")
         assert job.returncode == 0

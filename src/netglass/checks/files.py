@@ -103,7 +103,8 @@ class SharedSizes:
     def check(self, model: Model, **asked: Any) -> Report:
         dims, shapes = sizes_for(model, *self._sizes)
         self._unused = [name for name in self._unused if name not in dims | shapes]
-        return check(model, **asked | {"dims": dims, "shapes": shapes})
+        asked.update(dims=dims, shapes=shapes)
+        return check(model, **asked)
 
     def confirm_all_used(self) -> None:
         if self._unused:

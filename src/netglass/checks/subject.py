@@ -14,7 +14,7 @@ from netglass.checks.operands import vet
 from netglass.checks.scope import Scope, Stored
 from netglass.checks.targets import Target, title_of
 from netglass.errors import LimitError
-from netglass.model.graph import Function, Graph, canonical_domain
+from netglass.model.graph import Function, Graph
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.walk import walk_body
@@ -126,5 +126,5 @@ class Subject:
     def callees(self, body: Graph | Function) -> list[tuple[str, str, str]]:
         """The keys of the model's functions that a body calls, at any depth of subgraphs."""
         nodes = (node for visit in walk_body(body) for node in visit.body.nodes)
-        keys = ((canonical_domain(node.domain), node.op_type, node.overload) for node in nodes)
+        keys = (node.key for node in nodes)
         return [key for key in dict.fromkeys(keys) if key in self.functions]

@@ -24,7 +24,7 @@ class Use:
         self.at = partial(scope.at_node, position)
         self.node = node = scope.body.nodes[position]
         self.domain = canonical_domain(node.domain)
-        self.function = scope.subject.functions.get((self.domain, node.op_type, node.overload))
+        self.function = scope.subject.functions.get(node.key)
         """The model's own function, if the node calls one."""
         # onnxruntime takes the newest version of a domain that it knows and that is not imported.
         self.opset = scope.opsets.get(self.domain, scope.subject.release.opsets.get(self.domain))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from netglass.errors import LimitError
@@ -24,7 +25,9 @@ def to_png(svg: str, width: float, height: float) -> bytes:
     import font_roboto
     import resvg_py
 
-    fonts = [font_roboto.font_files[name] for name in ("Roboto", "RobotoMedium")]
+    paths = [font_roboto.font_files[name] for name in ("Roboto", "RobotoMedium")]
+    # resvg takes paths as UTF-8, whatever the locale.
+    fonts = [os.fsencode(path).decode(errors="replace") for path in paths]
     # Our font has Latin, Greek and Cyrillic. Only for other scripts is the system searched.
     is_covered = not re.search("[^\0-\u052f\u2013\u2026]", svg)
     png = resvg_py.svg_to_bytes(

@@ -33,11 +33,10 @@ def checked_dim(size: Dim) -> Dim:
 def with_dim(declared: Type | None, axis: int, size: Dim) -> Type | None:
     assert isinstance(declared, TensorType)
     shape = list(declared.shape or ())
-    return (
-        declared
-        if shape[axis] == size
-        else declared.with_shape([*shape[:axis], size, *shape[axis + 1 :]])
-    )
+    # A declaration may have fewer axes than the value. That is for `check` to report.
+    if axis >= len(shape) or shape[axis] == size:
+        return declared
+    return declared.with_shape([*shape[:axis], size, *shape[axis + 1 :]])
 
 
 def replace_symbol(model: Model, symbol: str, size: Dim) -> None:

@@ -13,7 +13,7 @@ from netglass.edit.references import (
     trained_names,
     training_graphs,
 )
-from netglass.model.graph import Body, Function, Graph, Node, canonical_domain
+from netglass.model.graph import Body, Function, Graph, Node
 from netglass.model.index import given_names, output_names
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor
@@ -71,8 +71,7 @@ class Unneeded:
             names += self._trace(graph)
         if table := table_of(self._model, node):
             names.append(table_name(table))
-        key = canonical_domain(node.domain), node.op_type, node.overload
-        if (function := self._uncalled.pop(key, None)) and id(function) not in self._spared:
+        if (function := self._uncalled.pop(node.key, None)) and id(function) not in self._spared:
             self._called.append(function)
             for default in function.attribute_defaults:
                 for graph in default.items if default.type in GRAPH_TYPES else ():

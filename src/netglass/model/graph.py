@@ -78,6 +78,11 @@ class Node(Part):
         domain = canonical_domain(self.domain)
         return f"{domain}::{self.op_type}" if domain else self.op_type
 
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """Equal to that of the function that it calls, if it calls one."""
+        return canonical_domain(self.domain), self.op_type, self.overload
+
     def attribute(self, name: str) -> Attribute | None:
         for attribute in self.attributes:
             if attribute.name == name:

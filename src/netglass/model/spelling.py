@@ -21,7 +21,3 @@ class Spelling(NamedTuple):
     """Field numbers and whole unknown fields, if any was unknown or out of order."""
     extra: tuple[tuple[str, Any], ...] = ()
     """Fields whose content the model has no place for, such as a metadata key given twice."""
-
-    @property
-    def unknown_fields(self) -> list[bytes]:
-        return [entry for entry in self.order if isinstance(entry, bytes)]

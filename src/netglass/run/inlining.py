@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from netglass.errors import LimitError, RunError
 from netglass.limits import MAX_NODES
-from netglass.model.graph import Body, canonical_domain
+from netglass.model.graph import Body
 from netglass.model.model import Model
 from netglass.model.walk import walk_body
 from netglass.text import quoted
@@ -39,7 +39,7 @@ def check_inlined_size(model: Model) -> None:
 
 def _calls(body: Body) -> Counter[_Key]:
     nodes = (node for visit in walk_body(body) for node in visit.body.nodes)
-    return Counter((canonical_domain(node.domain), node.op_type, node.overload) for node in nodes)
+    return Counter(node.key for node in nodes)
 
 
 def _size(calls: Counter[_Key], sizes: dict[_Key, int]) -> int:

@@ -80,7 +80,7 @@ class Uses:
 
     def _carriers(self, node: Node, slot: int) -> list[str]:
         """The values that hold what the node reads at `slot`."""
-        if function := self._functions.get((node.domain, node.op_type, node.overload)):
+        if function := self._functions.get(node.key):
             for formal, actual in zip(function.inputs, node.inputs, strict=False):
                 self._types.setdefault(formal, self._types.get(actual))
             return function.inputs[slot : slot + 1]

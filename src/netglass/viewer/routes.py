@@ -16,6 +16,7 @@ from netglass.drawing.page.sheets import describe_sheet
 from netglass.drawing.scene.items import Item
 from netglass.drawing.sheet import Sheet
 from netglass.formats.collector import collector_paused
+from netglass.limits import MAX_UPLOAD_BYTES
 from netglass.model.tensor import AnyTensor
 from netglass.viewer import uploads
 from netglass.viewer.documents import Document
@@ -44,7 +45,7 @@ def status(workspace: Workspace, request: Data) -> Data:
         "documents": [
             {"name": each.name, "revision": each.revision} for each in workspace.documents
         ],
-        "largestUpload": uploads.MAX_UPLOAD_BYTES,
+        "largestUpload": MAX_UPLOAD_BYTES,
     }
 
 

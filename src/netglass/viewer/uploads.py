@@ -9,11 +9,10 @@ from pathlib import Path, PurePosixPath
 from netglass.errors import FileError, LimitError, NetglassError, UsageError, file_errors
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.onnx.external import relative_location
+from netglass.limits import MAX_UPLOAD_BYTES
 from netglass.text import human_bytes, quoted
 from netglass.viewer.documents import Document, data_locations, describe_error
 from netglass.wire.sources import BLOCK_BYTES
-
-MAX_UPLOAD_BYTES = 2**35
 
 _LARGEST_KEY_FILE = 4096
 _COMPANION_SUFFIXES = ("data", ".bin", ".key", ".weights")

@@ -211,7 +211,7 @@ class Frame:
         is_special = (
             position in self.objections
             or position in self.children
-            or (node.domain, node.op_type, node.overload) in self.engine.functions
+            or (bool(self.engine.functions) and node.key in self.engine.functions)
             or position in self.unknown_operators
             or len(self.engine.fresh_names) > fresh_before
             or (id(UNKNOWN) in inputs and isinstance(self.body, Function))  # Or else left out.

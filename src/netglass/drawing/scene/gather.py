@@ -17,7 +17,7 @@ from netglass.analysis.weights import constant_value
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Figures, Flow, Item, Made, Scene, Step
 from netglass.drawing.scene.sites import Place, Site, Weight
-from netglass.model.graph import Function, Graph, Node, canonical_domain, opset_versions
+from netglass.model.graph import Function, Graph, Node, opset_versions
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
 from netglass.model.walk import subgraphs
@@ -51,6 +51,7 @@ class _Gatherer:
         with_macs: bool,
     ) -> None:
         self.functions = frame.engine.functions if open_functions else {}
+        self.index_of = frame.engine.index
         self.merged = merged
         self.with_macs = with_macs
         self.name_uses = node_name_uses(model)
@@ -80,8 +81,9 @@ class _Gatherer:
     def _source(self, place: Place, name: str) -> tuple[Item | Weight | None, str]:
         """Follows a name into and out of function calls. Gives its name at the source too."""
         for _ in range(4 * _DEEPEST_CALL):
-            if (source := place.sources.get(name)) is not None:
-                return source, name
+            for sources in place.sources.maps:  # Far quicker than ChainMap's own look-up.
+                if name in sources:
+                    return sources[name], name
             owner = next((m for m in place.sources.maps if (id(m), name) in self.aliases), None)
             if owner is None:
                 break
@@ -106,7 +108,7 @@ class _Gatherer:
         return pill
 
     def add_body(self, place: Place) -> None:
-        body, index = place.body, GraphIndex(place.body)
+        body, index = place.body, self.index_of(place.body)
         if isinstance(body, Graph):
             for weight in body.weights:
                 place.sources[weight.name] = Weight(weight, place.fact(weight.name))
@@ -193,7 +195,7 @@ class _Gatherer:
     def _inline(self, site: Site, path: tuple[Step, ...]) -> bool:
         """Draw a call of a function as a group of its body's nodes, if there is room."""
         place, position, node = site.place, site.position, site.node
-        found = self.functions.get((canonical_domain(node.domain), node.op_type, node.overload))
+        found = self.functions.get(node.key)
         calls = [step.title for step in path if step.kind == items.FUNCTION]
         if not found or not found[1].nodes or node.op_type in calls or len(calls) >= _DEEPEST_CALL:
             return False

@@ -13,6 +13,7 @@ from netglass.edit.draft import Draft, Edit
 from netglass.edit.edits.sort import sort_nodes
 from netglass.edit.places import Place, places
 from netglass.edit.references import unused_names
+from netglass.formats.file_names import stored_name
 from netglass.formats.onnx.compaction import compact
 from netglass.formats.onnx.external import (
     DataFolder,
@@ -112,7 +113,7 @@ def _by_location(draft: Draft) -> dict[str, list[Tensor]]:
 def _relocate(draft: Draft, tensors: list[Tensor], location: str) -> None:
     draft.say(f"changed the data location {quoted(location_of(tensors[0]))} to {quoted(location)}")
     for tensor in tensors:
-        tensor.external_data = {**tensor.external_data, "location": location}
+        tensor.external_data = {**tensor.external_data, "location": stored_name(location)}
 
 
 def _use_slashes(draft: Draft, findings: list[Finding]) -> None:

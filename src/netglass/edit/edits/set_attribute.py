@@ -70,7 +70,7 @@ def _known_types(model: Model, place: Place, node: Node) -> dict[str, AttributeT
     """The attributes that the node's operator takes, or None if that is not known."""
     domain, root = canonical_domain(node.domain), place.chain[0].body
     for function in model.functions:
-        if function.key == (domain, node.op_type, node.overload):
+        if function.key == node.key:
             defaults = {each.name: each.type for each in function.attribute_defaults}
             bodies = (each.body for each in Place(function, "").with_nested())
             given = (each for body in bodies for inner in body.nodes for each in inner.attributes)

@@ -8,7 +8,6 @@ from netglass.checks.findings import Severity
 from netglass.checks.network import Layer, Network
 from netglass.checks.registry import Problem, chip_rule
 from netglass.checks.subject import When
-from netglass.model.graph import canonical_domain
 from netglass.model.types import TensorType
 from netglass.ops import espdl
 from netglass.ops.espdl import OPERATORS, RUNTIME
@@ -46,9 +45,7 @@ def espdl_operator(network: Network) -> Iterator[Problem]:
 
 
 def _calls_function(layer: Layer) -> bool:
-    node = layer.node
-    key = canonical_domain(node.domain), node.op_type, node.overload
-    return key in layer.scope.subject.functions
+    return layer.node.key in layer.scope.subject.functions
 
 
 def _is_rewritten(layer: Layer) -> bool:

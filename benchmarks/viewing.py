@@ -1,0 +1,161 @@
+"""The viewer beside Netron, in a browser that is already running. Exits with 1 on a miss."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
+
+from benchmarks import netron_show
+from benchmarks.__main__ import model_path, print_row
+from benchmarks.browser import launch
+from benchmarks.measure import Measurement, peak_mib
+from benchmarks.suite import netglass, python
+from benchmarks.wheel import use_wheel
+
+_SCREEN = ViewportSize(width=1280, height=720)
+_NETRON = (
+    "import netron; at = netron.start(sys.argv[1], address=('127.0.0.1', 0), browse=False); "
+    "print('http://%s:%d/' % at, flush=True); netron.wait()"
+)
+# For each model: the one that Netron opens, the largest ratio of times, and the most megabytes.
+_TARGETS = {
+    "minilm": ("minilm", 1 / 2, None),
+    "kokoro": ("kokoro", 1 / 5, None),
+    "piper": ("piper", 1 / 8, None),
+    "deep-100k": ("piper", 1, None),
+    "external-4g": ("", None, 200),
+}
+_LEAST_SHARE_OF_FRAMES = 0.5
+_PAN = """async () => {
+    const canvas = document.querySelector(".canvas"), start = performance.now();
+    let frames = 0;
+    for (; performance.now() - start < 3000; frames++) {
+        const deltaY = (performance.now() - start) % 1500 < 750 ? 14 : -14;
+        canvas.dispatchEvent(new WheelEvent("wheel", { deltaY }));
+        await new Promise(requestAnimationFrame);
+    }
+    return frames * 1000 / (performance.now() - start);
+}"""
+
+
+@contextmanager
+def _serving(command: list[str]) -> Iterator[tuple[str, list[float]]]:
+    """The address that a server prints, and a list that gets its peak memory once it has ended."""
+    process = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    )
+    assert process.stdout is not None
+    peak: list[float] = []
+    try:
+        yield next(line.strip() for line in process.stdout if line.startswith("http")), peak
+    finally:
+        process.kill()
+        peak.append(peak_mib(os.wait4(process.pid, 0)[2].ru_maxrss))
+
+
+def _show(page: Page, url: str) -> None:
+    page.goto(url)
+    page.wait_for_selector("body[data-state=ready] [data-node]", timeout=180_000)
+
+
+def _view(model: Path) -> list[str]:
+    return netglass("view", model, "--no-browser", "--port", 0)
+
+
+def _first_graph(
+    browser: Browser, command: list[str], show: Callable[[Page, str], None]
+) -> Measurement:
+    with browser.new_context(viewport=_SCREEN) as context:
+        page, start = context.new_page(), time.perf_counter()
+        with _serving(command) as (url, peak):
+            show(page, url)
+            seconds = time.perf_counter() - start
+            page.wait_for_timeout(1000)  # The memory counts what follows the first picture.
+    return Measurement(seconds, peak[0])
+
+
+def _race(browser: Browser, folder: Path, rounds: int) -> bool:
+    runs: dict[tuple[str, str], list[Measurement]] = {}
+    for _ in range(rounds):
+        for name, (beside, _, _) in _TARGETS.items():
+            model = model_path(folder, name)
+            runs.setdefault(("ours", name), []).append(_first_graph(browser, _view(model), _show))
+            if beside == name:
+                theirs = _first_graph(browser, python(_NETRON, model), netron_show.show)
+                runs.setdefault(("Netron", name), []).append(theirs)
+    medians = {
+        key: Measurement(*map(statistics.median, zip(*x, strict=True))) for key, x in runs.items()
+    }
+    print_row("model", "netglass", "Netron", "time / Netron", "target")
+    print_row(*["---"] * 5)
+    verdicts = []
+    for name, (beside, most, megabytes) in _TARGETS.items():
+        ours, peer = medians["ours", name], medians.get(("Netron", beside))
+        ratio = ours.seconds / peer.seconds if peer else 0
+        verdicts.append(ratio <= most if most else ours.peak_mib * 2**20 < (megabytes or 0) * 1e6)
+        cells = (
+            (f"{peer.seconds:.2f} s" + f" ({beside})" * (beside != name), f"{ratio:.3f}")
+            if peer
+            else ("", "")
+        )
+        goal = f"{most:.3g}" if most else f"{megabytes} MB"
+        print_row(name, ours, *cells, f"{goal}: {'met' if verdicts[-1] else 'MISSED'}")
+    return all(verdicts)
+
+
+def _frame_rates(browser: Browser, model: Path, *keys: str) -> Iterator[float]:
+    """Panning at actual size, and then ever farther out, as far as the whole graph."""
+    with browser.new_context(viewport=_SCREEN) as context, _serving(_view(model)) as (url, _):
+        _show(page := context.new_page(), url)
+        for presses in ([*keys, "Space", "Shift+Backspace"], ["-"] * 5, ["-"] * 5, ["Space"]):
+            for key in presses:
+                page.keyboard.press(key)
+                page.wait_for_timeout(300)
+                page.wait_for_selector("body[data-state=ready]", timeout=180_000)
+            yield page.evaluate(_PAN)
+
+
+def _pan(browser: Browser, folder: Path, scratch: Path) -> bool:
+    example = scratch / "example.onnx"
+    subprocess.run([sys.executable, "-m", "netglass.build.example", example], check=True)
+    usual = max(_frame_rates(browser, example))
+    rates = list(_frame_rates(browser, model_path(folder, "piper"), "e"))
+    share = min(rates) / usual
+    is_met = share >= _LEAST_SHARE_OF_FRAMES
+    print()
+    print_row("example", "piper at 100%", "27%", "7%", "whole", "least / example", "target")
+    print_row(*["---"] * 7)
+    verdict = f"{_LEAST_SHARE_OF_FRAMES}: {'met' if is_met else 'MISSED'}"
+    print_row(*(f"{rate:.0f} fps" for rate in (usual, *rates)), f"{share:.2f}", verdict)
+    return is_met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--folder", type=Path, default=Path.home() / ".cache/netglass/models")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        use_wheel(Path(scratch), compiled=True)
+        browser = launch(playwright)
+        print("\n### view\n")
+        met = [
+            _race(browser, arguments.folder, arguments.rounds),
+            _pan(browser, arguments.folder, Path(scratch)),
+        ]
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
