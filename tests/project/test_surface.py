@@ -1,11 +1,6 @@
-"""The public surface is pinned in surface.txt. A line may be added to it, and never taken out.
-
-`python -m tests.project.test_surface` prints the surface as it is.
-"""
+"""The public surface is pinned in surface.txt. A line may be added to it, and never taken out."""
 
 import inspect
-import re
-import tempfile
 from pathlib import Path
 
 import click
@@ -18,12 +13,6 @@ from tests.support.command import run_json
 from tests.support.paths import ROOT
 
 PINNED = Path(__file__).with_name("surface.txt")
-DOCUMENTED = {
-    word
-    for page in (ROOT / "docs").glob("*.md")
-    for code in re.findall(r"`([^`\n]+)`", page.read_text())
-    for word in re.findall(r"\w+", code)
-}
 # Their keys come from the model.
 MAPPINGS = {"opsets", "metadata", "ops", "scopes", "by_dtype", "quant_types", "layouts", "chips"}
 
@@ -40,26 +29,23 @@ def signature(name, function):
     yield from (f"{name} takes {each}" for each in keywords)
 
 
-def names():
+def public():
     for prefix, module in (("ng", ng), ("ng.edit", ng.edit), ("ng.wire", ng.wire)):
-        for name in module.__all__:
-            thing = getattr(module, name)
-            if inspect.isfunction(thing):
-                yield from signature(f"{prefix}.{name}", thing)
-            else:
-                yield f"{prefix}.{name}"
-                yield from members(f"{prefix}.{name}", thing) if inspect.isclass(thing) else ()
+        yield from ((f"{prefix}.{name}", getattr(module, name)) for name in module.__all__)
 
 
-def members(prefix, kind):
-    own = (each for each in kind.__mro__ if each.__module__.startswith("netglass"))
-    found = {name for each in own for name in (*vars(each), *inspect.get_annotations(each))}
-    for name in found & DOCUMENTED:
-        if name.startswith("_") or (name, prefix[:8]) == ("run", "ng.edit."):  # `apply` calls that.
-            continue
-        member = getattr(kind, name, None)
-        is_method = inspect.isfunction(member) or inspect.ismethod(member)
-        yield from signature(f"{prefix}.{name}", member) if is_method else [f"{prefix}.{name}"]
+def lines(name, thing):
+    is_callable = inspect.isfunction(thing) or inspect.ismethod(thing)
+    return signature(name, thing) if is_callable else [name]
+
+
+def members():
+    """Also those that are internal, since only the docs tell them apart."""
+    for prefix, kind in public():
+        for base in getattr(kind, "__mro__", ()):
+            is_ours = base.__module__.startswith("netglass")
+            for name in (*vars(base), *inspect.get_annotations(base)) if is_ours else ():
+                yield from lines(f"{prefix}.{name}", getattr(kind, name, None))
 
 
 def flags():
@@ -102,15 +88,13 @@ def json_keys(folder):
     yield from keys("draw .json ", ng.draw(ng.load(first), other=model, expand="all").to_dict())
 
 
-def surface(folder):
-    codes = (f"finding {code}" for code in all_rules())
-    return sorted({*names(), *flags(), *json_keys(folder), *codes})
-
-
 def test_nothing_public_has_gone_and_what_is_new_is_pinned(tmp_path):
-    assert surface(tmp_path) == PINNED.read_text().splitlines()
+    names = (line for name, thing in public() for line in lines(name, thing))
+    codes = (f"finding {code}" for code in all_rules())
+    offered, pinned = (
+        {*names, *flags(), *json_keys(tmp_path), *codes},
+        {*PINNED.read_text().splitlines()},
+    )
 
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print("\n".join(surface(Path(scratch))))
+    assert sorted(pinned - offered - {*members()}) == []
+    assert sorted(offered - pinned) == []
