@@ -135,3 +135,12 @@ def test_text_from_a_model_stays_text(view, visit, tmp_path, is_served):
         expect(page.locator("img")).to_have_count(0)
 
     assert f"a{MARKUP}\\x00" in node_ids(export(page, "svg"))
+
+
+def test_the_edge_of_an_exported_neighbourhood_is_described(visit, towers, tmp_path):
+    ng.draw(towers, tmp_path / "m.html", around="/block.2/mix/Tanh", radius=1)
+    page = visit((tmp_path / "m.html").as_uri())
+
+    page.pick("input:/block.2/mix/MatMul_output_0")
+
+    assert page.rows() == {"type": "float32[n,4]"}

@@ -73,7 +73,10 @@ def reopen(workspace: Workspace, request: Data) -> None:
 @route
 def overview(workspace: Workspace, request: Data) -> Data:
     study = workspace.study(request["subject"])
-    return describe_overview(study.diagram) | {"name": study.name}
+    described = describe_overview(study.diagram) | {"name": study.name}
+    if study.edited:  # It has no file yet.
+        described["rows"] = [row for row in described["rows"] if row[0] != "file size"]
+    return described
 
 
 @route

@@ -47,6 +47,9 @@ class Details:
             if item.mark
             else item.lines * bool(item.change),
         }
+        if item.stands_for is not None:  # At the edge of a neighbourhood: its maker is not drawn.
+            port = {"name": "", "values": [self._made(item.stands_for) | {"maker": None}]}
+            return described | {"outputs": [port], "inputs": [], "rows": []}
         if item.place is not None:
             return described | self._pill(item, item.place)
         if item.kind == items.OPERATOR and item.site is not None:

@@ -23,7 +23,7 @@ def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> Data:
             "change": item.change,
             "share": shares.get(item),
             "heat": None if heat is None or (step := heat.step(item)) is None else step + 1,
-            "value": made and (made.leaf.id, made.name),
+            "value": made and made.leaf in diagram.parents and (made.leaf.id, made.name),
         }
         return {
             "id": item.id,

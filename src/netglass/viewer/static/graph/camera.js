@@ -147,7 +147,8 @@ export class Camera {
    * @param {number} [readable] The least scale that will do.
    */
   approach([x, y, width, height], readable = SMALLEST_READABLE) {
-    const [left, top, across, down] = this.region();
+    // The rim of the screen doesn't count, as controls float there. A sheet that fits has no rim.
+    const [left, top, across, down] = this.region(this.scale <= this.fitting + 0.01 ? 1 : 0.7);
     const [seenWidth, seenHeight] = [Math.min(width, across / 2), Math.min(height, down / 2)];
     const isSeen =
       x >= left && y >= top && x + seenWidth <= left + across && y + seenHeight <= top + down;
