@@ -34,9 +34,13 @@ class NetglassError(Exception):
         self.detail = detail
         self.help = help
 
-    def __str__(self) -> str:
+    @property
+    def place(self) -> str:
         at_byte = "" if self.offset is None else f"at byte {self.offset:,}"
-        place = ", ".join(filter(None, (_shortened(self.where), at_byte)))
+        return ", ".join(filter(None, (_shortened(self.where), at_byte)))
+
+    def __str__(self) -> str:
+        place = self.place
         if self.file and self.file not in self.message:
             place = ": ".join(filter(None, (self.file, place)))
         lines = [self.message]

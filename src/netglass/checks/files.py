@@ -137,7 +137,6 @@ def _members_in(source: Input) -> list[str | None]:
 
 
 def _unreadable(error: NetglassError) -> Report:
-    at_byte = "" if error.offset is None else f"at byte {error.offset:,}"
     message = ": ".join(filter(None, (error.message, error.detail.replace("\n", ", "))))
-    where, fix = ", ".join(filter(None, (error.where, at_byte))), error.help or "export it again"
+    where, fix = error.place, error.help or "export it again"
     return Report([Finding(UNREADABLE, Severity.ERROR, message, where, fix)])

@@ -57,7 +57,7 @@ def _list_rules(context: click.Context, parameter: click.Parameter, wanted: bool
 def command(
     paths: tuple[str, ...], strict: bool, unfold: bool, form: str, as_json: bool, **given: Any
 ) -> None:
-    """Find out whether models will run, and if not, why, where, and what fixes it.
+    """Say whether models will run, and if not, why and what fixes it.
 
     A MODEL may be a folder. The exit status is 1 if there is an error.
     """

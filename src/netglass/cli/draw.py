@@ -39,7 +39,7 @@ def command(
     data_dir: str | None,
     **settings: Any,
 ) -> None:
-    """Draw a model: flat if it is small, and as an overview if it is large.
+    """Draw a model: flat if it is small, and else as an overview.
 
     With OTHER, the two are drawn as one, with what changed marked.
     """

@@ -64,10 +64,12 @@ def command(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Change a model. Edits may be repeated, and are made in the order given.
+    """Rename, resize, extract, tidy or repair, and check the result.
 
-    The result is checked. If it has an error that IN did not, nothing is written and the exit
-    status is 1. Within a name, write \\= for = and \\, for a comma.
+    Edits may be repeated, and are made in the order given. If the result has an error that IN
+    did not, nothing is written and the exit status is 1.
+
+    Within a name, write \\= for = and \\, for a comma.
     """
     if not steps:
         raise click.UsageError("name at least one edit, such as --rename OLD=NEW")

@@ -105,10 +105,9 @@ def describe_error(error: NetglassError) -> Data:
         "member": "--member" in error.help,
         "key": "--key" in error.help or error.message.startswith("the key is "),
     }
-    at_byte = "" if error.offset is None else f"at byte {error.offset:,}"
     return {
         "message": error.message,
-        "where": ", ".join(filter(None, (error.where, at_byte))),
+        "where": error.place,
         "detail": error.detail,
         "help": error.help,
         "needs": next(filter(needs.get, needs), ""),
