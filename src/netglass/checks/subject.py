@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Flag, auto
 from functools import cached_property
 
-from netglass.analysis.infer.engine import Frame
+from netglass.analysis.infer.engine import Frame, frames_within
 from netglass.analysis.infer.inference import infer_vetted
 from netglass.analysis.naming import node_name_uses
 from netglass.checks.operands import vet
@@ -103,15 +103,9 @@ class Subject:
     def _function_frames(self) -> dict[int, list[Frame]]:
         """By the function's id, a frame for each different call of it."""
         found: dict[int, list[Frame]] = {}
-        pending = [self.frame] if self.frame else []
-        seen = set(pending)
-        while pending:
-            frame = pending.pop()
+        for frame in frames_within(self.frame) if self.frame else ():
             if isinstance(frame.body, Function):
                 found.setdefault(id(frame.body), []).append(frame)
-            children = (child for each in frame.children.values() for child in each)
-            pending += (unseen := [each for each in dict.fromkeys(children) if each not in seen])
-            seen.update(unseen)
         return found
 
     def _called_functions(self) -> set[tuple[str, str, str]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.inference import infer
+from netglass.analysis.infer.inference import infer, open_symbols
 from netglass.drawing.captions import Captions
 from netglass.drawing.heat import Heat
 from netglass.drawing.scene import items, opening, parts
@@ -68,13 +68,12 @@ class Diagram:
             self.diff = comparison.diff(model, other)
             merged = merging.merge(model, other, self.diff)
             model = merged.model
-        inference = infer(model, dims=dims, shapes=shapes)
         self.model = model
-        self.symbols = list(inference.frame.engine.symbols)
-        self.assumed = inference.symbols if costed else []
+        self.assumed = open_symbols(model, dims, shapes) if costed else []
         if self.assumed:
-            sizes = {**dict.fromkeys(self.assumed, 1), **(dims or {})}
-            inference = infer(model, dims=sizes, shapes=shapes)
+            dims = {**dict.fromkeys(self.assumed, 1), **(dims or {})}
+        inference = infer(model, dims=dims, shapes=shapes)
+        self.symbols = list(inference.frame.engine.symbols)
         frame = _frame_of(inference.frame, body)
         scene = gather(model, frame, merged, open_functions=grouping != FLAT, with_macs=costed)
         scene = parts.without_operators(scene, hidden) if hidden else scene

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from netglass.analysis.infer.engine import Engine, Frame
+from netglass.analysis.infer.engine import Engine, Frame, frames_within
 from netglass.analysis.infer.facts import UNKNOWN, Fact, from_tensor, from_type
 from netglass.analysis.infer.sizes import Size, symbol
 from netglass.edit.draft import Draft
@@ -46,16 +46,6 @@ def input_facts(engine: Engine, graph: Graph) -> list[Fact]:
         from_tensor(defaults[each.name]) if each.name in defaults else from_type(each.type, size_of)
         for each in graph.inputs
     ]
-
-
-def frames_within(frame: Frame) -> Iterator[Frame]:
-    """Each once, though calls of a function that are alike share theirs."""
-    waiting, seen = [frame], {id(frame)}
-    while waiting:
-        yield (frame := waiting.pop())
-        inner = {id(child): child for children in frame.children.values() for child in children}
-        waiting += (child for key, child in inner.items() if key not in seen)
-        seen.update(inner)
 
 
 class Inferred:

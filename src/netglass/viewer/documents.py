@@ -9,6 +9,7 @@ from threading import Lock
 from typing import Any
 
 from netglass.drawing.page import Data
+from netglass.drawing.page.overview import model_name
 from netglass.errors import NetglassError, UsageError
 from netglass.formats.loading import load
 from netglass.formats.onnx.external import location_of, relative_location
@@ -38,10 +39,7 @@ class Document:
 
     @property
     def name(self) -> str:
-        if isinstance(self.source, Path):
-            return self.source.name
-        origin, graph = self.source.origin, self.source.graph
-        return os.path.basename(origin.name) if origin else (graph and graph.name) or "model"
+        return self.source.name if isinstance(self.source, Path) else model_name(self.source)
 
     def model(self) -> Model:
         """Loaded at the first call. A file that doesn't open raises until it changes."""

@@ -9,11 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from threading import Lock
 
-from netglass.analysis.infer.inference import infer, sizes_for
+from netglass.analysis.infer.inference import open_symbols
 from netglass.drawing.page import Data
 from netglass.errors import NetglassError, UsageError
 from netglass.formats.collector import collector_paused
-from netglass.model.model import Model
 from netglass.viewer.documents import Document
 from netglass.viewer.study import Study
 
@@ -57,15 +56,11 @@ class Workspace:
             try:
                 model = document.model()
                 if document is self.documents[self.given - 1]:
-                    self._check_sizes(model)
+                    # The page passes over a name that the model lacks, so it is reported here.
+                    open_symbols(model, self.dims, self.shapes)
             except NetglassError as error:
                 errors.append(error)
         return errors
-
-    def _check_sizes(self, model: Model) -> None:
-        """The page passes over a name that the model lacks. Inference says what was meant."""
-        if sizes_for(model, self.dims, self.shapes) != (self.dims, self.shapes):
-            infer(model, dims=self.dims, shapes=self.shapes)
 
     def add(self, document: Document) -> int:
         if document not in self.documents:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import netglass.analysis.infer.rules  # noqa: F401 (registers them)
@@ -364,3 +364,13 @@ def plain_settings(node: Node) -> tuple[object, ...] | None:
 
 def _is_impossible(size: Size) -> bool:
     return isinstance(size, int) and not 0 <= size < 2**63
+
+
+def frames_within(frame: Frame) -> Iterator[Frame]:
+    """Each once, though calls of a function that are alike share theirs."""
+    waiting, seen = [frame], {id(frame)}
+    while waiting:
+        yield (frame := waiting.pop())
+        inner = {id(child): child for children in frame.children.values() for child in children}
+        waiting += (child for key, child in inner.items() if key not in seen)
+        seen.update(inner)

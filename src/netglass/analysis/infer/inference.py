@@ -27,8 +27,7 @@ class Inference(Mapping[str, Type | None]):
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
         self.conflicts: list[Conflict] = list(frame.conflicts)
-        symbols = frame.engine.symbols
-        self.symbols = [name for name, size in symbols.items() if not isinstance(size, int)]
+        self.symbols = _unsized(frame.engine)
         """The inputs' symbols that were given no size."""
         self.fresh = frame.engine.fresh_names
         """The symbols for sizes that depend on data, or that no rule could work out."""
@@ -70,6 +69,31 @@ def infer_vetted(
     shapes: Mapping[str, Sequence[int]] | None,
     vet: Vet | None = None,
 ) -> Inference:
+    engine, inputs = _prepared(model, dims, shapes, vet)
+    with collector_paused():
+        frame = Frame(engine, model.graph or Graph(), "graph")
+        frame.run(inputs)
+    return Inference(frame)
+
+
+def open_symbols(
+    model: Model, dims: Mapping[str, int] | None, shapes: Mapping[str, Sequence[int]] | None
+) -> list[str]:
+    """The `symbols` that `infer` would give, or its error for these sizes. It visits no node."""
+    return _unsized(_prepared(checked(model), dims, shapes, None)[0])
+
+
+def _unsized(engine: Engine) -> list[str]:
+    return [name for name, size in engine.symbols.items() if not isinstance(size, int)]
+
+
+def _prepared(
+    model: Model,
+    dims: Mapping[str, int] | None,
+    shapes: Mapping[str, Sequence[int]] | None,
+    vet: Vet | None,
+) -> tuple[Engine, list[Fact]]:
+    """An engine that knows the inputs' symbols, and those inputs."""
     graph = model.graph or Graph()
     sizes, fixed = checked_sizes(dims, shapes)
     overridden = _fix_inputs(graph, fixed, sizes)
@@ -83,10 +107,7 @@ def infer_vetted(
         known = list(engine.symbols)
         advice = suggestion(name, known) or f"they have {listing(known, most=20) or 'none'}"
         raise UsageError(f"the inputs have no dimension named {quoted(name)}", help=advice)
-    with collector_paused():
-        frame = Frame(engine, graph, "graph")
-        frame.run(inputs)
-    return Inference(frame)
+    return engine, inputs
 
 
 def sizes_for(

@@ -10,6 +10,7 @@ from netglass.drawing.diagram import Diagram, outer_bodies
 from netglass.drawing.page import Data, filled
 from netglass.drawing.scene import items
 from netglass.model.graph import ValueInfo
+from netglass.model.model import Model
 from netglass.text import human_bytes, human_count, plural
 
 _MOST_SUBGRAPHS_LISTED = 200
@@ -30,7 +31,7 @@ def describe_overview(diagram: Diagram) -> Data:
         return described | {"id": f"{kind}:{value.name}", "notes": list(filter(None, notes))}
 
     return {
-        "name": os.path.basename(origin.name) if origin else summary.graph_name or "model",
+        "name": model_name(model),
         "format": model.format,
         "figures": _figures(summary),
         "rows": [
@@ -51,6 +52,11 @@ def describe_overview(diagram: Diagram) -> Data:
         "member": summary.espdl.get("member"),
         "vectors": summary.espdl.get("test_inputs", []) + summary.espdl.get("test_outputs", []),
     }
+
+
+def model_name(model: Model) -> str:
+    origin, graph = model.origin, model.graph
+    return os.path.basename(origin.name) if origin else (graph and graph.name) or "model"
 
 
 def _figures(summary: Summary) -> list[tuple[str, str]]:

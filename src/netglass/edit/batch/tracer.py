@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from netglass.analysis.infer.call import Call, Result, Rule, ShapeConflictError
-from netglass.analysis.infer.engine import MALFORMED, Engine, Frame
+from netglass.analysis.infer.engine import MALFORMED, Engine, Frame, frames_within
 from netglass.analysis.infer.facts import Fact
 from netglass.analysis.infer.sizes import product
 from netglass.edit.batch import paired, sized
@@ -17,7 +17,7 @@ from netglass.edit.batch.inputs import Batch
 from netglass.edit.batch.plan import Choice, Harm, Obstacle, ObstacleError, Patch, Plan, Witness
 from netglass.edit.batch.rows import BATCH, counts_rows, is_batched, quotient, rows_of, with_rows
 from netglass.edit.batch.visit import BatchRule, Visit
-from netglass.edit.declarations import frames_within, input_facts
+from netglass.edit.declarations import input_facts
 from netglass.edit.places import node_label
 from netglass.model.graph import Graph
 from netglass.model.model import Model
