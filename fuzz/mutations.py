@@ -14,7 +14,7 @@ import netglass as ng
 from netglass.model.attribute import AttributeType
 from netglass.model.graph import Body
 from netglass.model.walk import all_tensors, bodies
-from netglass.ops.schemas import operator_names, versions_of
+from netglass.operators.schemas import operator_names, versions_of
 
 _INTEGERS = (0, 1, 2, 3, 4, 7, 64, -1, -2, -5, 2**31 - 1, -(2**31), 2**40, 2**63 - 1, -(2**63))
 _FLOATS = (0.0, -1.0, 0.5, 1e-30, 3e38, math.inf, math.nan)

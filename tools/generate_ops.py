@@ -1,4 +1,4 @@
-"""Write src/netglass/ops/data from the installed onnx and onnxruntime.
+"""Write src/netglass/operators/data from the installed onnx and onnxruntime.
 
 Only facts are taken: names, arity, types, defaults and versions. Their prose is not ours to ship.
 """
@@ -14,7 +14,7 @@ import onnx
 import onnxruntime
 from onnxruntime.capi._pybind_state import get_all_operator_schema
 
-FOLDER = Path(__file__).parents[1] / "src/netglass/ops/data"
+FOLDER = Path(__file__).parents[1] / "src/netglass/operators/data"
 RUNTIME_DOMAIN = "com.microsoft"
 
 _OUR_NAMES = {"float": "float32", "double": "float64", "seq": "sequence", "sparse_tensor": "sparse"}

@@ -2,7 +2,7 @@ import onnxruntime
 import pytest
 
 import netglass as ng
-from netglass.ops.runtime import newest_release
+from netglass.operators.runtime import newest_release
 from tests.support.checking import codes, findings, parse
 from tools.generate_runtime_releases import ceilings
 

@@ -4,8 +4,8 @@ import onnx
 import pytest
 
 import netglass as ng
-from netglass.analysis.infer.call import RULES
-from netglass.ops.schemas import operator_names
+from netglass.operators.call import RULES
+from netglass.operators.schemas import operator_names
 from tests.support.shapes import Judge, as_array
 
 

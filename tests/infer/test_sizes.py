@@ -3,7 +3,7 @@ import operator
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from netglass.analysis.infer.sizes import at_most, larger, lowest, smaller, symbol
+from netglass.operators.sizes import at_most, larger, lowest, smaller, symbol
 
 A, B = symbol("a"), symbol("b", low=0)
 OPERATIONS = {

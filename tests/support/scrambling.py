@@ -2,8 +2,8 @@
 
 import netglass as ng
 from netglass.model.walk import bodies
-from netglass.ops.espdl import OPERATORS
-from netglass.ops.schemas import operator_names
+from netglass.operators.espdl import OPERATORS
+from netglass.operators.schemas import operator_names
 
 _KIND = ng.AttributeType
 _NUMBERS = [0, 1, -1, 2, 3, -7, 64, 2**31, 2**63 - 1]

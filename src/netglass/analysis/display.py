@@ -16,7 +16,7 @@ from netglass.wire.scalars import FLOAT, Run
 
 if TYPE_CHECKING:
     from netglass.analysis.statistics import Statistics
-    from netglass.ops.schemas import Schema
+    from netglass.operators.schemas import Schema
 
 MOST_VALUES_SHOWN = 10_000
 _MOST_INLINE_VALUES = 6

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from netglass.model.graph import Graph
 from netglass.model.index import GraphIndex, output_names
-from netglass.ops.espdl import OPERATORS
+from netglass.operators.espdl import OPERATORS
 
 _ALIGNMENT = 16
 

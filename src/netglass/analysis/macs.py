@@ -7,15 +7,15 @@ from functools import reduce
 from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
-from netglass.analysis.infer.call import MICROSOFT, ML, Call, NotKnownError, ShapeConflictError
 from netglass.analysis.infer.engine import MALFORMED, Frame
-from netglass.analysis.infer.facts import Shape
-from netglass.analysis.infer.rules.attention import by_heads
-from netglass.analysis.infer.rules.linear import einsum_sizes, transposed
-from netglass.analysis.infer.rules.microsoft import fused_operand, hidden_sizes
-from netglass.analysis.infer.sizes import Size, larger, product, total
 from netglass.model.attribute import AttributeType
 from netglass.model.graph import canonical_domain
+from netglass.operators.call import MICROSOFT, ML, Call, NotKnownError, ShapeConflictError
+from netglass.operators.facts import Shape
+from netglass.operators.rules.attention import by_heads
+from netglass.operators.rules.linear import einsum_sizes, transposed
+from netglass.operators.rules.microsoft import fused_operand, hidden_sizes
+from netglass.operators.sizes import Size, larger, product, total
 
 _Counter: TypeAlias = Callable[[Call], Size]
 _COUNTERS: dict[tuple[str, str], _Counter] = {}

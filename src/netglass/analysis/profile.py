@@ -7,9 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from netglass.analysis.infer.facts import SEQUENCE, TENSOR, Fact
 from netglass.analysis.infer.inference import Inference, infer
-from netglass.analysis.infer.sizes import Expr, Size, total
 from netglass.analysis.macs import node_macs
 from netglass.analysis.naming import DEEPEST_SCOPE, node_ids, node_name_uses, scopes_in
 from netglass.analysis.prepared import weight_nodes
@@ -20,6 +18,8 @@ from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor
 from netglass.model.walk import bodies, subgraphs, walk_body
+from netglass.operators.facts import SEQUENCE, TENSOR, Fact
+from netglass.operators.sizes import Expr, Size, total
 
 
 class Cost(NamedTuple):

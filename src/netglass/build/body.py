@@ -18,8 +18,8 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo, canonical_domain
 from netglass.model.tensor import Tensor
 from netglass.model.types import Dim, Type
-from netglass.ops.schemas import is_known_domain
-from netglass.ops.versions import ML_DOMAIN, ml_opset_beside, newest_opset
+from netglass.operators.schemas import is_known_domain
+from netglass.operators.versions import ML_DOMAIN, ml_opset_beside, newest_opset
 from netglass.text import quoted, suggestion
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from netglass.formats import forms, saving
 from netglass.formats.collector import collector_paused
 from netglass.model.graph import Opset
 from netglass.model.model import Model
-from netglass.ops.schemas import is_known_domain
-from netglass.ops.versions import DEFAULT_OPSET, lowest_ir_version
+from netglass.operators.schemas import is_known_domain
+from netglass.operators.versions import DEFAULT_OPSET, lowest_ir_version
 from netglass.text import quoted
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from netglass.model.attribute import Attribute
 from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
-from netglass.ops import schemas
-from netglass.ops.choices import DTYPE_ATTRIBUTES
-from netglass.ops.schemas import CONSTANT_DTYPES, Port, Schema, arity, port_at
+from netglass.operators import schemas
+from netglass.operators.choices import DTYPE_ATTRIBUTES
+from netglass.operators.schemas import CONSTANT_DTYPES, Port, Schema, arity, port_at
 from netglass.text import listing, plural, quoted, suggestion
 
 _MOST_INPUTS_REMEMBERED = 16

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 from netglass.analysis.espdl import quant_type
-from netglass.analysis.infer.facts import Shape
 from netglass.checks.scope import Scope
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.tensor import Tensor
+from netglass.operators.facts import Shape
 
 _WITHOUT_VALUES = ("Shape", "Size")
 

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.facts import UNKNOWN, Fact
 from netglass.analysis.naming import node_ids
 from netglass.checks.places import Mark, Place, excerpt
 from netglass.errors import LimitError
@@ -18,7 +17,8 @@ from netglass.model.graph import Body, Function, Graph
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.model.walk import subgraphs
-from netglass.ops.versions import ESPDL_OPSET, last_imports
+from netglass.operators.facts import UNKNOWN, Fact
+from netglass.operators.versions import ESPDL_OPSET, last_imports
 from netglass.text import printable, quoted
 
 if TYPE_CHECKING:

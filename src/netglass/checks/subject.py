@@ -18,8 +18,8 @@ from netglass.model.graph import Function, Graph
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.walk import walk_body
-from netglass.ops.chips import Chip
-from netglass.ops.runtime import Release, newest_release
+from netglass.operators.chips import Chip
+from netglass.operators.runtime import Release, newest_release
 from netglass.text import listing
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TypeAlias
 
 from netglass.errors import UsageError
-from netglass.ops.chips import CHIPS, Chip, find_chip
-from netglass.ops.runtime import Release, newest_release, releases
+from netglass.operators.chips import CHIPS, Chip, find_chip
+from netglass.operators.runtime import Release, newest_release, releases
 from netglass.text import listing, quoted
 
 Target: TypeAlias = Release | Chip

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from netglass.analysis.infer.engine import Frame, plain_settings
-from netglass.analysis.infer.facts import OTHER, TENSOR, Fact
 from netglass.checks.scope import Scope
 from netglass.model.attribute import Attribute
 from netglass.model.dtypes import DType
 from netglass.model.graph import Function, Node, canonical_domain
 from netglass.model.types import MapType, OptionalType, SequenceType, TensorType, Type
-from netglass.ops.runtime import is_withdrawn, runtime_schema
-from netglass.ops.schemas import Port, Schema, port_at
+from netglass.operators.facts import OTHER, TENSOR, Fact
+from netglass.operators.runtime import is_withdrawn, runtime_schema
+from netglass.operators.schemas import Port, Schema, port_at
 
 
 class Use:

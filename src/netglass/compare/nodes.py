@@ -20,7 +20,7 @@ from netglass.compare.weights import WeightComparison
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node
 from netglass.model.walk import GRAPH_TYPES
-from netglass.ops.schemas import port_at
+from netglass.operators.schemas import port_at
 
 OPERATOR, INPUT = "operator", "input"
 

@@ -16,8 +16,8 @@ from netglass.model.index import GraphIndex
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor
 from netglass.model.walk import GRAPH_TYPES, subgraphs
-from netglass.ops.schemas import Schema, find_schema
-from netglass.ops.versions import ESPDL_OPSET
+from netglass.operators.schemas import Schema, find_schema
+from netglass.operators.versions import ESPDL_OPSET
 
 _ESPDL_OPSETS = {"": ESPDL_OPSET}
 _MOST_CONVERSIONS = 4

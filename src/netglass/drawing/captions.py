@@ -11,7 +11,7 @@ from netglass.drawing.scene.items import Flow, Item
 from netglass.drawing.scene.sites import Site
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Node
-from netglass.ops.schemas import port_at
+from netglass.operators.schemas import port_at
 
 _MOST_LINES, _MOST_CHANGES = 4, 2
 _USUAL_ITEMS = {

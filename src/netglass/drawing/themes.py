@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from netglass.ops.categories import Category
+from netglass.operators.categories import Category
 
 
 class Theme(NamedTuple):

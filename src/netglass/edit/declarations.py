@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from netglass.analysis.infer.engine import Engine, Frame, frames_within
-from netglass.analysis.infer.facts import UNKNOWN, Fact, from_tensor, from_type
-from netglass.analysis.infer.sizes import Size, symbol
 from netglass.edit.draft import Draft
 from netglass.edit.places import Place
 from netglass.model.graph import Body, Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import Dim, OptionalType, SequenceType, TensorType, Type, known_dim
 from netglass.model.walk import bodies
+from netglass.operators.facts import UNKNOWN, Fact, from_tensor, from_type
+from netglass.operators.sizes import Size, symbol
 from netglass.text import listing, plural, printable, quoted
 
 _MOST_TOLD_APART = 3

@@ -6,7 +6,7 @@ from netglass.analysis.espdl import chip_hint, chip_in_path, chips_by_weights
 from netglass.errors import UsageError, warn
 from netglass.model.graph import Graph
 from netglass.model.model import Model, checked
-from netglass.ops.chips import Chip, chip_named
+from netglass.operators.chips import Chip, chip_named
 from netglass.run.lowering.driver import lower_for
 from netglass.run.runtime import has_runtime
 from netglass.run.verify import replay

@@ -14,7 +14,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.model import Model, checked
 from netglass.model.tensor import Tensor
-from netglass.ops.chips import CHIPS, Chip, chip_named
+from netglass.operators.chips import CHIPS, Chip, chip_named
 from netglass.run.lowering.driver import Lowered, lower_for
 from netglass.run.runtime import run_model
 from netglass.text import quoted

@@ -9,7 +9,7 @@ from netglass.drawing.diagram import Diagram
 from netglass.drawing.page import Data
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
-from netglass.ops.chips import CHIPS
+from netglass.operators.chips import CHIPS
 
 _MOST_OF_A_KIND = 500
 

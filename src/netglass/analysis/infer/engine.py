@@ -6,20 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-import netglass.analysis.infer.rules  # noqa: F401 (registers them)
-from netglass.analysis.infer.call import (
-    RULES,
-    Call,
-    NotKnownError,
-    PinnedSizeError,
-    Result,
-    Rule,
-    ShapeConflictError,
-)
-from netglass.analysis.infer.dtypes import output_dtype
-from netglass.analysis.infer.facts import TENSOR, UNKNOWN, Fact, from_tensor, from_type, show_shape
-from netglass.analysis.infer.rules.espdl import ESPDL_RULES
-from netglass.analysis.infer.sizes import Expr, Size, symbol
+import netglass.operators.rules  # noqa: F401 (registers them)
 from netglass.errors import LimitError
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING, MAX_RANK
 from netglass.model.attribute import Attribute, AttributeType
@@ -28,9 +15,22 @@ from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
 from netglass.model.types import Dim, TensorType, Type, known_dim
 from netglass.model.walk import bodies
-from netglass.ops.runtime import runtime_schema
-from netglass.ops.schemas import Schema
-from netglass.ops.versions import ESPDL_OPSET, FIRST_IR_WITH_DEFAULTS, last_imports
+from netglass.operators.call import (
+    RULES,
+    Call,
+    NotKnownError,
+    PinnedSizeError,
+    Result,
+    Rule,
+    ShapeConflictError,
+)
+from netglass.operators.dtypes import output_dtype
+from netglass.operators.facts import TENSOR, UNKNOWN, Fact, from_tensor, from_type, show_shape
+from netglass.operators.rules.espdl import ESPDL_RULES
+from netglass.operators.runtime import runtime_schema
+from netglass.operators.schemas import Schema
+from netglass.operators.sizes import Expr, Size, symbol
+from netglass.operators.versions import ESPDL_OPSET, FIRST_IR_WITH_DEFAULTS, last_imports
 
 # A rule trusts its node to have the attributes and ranks of its operator. One that doesn't is for
 # `check` to report; here its outputs are merely unknown.

@@ -8,13 +8,13 @@ from operator import index
 from typing import Any
 
 from netglass.analysis.infer.engine import Conflict, Engine, Frame, Vet
-from netglass.analysis.infer.facts import TENSOR, UNKNOWN, Fact, from_type
-from netglass.analysis.infer.sizes import Size, symbol
 from netglass.errors import UsageError
 from netglass.formats.collector import collector_paused
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model, checked
 from netglass.model.types import Dim, TensorType, Type, known_dim
+from netglass.operators.facts import TENSOR, UNKNOWN, Fact, from_type
+from netglass.operators.sizes import Size, symbol
 from netglass.text import listing, quoted, suggestion
 
 

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import Call
-from netglass.analysis.infer.facts import Shape
-from netglass.analysis.infer.rules.attention import by_heads
 from netglass.checks.operands.demands import (
     demand,
     named,
@@ -13,6 +10,9 @@ from netglass.checks.operands.demands import (
     require_shape,
     require_stretches,
 )
+from netglass.operators.call import Call
+from netglass.operators.facts import Shape
+from netglass.operators.rules.attention import by_heads
 
 
 def _heads(call: Call, position: int, attribute: str) -> Shape:

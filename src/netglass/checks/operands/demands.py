@@ -6,12 +6,12 @@ import math
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 
-from netglass.analysis.infer.call import Call, PinnedSizeError, ShapeConflictError
 from netglass.analysis.infer.engine import MALFORMED, Vet
-from netglass.analysis.infer.facts import Shape, show_shape
-from netglass.analysis.infer.sizes import Expr, Size, differ
 from netglass.model.graph import DEFAULT_DOMAINS
-from netglass.ops.schemas import port_at
+from netglass.operators.call import Call, PinnedSizeError, ShapeConflictError
+from netglass.operators.facts import Shape, show_shape
+from netglass.operators.schemas import port_at
+from netglass.operators.sizes import Expr, Size, differ
 
 _DEMANDS: dict[str, list[Vet]] = {}
 

@@ -5,9 +5,6 @@ from __future__ import annotations
 from functools import partial
 from itertools import pairwise
 
-from netglass.analysis.infer.call import Call, broadcast, normal_axis
-from netglass.analysis.infer.rules.linear import matrix_product, transposed
-from netglass.analysis.infer.sizes import Expr, Size, ceil_divide
 from netglass.checks.operands.demands import (
     demand,
     match,
@@ -19,6 +16,9 @@ from netglass.checks.operands.demands import (
     require_stretches,
 )
 from netglass.limits import MAX_RANK
+from netglass.operators.call import Call, broadcast, normal_axis
+from netglass.operators.rules.linear import matrix_product, transposed
+from netglass.operators.sizes import Expr, Size, ceil_divide
 
 _SINGLE_VALUES = {
     **dict.fromkeys(("If", "HannWindow", "HammingWindow", "BlackmanWindow"), (0,)),

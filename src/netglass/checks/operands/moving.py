@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from netglass.analysis.infer.call import Call, all_known, normal_axis
-from netglass.analysis.infer.facts import show_shape
-from netglass.analysis.infer.sizes import Expr, Size, lowest, product
 from netglass.checks.operands.demands import (
     demand,
     match,
@@ -17,6 +14,9 @@ from netglass.checks.operands.demands import (
     require_single,
 )
 from netglass.limits import MAX_RANK
+from netglass.operators.call import Call, all_known, normal_axis
+from netglass.operators.facts import show_shape
+from netglass.operators.sizes import Expr, Size, lowest, product
 
 _LISTS = {
     "Reshape": (1,),

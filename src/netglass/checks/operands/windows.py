@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import Call
-from netglass.analysis.infer.facts import show_shape
-from netglass.analysis.infer.values import values_of
 from netglass.checks.operands.demands import (
     demand,
     match,
@@ -14,6 +11,9 @@ from netglass.checks.operands.demands import (
     require_shape,
 )
 from netglass.limits import MAX_RANK
+from netglass.operators.call import Call
+from netglass.operators.facts import show_shape
+from netglass.operators.values import values_of
 
 _CONVOLUTIONS = "Conv ConvInteger QLinearConv ConvTranspose"
 _POOLS = "AveragePool MaxPool LpPool"

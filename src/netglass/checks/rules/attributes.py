@@ -11,9 +11,9 @@ from netglass.checks.scope import Scope
 from netglass.checks.uses import Use
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
-from netglass.ops.choices import DTYPE_ATTRIBUTES, UNBOUNDED, choices_of, range_of
-from netglass.ops.runtime import takes_any_attribute
-from netglass.ops.schemas import Schema, versions_of
+from netglass.operators.choices import DTYPE_ATTRIBUTES, UNBOUNDED, choices_of, range_of
+from netglass.operators.runtime import takes_any_attribute
+from netglass.operators.schemas import Schema, versions_of
 from netglass.text import listing, quoted, suggestion
 
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from netglass.analysis.infer.facts import TENSOR, Fact
-from netglass.analysis.infer.sizes import Expr
 from netglass.checks.findings import Severity
 from netglass.checks.places import Place
 from netglass.checks.registry import Problem, rule
@@ -15,6 +13,8 @@ from netglass.checks.subject import When
 from netglass.checks.uses import declared_name, type_name
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.types import TensorType
+from netglass.operators.facts import TENSOR, Fact
+from netglass.operators.sizes import Expr
 from netglass.text import quoted
 
 

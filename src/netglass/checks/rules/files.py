@@ -10,7 +10,7 @@ from netglass.checks.registry import Problem, model_rule
 from netglass.checks.subject import Subject, When
 from netglass.formats import forms
 from netglass.limits import MAX_PROTOBUF_BYTES
-from netglass.ops.runtime import Release
+from netglass.operators.runtime import Release
 from netglass.text import human_bytes
 
 UNREADABLE = "unreadable"

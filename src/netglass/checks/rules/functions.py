@@ -10,8 +10,8 @@ from netglass.checks.scope import function_name
 from netglass.checks.subject import Subject
 from netglass.checks.uses import Use
 from netglass.model.graph import Body, Function
-from netglass.ops.runtime import runtime_schema
-from netglass.ops.versions import last_imports
+from netglass.operators.runtime import runtime_schema
+from netglass.operators.versions import last_imports
 from netglass.text import listing, plural, quoted, suggestion
 
 

@@ -11,7 +11,7 @@ from netglass.checks.scope import Scope
 from netglass.checks.subject import When
 from netglass.model.graph import ValueInfo
 from netglass.model.types import TensorType, Type
-from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
+from netglass.operators.versions import FIRST_IR_WITH_DEFAULTS
 from netglass.text import plural, quoted
 
 

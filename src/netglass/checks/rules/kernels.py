@@ -9,8 +9,8 @@ from netglass.checks.registry import Problem, node_rule
 from netglass.checks.rules.types import has_faulty_types, type_list
 from netglass.checks.subject import When
 from netglass.checks.uses import Use
-from netglass.ops.runtime import Kernel, expands, kernels_of, newest_release
-from netglass.ops.schemas import Schema, versions_of
+from netglass.operators.runtime import Kernel, expands, kernels_of, newest_release
+from netglass.operators.schemas import Schema, versions_of
 from netglass.text import listing
 
 

@@ -13,7 +13,7 @@ from netglass.checks.subject import When
 from netglass.checks.uses import Use
 from netglass.model.graph import Graph
 from netglass.model.index import given_names, output_names
-from netglass.ops.schemas import port_at
+from netglass.operators.schemas import port_at
 from netglass.text import quoted, suggestion, unicode_safe
 
 # Each suggestion compares with every name, so a graph with thousands of faults would take minutes.

@@ -8,8 +8,8 @@ from functools import lru_cache
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, node_rule
 from netglass.checks.uses import Use
-from netglass.ops.runtime import own_versions
-from netglass.ops.schemas import (
+from netglass.operators.runtime import own_versions
+from netglass.operators.schemas import (
     Port,
     arity,
     find_schema,

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from netglass.analysis.infer.call import PinnedSizeError, ShapeConflictError
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.facts import UNKNOWN
-from netglass.analysis.infer.sizes import Expr
 from netglass.checks.findings import Severity
 from netglass.checks.places import Place
 from netglass.checks.registry import Problem, model_rule, rule
 from netglass.checks.scope import Scope
 from netglass.checks.subject import Subject, When
+from netglass.operators.call import PinnedSizeError, ShapeConflictError
+from netglass.operators.facts import UNKNOWN
+from netglass.operators.sizes import Expr
 from netglass.text import listing, quoted
 
 _MOST_STEPS_BACK = 50

@@ -8,7 +8,7 @@ from itertools import chain
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, node_rule
 from netglass.checks.uses import Use
-from netglass.ops.schemas import Port, port_at, versions_of
+from netglass.operators.schemas import Port, port_at, versions_of
 from netglass.text import listing, quoted
 
 _USUAL_FIRST = ("float32", "int64", "int32", "float16", "float64", "uint8", "int8", "bool")

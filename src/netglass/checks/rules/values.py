@@ -11,7 +11,7 @@ from netglass.checks.scope import Scope, Stored
 from netglass.checks.subject import When
 from netglass.checks.uses import Use
 from netglass.errors import TensorDataError
-from netglass.ops.schemas import port_at
+from netglass.operators.schemas import port_at
 from netglass.text import plural, quoted
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from netglass.checks.registry import Problem, model_rule, rule
 from netglass.checks.scope import Scope
 from netglass.checks.subject import Subject, When
 from netglass.model.graph import Function, canonical_domain
-from netglass.ops.runtime import Release, releases
-from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS, last_imports, lowest_ir_version
+from netglass.operators.runtime import Release, releases
+from netglass.operators.versions import FIRST_IR_WITH_DEFAULTS, last_imports, lowest_ir_version
 from netglass.text import listing, quoted
 
 _IR_VERSION = Place("ir_version")

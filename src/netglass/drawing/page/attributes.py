@@ -12,8 +12,8 @@ from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.index import output_names
-from netglass.ops.choices import DTYPE_ATTRIBUTES
-from netglass.ops.schemas import CONSTANT_DTYPES, Schema
+from netglass.operators.choices import DTYPE_ATTRIBUTES
+from netglass.operators.schemas import CONSTANT_DTYPES, Schema
 from netglass.text import listing
 
 MOST_ITEMS = 64

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from netglass.analysis.display import denotation, exponents_text, small_values_text
-from netglass.analysis.infer.facts import UNKNOWN
 from netglass.analysis.macs import node_macs
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.page import Data, filled, links
@@ -18,7 +17,8 @@ from netglass.drawing.scene.sites import Place, Site, Weight
 from netglass.model.attribute import AttributeType
 from netglass.model.graph import Graph, ValueInfo, canonical_domain
 from netglass.model.tensor import Tensor
-from netglass.ops.schemas import Port, port_at
+from netglass.operators.facts import UNKNOWN
+from netglass.operators.schemas import Port, port_at
 from netglass.text import human_bytes, human_count
 
 _TENSOR_TYPES = (AttributeType.TENSOR, AttributeType.SPARSE_TENSOR)

@@ -6,7 +6,7 @@ from netglass.drawing.page import Data
 from netglass.drawing.page.attributes import value_text
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute
-from netglass.ops.schemas import Port, find_schema
+from netglass.operators.schemas import Port, find_schema
 from netglass.text import quoted
 
 _ONNX_PAGE = "https://onnx.ai/onnx/operators/onnx_{domain}_{name}.html"

@@ -6,8 +6,6 @@ from collections import ChainMap
 from typing import TYPE_CHECKING
 
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.facts import UNKNOWN, Fact
-from netglass.analysis.infer.values import small_shape
 from netglass.analysis.macs import node_macs
 from netglass.analysis.naming import DEEPEST_SCOPE, node_id, node_name_uses, scopes_of
 from netglass.analysis.prepared import weight_nodes
@@ -21,7 +19,9 @@ from netglass.model.graph import Function, Graph, Node, opset_versions
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
 from netglass.model.walk import subgraphs
-from netglass.ops.categories import category_of
+from netglass.operators.categories import category_of
+from netglass.operators.facts import UNKNOWN, Fact
+from netglass.operators.values import small_shape
 
 if TYPE_CHECKING:
     from netglass.compare.merging import Merged

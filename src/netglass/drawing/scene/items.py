@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from netglass.ops.categories import Category
+from netglass.operators.categories import Category
 
 if TYPE_CHECKING:
     from netglass.compare.marks import Mark

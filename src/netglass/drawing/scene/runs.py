@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from netglass.analysis.profile import known_sum
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Figures, Item
-from netglass.ops.categories import Category
+from netglass.operators.categories import Category
 
 _LONGEST_RUN = 12
 _SHORTEST_STRETCH = 3

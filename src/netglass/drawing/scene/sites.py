@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.facts import UNKNOWN, Fact
 from netglass.drawing.scene.items import Item, Step
 from netglass.model.graph import Body, Graph, Node, canonical_domain
 from netglass.model.tensor import AnyTensor
-from netglass.ops.schemas import Schema, find_schema
+from netglass.operators.facts import UNKNOWN, Fact
+from netglass.operators.schemas import Schema, find_schema
 
 
 class Weight(NamedTuple):

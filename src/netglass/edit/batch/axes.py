@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
-from netglass.analysis.infer.call import Call, normal_axis
+from netglass.operators.call import Call, normal_axis
 
 _Axes: TypeAlias = Callable[[Call, int, int], Iterable[int]]
 """For a node, one of its inputs and that input's rank."""

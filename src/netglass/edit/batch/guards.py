@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from copy import copy
 
-from netglass.analysis.infer.call import ShapeConflictError
-from netglass.analysis.infer.facts import Fact
 from netglass.edit.batch.axes import works_along
 from netglass.edit.batch.plan import Harm, ObstacleError
 from netglass.edit.batch.rows import (
@@ -17,6 +15,8 @@ from netglass.edit.batch.rows import (
     with_rows,
 )
 from netglass.edit.batch.visit import Visit
+from netglass.operators.call import ShapeConflictError
+from netglass.operators.facts import Fact
 
 _ACROSS = "works across the batch axis"
 _UNLIKELY_SIZE = 10_007

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import NotKnownError
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.facts import Fact
 from netglass.analysis.weights import constant_value
 from netglass.edit.batch.axes import recurrent_batch_axis
 from netglass.edit.batch.guards import require_no_count, require_other_axes, unmixed
@@ -13,6 +11,8 @@ from netglass.edit.batch.rows import Rows, is_batched, rows_of, with_rows
 from netglass.edit.batch.visit import Visit
 from netglass.model.index import output_names
 from netglass.model.tensor import AnyTensor
+from netglass.operators.call import NotKnownError
+from netglass.operators.facts import Fact
 from netglass.text import quoted
 
 

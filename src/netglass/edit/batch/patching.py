@@ -15,7 +15,7 @@ from netglass.model.graph import Graph, Node, ValueInfo
 from netglass.model.index import output_names
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
-from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
+from netglass.operators.versions import FIRST_IR_WITH_DEFAULTS
 
 
 class Patcher:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from netglass.analysis.infer.facts import Fact, Shape
-from netglass.analysis.infer.sizes import Expr, Size, product, symbol
+from netglass.operators.facts import Fact, Shape
+from netglass.operators.sizes import Expr, Size, product, symbol
 
 _NAME = "BATCH"
 BATCH = symbol(_NAME)

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from netglass.analysis.infer.call import NotKnownError, normal_axis
-from netglass.analysis.infer.facts import Fact, Shape
-from netglass.analysis.infer.sizes import Size, product
 from netglass.edit.batch.guards import unmixed
 from netglass.edit.batch.plan import Harm, ObstacleError, Scale
 from netglass.edit.batch.rows import (
@@ -19,6 +16,9 @@ from netglass.edit.batch.rows import (
     with_rows,
 )
 from netglass.edit.batch.visit import Visit
+from netglass.operators.call import NotKnownError, normal_axis
+from netglass.operators.facts import Fact, Shape
+from netglass.operators.sizes import Size, product
 
 _TO_THE_END = 2**31 - 1
 

@@ -7,10 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from netglass.analysis.infer.call import Call, Result, Rule, ShapeConflictError
 from netglass.analysis.infer.engine import MALFORMED, Engine, Frame, frames_within
-from netglass.analysis.infer.facts import Fact
-from netglass.analysis.infer.sizes import product
 from netglass.edit.batch import paired, sized
 from netglass.edit.batch.guards import unmixed
 from netglass.edit.batch.inputs import Batch
@@ -21,7 +18,10 @@ from netglass.edit.declarations import input_facts
 from netglass.edit.places import node_label
 from netglass.model.graph import Graph
 from netglass.model.model import Model
-from netglass.ops.schemas import Schema
+from netglass.operators.call import Call, Result, Rule, ShapeConflictError
+from netglass.operators.facts import Fact
+from netglass.operators.schemas import Schema
+from netglass.operators.sizes import product
 from netglass.text import quoted
 
 _Option = TypeVar("_Option")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
-from netglass.analysis.infer.call import Call, Rule
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.facts import UNKNOWN, Fact
 from netglass.edit.batch.plan import Harm, ObstacleError, Patch, Repeat, Scale, Witness
 from netglass.edit.batch.rows import Rows, is_batched, rows_of
+from netglass.operators.call import Call, Rule
+from netglass.operators.facts import UNKNOWN, Fact
 
 if TYPE_CHECKING:
     from netglass.edit.batch.tracer import Tracer

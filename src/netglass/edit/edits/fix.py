@@ -24,7 +24,7 @@ from netglass.formats.onnx.external import (
 from netglass.formats.onnx.placement import external_tensors
 from netglass.model.tensor import Tensor
 from netglass.model.types import TensorType
-from netglass.ops.versions import lowest_ir_version
+from netglass.operators.versions import lowest_ir_version
 from netglass.text import human_bytes, plural, printable, quoted
 
 

@@ -24,7 +24,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.index import output_names
 from netglass.model.tensor import Tensor
-from netglass.ops.versions import FIRST_IR_WITH_DEFAULTS
+from netglass.operators.versions import FIRST_IR_WITH_DEFAULTS
 
 
 class _Weight(NamedTuple):

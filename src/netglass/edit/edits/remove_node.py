@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from netglass.analysis.infer.facts import Fact
 from netglass.edit.declarations import Inferred, declarations, declarations_follow
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.liveness import leftovers_removed
@@ -13,6 +12,7 @@ from netglass.edit.references import forget_values, rename_values
 from netglass.errors import UsageError
 from netglass.model.graph import Node
 from netglass.model.index import GraphIndex, output_names
+from netglass.operators.facts import Fact
 from netglass.text import listing, quoted
 
 

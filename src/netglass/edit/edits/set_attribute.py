@@ -16,8 +16,8 @@ from netglass.edit.places import NodeFinder, Place, node_label, places, unknown
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Function, Node, canonical_domain, opset_versions
 from netglass.model.model import Model
-from netglass.ops.schemas import find_schema
-from netglass.ops.versions import ESPDL_OPSET
+from netglass.operators.schemas import find_schema
+from netglass.operators.versions import ESPDL_OPSET
 from netglass.text import listing, printable, quoted
 
 

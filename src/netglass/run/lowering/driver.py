@@ -11,7 +11,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.index import GraphIndex
 from netglass.model.model import Model
-from netglass.ops.chips import Chip
+from netglass.operators.chips import Chip
 from netglass.run.lowering import linear, operators, recurrent, tables  # noqa: F401
 from netglass.run.lowering.step import LOWERERS, QUANTIZED, Context, Step
 from netglass.text import quoted

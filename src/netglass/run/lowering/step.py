@@ -18,8 +18,8 @@ from netglass.errors import UsageError
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.tensor import Tensor
-from netglass.ops.chips import Chip
-from netglass.ops.schemas import find_schema, port_at
+from netglass.operators.chips import Chip
+from netglass.operators.schemas import find_schema, port_at
 from netglass.text import quoted
 
 OPSET = 19

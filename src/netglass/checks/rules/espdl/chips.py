@@ -11,7 +11,7 @@ from netglass.checks.places import Place
 from netglass.checks.registry import Problem, chip_rule
 from netglass.checks.subject import When
 from netglass.formats.espdl.layouts import block_size, layout_tag
-from netglass.ops.chips import ESP32, ESP32_P4, ESP32_S3, S3_BIAS_BITS, find_chip
+from netglass.operators.chips import ESP32, ESP32_P4, ESP32_S3, S3_BIAS_BITS, find_chip
 from netglass.text import plural, quoted
 
 

@@ -8,7 +8,7 @@ from netglass.checks.findings import Severity
 from netglass.checks.network import Layer, Network
 from netglass.checks.registry import Problem, chip_rule
 from netglass.checks.subject import When
-from netglass.ops.espdl import OPERATORS
+from netglass.operators.espdl import OPERATORS
 from netglass.text import listing, quoted
 
 _COPYING = "Concat Split Slice Transpose Pad MaxPool InsertZeros"

@@ -10,7 +10,7 @@ from netglass.checks.network import Layer, Network
 from netglass.checks.registry import Problem, chip_rule
 from netglass.checks.subject import When
 from netglass.model.dtypes import DType
-from netglass.ops.espdl import OPERATORS, RUNTIME
+from netglass.operators.espdl import OPERATORS, RUNTIME
 from netglass.text import listing, quoted
 
 _WITH_CONSTANT_OPERANDS = "Reshape Squeeze Unsqueeze Slice Split Gather Pad Resize"

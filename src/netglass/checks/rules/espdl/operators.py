@@ -9,8 +9,8 @@ from netglass.checks.network import Layer, Network
 from netglass.checks.registry import Problem, chip_rule
 from netglass.checks.subject import When
 from netglass.model.types import TensorType
-from netglass.ops import espdl
-from netglass.ops.espdl import OPERATORS, RUNTIME
+from netglass.operators import espdl
+from netglass.operators.espdl import OPERATORS, RUNTIME
 from netglass.text import listing, quoted
 
 # esp-ppq, or the simplifier that it runs first, turns these into other operators or drops them.

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from netglass.analysis.infer.facts import show_shape
 from netglass.checks.findings import Severity
 from netglass.checks.network import Layer, Network
 from netglass.checks.places import Place
@@ -17,7 +16,8 @@ from netglass.formats.espdl.files import container_of
 from netglass.formats.espdl.layouts import LogicalOrder
 from netglass.model.dtypes import DType
 from netglass.model.tensor import Tensor
-from netglass.ops.espdl import CHANNELS_LAST, OPERATORS
+from netglass.operators.espdl import CHANNELS_LAST, OPERATORS
+from netglass.operators.facts import show_shape
 from netglass.text import quoted
 from netglass.wire.sources import Span
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from netglass.analysis.infer import values
-from netglass.analysis.infer.call import (
+from netglass.operators import values
+from netglass.operators.call import (
     Call,
     Result,
     ShapeConflictError,
@@ -19,8 +19,8 @@ from netglass.analysis.infer.call import (
     shape_rule,
     shaped,
 )
-from netglass.analysis.infer.facts import Fact, Shape, show_shape
-from netglass.analysis.infer.sizes import Expr, Size, ceil_divide, lowest, product, total
+from netglass.operators.facts import Fact, Shape, show_shape
+from netglass.operators.sizes import Expr, Size, ceil_divide, lowest, product, total
 
 
 @shape_rule("Reshape")

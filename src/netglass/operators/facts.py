@@ -6,7 +6,6 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from netglass.analysis.infer.sizes import Expr, Size, product
 from netglass.errors import NetglassError
 from netglass.model.dtypes import DType
 from netglass.model.tensor import AnyTensor, Tensor
@@ -18,6 +17,7 @@ from netglass.model.types import (
     Type,
     format_shape,
 )
+from netglass.operators.sizes import Expr, Size, product
 from netglass.wire.scalars import Run
 from netglass.wire.sources import read_blob
 

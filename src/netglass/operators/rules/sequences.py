@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import reduce
 
-from netglass.analysis.infer.call import Call, Result, all_known, replaced, shape_rule
-from netglass.analysis.infer.facts import OPTIONAL, SEQUENCE, UNKNOWN, Fact, join
-from netglass.analysis.infer.sizes import Size, total
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
+from netglass.operators.call import Call, Result, all_known, replaced, shape_rule
+from netglass.operators.facts import OPTIONAL, SEQUENCE, UNKNOWN, Fact, join
+from netglass.operators.sizes import Size, total
 
 _MOST_ITEMS = 1024
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import Call, Result, Rule, normal_axis, replaced
-from netglass.analysis.infer.rules import elementwise, linear, reshaping, windows
-from netglass.analysis.infer.rules.channels_last import channels_last
+from netglass.operators.call import Call, Result, Rule, normal_axis, replaced
+from netglass.operators.rules import elementwise, linear, reshaping, windows
+from netglass.operators.rules.channels_last import channels_last
 
 
 def _insert_zeros(call: Call) -> Result:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import Call, Result, normal_axis, replaced, shape_rule
 from netglass.model.attribute import AttributeType
+from netglass.operators.call import Call, Result, normal_axis, replaced, shape_rule
 
 
 @shape_rule("HannWindow HammingWindow BlackmanWindow")

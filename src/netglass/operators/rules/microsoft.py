@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import (
+from netglass.operators.call import (
     MICROSOFT,
     RULES,
     Call,
@@ -11,8 +11,8 @@ from netglass.analysis.infer.call import (
     replaced,
     shape_rule,
 )
-from netglass.analysis.infer.facts import Shape
-from netglass.analysis.infer.rules import (
+from netglass.operators.facts import Shape
+from netglass.operators.rules import (
     elementwise,
     indexing,
     linear,
@@ -20,8 +20,8 @@ from netglass.analysis.infer.rules import (
     reshaping,
     windows,
 )
-from netglass.analysis.infer.rules.channels_last import channels_last
-from netglass.analysis.infer.sizes import Size, larger
+from netglass.operators.rules.channels_last import channels_last
+from netglass.operators.sizes import Size, larger
 
 for _op_types, _rule in {
     "Gelu FastGelu QuickGelu BiasGelu BiasAdd BiasSoftmax GroupNorm Trilu": elementwise.like_input,

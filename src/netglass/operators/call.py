@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from netglass.analysis.infer.facts import UNKNOWN, Fact, Shape, show_shape
-from netglass.analysis.infer.sizes import Expr, Size, differ, larger, lowest
-from netglass.analysis.infer.values import small_shape, values_of
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node
-from netglass.ops.schemas import Schema
+from netglass.operators.facts import UNKNOWN, Fact, Shape, show_shape
+from netglass.operators.schemas import Schema
+from netglass.operators.sizes import Expr, Size, differ, larger, lowest
+from netglass.operators.values import small_shape, values_of
 
 if TYPE_CHECKING:
     from netglass.analysis.infer.engine import Frame

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import (
+from netglass.operators.call import (
     Call,
     Result,
     ShapeConflictError,
@@ -10,8 +10,8 @@ from netglass.analysis.infer.call import (
     common,
     shape_rule,
 )
-from netglass.analysis.infer.facts import Shape, show_shape
-from netglass.analysis.infer.sizes import Size
+from netglass.operators.facts import Shape, show_shape
+from netglass.operators.sizes import Size
 
 
 def matrix_product(left: Shape, right: Shape) -> Shape:

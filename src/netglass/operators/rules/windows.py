@@ -6,8 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from netglass.analysis.infer import values
-from netglass.analysis.infer.call import (
+from netglass.model.dtypes import DType
+from netglass.operators import values
+from netglass.operators.call import (
     Call,
     Result,
     ShapeConflictError,
@@ -16,10 +17,9 @@ from netglass.analysis.infer.call import (
     normal_axis,
     shape_rule,
 )
-from netglass.analysis.infer.facts import Shape, show_shape
-from netglass.analysis.infer.sizes import Size, ceil_divide, product, smaller
-from netglass.analysis.infer.values import Ratio
-from netglass.model.dtypes import DType
+from netglass.operators.facts import Shape, show_shape
+from netglass.operators.sizes import Size, ceil_divide, product, smaller
+from netglass.operators.values import Ratio
 
 
 def _windows(call: Call, kernel: Sequence[Size]) -> list[tuple[Size, int, int, int]]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import Call, Result, shape_rule
-from netglass.analysis.infer.facts import Shape
+from netglass.operators.call import Call, Result, shape_rule
+from netglass.operators.facts import Shape
 
 
 def by_heads(call: Call, position: int, attribute: str) -> Shape:

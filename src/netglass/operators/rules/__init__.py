@@ -1,6 +1,6 @@
 """The shape rules, by family. Importing this package registers them."""
 
-from netglass.analysis.infer.rules import (  # noqa: F401
+from netglass.operators.rules import (  # noqa: F401
     attention,
     control,
     elementwise,

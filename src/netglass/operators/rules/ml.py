@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import ML, Call, Result, shape_rule
-from netglass.analysis.infer.facts import OTHER, SEQUENCE, Fact
-from netglass.analysis.infer.rules.elementwise import like_input
-from netglass.analysis.infer.sizes import Size
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.types import MapType, TensorType
+from netglass.operators.call import ML, Call, Result, shape_rule
+from netglass.operators.facts import OTHER, SEQUENCE, Fact
+from netglass.operators.rules.elementwise import like_input
+from netglass.operators.sizes import Size
 
 _DTYPES = {AttributeType.STRINGS: DType.STRING, AttributeType.INTS: DType.INT64}
 

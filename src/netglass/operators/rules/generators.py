@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 
-from netglass.analysis.infer import values
-from netglass.analysis.infer.call import Call, Result, normal_axis, replaced, shape_rule
-from netglass.analysis.infer.facts import MOST_VALUES, Fact, from_tensor
-from netglass.analysis.infer.sizes import Size, ceil_divide, larger
-from netglass.analysis.infer.values import Ratio
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
-from netglass.ops.schemas import CONSTANT_DTYPES
+from netglass.operators import values
+from netglass.operators.call import Call, Result, normal_axis, replaced, shape_rule
+from netglass.operators.facts import MOST_VALUES, Fact, from_tensor
+from netglass.operators.schemas import CONSTANT_DTYPES
+from netglass.operators.sizes import Size, ceil_divide, larger
+from netglass.operators.values import Ratio
 
 
 @shape_rule("Constant")

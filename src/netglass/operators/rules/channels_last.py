@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from netglass.analysis.infer.call import Call, Result, Rule
+from netglass.operators.call import Call, Result, Rule
 
 
 def channels_last(rule: Rule) -> Rule:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from netglass.model.graph import canonical_domain
-from netglass.ops.versions import ML_DOMAIN
+from netglass.operators.versions import ML_DOMAIN
 
 
 class Category(StrEnum):

@@ -16,7 +16,7 @@ from netglass.model.types import (
     Type,
 )
 from netglass.model.walk import Visit, walk
-from netglass.ops.schemas import read_data
+from netglass.operators.schemas import read_data
 
 DEFAULT_OPSET = 17
 ESPDL_OPSET = 18

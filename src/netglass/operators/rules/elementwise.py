@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from netglass.analysis.infer import values
-from netglass.analysis.infer.call import Call, Result, broadcast, shape_rule
-from netglass.analysis.infer.dtypes import output_dtype
-from netglass.analysis.infer.facts import Fact, Shape
-from netglass.analysis.infer.sizes import Expr, Size, at_most, differ, larger, lowest, smaller
-from netglass.analysis.infer.values import Ratio
+from netglass.operators import values
+from netglass.operators.call import Call, Result, broadcast, shape_rule
+from netglass.operators.dtypes import output_dtype
+from netglass.operators.facts import Fact, Shape
+from netglass.operators.sizes import Expr, Size, at_most, differ, larger, lowest, smaller
+from netglass.operators.values import Ratio
 
 
 @shape_rule("Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Tanh Erf Exp Expm1 Log Log1p")

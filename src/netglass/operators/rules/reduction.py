@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from netglass.analysis.infer.call import Call, Result, all_known, normal_axis, shape_rule
-from netglass.analysis.infer.facts import Fact, Shape
-from netglass.analysis.infer.sizes import Expr, larger, product, smaller, total
-from netglass.analysis.infer.values import cast
+from netglass.operators.call import Call, Result, all_known, normal_axis, shape_rule
+from netglass.operators.facts import Fact, Shape
+from netglass.operators.sizes import Expr, larger, product, smaller, total
+from netglass.operators.values import cast
 
 _TRAINING = "ai.onnx.preview.training"
 _FOLLOWED: dict[str, Callable[[Sequence[Any]], Any]] = {

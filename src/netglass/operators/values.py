@@ -7,9 +7,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from netglass.analysis.infer.facts import MOST_VALUES, Fact, Shape
-from netglass.analysis.infer.sizes import Expr, Size, ceil_divide, larger, lowest
 from netglass.model.dtypes import DType
+from netglass.operators.facts import MOST_VALUES, Fact, Shape
+from netglass.operators.sizes import Expr, Size, ceil_divide, larger, lowest
 from netglass.wire.floats import round_float
 
 _FINEST_EXACT_FRACTION = 1024

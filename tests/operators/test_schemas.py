@@ -1,8 +1,8 @@
 import onnx
 import pytest
 
-from netglass.ops import schemas
-from netglass.ops.categories import Category, category_of
+from netglass.operators import schemas
+from netglass.operators.categories import Category, category_of
 from tests.support.command import run_python
 from tools import generate_ops, generate_runtime, generate_runtime_releases
 

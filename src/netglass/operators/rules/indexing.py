@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from netglass.analysis.infer import values
-from netglass.analysis.infer.call import (
+from netglass.operators import values
+from netglass.operators.call import (
     Call,
     NotKnownError,
     Result,
@@ -15,8 +15,8 @@ from netglass.analysis.infer.call import (
     replaced,
     shape_rule,
 )
-from netglass.analysis.infer.facts import Fact, show_shape
-from netglass.analysis.infer.sizes import Size, at_most, ceil_divide, larger, lowest, smaller
+from netglass.operators.facts import Fact, show_shape
+from netglass.operators.sizes import Size, at_most, ceil_divide, larger, lowest, smaller
 
 # Exporters write "to the end" as the largest int32 or int64, or as 1e9.
 _BEYOND_ANY_SIZE = 10**9

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from netglass.analysis.infer.call import (
+from netglass.model.dtypes import DType
+from netglass.model.graph import Graph
+from netglass.model.index import GraphIndex
+from netglass.operators.call import (
     Call,
     Result,
     ShapeConflictError,
@@ -12,12 +15,9 @@ from netglass.analysis.infer.call import (
     replaced,
     shape_rule,
 )
-from netglass.analysis.infer.facts import SEQUENCE, TENSOR, UNKNOWN, Fact, join
-from netglass.analysis.infer.rules.sequences import any_item
-from netglass.analysis.infer.sizes import Expr, Size, larger
-from netglass.model.dtypes import DType
-from netglass.model.graph import Graph
-from netglass.model.index import GraphIndex
+from netglass.operators.facts import SEQUENCE, TENSOR, UNKNOWN, Fact, join
+from netglass.operators.rules.sequences import any_item
+from netglass.operators.sizes import Expr, Size, larger
 
 _MOST_ROUNDS = 4
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from netglass.analysis.infer.call import Call
-from netglass.analysis.infer.facts import TENSOR
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
-from netglass.ops.schemas import only_dtype, port_at
+from netglass.operators.call import Call
+from netglass.operators.facts import TENSOR
+from netglass.operators.schemas import only_dtype, port_at
 
 _UNDEFINED, _FLOAT32 = DType.UNDEFINED, DType.FLOAT32
 

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from netglass.model.graph import canonical_domain
-from netglass.ops.schemas import Schema, at_opset, find_schema, read_data, versions_in
+from netglass.operators.schemas import Schema, at_opset, find_schema, read_data, versions_in
 
 NCHWC_DOMAIN = "com.microsoft.nchwc"
 
