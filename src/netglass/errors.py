@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike, fsencode, fspath
+from typing import Literal
 
 from netglass.text import printable
 
@@ -14,7 +15,10 @@ _STEPS_SHOWN = 6
 
 
 class NetglassError(Exception):
-    """What went wrong, where, and what to do. Each part is an attribute, empty if unknown."""
+    """What went wrong, where, and what to do. Each part is an attribute, empty if unknown.
+
+    `needs` names the argument of `load` that the caller could ask the user for.
+    """
 
     def __init__(
         self,
@@ -25,6 +29,7 @@ class NetglassError(Exception):
         offset: int | None = None,
         detail: str = "",
         help: str = "",
+        needs: Literal["", "key", "member"] = "",
     ) -> None:
         super().__init__(message)
         self.message = message
@@ -33,6 +38,7 @@ class NetglassError(Exception):
         self.offset = offset
         self.detail = detail
         self.help = help
+        self.needs = needs
 
     @property
     def place(self) -> str:

@@ -12,7 +12,6 @@ from netglass.analysis.macs import node_macs
 from netglass.analysis.naming import DEEPEST_SCOPE, node_ids, node_name_uses, scopes_in
 from netglass.analysis.prepared import weight_nodes
 from netglass.analysis.summary import describe_value, parameter_count
-from netglass.formats.collector import collector_paused
 from netglass.model.graph import Graph, Node
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
@@ -101,11 +100,7 @@ def profile(
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Profile:
     """MACs, parameters and memory for each node of the main graph, with sizes as for `infer`."""
-    with collector_paused():
-        return _profile(model, infer(model, dims=dims, shapes=shapes))
-
-
-def _profile(model: Model, inference: Inference) -> Profile:
+    inference = infer(model, dims=dims, shapes=shapes)
     graph, frame = model.graph or Graph(), inference.frame
     index, unclaimed = GraphIndex(graph), {weight.name: weight for weight in graph.weights}
     constant = set(unclaimed).union(*(graph.nodes[at].outputs for at in weight_nodes(graph)))

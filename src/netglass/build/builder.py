@@ -12,7 +12,6 @@ from netglass.build.body import BodyBuilder, check_opset
 from netglass.build.function import FunctionBuilder
 from netglass.errors import UsageError
 from netglass.formats import forms, saving
-from netglass.formats.collector import collector_paused
 from netglass.model.graph import Opset
 from netglass.model.model import Model
 from netglass.operators.schemas import is_known_domain
@@ -69,10 +68,6 @@ class GraphBuilder(BodyBuilder):
 
     def build(self) -> Model:
         """The model so far. The builder can go on, and shares its weights with the model."""
-        with collector_paused():
-            return self._build()
-
-    def _build(self) -> Model:
         self._make_nodes()
         lists = ("inputs", "outputs", "initializers")
         copies: dict[str, Any] = {name: list(getattr(self._graph, name)) for name in lists}
@@ -97,8 +92,7 @@ class GraphBuilder(BodyBuilder):
         form = forms.form_by_suffix(path) or forms.BINARY
         if form is forms.ESPDL:
             raise forms.needs_quantising()
-        with collector_paused():
-            return saving.save(self.build(), Path(path), form, external_data=external_data)
+        return saving.save(self.build(), Path(path), form, external_data=external_data)
 
     def check(self) -> Report:
         from netglass.checks.runner import check

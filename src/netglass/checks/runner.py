@@ -14,7 +14,6 @@ from netglass.checks.subject import Subject, When
 from netglass.checks.targets import target_named
 from netglass.checks.uses import Use, likeness
 from netglass.errors import UsageError
-from netglass.formats.collector import collector_paused
 from netglass.model.model import Model, checked
 from netglass.text import quoted, suggestion
 
@@ -39,12 +38,11 @@ def check(
     checked(model)
     selected, ignored = known_codes(select), known_codes(ignore)
     aim = None if target is None else target_named(target)
-    with collector_paused():
-        subject = Subject(model, aim, scans_weights=weights, dims=dims, shapes=shapes)
-        # Rules that are not chosen run too, or the echoes of what they find would show.
-        found = list(_problems(subject))
-        places = {code: place for place, code in enumerate(RULES)}
-        found = root_causes(sorted(found, key=lambda each: places[each[0].code]))
+    subject = Subject(model, aim, scans_weights=weights, dims=dims, shapes=shapes)
+    # Rules that are not chosen run too, or the echoes of what they find would show.
+    found = list(_problems(subject))
+    places = {code: place for place, code in enumerate(RULES)}
+    found = root_causes(sorted(found, key=lambda each: places[each[0].code]))
     codes = (selected or RULES.keys()) - ignored
     findings = dict.fromkeys(_finding(*each) for each in found if each[0].code in codes)
     return Report(sorted(findings, key=lambda each: _ORDER.index(each.severity)), subject.title)

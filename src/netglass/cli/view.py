@@ -33,5 +33,7 @@ def command(
         show([dim("Press Ctrl+C to stop.")], err=True)
         for error in workspace.load():
             report("error", str(error))
-        gc.enable()  # Unlike other commands, this one lasts.
+        # Unlike other commands, this one lasts. Frequent scans would slow a large model.
+        gc.set_threshold(500_000)
+        gc.enable()
         viewer.wait()

@@ -13,7 +13,6 @@ from netglass.compare.nodes import INPUT
 from netglass.compare.outputs import USUAL_TOLERANCE
 from netglass.compare.story import headline, story
 from netglass.errors import UsageError
-from netglass.formats.collector import collector_paused
 from netglass.model.model import Model, checked
 
 if TYPE_CHECKING:
@@ -125,8 +124,7 @@ def diff(
     With `run`, which `inputs`, `dims`, `shapes` and a tolerance imply, both run on the same inputs.
     """
     tolerance = _tolerance(atol, rtol)
-    with collector_paused():
-        found = Diff(Findings(checked(before), checked(after), read_weights=weights))
+    found = Diff(Findings(checked(before), checked(after), read_weights=weights))
     if run or inputs or dims or shapes or tolerance is not USUAL_TOLERANCE:
         from netglass.analysis.infer.inference import checked_sizes
         from netglass.compare.running import compare_runs

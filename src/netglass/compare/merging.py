@@ -12,7 +12,6 @@ from netglass.compare.marks import ChangeLines, Mark, port_marks
 from netglass.compare.pairing import BodyPair, aligned_inputs, inputs_of, outputs_of
 from netglass.compare.sides import Side, Weight, subgraph_key
 from netglass.errors import UsageError
-from netglass.formats.collector import collector_paused
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Body, Function, Graph, Node, ValueInfo, canonical_domain
 from netglass.model.model import Model
@@ -40,8 +39,7 @@ def merge(before: Model, after: Model, found: Diff | None = None) -> Merged:
     models = found.findings.models
     if models.before.model is not before or models.after.model is not after:
         raise UsageError("the Diff is not of these two models, in this order")
-    with collector_paused():
-        return _Merger(found).merged()
+    return _Merger(found).merged()
 
 
 @dataclass

@@ -17,7 +17,6 @@ from netglass.drawing.scene import items, opening
 from netglass.drawing.sheet import Placed, Sheet
 from netglass.drawing.themes import THEMES
 from netglass.errors import UsageError
-from netglass.formats.collector import collector_paused
 from netglass.model.model import Model
 from netglass.text import listing, quoted, unicode_safe
 from netglass.wire.atomic import replacing
@@ -61,14 +60,13 @@ class Picture:
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        with collector_paused():
-            suffix = _suffix(path)
-            if suffix == ".png":
-                data = self.png()
-            elif suffix == ".json":
-                data = json.dumps(self.to_dict()).encode()
-            else:
-                data = (self.svg() if suffix == ".svg" else self.html()).encode()
+        suffix = _suffix(path)
+        if suffix == ".png":
+            data = self.png()
+        elif suffix == ".json":
+            data = json.dumps(self.to_dict()).encode()
+        else:
+            data = (self.svg() if suffix == ".svg" else self.html()).encode()
         with replacing(Path(path)) as file:
             file.write(data)
 
@@ -109,19 +107,18 @@ def draw(
         raise UsageError("--expand opens groups, and there are none with --flat or --around")
     if path is not None:
         _suffix(path)
-    with collector_paused():
-        diagram = Diagram(
-            model,
-            other=other,
-            dims=dims,
-            shapes=shapes,
-            costed=color in COSTS,
-            grouping=FLAT if flat else SCOPES if scopes else AUTO,
-            around=None if around is None else (around, radius),
-        )
-        opened = diagram.overview | opening.expanded(diagram.root, scopes)
-        look = Look(direction == "right", color)
-        picture = Picture(diagram.sheet(opened, look), diagram, look, theme)
+    diagram = Diagram(
+        model,
+        other=other,
+        dims=dims,
+        shapes=shapes,
+        costed=color in COSTS,
+        grouping=FLAT if flat else SCOPES if scopes else AUTO,
+        around=None if around is None else (around, radius),
+    )
+    opened = diagram.overview | opening.expanded(diagram.root, scopes)
+    look = Look(direction == "right", color)
+    picture = Picture(diagram.sheet(opened, look), diagram, look, theme)
     if path is not None:
         picture.save(path)
     return picture

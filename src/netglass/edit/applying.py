@@ -13,7 +13,6 @@ from netglass.checks.runner import check
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.steps import parse
 from netglass.errors import NetglassError, UsageError
-from netglass.formats.collector import collector_paused
 from netglass.model.model import Model, checked
 from netglass.text import lines_of, plural
 
@@ -65,12 +64,11 @@ def apply(
     if (dims or shapes) and not verify:
         message = "--dim and --shape give the sizes at which --verify runs the model"
         raise UsageError(message, help="to change a size in the model, use --set-dim")
-    with collector_paused():
-        draft = Draft(checked(model))
-        for edit in parsed:
-            edit.run(draft)
-        _refuse_errors(draft.doubts, force=force)  # What `check` would add are their echoes.
-        findings = draft.doubts + _new_findings(model, draft.model)
+    draft = Draft(checked(model))
+    for edit in parsed:
+        edit.run(draft)
+    _refuse_errors(draft.doubts, force=force)  # What `check` would add are their echoes.
+    findings = draft.doubts + _new_findings(model, draft.model)
     _refuse_errors(findings, force=force)
     outputs: list[ValueComparison] = []
     if verify:

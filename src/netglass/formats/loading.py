@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from netglass.errors import DecodeError, NetglassError, NotAModelError, UsageError
 from netglass.formats import forms
-from netglass.formats.collector import collector_paused
 from netglass.formats.detect import Wrapper, detect, empty_file, wrapper_of
 from netglass.formats.inputs import Input, open_input
 from netglass.formats.onnx.damage import explain
@@ -86,14 +85,13 @@ def load_any(
         raise UsageError(f"{name} holds one model, so it has no members", file=name)
     found: Model | Tensor
     container = None
-    with collector_paused():
-        if form is forms.ESPDL:
-            from netglass.formats.espdl.files import open_espdl
+    if form is forms.ESPDL:
+        from netglass.formats.espdl.files import open_espdl
 
-            found, container = open_espdl(source.read(0, source.size), name, key, member)
-            external = [tensor for tensor in all_tensors(found) if tensor.is_external]
-        else:
-            found, external = _read(source, name, form, root)
+        found, container = open_espdl(source.read(0, source.size), name, key, member)
+        external = [tensor for tensor in all_tensors(found) if tensor.is_external]
+    else:
+        found, external = _read(source, name, form, root)
 
     folder = DataFolder(path, None if data_dir is None else Path(data_dir))
     data_files = attach_data_files(external, (data_dir is None and in_archive) or folder.open)

@@ -27,4 +27,5 @@ def choose_member(
     else:
         message = f"{name} has no member {quoted(wanted)}"
         advice = suggestion(wanted, [*models, *also]) or "choose one of those above"
-    raise UsageError(message, file=name, detail=lines_of(matches or models or also), help=advice)
+    detail = lines_of(matches or models or also)
+    raise UsageError(message, file=name, detail=detail, help=advice, needs="member")

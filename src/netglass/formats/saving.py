@@ -7,7 +7,6 @@ from pathlib import Path
 
 from netglass.errors import warn
 from netglass.formats import forms
-from netglass.formats.collector import collector_paused
 from netglass.formats.onnx.messages import MODEL
 from netglass.formats.onnx.placement import inlined
 from netglass.formats.onnx.saving import check_size, espdl_content, save_onnx
@@ -29,24 +28,21 @@ def save(
     progress: Progress | None = None,
 ) -> list[Path]:
     encoder = _Encoder(form)
-    with collector_paused():
-        written = save_onnx(model, path, encoder, external_data=external_data, progress=progress)
-        encoder.warn_of_losses()
+    written = save_onnx(model, path, encoder, external_data=external_data, progress=progress)
+    encoder.warn_of_losses()
     return written
 
 
 def to_bytes(model: Model, form: forms.Form = forms.BINARY, *, inline: bool = False) -> bytes:
     encoder = _Encoder(form)
-    with collector_paused():
-        blobs = encoder(model, inlined(model).substitutes if inline else {})
-        check_size(blobs, "save it to a path, so that the weights can go in a data file")
-        encoder.warn_of_losses()
+    blobs = encoder(model, inlined(model).substitutes if inline else {})
+    check_size(blobs, "save it to a path, so that the weights can go in a data file")
+    encoder.warn_of_losses()
     return b"".join(map(read_blob, blobs))
 
 
 def byte_size(model: Model) -> int:
-    with collector_paused():
-        return total_size(Writer().encode(MODEL, model))
+    return total_size(Writer().encode(MODEL, model))
 
 
 class _Encoder:

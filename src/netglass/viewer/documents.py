@@ -98,17 +98,12 @@ def data_locations(model: Model) -> list[str]:
 
 def describe_error(error: NetglassError) -> Data:
     """`needs` names what the page should ask about."""
-    needs = {
-        "edits": isinstance(error, OutdatedEditsError),
-        "member": "--member" in error.help,
-        "key": "--key" in error.help or error.message.startswith("the key is "),
-    }
     return {
         "message": error.message,
         "where": error.place,
         "detail": error.detail,
         "help": error.help,
-        "needs": next(filter(needs.get, needs), ""),
+        "needs": "edits" if isinstance(error, OutdatedEditsError) else error.needs,
     }
 
 

@@ -15,7 +15,6 @@ from netglass.drawing.page.overview import describe_overview
 from netglass.drawing.page.sheets import describe_sheet
 from netglass.drawing.scene.items import Item
 from netglass.drawing.sheet import Sheet
-from netglass.formats.collector import collector_paused
 from netglass.limits import MAX_UPLOAD_BYTES
 from netglass.model.tensor import AnyTensor
 from netglass.viewer import uploads
@@ -82,9 +81,8 @@ def overview(workspace: Workspace, request: Data) -> Data:
 @route
 def sheet(workspace: Workspace, request: Data) -> Data:
     diagram = workspace.study(request["subject"]).diagram
-    with collector_paused():
-        laid_out, inside, folds = lay_out(workspace, request)
-        return describe_sheet(diagram, laid_out, inside) | folds.describe()
+    laid_out, inside, folds = lay_out(workspace, request)
+    return describe_sheet(diagram, laid_out, inside) | folds.describe()
 
 
 def lay_out(workspace: Workspace, request: Data) -> tuple[Sheet, Item, Folds]:
@@ -108,8 +106,7 @@ def look_of(request: Data) -> Look:
 
 @route
 def index(workspace: Workspace, request: Data) -> Data:
-    with collector_paused():
-        return describe_index(workspace.study(request["subject"]).diagram)
+    return describe_index(workspace.study(request["subject"]).diagram)
 
 
 @route

@@ -11,7 +11,7 @@ from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.onnx.external import relative_location
 from netglass.limits import MAX_UPLOAD_BYTES
 from netglass.text import human_bytes, quoted
-from netglass.viewer.documents import Document, data_locations, describe_error
+from netglass.viewer.documents import Document, data_locations
 from netglass.wire.sources import BLOCK_BYTES
 
 _LARGEST_KEY_FILE = 4096
@@ -68,7 +68,7 @@ def _complete(document: Document, folder: Path, files: list[Path]) -> bool:
         locations = data_locations(document.model())
     except NetglassError as error:
         keys = [path for path in files if path.stat().st_size <= _LARGEST_KEY_FILE]
-        if not keys or describe_error(error)["needs"] != "key":
+        if not keys or error.needs != "key":
             return False
         document.reopen(key=min(keys, key=lambda path: path.suffix != ".key").read_bytes())
         return True

@@ -12,7 +12,6 @@ from threading import Lock
 from netglass.analysis.infer.inference import open_symbols
 from netglass.drawing.page import Data
 from netglass.errors import NetglassError, UsageError
-from netglass.formats.collector import collector_paused
 from netglass.viewer.documents import Document
 from netglass.viewer.study import Study
 
@@ -79,7 +78,7 @@ class Workspace:
         key = json.dumps(subject, sort_keys=True)
         shapes = self.shapes if subject["doc"] < self.given else {}
         if (study := self._studies.get(key)) is None:
-            with self._lock, collector_paused():
+            with self._lock:
                 study = self._studies.get(key) or Study(documents, subject, shapes)
                 kept = list(self._studies.items())[1 - _MOST_STUDIES :]
                 self._studies = dict([*kept, (key, study)])

@@ -9,7 +9,6 @@ from typing import Any
 
 from netglass.analysis.infer.engine import Conflict, Engine, Frame, Vet
 from netglass.errors import UsageError
-from netglass.formats.collector import collector_paused
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model, checked
 from netglass.model.types import Dim, TensorType, Type, known_dim
@@ -70,9 +69,8 @@ def infer_vetted(
     vet: Vet | None = None,
 ) -> Inference:
     engine, inputs = _prepared(model, dims, shapes, vet)
-    with collector_paused():
-        frame = Frame(engine, model.graph or Graph(), "graph")
-        frame.run(inputs)
+    frame = Frame(engine, model.graph or Graph(), "graph")
+    frame.run(inputs)
     return Inference(frame)
 
 

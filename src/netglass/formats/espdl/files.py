@@ -67,14 +67,14 @@ def read_model(data: bytes, name: str, key: bytes | None) -> Model:
     header = containers.read_header(data, name)
     if header.encrypted and key is None:
         advice = "give its key with --key (key= in Python), as hex or a file"
-        raise UsageError(f"{name} is encrypted", file=name, help=advice)
+        raise UsageError(f"{name} is encrypted", file=name, help=advice, needs="key")
     try:
         return read_payload(_payload(data, key), name, counts_bytes=header.kind == "EDL1")
     except DecodeError as error:
         if header.encrypted:  # There is no checksum, so nothing else shows a wrong key.
             message = f"the key is wrong for {name}, or the file is damaged"
             advice = "use the key that the export of this very file printed"
-            raise DecodeError(message, file=name, help=advice) from None
+            raise DecodeError(message, file=name, help=advice, needs="key") from None
         raise DecodeError(
             f"{name} is damaged",
             file=name,

@@ -33,6 +33,7 @@ def read_key(key: Key) -> bytes:
         raise UsageError(
             "the key is neither 16 bytes in hex nor a file that holds them",
             help="give 32 hex digits, or the list that esp-ppq printed: 0x22, 0x91, ...",
+            needs="key",
         )
     return bytes.fromhex(digits)
 
