@@ -5,7 +5,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 # An editable install is never compiled, so pip need not fetch the compiler.
 export NETGLASS_COMPILE := 0
 
-.PHONY: demo test lint bench fuzz lock generate flatc chromium screenshot
+.PHONY: demo test quick lint bench fuzz lock generate flatc chromium screenshot
 
 # The demo installs only what a user needs, in an environment of its own.
 demo: .venv-demo/.installed
@@ -19,6 +19,10 @@ endif
 
 test: lint flatc chromium
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+quick: .venv/.installed
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal \
+		-m "not (slow or browser or install)"
 
 # An oracle for the ESP-DL writer. Where it can't be installed, its test skips and says so.
 flatc:

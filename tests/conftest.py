@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import warnings
 
@@ -8,12 +9,25 @@ from hypothesis import settings
 from benchmarks.make_models import REAL
 from tests.support.paths import SHARED
 
+# onnxruntime reads this when it is first imported, here and in each child process.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 pytest.register_assert_rewrite(
     "tests.support.agreement", "tests.support.command", "tests.support.geometry"
 )
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+_MARKS_BY_FIXTURE = {"browser": "browser", "real_model": "slow", "node_cases": "slow"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in _MARKS_BY_FIXTURE.keys() & item.fixturenames:
+            item.add_marker(_MARKS_BY_FIXTURE[fixture])
 
 
 @pytest.fixture(scope="session")

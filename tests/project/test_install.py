@@ -24,6 +24,8 @@ from netglass.cli import COMMANDS
 from tests.support.models import dense_model, save_external, weights_of
 from tests.support.paths import ROOT
 
+pytestmark = pytest.mark.install
+
 HAS_COMPILER = bool(shutil.which(shlex.split(sysconfig.get_config_var("CC") or "cl")[0]))
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("PYTHON")},
