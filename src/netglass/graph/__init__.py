@@ -1,0 +1,1 @@
+"""A model as a structure: scopes, addresses, order, liveness, constants and modules."""

@@ -1,0 +1,248 @@
+"""A graph or function in its surroundings, with the producer and consumers of each value."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from netglass.errors import LimitError
+from netglass.graph.address import MAIN_GRAPH, Address
+from netglass.graph.constants import FIRST_IR_WITH_DEFAULTS, constant_value
+from netglass.graph.dialect import ONNX, dialect_of
+from netglass.limits import MAX_NESTING
+from netglass.model.attribute import Attribute
+from netglass.model.graph import Body, Function, Graph, Node, Opset, canonical_domain
+from netglass.model.model import Model
+from netglass.model.tensor import AnyTensor
+from netglass.model.walk import GRAPH_TYPES
+
+
+class Holder(NamedTuple):
+    """The node that has a subgraph as an attribute."""
+
+    scope: Scope
+    position: int
+    attribute: Attribute
+    label: str
+    """`then_branch`, or for one of a list, `branches[2]`."""
+
+    @property
+    def node(self) -> Node:
+        return self.scope.nodes[self.position]
+
+
+class Scope:
+    """Nodes go by their positions. Only an `Editor` keeps it current while the body changes."""
+
+    def __init__(
+        self, tree: ScopeTree, body: Body, address: Address, holder: Holder | None = None
+    ) -> None:
+        self.tree = tree
+        self.body = body
+        self.address = address
+        self.holder = holder
+        self.parent = parent = holder.scope if holder else None
+        self.root: Scope = parent.root if parent else self
+        self.depth: int = parent.depth + 1 if parent else 0
+        if self.depth > MAX_NESTING:
+            raise LimitError(f"subgraphs nest past the limit of {MAX_NESTING} levels")
+        self.opsets: dict[str, int] = parent.opsets if parent else tree.opsets_in(body)
+
+        self.inputs = input_names(body)
+        self.outputs = output_names(body)
+        weights = body.weights if isinstance(body, Graph) else []
+        self.initializers = {weight.name: weight for weight in weights}
+        self.given = dict.fromkeys([*self.inputs, *self.initializers])
+        """The values that it has before any node runs."""
+
+        self.children: dict[int, list[Scope]] = {}
+        """The subgraphs of the node at each position."""
+        self.reads: list[list[str]] = []
+        """What each node needs: its inputs, then what its subgraphs take from outside."""
+        self.producer: dict[str, int] = {}
+        self.redefiners: dict[str, list[int]] = {}
+        """In a faulty graph, the nodes that make a value which is defined already."""
+        self.consumers: dict[str, list[int]] = {}
+        for position, node in enumerate(body.nodes):
+            self.reads.append([])
+            self.link(position, node)
+
+    def link(self, position: int, node: Node) -> None:
+        """Enter the node at a position as a producer and a consumer."""
+        self.reads[position] = reads = [name for name in node.inputs if name]
+        if node.attributes:
+            reads += self._indirect_reads(position, node)
+        for name in reads:
+            self.consumers.setdefault(name, []).append(position)
+        for name in node.outputs:
+            if name in self.producer or name in self.given:
+                self.redefiners.setdefault(name, []).append(position)
+            elif name:
+                self.producer[name] = position
+
+    def _indirect_reads(self, position: int, node: Node) -> list[str]:
+        dialect = self.tree.dialect
+        names = [] if dialect is ONNX else dialect.implicit_inputs(node)
+        for slot, attribute in enumerate(node.attributes):
+            if attribute.type in GRAPH_TYPES:
+                for child in self.subgraphs_in(position, slot, attribute):
+                    self.children.setdefault(position, []).append(child)
+                    names += child.captures
+        return names
+
+    def subgraphs_in(self, position: int, slot: int, attribute: Attribute) -> Iterator[Scope]:
+        """New scopes for the graphs of an attribute, as attribute number `slot` of a node."""
+        address = self.address.node(position).at("attribute", slot)
+        for index, graph in enumerate(attribute.items):
+            if attribute.type.is_list:
+                label, own = f"{attribute.name}[{index}]", address.at("graphs", index)
+            else:
+                label, own = attribute.name, address.at("g")
+            yield Scope(self.tree, graph, own, Holder(self, position, attribute, label))
+
+    @property
+    def nodes(self) -> list[Node]:
+        return self.body.nodes
+
+    @property
+    def is_main(self) -> bool:
+        return self is self.tree.main
+
+    @property
+    def function(self) -> Function | None:
+        """The function that this is, or lies in."""
+        return self.root.body if isinstance(self.root.body, Function) else None
+
+    @property
+    def captures(self) -> list[str]:
+        """The values that it uses and does not define."""
+        used = dict.fromkeys([*self.consumers, *self.outputs])
+        return [name for name in used if name and not self.defines(name)]
+
+    def walk(self) -> Iterator[Scope]:
+        """Itself, then its subgraphs at any depth."""
+        yield self
+        for children in self.children.values():
+            for child in children:
+                yield from child.walk()
+
+    def outwards(self) -> Iterator[Scope]:
+        """Itself, then the scopes around it."""
+        scope: Scope | None = self
+        while scope is not None:
+            yield scope
+            scope = scope.parent
+
+    def defines(self, name: str) -> bool:
+        """Whether the value is its own, and not an outer graph's."""
+        return name in self.producer or name in self.given
+
+    def definer(self, name: str) -> Scope | None:
+        """The scope whose value a name means here."""
+        if name in self.producer or name in self.given:
+            return self
+        return self.parent and self.parent.definer(name)
+
+    def producer_of(self, name: str) -> Node | None:
+        """The node that makes a value, here or in an outer graph."""
+        scope = self.definer(name)
+        return scope.nodes[scope.producer[name]] if scope and name in scope.producer else None
+
+    def predecessors(self, position: int) -> list[int]:
+        return [self.producer[name] for name in self.reads[position] if name in self.producer]
+
+    def is_used(self, name: str) -> bool:
+        return bool(self.consumers.get(name)) or name in self.output_set
+
+    @cached_property
+    def output_set(self) -> set[str]:
+        return set(self.outputs)
+
+    @cached_property
+    def defaults(self) -> set[str]:
+        """The initializers that are inputs too, and so the caller's to set."""
+        may_override = self.tree.model.ir_version >= FIRST_IR_WITH_DEFAULTS
+        return self.initializers.keys() & self.inputs if may_override else set()
+
+    def stored(self, name: str) -> AnyTensor | None:
+        """What the file holds for a value, as an initializer or in a Constant node."""
+        if (scope := self.definer(name)) is None:
+            return None
+        if name in scope.producer:
+            return constant_value(scope.nodes[scope.producer[name]])
+        return scope.initializers.get(name)
+
+    def constant(self, name: str) -> AnyTensor | None:
+        """The same, unless a caller may feed another."""
+        scope = self.definer(name)
+        return None if scope is None or name in scope.defaults else scope.stored(name)
+
+    def opset_of(self, node: Node) -> int | None:
+        """None if the node's domain is not imported."""
+        return self.opsets.get(node.domain and canonical_domain(node.domain))
+
+    def node_id(self, position: int) -> str:
+        """What users call a node: its name if no other has it, and else its address."""
+        name = self.nodes[position].name
+        return name if name and self.tree.name_uses[name] == 1 else str(self.address.node(position))
+
+
+class ScopeTree:
+    """The scopes of one model."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.dialect = dialect_of(model)
+        self.opsets = last_imports(self.dialect.imports(model))
+        self.main = Scope(self, model.graph or Graph(), MAIN_GRAPH)
+        self.functions = [
+            Scope(self, function, Address("functions", position))
+            for position, function in enumerate(model.functions)
+        ]
+        self._callees = dict(zip((f.key for f in model.functions), self.functions, strict=True))
+        self.training = [
+            Scope(self, graph, Address("training_info", position).at(field))
+            for position, info in enumerate(model.training_info)
+            for field in ("initialization", "algorithm")
+            if (graph := getattr(info, field)) is not None
+        ]
+        """Their captures are values of the main graph."""
+
+    def opsets_in(self, body: Body) -> dict[str, int]:
+        """A runtime inlines a function, so there the model's imports win over its own."""
+        return (
+            last_imports(body.opsets) | self.opsets if isinstance(body, Function) else self.opsets
+        )
+
+    def walk(self, *, training: bool = False) -> Iterator[Scope]:
+        """The main graph and the functions, each followed by its subgraphs."""
+        for root in (self.main, *self.functions, *(self.training if training else ())):
+            yield from root.walk()
+
+    def callee(self, node: Node) -> Scope | None:
+        """The model's own function, if the node calls one."""
+        return self._callees.get(node.key) if self._callees else None
+
+    def callees(self, scope: Scope) -> list[Scope]:
+        """The functions that a scope calls, at any depth of subgraphs."""
+        called = (self.callee(node) for each in scope.walk() for node in each.nodes)
+        return [each for each in dict.fromkeys(called) if each is not None]
+
+    @cached_property
+    def name_uses(self) -> Counter[str]:
+        return Counter(node.name for scope in self.walk() for node in scope.nodes)
+
+
+def last_imports(opsets: Sequence[Opset]) -> dict[str, int]:
+    """The version of each domain. Of duplicate imports, runtimes take the last."""
+    return {canonical_domain(opset.domain): opset.version for opset in opsets}
+
+
+def input_names(body: Body) -> list[str]:
+    return [each if isinstance(each, str) else each.name for each in body.inputs]
+
+
+def output_names(body: Body) -> list[str]:
+    return [each if isinstance(each, str) else each.name for each in body.outputs]
