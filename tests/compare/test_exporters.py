@@ -3,7 +3,7 @@
 import pytest
 
 import netglass as ng
-from netglass.compare.story import story
+from netglass.compare.report.story import story
 from netglass.run.feeds import make_feeds
 from tests.compare.support import reported
 from tests.support.exports import learnt, model_with, node

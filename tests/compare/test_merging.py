@@ -3,8 +3,8 @@
 import pytest
 
 import netglass as ng
-from netglass.compare.marks import Mark
-from netglass.compare.merging import merge
+from netglass.compare.report.marks import Mark
+from netglass.compare.report.merging import merge
 from netglass.model.index import captures
 from netglass.model.walk import bodies
 from tests.compare.support import model_of, normal

@@ -5,7 +5,7 @@ import random
 import pytest
 
 import netglass as ng
-from netglass.compare.merging import merge
+from netglass.compare.report.merging import merge
 from netglass.model.index import GraphIndex
 from tests.compare.random_edits import Expected, disguised, edited, random_model
 

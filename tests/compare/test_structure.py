@@ -9,7 +9,7 @@ import pytest
 from onnx import helper
 
 import netglass as ng
-from netglass.compare.story import story
+from netglass.compare.report.story import story
 from tests.compare.support import model_of, normal, proto_of, reported
 
 GRAPH = "g (float[n,4] x) => (float[n,4] y) {{ {} }}".format

@@ -10,7 +10,7 @@ from onnxruntime import quantization
 
 import netglass as ng
 from netglass.build.example import example_model
-from netglass.compare.story import story
+from netglass.compare.report.story import story
 from tests.compare.random_edits import disguised
 from tests.compare.support import normal, proto_of, reported
 

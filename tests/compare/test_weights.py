@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 import netglass as ng
-from netglass.compare import real_values
+from netglass.compare.weights import real_values
 from tests.compare.support import model_of, normal, proto_of, reported
 from tests.support.models import dense_model, save_external
 

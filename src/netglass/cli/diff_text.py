@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from netglass.cli.output import bold, more, section, table
-from netglass.compare import story
 from netglass.compare.changes import WeightChange
 from netglass.compare.comparison import Diff
-from netglass.compare.distance import Distance
+from netglass.compare.report import story
+from netglass.run.distance import Distance
 from netglass.text import printable
 
 if TYPE_CHECKING:
-    from netglass.compare.outputs import ValueComparison
+    from netglass.run.comparator import ValueComparison
 
 _MOST_SENTENCES = 9
 _MOST_ROWS = 5

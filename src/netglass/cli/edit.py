@@ -16,7 +16,7 @@ from netglass.edit.applying import Edited, EditError, apply
 from netglass.edit.steps import FLAGS, Step, parse
 
 if TYPE_CHECKING:
-    from netglass.compare.outputs import ValueComparison
+    from netglass.run.comparator import ValueComparison
 
 EXIT_REFUSED = 1
 

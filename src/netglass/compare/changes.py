@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from netglass.compare.distance import Distance, figures
 from netglass.model.types import TensorType
+from netglass.run.distance import Distance, figures
 from netglass.text import printable
 
 ADDED, REMOVED, CHANGED = "added", "removed", "changed"

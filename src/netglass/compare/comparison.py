@@ -7,16 +7,16 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from netglass.compare.changes import NodeChange
-from netglass.compare.distance import Tolerance
 from netglass.compare.findings import Findings
-from netglass.compare.nodes import INPUT
-from netglass.compare.outputs import USUAL_TOLERANCE
-from netglass.compare.story import headline, story
+from netglass.compare.report.story import headline, story
+from netglass.compare.structure.nodes import INPUT
 from netglass.errors import UsageError
 from netglass.model.model import Model, checked
+from netglass.run.comparator import USUAL_TOLERANCE
+from netglass.run.distance import Tolerance
 
 if TYPE_CHECKING:
-    from netglass.compare.running import RunComparison
+    from netglass.compare.run.running import RunComparison
     from netglass.run.feeds import Given
 
 
@@ -127,8 +127,8 @@ def diff(
     found = Diff(Findings(checked(before), checked(after), read_weights=weights))
     if run or inputs or dims or shapes or tolerance is not USUAL_TOLERANCE:
         from netglass.analysis.infer.inference import checked_sizes
-        from netglass.compare.running import compare_runs
-        from netglass.compare.subjects import FeedOptions
+        from netglass.compare.run.running import compare_runs
+        from netglass.compare.run.subjects import FeedOptions
 
         options = FeedOptions(inputs, *checked_sizes(dims, shapes), seed)
         found.run = compare_runs(found.findings.models.main, options, tolerance, target)

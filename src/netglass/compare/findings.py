@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from netglass.compare import properties
 from netglass.compare.changes import Change
 from netglass.compare.contents import Contents
-from netglass.compare.nodes import NodeComparer, shown_values
-from netglass.compare.pairing import BodyPair, ModelPair
+from netglass.compare.match.pairing import BodyPair, ModelPair
+from netglass.compare.match.twins import Twins
 from netglass.compare.sides import Sides, Weight
-from netglass.compare.twins import Twins
-from netglass.compare.weights import compare_weights
+from netglass.compare.structure import properties
+from netglass.compare.structure.nodes import NodeComparer, shown_values
+from netglass.compare.weights.values import compare_weights
 from netglass.model.model import Model
 
 

@@ -23,7 +23,7 @@ from netglass.text import quoted
 
 if TYPE_CHECKING:
     from netglass.compare.comparison import Diff
-    from netglass.compare.merging import Merged
+    from netglass.compare.report.merging import Merged
 
 AUTO, SCOPES, FLAT = "auto", "scopes", "flat"
 """How nodes are grouped. AUTO is by SCOPES, unless the model is small enough to show whole."""
@@ -63,7 +63,8 @@ class Diagram:
         self.diff: Diff | None = None
         merged = None
         if other is not None:
-            from netglass.compare import comparison, merging
+            from netglass.compare import comparison
+            from netglass.compare.report import merging
 
             self.diff = comparison.diff(model, other)
             merged = merging.merge(model, other, self.diff)

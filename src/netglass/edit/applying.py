@@ -17,7 +17,7 @@ from netglass.model.model import Model, checked
 from netglass.text import lines_of, plural
 
 if TYPE_CHECKING:
-    from netglass.compare.outputs import ValueComparison
+    from netglass.run.comparator import ValueComparison
 
 
 class EditError(NetglassError):

@@ -9,8 +9,6 @@ import numpy as np
 
 from netglass.analysis.espdl import chips_by_weights
 from netglass.checks.findings import Finding, Severity
-from netglass.compare.distance import Tolerance
-from netglass.compare.outputs import USUAL_TOLERANCE, ValueComparison, compare_values
 from netglass.edit.batch.rows import Batching
 from netglass.edit.declarations import Inferred
 from netglass.edit.dims import dims_of, replace_symbol, with_dim
@@ -23,6 +21,8 @@ from netglass.model.index import output_names
 from netglass.model.model import Model
 from netglass.model.types import Dim
 from netglass.model.walk import bodies
+from netglass.run.comparator import USUAL_TOLERANCE, ValueComparison, compare_values
+from netglass.run.distance import Tolerance
 from netglass.run.feeds import make_feeds
 from netglass.run.lower import lower
 from netglass.run.runtime import run_model

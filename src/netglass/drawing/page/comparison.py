@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from netglass.compare.comparison import Diff
-from netglass.compare.story import headline, story
+from netglass.compare.report.story import headline, story
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.page import Data
 from netglass.text import non_finite_name

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from netglass.compare.changes import ADDED, CHANGED, REMOVED
-from netglass.compare.merging import Merged
+from netglass.compare.report.merging import Merged
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
 

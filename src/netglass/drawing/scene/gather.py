@@ -24,7 +24,7 @@ from netglass.operators.facts import UNKNOWN, Fact
 from netglass.operators.values import small_shape
 
 if TYPE_CHECKING:
-    from netglass.compare.merging import Merged
+    from netglass.compare.report.merging import Merged
 
 _DEEPEST_CALL = 8
 _MOST_INLINED_NODES = 200_000

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from netglass.operators.categories import Category
 
 if TYPE_CHECKING:
-    from netglass.compare.marks import Mark
+    from netglass.compare.report.marks import Mark
     from netglass.drawing.scene.sites import Place, Site
 
 OPERATOR, INPUT, OUTPUT = "operator", "input", "output"

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netglass.compare.quantized import CONVERSIONS, family, plain_inputs
-from netglass.compare.real_values import RealValues
-from netglass.compare.scales import find_quantization
 from netglass.compare.sides import Side, Weight
+from netglass.compare.weights.real_values import RealValues
+from netglass.compare.weights.scales import find_quantization
 from netglass.errors import TensorDataError
 from netglass.model.arrays import widened
 

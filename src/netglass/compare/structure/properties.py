@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from netglass.analysis.display import exponents_text
 from netglass.compare.changes import ADDED, CHANGED, REMOVED, Change, entry_changes, field_change
-from netglass.compare.nodes import NodeComparer, Setting, attribute_changes
-from netglass.compare.pairing import BodyPair, ModelPair, inputs_of, outputs_of
-from netglass.compare.provenance import Metadata, provenance_changes, without_provenance
+from netglass.compare.match.pairing import BodyPair, ModelPair, inputs_of, outputs_of
+from netglass.compare.match.twins import Twins
 from netglass.compare.sides import Side
-from netglass.compare.twins import Twins
+from netglass.compare.structure.nodes import NodeComparer, Setting, attribute_changes
+from netglass.compare.structure.provenance import Metadata, provenance_changes, without_provenance
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Function, Graph, ValueInfo
 from netglass.model.model import Model

@@ -12,11 +12,11 @@ from netglass.analysis.display import attribute_text, is_default, small_values_t
 from netglass.analysis.statistics import first_values
 from netglass.compare.changes import Change, entry_changes, field_change
 from netglass.compare.contents import FEW_ELEMENTS
-from netglass.compare.pairing import BodyPair, aligned_inputs
-from netglass.compare.provenance import without_provenance
+from netglass.compare.match.pairing import BodyPair, aligned_inputs
+from netglass.compare.match.twins import Twins
 from netglass.compare.sides import Side, Weight
-from netglass.compare.twins import Twins
-from netglass.compare.weights import WeightComparison
+from netglass.compare.structure.provenance import without_provenance
+from netglass.compare.weights.values import WeightComparison
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node
 from netglass.model.walk import GRAPH_TYPES

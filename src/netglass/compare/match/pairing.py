@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import TypeVar
 
-from netglass.compare.matching import match_nodes
+from netglass.compare.match.matching import match_nodes
+from netglass.compare.match.wiring import Wiring
 from netglass.compare.quantized import family, plain_inputs
 from netglass.compare.sides import Side, Sides
-from netglass.compare.wiring import Wiring
 from netglass.model.graph import Body, Function, Graph, Node, ValueInfo
 
 _Item = TypeVar("_Item")

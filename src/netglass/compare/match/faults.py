@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import product
 from typing import TypeAlias
 
-from netglass.compare.wiring import Wiring
+from netglass.compare.match.wiring import Wiring
 
 Partners: TypeAlias = list[int | None]
 

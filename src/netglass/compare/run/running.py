@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netglass.compare.distance import Tolerance, badness
-from netglass.compare.outputs import ValueComparison, arrays_in, compare_values
-from netglass.compare.pairing import BodyPair, outputs_of
-from netglass.compare.subjects import FeedOptions, Subject, shared_feeds
+from netglass.compare.match.pairing import BodyPair, outputs_of
+from netglass.compare.run.subjects import FeedOptions, Subject, shared_feeds
+from netglass.run.comparator import ValueComparison, arrays_in, compare_values
+from netglass.run.distance import Tolerance, badness
 
 
 class Place(NamedTuple):

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeAlias
 
-from netglass.compare.pairing import ModelPair, pair_by
+from netglass.compare.match.pairing import ModelPair, pair_by
 from netglass.compare.sides import Weight
 
 WeightPair: TypeAlias = tuple[Weight, Weight]

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from netglass.compare.changes import ADDED, REMOVED, Change, NodeChange, WeightChange
-from netglass.compare.distance import Distance
-from netglass.compare.fusions import find_fusions
-from netglass.compare.nodes import INPUT, OPERATOR
+from netglass.compare.report.fusions import find_fusions
+from netglass.compare.structure.nodes import INPUT, OPERATOR
 from netglass.model.types import Dim
+from netglass.run.distance import Distance
 from netglass.text import human_bytes, listing, plural, printable, quoted
 
 if TYPE_CHECKING:
     from netglass.compare.comparison import Diff
-    from netglass.compare.running import Place, RunComparison
+    from netglass.compare.run.running import Place, RunComparison
 
 INTERFACE, MODEL, NODES, WEIGHTS, RUN = "Interface", "Model", "Nodes", "Weights", "Run"
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netglass.compare.pairing import inputs_of
+from netglass.compare.match.pairing import inputs_of
 from netglass.compare.sides import Side
 from netglass.errors import RunError, UsageError
 from netglass.model.graph import Graph, ValueInfo

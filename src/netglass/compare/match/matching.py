@@ -12,10 +12,10 @@ from enum import Enum
 from itertools import islice, product
 from typing import NamedTuple, TypeAlias
 
-from netglass.compare.faults import Match, Partners
-from netglass.compare.likeness import alike_nodes
+from netglass.compare.match.faults import Match, Partners
+from netglass.compare.match.likeness import alike_nodes
+from netglass.compare.match.wiring import Edges, Wiring
 from netglass.compare.quantized import RESHAPES
-from netglass.compare.wiring import Edges, Wiring
 
 Key: TypeAlias = Callable[[Wiring, int], Hashable]
 """What a node is recognised by. None says nothing."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from netglass.analysis.naming import node_id, node_name_uses
 from netglass.compare.changes import ADDED, CHANGED, REMOVED
 from netglass.compare.comparison import Diff, diff
-from netglass.compare.marks import ChangeLines, Mark, port_marks
-from netglass.compare.pairing import BodyPair, aligned_inputs, inputs_of, outputs_of
+from netglass.compare.match.pairing import BodyPair, aligned_inputs, inputs_of, outputs_of
+from netglass.compare.report.marks import ChangeLines, Mark, port_marks
 from netglass.compare.sides import Side, Weight, subgraph_key
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute

@@ -9,15 +9,15 @@ import numpy as np
 
 from netglass.compare.changes import WeightChange
 from netglass.compare.contents import exponents_of
-from netglass.compare.distance import Blocks, Distance, badness, in_step, measure
-from netglass.compare.real_values import RealValues
-from netglass.compare.scales import find_quantization, is_read_transposed
+from netglass.compare.match.twins import Twins, WeightPair
 from netglass.compare.sides import Weight
-from netglass.compare.twins import Twins, WeightPair
+from netglass.compare.weights.real_values import RealValues
+from netglass.compare.weights.scales import find_quantization, is_read_transposed
 from netglass.errors import TensorDataError
 from netglass.model.dtypes import DType
 from netglass.model.sparse import stored_entries
 from netglass.model.tensor import AnyTensor, SparseTensor
+from netglass.run.distance import Blocks, Distance, badness, in_step, measure
 from netglass.wire.sources import BLOCK_BYTES
 
 _MOST_TRANSPOSED_MATRICES = 2  # An LSTM has one for each direction.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from netglass.compare.changes import CHANGED, WeightChange
 from netglass.compare.findings import Findings
-from netglass.compare.pairing import BodyPair
+from netglass.compare.match.pairing import BodyPair
+from netglass.compare.report.story import weight_text
 from netglass.compare.sides import Weight
-from netglass.compare.story import weight_text
 from netglass.text import printable
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from netglass.compare.pairing import BodyPair
+from netglass.compare.match.pairing import BodyPair
 from netglass.compare.quantized import CONVERSIONS, RESHAPES
 
 

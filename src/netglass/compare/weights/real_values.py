@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.compare.distance import Blocks
-from netglass.compare.scales import Quantization, unpacked
+from netglass.compare.weights.scales import Quantization, unpacked
 from netglass.model.arrays import widened
 from netglass.model.tensor import AnyTensor
+from netglass.run.distance import Blocks
 
 _BLOCK_ELEMENTS = 1 << 16
 _BAND_ELEMENTS = 1 << 23

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.compare.distance import Distance, Tolerance, figures, measure
+from netglass.run.distance import Distance, Tolerance, figures, measure
 
 USUAL_TOLERANCE = Tolerance(atol=1e-5, rtol=1e-4)
 """Allows for float32 sums in another order, and for little else."""

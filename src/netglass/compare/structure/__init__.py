@@ -1,0 +1,1 @@
+"""How matched nodes, interfaces and properties differ."""

@@ -1,0 +1,1 @@
+"""The numbers that weights stand for, and how they differ."""
