@@ -6,7 +6,6 @@ __version__ = "0.1.0"
 
 # Names are imported when first used, to keep start-up short. `__init__.pyi` gives their types.
 _HOMES = {
-    "analysis.dequantize": "dequantize",
     "analysis.infer.inference": "Inference infer",
     "analysis.profile": "Profile profile",
     "analysis.statistics": "Statistics tensor_statistics",
@@ -24,6 +23,9 @@ _HOMES = {
     "drawing.picture": "Picture draw",
     "errors": "DecodeError FileError LimitError NetglassError NetglassWarning NotAModelError "
     "RunError TensorDataError TextSyntaxError UsageError",
+    "espdl.dequantize": "dequantize",
+    "espdl.lower": "lower",
+    "espdl.verify": "Verification verify",
     "formats.espdl.packing": "pack unpack",
     "formats.loading": "load load_tensor",
     "model.attribute": "Attribute AttributeType",
@@ -32,8 +34,6 @@ _HOMES = {
     "model.model": "Model",
     "model.tensor": "SparseTensor Tensor",
     "model.types": "MapType OpaqueType OptionalType SequenceType SparseTensorType TensorType Type",
-    "run.lower": "lower",
-    "run.verify": "Verification verify",
     "viewer.showing": "Viewer view",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -1,6 +1,5 @@
 from netglass import edit as edit
 from netglass import wire as wire
-from netglass.analysis.dequantize import dequantize as dequantize
 from netglass.analysis.infer.inference import Inference as Inference
 from netglass.analysis.infer.inference import infer as infer
 from netglass.analysis.profile import Profile as Profile
@@ -36,6 +35,10 @@ from netglass.errors import RunError as RunError
 from netglass.errors import TensorDataError as TensorDataError
 from netglass.errors import TextSyntaxError as TextSyntaxError
 from netglass.errors import UsageError as UsageError
+from netglass.espdl.dequantize import dequantize as dequantize
+from netglass.espdl.lower import lower as lower
+from netglass.espdl.verify import Verification as Verification
+from netglass.espdl.verify import verify as verify
 from netglass.formats.espdl.packing import pack as pack
 from netglass.formats.espdl.packing import unpack as unpack
 from netglass.formats.loading import load as load
@@ -58,9 +61,6 @@ from netglass.model.types import SequenceType as SequenceType
 from netglass.model.types import SparseTensorType as SparseTensorType
 from netglass.model.types import TensorType as TensorType
 from netglass.model.types import Type as Type
-from netglass.run.lower import lower as lower
-from netglass.run.verify import Verification as Verification
-from netglass.run.verify import verify as verify
 from netglass.viewer.showing import Viewer as Viewer
 from netglass.viewer.showing import view as view
 

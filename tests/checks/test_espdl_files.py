@@ -5,7 +5,7 @@ import struct
 import pytest
 
 import netglass as ng
-from netglass.analysis.espdl_memory import arena_bytes
+from netglass.espdl.memory import arena_bytes
 from tests.support.checking import codes, findings, parse
 from tests.support.command import run_json
 from tests.support.espdl import VECTORS, samples

@@ -2,7 +2,7 @@ import onnxruntime
 import pytest
 
 import netglass as ng
-from netglass.operators.runtime import newest_release
+from netglass.targets.onnxruntime import release_of
 from tests.support.checking import codes, findings, parse
 from tools.generate_runtime_releases import ceilings
 
@@ -10,9 +10,9 @@ NEG = "g (float[2] x) => (float[2] y) { y = Neg (x) }"
 
 
 def test_the_newest_ceilings_are_those_of_the_installed_runtime():
-    release = newest_release()
+    release = release_of()
 
-    assert onnxruntime.__version__.startswith(f"{release.name}.")
+    assert onnxruntime.__version__.startswith(f"{release.version}.")
     assert [release.ir_version, release.opsets[""], release.opsets["ai.onnx.ml"]] == ceilings()
 
 

@@ -7,8 +7,8 @@ import onnx
 import pytest
 
 import netglass as ng
+from netglass.espdl.lowering.step import LOWERERS
 from netglass.run import runtime
-from netglass.run.lowering.step import LOWERERS
 from tests.support.command import run, run_json
 from tests.support.espdl import CHIPS, VECTORS, key_of, samples
 from tests.support.models import session

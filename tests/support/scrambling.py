@@ -1,8 +1,8 @@
 """Damage to a loaded model, of any kind that a file can hold."""
 
 import netglass as ng
+from netglass.espdl.operators import OPERATORS
 from netglass.model.walk import bodies
-from netglass.operators.espdl import OPERATORS
 from netglass.operators.schemas import operator_names
 
 _KIND = ng.AttributeType

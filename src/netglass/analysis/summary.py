@@ -178,7 +178,7 @@ def _describe_port(value: ValueInfo) -> dict[str, Any]:
 def _espdl_facts(model: Model) -> dict[str, Any]:
     if model.format != "espdl":
         return {}
-    from netglass.analysis.espdl import espdl_facts
+    from netglass.espdl.hints import espdl_facts
 
     return espdl_facts(model)
 

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from netglass.checks.findings import Severity
 from netglass.checks.places import Place
 from netglass.checks.scope import Scope
 from netglass.checks.subject import Subject, When
 from netglass.checks.uses import Use
-
-if TYPE_CHECKING:
-    from netglass.checks.network import Network
 
 Seen = TypeVar("Seen")
 
@@ -49,7 +46,7 @@ class Rule(NamedTuple):
 RULES: dict[str, Rule] = {}
 
 
-class _Level(Generic[Seen]):
+class Level(Generic[Seen]):
     """Registers the rules that look at one kind of thing."""
 
     def __init__(self) -> None:
@@ -71,14 +68,15 @@ class _Level(Generic[Seen]):
         return [each for each in self._rules if occasion in each.when]
 
 
-model_rule = _Level[Subject]()
+model_rule = Level[Subject]()
 """For a rule that looks at the model once."""
-rule = _Level[Scope]()
+rule = Level[Scope]()
 """For a rule that looks at each graph and function body."""
-chip_rule: _Level[Network] = _Level()
-"""For a rule that looks at what will run on one of Espressif's chips."""
-node_rule = _Level[Use]()
+node_rule = Level[Use]()
 """For a rule that looks at a node's operator, attributes and element types, and at nothing else.
 
 Nodes that are alike in those are skipped once one of them has passed.
 """
+
+TARGET_LEVELS: list[tuple[Level[Any], Callable[[Subject], object | None]]] = []
+"""The levels that targets add, each with the function that makes what its rules look at."""

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 
 from netglass.analysis.infer.engine import Frame
 from netglass.checks.echoes import Found, root_causes
 from netglass.checks.findings import Finding, Report, Severity
-from netglass.checks.registry import RULES, Problem, Rule, chip_rule, model_rule, node_rule, rule
+from netglass.checks.registry import (
+    RULES,
+    TARGET_LEVELS,
+    Problem,
+    Rule,
+    model_rule,
+    node_rule,
+    rule,
+)
 from netglass.checks.rules import all_rules
 from netglass.checks.scope import Scope
-from netglass.checks.subject import Subject, When
-from netglass.checks.targets import target_named
+from netglass.checks.subject import Subject
 from netglass.checks.uses import Use, likeness
 from netglass.errors import UsageError
 from netglass.model.model import Model, checked
+from netglass.targets.registry import target_named
 from netglass.text import quoted, suggestion
 
 _ORDER = list(Severity)
@@ -65,11 +74,11 @@ def _problems(subject: Subject) -> Iterator[Found]:
     for scope in subject.scopes:
         yield from _apply(scope_rules, scope)
         yield from _apply_to_nodes(node_rules, scope)
-        if (graph := scope.main_graph) and subject.occasion in When.CHIP:
-            from netglass.checks.network import Network
-
-            all_rules()
-            yield from _apply(chip_rule.applying(subject.occasion), Network(scope, graph))
+    if subject.target.rules:
+        import_module(subject.target.rules)
+    for level, view in TARGET_LEVELS:
+        if (rules := level.applying(subject.occasion)) and (seen := view(subject)):
+            yield from _apply(rules, seen)
 
 
 def _apply(rules: list[Rule], seen: object) -> list[Found]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from enum import Flag, auto
 from functools import cached_property
 
 from netglass.analysis.infer.engine import Frame, frames_within
@@ -12,28 +11,23 @@ from netglass.analysis.infer.inference import infer_vetted
 from netglass.analysis.naming import node_name_uses
 from netglass.checks.operands import vet
 from netglass.checks.scope import Scope, Stored
-from netglass.checks.targets import Target, title_of
 from netglass.errors import LimitError
 from netglass.model.graph import Function, Graph
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.walk import walk_body
-from netglass.operators.chips import Chip
-from netglass.operators.runtime import Release, newest_release
-from netglass.text import listing
+from netglass.targets.onnxruntime import release_of
+from netglass.targets.target import Target
+from netglass.targets.target import When as When
 
 
-class When(Flag):
-    """The occasions on which a rule applies."""
+def _usual_target(model: Model) -> Target:
+    if model.format != "espdl":
+        return release_of()
+    from netglass.espdl.hints import chips_by_weights
+    from netglass.targets.espressif import Chips
 
-    RUNTIME = auto()
-    """An ONNX model, for onnxruntime."""
-    QUANTISING = auto()
-    """An ONNX model, for a chip."""
-    ESPDL = auto()
-    ONNX = RUNTIME | QUANTISING
-    CHIP = QUANTISING | ESPDL
-    ALWAYS = ONNX | ESPDL
+    return Chips(*chips_by_weights(model.graph or Graph()).chips)
 
 
 class Subject:
@@ -47,12 +41,12 @@ class Subject:
         shapes: Mapping[str, Sequence[int]] | None,
     ) -> None:
         self.model = model
-        self.target = target
-        self.scans_weights = scans_weights
-        self.release = target if isinstance(target, Release) else newest_release()
         self.is_espdl = model.format == "espdl"
-        self.occasion = When.QUANTISING if isinstance(target, Chip) else When.RUNTIME
-        self.occasion = When.ESPDL if self.is_espdl else self.occasion
+        self.target = target or _usual_target(model)
+        self.scans_weights = scans_weights
+        self.release = release_of(self.target.runtime_version)
+        self.occasion = self.target.occasions.get(model.format, When.ALWAYS)
+        """If the target does not take the model's format, only the rules for any model apply."""
         self.functions = {function.key: function for function in model.functions}
         self.frame: Frame | None = None
         self.why_not_inferred = ""
@@ -66,21 +60,10 @@ class Subject:
     def name_uses(self) -> Counter[str]:
         return node_name_uses(self.model)
 
-    @cached_property
-    def chips(self) -> tuple[Chip, ...]:
-        """The chip that was asked for, or else those that the weights suit."""
-        if isinstance(self.target, Chip):
-            return (self.target,)
-        from netglass.analysis.espdl import chips_by_weights
-
-        return chips_by_weights(self.model.graph or Graph()).chips
-
     @property
     def title(self) -> str:
         """What the model is checked for."""
-        if self.target is None and self.is_espdl:
-            return listing([chip.name for chip in self.chips], last="or")
-        return title_of(self.target or self.release)
+        return self.target.title
 
     @cached_property
     def external(self) -> list[tuple[Stored, Tensor]]:

@@ -12,7 +12,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Function, Node, canonical_domain
 from netglass.model.types import MapType, OptionalType, SequenceType, TensorType, Type
 from netglass.operators.facts import OTHER, TENSOR, Fact
-from netglass.operators.runtime import is_withdrawn, runtime_schema
+from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Port, Schema, port_at
 
 
@@ -32,7 +32,8 @@ class Use:
         """None for a function, and for an operator that does not exist at this opset."""
         if self.opset is not None and self.function is None:
             schema = runtime_schema(self.domain, node.op_type, self.opset)
-            self.schema = None if schema is None or is_withdrawn(schema) else schema
+            is_known = schema and not scope.subject.release.is_withdrawn(schema)
+            self.schema = schema if is_known else None
         self.attributes = self._resolved_attributes()
         """With references to the function's attributes followed, where the call is known."""
 

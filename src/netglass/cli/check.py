@@ -10,10 +10,10 @@ import click
 from netglass.checks.files import Checked, SharedSizes, check_file, model_paths
 from netglass.checks.rules import all_rules
 from netglass.checks.runner import check, known_codes
-from netglass.checks.targets import target_named
 from netglass.cli import options
 from netglass.cli.findings import as_annotations, as_text
 from netglass.cli.output import show, show_json, table
+from netglass.targets.registry import target_named
 from netglass.text import plural
 
 

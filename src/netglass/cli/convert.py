@@ -67,7 +67,7 @@ def command(
         raise click.UsageError("only ESP-DL files can be encrypted")
     if infer_shapes:
         if model.format == "espdl" and not stays_espdl:
-            from netglass.run.lower import lower
+            from netglass.espdl.lower import lower
 
             model, target = lower(model, target=target), None
         _infer_shapes(model, dims, shapes)

@@ -84,7 +84,7 @@ def _test_vectors(model: Model) -> dict[str, AnyTensor]:
 
 
 def _dequantized(tensor: AnyTensor) -> AnyTensor:
-    from netglass.analysis.dequantize import dequantize
+    from netglass.espdl.dequantize import dequantize
 
     if isinstance(tensor, SparseTensor) or not tensor.exponents:
         return tensor

@@ -8,7 +8,7 @@ import click
 
 from netglass.cli import options
 from netglass.cli.output import bold, section, show, show_json, table
-from netglass.run.verify import OutputReplay, verify
+from netglass.espdl.verify import OutputReplay, verify
 from netglass.text import listing
 
 

@@ -82,7 +82,7 @@ def _as_onnx(model: Model, target: str | None, encrypt: object) -> Model:
         raise UsageError("only ESP-DL files can be encrypted")
     if _own_form(model) is forms.BINARY and target is None:
         return model
-    from netglass.run.lower import lower
+    from netglass.espdl.lower import lower
 
     return lower(model, target=target)
 

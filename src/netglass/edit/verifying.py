@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from netglass.analysis.espdl import chips_by_weights
 from netglass.checks.findings import Finding, Severity
 from netglass.edit.batch.rows import Batching
 from netglass.edit.declarations import Inferred
@@ -16,6 +15,8 @@ from netglass.edit.draft import Draft
 from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.places import defined_names
 from netglass.errors import RunError
+from netglass.espdl.hints import chips_by_weights
+from netglass.espdl.lower import lower
 from netglass.model.graph import ValueInfo
 from netglass.model.index import output_names
 from netglass.model.model import Model
@@ -24,7 +25,6 @@ from netglass.model.walk import bodies
 from netglass.run.comparator import USUAL_TOLERANCE, ValueComparison, compare_values
 from netglass.run.distance import Tolerance
 from netglass.run.feeds import make_feeds
-from netglass.run.lower import lower
 from netglass.run.runtime import run_model
 from netglass.run.seeds import is_random, seeded
 from netglass.text import quoted

@@ -9,7 +9,7 @@ from netglass.drawing.diagram import Diagram
 from netglass.drawing.page import Data
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
-from netglass.operators.chips import CHIPS
+from netglass.targets.registry import target_names
 
 _MOST_OF_A_KIND = 500
 
@@ -25,10 +25,9 @@ def describe_report(diagram: Diagram, report: Report) -> Data:
             keys = "code", "severity", "message", "where", "fix", "fixable", "excerpt"
             described = {key: getattr(finding, key) for key in keys}
             findings.append(described | {"items": [x.id for x in at_fault], "groups": [*groups]})
-    runtimes = ["onnxruntime"] if diagram.model.format == "onnx" else []
     return {
         "target": report.target,
-        "targets": runtimes + [chip.name for chip in CHIPS],
+        "targets": target_names(diagram.model.format),
         "counts": Counter(finding.severity for finding in report),
         "totals": seen,
         "findings": findings,

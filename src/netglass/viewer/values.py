@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from netglass.analysis import display
-from netglass.analysis.dequantize import scales
 from netglass.analysis.statistics import first_values, histogram, tensor_statistics, values_at
 from netglass.drawing.page import Data
 from netglass.errors import UsageError
+from netglass.espdl.dequantize import scales
 from netglass.model.tensor import AnyTensor, Tensor
 
 _BINS = 48

@@ -5,20 +5,21 @@ from __future__ import annotations
 from importlib import import_module
 
 from netglass.checks.registry import RULES, Rule
+from netglass.targets.registry import TARGETS
 
 _SUBJECTS = (
     *("files", "versions", "interface", "names", "order", "functions", "subgraphs"),
     *("operators", "attributes", "types", "kernels", "shapes", "declarations"),
     *("tensors", "external", "values", "unused"),
 )
-_FOR_CHIPS = ("operators", "limits", "ignored", "storage", "exponents", "chips", "memory")
 
 for _subject in _SUBJECTS:
     import_module(f"{__name__}.{_subject}")
 
 
 def all_rules() -> dict[str, Rule]:
-    """By code. Those for chips are imported only now, since they would slow every start."""
-    for subject in _FOR_CHIPS:
-        import_module(f"{__name__}.espdl.{subject}")
+    """By code. Those of a target are imported only now, since they would slow every start."""
+    for kind in TARGETS:
+        if kind.rules:
+            import_module(kind.rules)
     return RULES

@@ -12,7 +12,6 @@ from netglass.checks.uses import Use
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.operators.choices import DTYPE_ATTRIBUTES, UNBOUNDED, choices_of, range_of
-from netglass.operators.runtime import takes_any_attribute
 from netglass.operators.schemas import Schema, versions_of
 from netglass.text import listing, quoted, suggestion
 
@@ -22,9 +21,10 @@ def unknown_attribute(use: Use) -> Iterator[Problem]:
     """The operator has no such attribute at this opset. Often it has become an input."""
     if (schema := use.schema) is None:
         return
+    release = use.scope.subject.release
     for name in use.attributes:
         if name not in schema.attributes and not name.startswith("__"):  # Those are for tools.
-            is_tolerated = takes_any_attribute(schema) or use.becomes_weight
+            is_tolerated = release.takes_any_attribute(schema) or use.becomes_weight
             yield Problem(
                 use.at(attribute=name),
                 f"{use.title} has no attribute {quoted(name)}",

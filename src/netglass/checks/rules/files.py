@@ -10,7 +10,6 @@ from netglass.checks.registry import Problem, model_rule
 from netglass.checks.subject import Subject, When
 from netglass.formats import forms
 from netglass.limits import MAX_PROTOBUF_BYTES
-from netglass.operators.runtime import Release
 from netglass.text import human_bytes
 
 UNREADABLE = "unreadable"
@@ -23,9 +22,9 @@ _WHOLE_FILE = Place("")
 @model_rule(UNREADABLE, Severity.ERROR, When.ALWAYS)
 def unreadable(subject: Subject) -> Iterator[Problem]:
     """The file is missing, damaged or not a model, or it is in a format that the target lacks."""
-    if subject.is_espdl and isinstance(subject.target, Release):
+    if subject.model.format not in subject.target.occasions:
         fix = "name a chip as the target, or make an ONNX model of it with `netglass convert`"
-        yield Problem(_WHOLE_FILE, "onnxruntime can't read ESP-DL models", fix)
+        yield Problem(_WHOLE_FILE, f"{subject.title} can't read ESP-DL models", fix)
 
 
 @model_rule("misleading-name", Severity.WARNING, When.ALWAYS)

@@ -9,14 +9,14 @@ from netglass.checks.registry import Problem, node_rule
 from netglass.checks.rules.types import has_faulty_types, type_list
 from netglass.checks.subject import When
 from netglass.checks.uses import Use
-from netglass.operators.runtime import Kernel, expands, kernels_of, newest_release
 from netglass.operators.schemas import Schema, versions_of
+from netglass.targets.onnxruntime import Kernel, release_of
 from netglass.text import listing
 
 
 def _runtime() -> str:
     """The release that the facts are from, whichever is the target."""
-    return f"onnxruntime {newest_release().name}"
+    return release_of().title
 
 
 @node_rule("no-kernel", Severity.ERROR, When.RUNTIME, is_symptom=True)
@@ -28,7 +28,7 @@ def no_kernel(use: Use) -> Iterator[Problem]:
     schema, opset = use.schema, use.opset or 0
     if schema is None or schema.name == "Constant" or opset > _highest_opset(use):
         return
-    kernels, types = kernels_of(schema), _bound_types(use)
+    kernels, types = release_of().kernels_of(schema), _bound_types(use)
     widened = {name: "float32" if found == "float16" else found for name, found in types.items()}
     if any(_takes(kernel, each) for kernel in kernels for each in (types, widened)):
         return
@@ -42,7 +42,7 @@ def no_kernel(use: Use) -> Iterator[Problem]:
         and given.stored != getattr(schema.attributes.get(name), "default", None)
         for name, given in use.attributes.items()
     )
-    if expands(schema, opset, "" if has_mode else widened_first):
+    if release_of().expands(schema, opset, "" if has_mode else widened_first):
         return
     if not kernels:
         message = f"{_runtime()} has no CPU kernel for {use.title}"
@@ -61,7 +61,7 @@ def no_kernel(use: Use) -> Iterator[Problem]:
 
 
 def _highest_opset(use: Use) -> int:
-    return newest_release().opsets.get(use.domain, 0)
+    return release_of().opsets.get(use.domain, 0)
 
 
 def _bound_types(use: Use) -> dict[str, str]:
@@ -75,7 +75,11 @@ def _takes(kernel: Kernel, types: dict[str, str]) -> bool:
 
 
 def _other_versions(schema: Schema) -> str:
-    served = [each.since for each in versions_of(schema.domain, schema.name) if kernels_of(each)]
+    served = [
+        each.since
+        for each in versions_of(schema.domain, schema.name)
+        if release_of().kernels_of(each)
+    ]
     if later := [since for since in served if since > schema.since]:
         return f"export the model for opset {later[0]} or later"
     if served:

@@ -10,8 +10,8 @@ from netglass.checks.registry import Problem, model_rule, rule
 from netglass.checks.scope import Scope
 from netglass.checks.subject import Subject, When
 from netglass.model.graph import Function, canonical_domain
-from netglass.operators.runtime import Release, releases
 from netglass.operators.versions import FIRST_IR_WITH_DEFAULTS, last_imports, lowest_ir_version
+from netglass.targets.onnxruntime import Release, releases
 from netglass.text import listing, quoted
 
 _IR_VERSION = Place("ir_version")
@@ -24,7 +24,7 @@ def domain_name(domain: str) -> str:
 def _upgrade(loads: Callable[[Release], bool]) -> str:
     """Advice to use the first release that loads the model, if there is one."""
     first = next(filter(loads, releases().values()), None)
-    return f", or use onnxruntime {first.name} or later" if first else ""
+    return f", or use onnxruntime {first.version} or later" if first else ""
 
 
 @model_rule("no-ir-version", Severity.ERROR)

@@ -11,11 +11,11 @@ import numpy as np
 from netglass.compare.match.pairing import inputs_of
 from netglass.compare.sides import Side
 from netglass.errors import RunError, UsageError
+from netglass.espdl.lower import lower
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import TensorType, known_dim
 from netglass.run.feeds import Given, as_declared, make_feeds, read_npz
-from netglass.run.lower import lower
 from netglass.run.probing import Probe
 from netglass.text import quoted
 

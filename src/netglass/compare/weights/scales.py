@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.analysis.dequantize import scales as exponent_scales
 from netglass.compare.quantized import CONVERSIONS, Operand, input_at, quantized_operands
 from netglass.compare.sides import Side, Weight
+from netglass.espdl.dequantize import scales as exponent_scales
 from netglass.model.arrays import widened
 from netglass.model.bitpacking import unpack_bits
 from netglass.model.graph import Node

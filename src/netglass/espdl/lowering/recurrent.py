@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from netglass.errors import UsageError
-from netglass.run.lowering.step import QUANTIZED, Step, lowers
+from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
 
 _GATE_BITS = 16
 

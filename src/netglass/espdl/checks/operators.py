@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.network import Layer, Network
-from netglass.checks.registry import Problem, chip_rule
-from netglass.checks.subject import When
+from netglass.checks.registry import Problem
+from netglass.espdl import operators as espdl
+from netglass.espdl.checks.network import Layer, Network, chip_rule
+from netglass.espdl.operators import OPERATORS, RUNTIME
 from netglass.model.types import TensorType
-from netglass.operators import espdl
-from netglass.operators.espdl import OPERATORS, RUNTIME
+from netglass.targets.target import When
 from netglass.text import listing, quoted
 
 # esp-ppq, or the simplifier that it runs first, turns these into other operators or drops them.

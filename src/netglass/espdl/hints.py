@@ -16,7 +16,15 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
-from netglass.operators.chips import CHIPS, ESP32, ESP32_P4, ESP32_S3, S3_BIAS_BITS, Chip, find_chip
+from netglass.targets.espressif import (
+    CHIPS,
+    ESP32,
+    ESP32_P4,
+    ESP32_S3,
+    S3_BIAS_BITS,
+    Chip,
+    find_chip,
+)
 from netglass.wire.sources import read_blob
 
 

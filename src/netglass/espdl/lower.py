@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from netglass.analysis.espdl import chip_hint, chip_in_path, chips_by_weights
 from netglass.errors import UsageError, warn
+from netglass.espdl.hints import chip_hint, chip_in_path, chips_by_weights
+from netglass.espdl.lowering.driver import lower_for
+from netglass.espdl.verify import replay
 from netglass.model.graph import Graph
 from netglass.model.model import Model, checked
-from netglass.operators.chips import Chip, chip_named
-from netglass.run.lowering.driver import lower_for
 from netglass.run.runtime import has_runtime
-from netglass.run.verify import replay
+from netglass.targets.espressif import Chip, chip_named
 from netglass.text import listing
 
 

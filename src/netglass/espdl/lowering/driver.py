@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from netglass.analysis.infer.inference import infer
 from netglass.build.values import Value
 from netglass.errors import NetglassError, UsageError
+from netglass.espdl.lowering import linear, operators, recurrent, tables  # noqa: F401
+from netglass.espdl.lowering.step import LOWERERS, QUANTIZED, Context, Step
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.index import GraphIndex
 from netglass.model.model import Model
-from netglass.operators.chips import Chip
-from netglass.run.lowering import linear, operators, recurrent, tables  # noqa: F401
-from netglass.run.lowering.step import LOWERERS, QUANTIZED, Context, Step
+from netglass.targets.espressif import Chip
 from netglass.text import quoted
 
 

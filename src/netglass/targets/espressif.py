@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from netglass.errors import UsageError
+from netglass.targets.target import Target, When
 from netglass.text import listing, quoted
 
 
@@ -24,6 +25,25 @@ CHIPS = (ESP32, ESP32_S3, ESP32_P4)
 
 S3_BIAS_BITS = 20
 """With int8 data. The other chips have 32."""
+
+
+class Chips(Target):
+    """One chip, or all that an ESP-DL model's weights suit."""
+
+    occasions: ClassVar = {"onnx": When.QUANTISING, "espdl": When.ESPDL}
+    rules = "netglass.espdl.checks"
+
+    def __init__(self, *chips: Chip) -> None:
+        self.chips = chips
+        self.name = listing([chip.name for chip in chips], last="or")
+
+    @classmethod
+    def named(cls, name: str) -> Chips | None:
+        return cls(chip) if (chip := find_chip(name)) else None
+
+    @classmethod
+    def usual_names(cls) -> list[str]:
+        return [chip.name for chip in CHIPS]
 
 
 def find_chip(name: str) -> Chip | None:

@@ -8,18 +8,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.analysis.dequantize import dequantize
-from netglass.analysis.espdl import chips_by_weights
 from netglass.analysis.infer.inference import Inference
 from netglass.build.body import BodyBuilder
 from netglass.build.builder import GraphBuilder
 from netglass.build.values import Value
 from netglass.errors import UsageError
+from netglass.espdl.dequantize import dequantize
+from netglass.espdl.hints import chips_by_weights
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.tensor import Tensor
-from netglass.operators.chips import Chip
 from netglass.operators.schemas import find_schema, port_at
+from netglass.targets.espressif import Chip
 from netglass.text import quoted
 
 OPSET = 19

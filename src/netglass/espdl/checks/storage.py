@@ -6,18 +6,18 @@ import itertools
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.network import Layer, Network
 from netglass.checks.places import Place
-from netglass.checks.registry import Problem, chip_rule
-from netglass.checks.subject import When
+from netglass.checks.registry import Problem
 from netglass.errors import TensorDataError
+from netglass.espdl.checks.network import Layer, Network, chip_rule
+from netglass.espdl.operators import CHANNELS_LAST, OPERATORS
 from netglass.formats.espdl.containers import read_pack
 from netglass.formats.espdl.files import container_of
 from netglass.formats.espdl.layouts import LogicalOrder
 from netglass.model.dtypes import DType
 from netglass.model.tensor import Tensor
-from netglass.operators.espdl import CHANNELS_LAST, OPERATORS
 from netglass.operators.facts import show_shape
+from netglass.targets.target import When
 from netglass.text import quoted
 from netglass.wire.sources import Span
 

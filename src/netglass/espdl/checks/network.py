@@ -5,12 +5,15 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from netglass.analysis.espdl import quant_type
+from netglass.checks.registry import TARGET_LEVELS, Level
 from netglass.checks.scope import Scope
+from netglass.checks.subject import Subject
+from netglass.espdl.hints import quant_type
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.tensor import Tensor
 from netglass.operators.facts import Shape
+from netglass.targets.espressif import Chips
 
 _WITHOUT_VALUES = ("Shape", "Size")
 
@@ -22,6 +25,8 @@ class Network:
         self.scope = scope
         self.subject = scope.subject
         self.graph = graph
+        assert isinstance(scope.subject.target, Chips)
+        self.chips = scope.subject.target.chips
         self.weights = {tensor.name: tensor for tensor in graph.initializers}
         self.declared = {v.name: v for v in (*graph.inputs, *graph.outputs, *graph.value_info)}
         self.constants = {"", *(weight.name for weight in graph.weights)}
@@ -75,3 +80,13 @@ class Layer:
         value = self.node.get(name)
         value = value.decode(errors="replace") if isinstance(value, bytes) else value
         return value if isinstance(value, type(default)) else default
+
+
+def _network_of(subject: Subject) -> Network | None:
+    graph = subject.model.graph
+    return None if graph is None else Network(subject.scopes[0], graph)
+
+
+chip_rule = Level[Network]()
+"""For a rule that looks at what will run on a chip."""
+TARGET_LEVELS.append((chip_rule, _network_of))

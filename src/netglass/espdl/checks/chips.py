@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from netglass.analysis.espdl import chip_in_path, wide_biases
 from netglass.checks.findings import Severity
-from netglass.checks.network import Network
 from netglass.checks.places import Place
-from netglass.checks.registry import Problem, chip_rule
-from netglass.checks.subject import When
+from netglass.checks.registry import Problem
+from netglass.espdl.checks.network import Network, chip_rule
+from netglass.espdl.hints import chip_in_path, wide_biases
 from netglass.formats.espdl.layouts import block_size, layout_tag
-from netglass.operators.chips import ESP32, ESP32_P4, ESP32_S3, S3_BIAS_BITS, find_chip
+from netglass.targets.espressif import ESP32, ESP32_P4, ESP32_S3, S3_BIAS_BITS, find_chip
+from netglass.targets.target import When
 from netglass.text import plural, quoted
 
 
 def _export_for(network: Network) -> str:
-    chip = network.subject.chips[0]
+    chip = network.chips[0]
     return f"export the model again with target='{'c' if chip is ESP32 else chip.name}'"
 
 
 @chip_rule("espdl-wrong-layout", Severity.ERROR, When.ESPDL)
 def espdl_wrong_layout(network: Network) -> Iterator[Problem]:
     """The weights are laid out for another chip, so the results are wrong and nothing says so."""
-    is_blocked = network.subject.chips[0].blocks_weights
+    is_blocked = network.chips[0].blocks_weights
     wrong = [
         (stored, tag)
         for stored in network.scope.stored
@@ -44,7 +44,7 @@ def espdl_wrong_layout(network: Network) -> Iterator[Problem]:
 def espdl_per_channel(network: Network) -> Iterator[Problem]:
     """Weights have an exponent for each channel, which only the ESP32-P4 can run."""
     names = {layer.input(1) for layer in network.layers if len(layer.exponents(1)) > 1}
-    if names and ESP32_P4 not in network.subject.chips:
+    if names and ESP32_P4 not in network.chips:
         first = next((each for each in network.scope.stored if each.name in names), None)
         yield Problem(
             first.place if first else network.scope.at(),
@@ -57,7 +57,7 @@ def espdl_per_channel(network: Network) -> Iterator[Problem]:
 @chip_rule("espdl-bias-range", Severity.ERROR, When.ESPDL)
 def espdl_bias_range(network: Network) -> Iterator[Problem]:
     """A bias of an int8 layer needs more than the 20 bits that the ESP32-S3 keeps of it."""
-    if network.subject.chips == (ESP32_S3,):
+    if network.chips == (ESP32_S3,):
         wide = {bias.name for bias in wide_biases(network.graph)}
         for stored in (each for each in network.scope.stored if each.name in wide):
             message = f"the bias {quoted(stored.name)} needs over {S3_BIAS_BITS} bits"

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.network import Layer, Network
-from netglass.checks.registry import Problem, chip_rule
-from netglass.checks.subject import When
-from netglass.operators.espdl import OPERATORS
+from netglass.checks.registry import Problem
+from netglass.espdl.checks.network import Layer, Network, chip_rule
+from netglass.espdl.operators import OPERATORS
+from netglass.targets.target import When
 from netglass.text import listing, quoted
 
 _COPYING = "Concat Split Slice Transpose Pad MaxPool InsertZeros"

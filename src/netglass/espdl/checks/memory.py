@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from netglass.analysis.espdl_memory import arena_bytes
 from netglass.checks.findings import Severity
-from netglass.checks.network import Network
 from netglass.checks.places import Place
-from netglass.checks.registry import Problem, chip_rule
-from netglass.checks.subject import When
+from netglass.checks.registry import Problem
+from netglass.espdl.checks.network import Network, chip_rule
+from netglass.espdl.memory import arena_bytes
 from netglass.formats.espdl.containers import read_header
 from netglass.formats.espdl.files import container_of
+from netglass.targets.target import When
 from netglass.text import human_bytes
 
 

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.analysis.espdl import chip_hint, chips_by_weights
 from netglass.errors import UsageError, warn
+from netglass.espdl.hints import chip_hint, chips_by_weights
+from netglass.espdl.lowering.driver import Lowered, lower_for
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.model import Model, checked
 from netglass.model.tensor import Tensor
-from netglass.operators.chips import CHIPS, Chip, chip_named
-from netglass.run.lowering.driver import Lowered, lower_for
 from netglass.run.runtime import run_model
+from netglass.targets.espressif import CHIPS, Chip, chip_named
 from netglass.text import quoted
 
 # As in the runtime's own self-test. int8 must be equal.

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from netglass.checks.findings import Severity
-from netglass.checks.network import Layer, Network
-from netglass.checks.registry import Problem, chip_rule
-from netglass.checks.subject import When
+from netglass.checks.registry import Problem
+from netglass.espdl.checks.network import Layer, Network, chip_rule
+from netglass.espdl.operators import OPERATORS, RUNTIME
 from netglass.model.dtypes import DType
-from netglass.operators.espdl import OPERATORS, RUNTIME
+from netglass.targets.target import When
 from netglass.text import listing, quoted
 
 _WITH_CONSTANT_OPERANDS = "Reshape Squeeze Unsqueeze Slice Split Gather Pad Resize"

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from netglass.analysis.dequantize import dequantize
 from netglass.errors import UsageError
+from netglass.espdl.dequantize import dequantize
+from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
 from netglass.model.dtypes import DType
-from netglass.run.lowering.step import QUANTIZED, Step, lowers
 from netglass.text import quoted
 
 # Other operators carry a table in int16 too, but the chip computes them in floats.

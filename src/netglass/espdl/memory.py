@@ -6,9 +6,9 @@ from bisect import insort
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from netglass.espdl.operators import OPERATORS
 from netglass.model.graph import Graph
 from netglass.model.index import GraphIndex, output_names
-from netglass.operators.espdl import OPERATORS
 
 _ALIGNMENT = 16
 

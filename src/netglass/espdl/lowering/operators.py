@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from netglass.errors import UsageError
+from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
 from netglass.model.dtypes import DType
-from netglass.run.lowering.step import QUANTIZED, Step, lowers
 
 
 @lowers("Relu LeakyRelu Elu Sigmoid Tanh HardSigmoid HardSwish Exp Log Sqrt Neg Div Pow")

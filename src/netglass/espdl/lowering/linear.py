@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.analysis.dequantize import scales
 from netglass.errors import UsageError
+from netglass.espdl.dequantize import scales
+from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
 from netglass.formats.espdl.layouts import Layout
 from netglass.model.dtypes import DType
 from netglass.model.tensor import Tensor
-from netglass.run.lowering.step import QUANTIZED, Step, lowers
 
 # float32 counts exactly to 2**24. Half of that leaves room for the 0.5 that rounding adds.
 _EXACT_SUM = 2**23
