@@ -12,7 +12,7 @@ export default [
       "no-eval": "error",
       "no-var": "error",
       "prefer-const": ["error", { destructuring: "all" }],
-      // What `drawing/page/assembly.py`, which joins the modules, doesn't understand.
+      // What `page/assembly.py`, which joins the modules, doesn't understand.
       "no-restricted-syntax": [
         "error",
         "ExportDefaultDeclaration, ExportAllDeclaration, ExportSpecifier, ImportDefaultSpecifier",

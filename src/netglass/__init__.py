@@ -20,7 +20,7 @@ _HOMES = {
     "convert.models": "byte_size save to_bytes",
     "convert.shapes": "write_shapes",
     "convert.tensors": "export_tensors",
-    "drawing.picture": "Picture draw",
+    "picture": "Picture draw",
     "errors": "DecodeError FileError LimitError NetglassError NetglassWarning NotAModelError "
     "RunError TensorDataError TextSyntaxError UsageError",
     "espdl.dequantize": "dequantize",

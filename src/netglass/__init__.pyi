@@ -23,8 +23,6 @@ from netglass.convert.models import save as save
 from netglass.convert.models import to_bytes as to_bytes
 from netglass.convert.shapes import write_shapes as write_shapes
 from netglass.convert.tensors import export_tensors as export_tensors
-from netglass.drawing.picture import Picture as Picture
-from netglass.drawing.picture import draw as draw
 from netglass.errors import DecodeError as DecodeError
 from netglass.errors import FileError as FileError
 from netglass.errors import LimitError as LimitError
@@ -61,6 +59,8 @@ from netglass.model.types import SequenceType as SequenceType
 from netglass.model.types import SparseTensorType as SparseTensorType
 from netglass.model.types import TensorType as TensorType
 from netglass.model.types import Type as Type
+from netglass.picture import Picture as Picture
+from netglass.picture import draw as draw
 from netglass.viewer.showing import Viewer as Viewer
 from netglass.viewer.showing import view as view
 

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 import netglass as ng
-from netglass.drawing.page.assembly import PAGE_FOLDER
 from netglass.drawing.themes import CATEGORY_COLOURS, THEMES
+from netglass.page.assembly import PAGE_FOLDER
 
 STEM = "/stem/conv/Conv"
 

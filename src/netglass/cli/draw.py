@@ -9,8 +9,8 @@ import click
 from netglass.cli import options
 from netglass.cli.output import bold, show
 from netglass.drawing.heat import MEASURES
-from netglass.drawing.picture import DIRECTIONS, draw
 from netglass.drawing.themes import THEMES
+from netglass.picture import DIRECTIONS, draw
 
 
 @click.command("draw")

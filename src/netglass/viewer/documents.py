@@ -8,13 +8,13 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from netglass.drawing.page import Data
-from netglass.drawing.page.overview import model_name
 from netglass.errors import NetglassError, UsageError
 from netglass.formats.loading import load
 from netglass.formats.onnx.external import location_of, relative_location
 from netglass.model.model import Model
 from netglass.model.walk import all_tensors
+from netglass.page import Data
+from netglass.page.overview import model_name
 
 _SETTLING_SECONDS = 0.3
 """A file that changed more recently than this is probably still being written."""

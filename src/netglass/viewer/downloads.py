@@ -6,8 +6,8 @@ import re
 import secrets
 from pathlib import Path
 
-from netglass.drawing.page import Data
-from netglass.drawing.picture import Picture
+from netglass.page import Data
+from netglass.picture import Picture
 from netglass.viewer.routes import find_tensor, lay_out, look_of, route
 from netglass.viewer.workspace import Workspace
 

@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data
-from netglass.drawing.page.tensors import Address
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.sites import Site
@@ -17,6 +15,8 @@ from netglass.edit.places import places
 from netglass.edit.steps import Step
 from netglass.errors import UsageError
 from netglass.model.model import Model
+from netglass.page import Data
+from netglass.page.tensors import Address
 from netglass.text import quoted
 from netglass.viewer.documents import Document
 

@@ -6,9 +6,9 @@ from collections import Counter
 
 from netglass.checks.findings import Finding, Report
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
+from netglass.page import Data
 from netglass.targets.registry import target_names
 
 _MOST_OF_A_KIND = 500

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data
 from netglass.drawing.scene import items, opening
 from netglass.drawing.scene.items import Item
+from netglass.page import Data
 
 
 class Folds:

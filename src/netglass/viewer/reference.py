@@ -8,7 +8,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from netglass.drawing.page import Data
+from netglass.page import Data
 
 _MOST_EXAMPLES = 6
 

@@ -8,15 +8,15 @@ from typing import TypeAlias
 from netglass import __version__
 from netglass.drawing.captions import Captions
 from netglass.drawing.diagram import Look
-from netglass.drawing.page import Data
-from netglass.drawing.page.index import describe_index
-from netglass.drawing.page.operators import describe_operator
-from netglass.drawing.page.overview import describe_overview
-from netglass.drawing.page.sheets import describe_sheet
 from netglass.drawing.scene.items import Item
 from netglass.drawing.sheet import Sheet
 from netglass.limits import MAX_UPLOAD_BYTES
 from netglass.model.tensor import AnyTensor
+from netglass.page import Data
+from netglass.page.index import describe_index
+from netglass.page.operators import describe_operator
+from netglass.page.overview import describe_overview
+from netglass.page.sheets import describe_sheet
 from netglass.viewer import uploads
 from netglass.viewer.documents import Document
 from netglass.viewer.folds import Folds
@@ -146,7 +146,7 @@ def findings(workspace: Workspace, request: Data) -> Data:
 
 @route
 def comparison(workspace: Workspace, request: Data) -> Data | None:
-    from netglass.drawing.page.comparison import describe_comparison
+    from netglass.page.comparison import describe_comparison
 
     diagram = workspace.study(request["subject"]).diagram
     return describe_comparison(diagram, diagram.diff) if diagram.diff else None

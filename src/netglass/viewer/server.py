@@ -19,8 +19,8 @@ from urllib.parse import quote, unquote
 from weakref import WeakSet
 
 import netglass.viewer.downloads  # noqa: F401 (registers its routes)
-from netglass.drawing.page.assembly import assembled
 from netglass.errors import NetglassError, UsageError
+from netglass.page.assembly import assembled
 from netglass.viewer import uploads
 from netglass.viewer.documents import describe_error
 from netglass.viewer.routes import ROUTES

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from netglass.analysis.infer.inference import sizes_for
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data
-from netglass.drawing.page.details import Details
+from netglass.page import Data
+from netglass.page.details import Details
 from netglass.viewer.documents import Document, OutdatedEditsError
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ import numpy as np
 
 from netglass.analysis import display
 from netglass.analysis.statistics import first_values, histogram, tensor_statistics, values_at
-from netglass.drawing.page import Data
 from netglass.errors import UsageError
 from netglass.espdl.dequantize import scales
 from netglass.model.tensor import AnyTensor, Tensor
+from netglass.page import Data
 
 _BINS = 48
 _LARGEST_WINDOW = 10_000

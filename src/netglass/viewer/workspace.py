@@ -10,8 +10,8 @@ from pathlib import Path
 from threading import Lock
 
 from netglass.analysis.infer.inference import open_symbols
-from netglass.drawing.page import Data
 from netglass.errors import NetglassError, UsageError
+from netglass.page import Data
 from netglass.viewer.documents import Document
 from netglass.viewer.study import Study
 

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 
 from netglass import __version__
 from netglass.drawing.diagram import Diagram, Look
-from netglass.drawing.page import Data
-from netglass.drawing.page.assembly import assembled
-from netglass.drawing.page.details import Details
-from netglass.drawing.page.index import describe_index
-from netglass.drawing.page.operators import describe_operator
-from netglass.drawing.page.overview import describe_overview
-from netglass.drawing.page.sheets import describe_sheet
-from netglass.drawing.page.tensors import Address
 from netglass.drawing.sheet import Sheet
+from netglass.page import Data
+from netglass.page.assembly import assembled
+from netglass.page.details import Details
+from netglass.page.index import describe_index
+from netglass.page.operators import describe_operator
+from netglass.page.overview import describe_overview
+from netglass.page.sheets import describe_sheet
+from netglass.page.tensors import Address
 
 _LARGEST_UNCOMPRESSED = 1 << 20
 
@@ -51,7 +51,7 @@ def _content(diagram: Diagram, first: Sheet, look: Look) -> Data:
 def _comparison(diagram: Diagram) -> Data:
     if diagram.diff is None:
         return {}
-    from netglass.drawing.page.comparison import describe_comparison
+    from netglass.page.comparison import describe_comparison
 
     return {"comparison": describe_comparison(diagram, diagram.diff)}
 

@@ -10,7 +10,6 @@ from netglass.analysis.display import exponents_text, storage_text
 from netglass.analysis.summary import parameter_count
 from netglass.analysis.weights import attribute_tensor, find_tensor, named_tensors
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data, filled, links
 from netglass.drawing.scene.items import Item
 from netglass.errors import UsageError
 from netglass.formats.espdl.layouts import layout_tag
@@ -18,6 +17,7 @@ from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Graph
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.model.walk import bodies
+from netglass.page import Data, filled, links
 from netglass.text import human_bytes
 
 Address: TypeAlias = Sequence[Any]

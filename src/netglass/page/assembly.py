@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-PAGE_FOLDER = Path(__file__).parents[2] / "viewer" / "static"
+PAGE_FOLDER = Path(__file__).parent / "static"
 
 # The only forms that the page uses. ESLint holds it to them.
 _IMPORT = re.compile(r'^import (?:\* as )?([^;]+?) from "([^"]+)";', re.MULTILINE)

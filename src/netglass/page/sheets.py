@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from netglass.drawing import svg
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data, links
 from netglass.drawing.scene.items import Item
 from netglass.drawing.sheet import Edge, Placed, Sheet
+from netglass.page import Data, links
 
 
 def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> Data:

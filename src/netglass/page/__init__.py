@@ -1,6 +1,6 @@
 """A diagram as the plain data that the page shows, whether a server sends it or a file holds it.
 
-`viewer/static/types.js` declares the same shapes for the page.
+`page/static/types.js` declares the same shapes for the page.
 """
 
 from __future__ import annotations

@@ -7,10 +7,10 @@ import os
 from netglass.analysis import display
 from netglass.analysis.summary import Summary, summarize
 from netglass.drawing.diagram import Diagram, outer_bodies
-from netglass.drawing.page import Data, filled
 from netglass.drawing.scene import items
 from netglass.model.graph import ValueInfo
 from netglass.model.model import Model
+from netglass.page import Data, filled
 from netglass.text import human_bytes, human_count, plural
 
 _MOST_SUBGRAPHS_LISTED = 200

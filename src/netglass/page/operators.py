@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from netglass.drawing.page import Data
-from netglass.drawing.page.attributes import value_text
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute
 from netglass.operators.schemas import Port, find_schema
+from netglass.page import Data
+from netglass.page.attributes import value_text
 from netglass.text import quoted
 
 _ONNX_PAGE = "https://onnx.ai/onnx/operators/onnx_{domain}_{name}.html"

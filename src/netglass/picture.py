@@ -42,7 +42,7 @@ class Picture:
 
     def html(self) -> str:
         """One interactive page that needs no server. It holds no weights."""
-        from netglass.drawing.page.standalone import standalone_page
+        from netglass.page.standalone import standalone_page
 
         return standalone_page(self._diagram, self._sheet, self._look, self._theme)
 

@@ -8,9 +8,6 @@ from functools import cached_property
 from netglass.analysis.display import denotation, exponents_text, small_values_text
 from netglass.analysis.macs import node_macs
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data, filled, links
-from netglass.drawing.page.attributes import MOST_ITEMS, describe_attributes
-from netglass.drawing.page.tensors import Address, Tensors
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Flow, Item, Made
 from netglass.drawing.scene.sites import Place, Site, Weight
@@ -19,6 +16,9 @@ from netglass.model.graph import Graph, ValueInfo, canonical_domain
 from netglass.model.tensor import Tensor
 from netglass.operators.facts import UNKNOWN
 from netglass.operators.schemas import Port, port_at
+from netglass.page import Data, filled, links
+from netglass.page.attributes import MOST_ITEMS, describe_attributes
+from netglass.page.tensors import Address, Tensors
 from netglass.text import human_bytes, human_count
 
 _TENSOR_TYPES = (AttributeType.TENSOR, AttributeType.SPARSE_TENSOR)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from netglass.analysis.display import attribute_text
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data
-from netglass.drawing.page.attributes import value_text
 from netglass.drawing.scene.items import Item
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import canonical_domain
+from netglass.page import Data
+from netglass.page.attributes import value_text
 
 
 def describe_index(diagram: Diagram) -> Data:

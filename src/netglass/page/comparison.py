@@ -7,7 +7,7 @@ import math
 from netglass.compare.comparison import Diff
 from netglass.compare.report.story import headline, story
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.page import Data
+from netglass.page import Data
 from netglass.text import non_finite_name
 
 

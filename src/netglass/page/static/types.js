@@ -1,4 +1,4 @@
-// The data that `drawing/page` and `viewer/routes.py` give, and the state of the page.
+// The data that `page` and `viewer/routes.py` give, and the state of the page.
 // This file is for the type checker only. It has no export, so its types are global.
 
 /**
