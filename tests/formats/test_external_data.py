@@ -114,7 +114,7 @@ def test_a_file_past_2_gib_opens(tmp_path):
 
     [tensor] = ng.load(tmp_path / "huge.onnx").graph.initializers
 
-    assert (tensor.shape, tensor.numpy()[-1]) == ((size,), 7)
+    assert (tensor.shape, tensor.numpy(copy=False)[-1]) == ((size,), 7)
 
 
 def test_saving_beside_the_data_leaves_it_alone(path):

@@ -32,12 +32,23 @@ def test_loading_and_summarising_read_no_weights(path, monkeypatch):
     assert 0 < sum(lengths) < path.stat().st_size / 20
 
 
-def test_values_are_a_read_only_view(path):
+def test_values_are_a_read_only_view_on_request(path):
     tensor = ng.load(path).graph.initializers[0]
-    first, second = tensor.numpy(), tensor.numpy()
+    first, second = tensor.numpy(copy=False), tensor.numpy(copy=False)
 
     assert first.ctypes.data == second.ctypes.data
     assert not first.flags.writeable
+
+
+def test_an_array_outlives_the_next_export(path):
+    expected = weights_of(path)["w1"]
+    with ng.load(path) as model:
+        held = model.graph.initializers[1].numpy()
+
+    onnx.save(dense_model(seed=1, width=512), path)
+    assert held.tobytes() == expected
+    path.write_bytes(b"")
+    assert held.tobytes() == expected
 
 
 def test_paths_bytes_and_files_load_alike(path):

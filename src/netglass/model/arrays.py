@@ -15,21 +15,21 @@ from netglass.model.tensor import Tensor
 from netglass.text import plural
 from netglass.wire.errors import WireError
 from netglass.wire.scalars import Run
-from netglass.wire.sources import Blob, blob_blocks, view_blob
+from netglass.wire.sources import Blob, blob_blocks, read_blob, view_blob
 from netglass.wire.varint_arrays import decode_varint_blocks
 
 # A multiple of 3 and of 16, so that a block never splits an element of any type.
 _BLOCK_BYTES = 3 << 18
 
 
-def read_array(tensor: Tensor) -> NDArray[Any]:
+def read_array(tensor: Tensor, *, copy: bool = True) -> NDArray[Any]:
     _check_header(tensor)
     if tensor.dtype is DType.STRING:
         flat = _strings(tensor)
     elif isinstance(stored := _stored(tensor), Run):
         flat = np.concatenate(list(_typed_blocks(tensor, stored)))
     else:
-        flat = from_raw(view_blob(stored), tensor.dtype, tensor.size)
+        flat = from_raw(read_blob(stored) if copy else view_blob(stored), tensor.dtype, tensor.size)
     flat.flags.writeable = False
     try:
         return flat.reshape(tensor.shape)
@@ -55,6 +55,27 @@ def raw_blocks(tensor: Tensor) -> Iterator[bytes]:
         yield to_raw(read_array(tensor), tensor.dtype)
     else:
         yield from blob_blocks(stored)
+
+
+def computed_blocks(tensor: Tensor, blocks: Iterable[NDArray[Any]]) -> Iterator[bytes]:
+    """The raw data of values that come in blocks of any size."""
+    dtype, count = tensor.dtype, 0
+    rest = np.empty(0, dtype.numpy())
+    for block in blocks:
+        values = np.asarray(block, dtype.numpy()).ravel()
+        count += values.size
+        if count > tensor.size:
+            break
+        if dtype.bits < 8 and count < tensor.size:  # Any eight values fill whole bytes.
+            values = np.concatenate([rest, values])
+            values, rest = np.split(values, [values.size - values.size % 8])
+        elif rest.size:
+            values, rest = np.concatenate([rest, values]), rest[:0]
+        for start in range(0, values.size, _BLOCK_BYTES):
+            yield to_raw(values[start : start + _BLOCK_BYTES], dtype)
+    if count != tensor.size:
+        reason = f"{tensor.type} needs {plural(tensor.size, 'value')}, and {count:,} were computed"
+        raise tensor.unreadable(reason, "this is a fault in netglass; please report it")
 
 
 def store_array(tensor: Tensor, values: ArrayLike, dtype: DType | None) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -14,7 +14,7 @@ from netglass.model.spelling import Spelling
 from netglass.model.types import TensorType
 from netglass.text import quoted
 from netglass.wire.scalars import Run
-from netglass.wire.sources import Blob, Source, Span
+from netglass.wire.sources import Blob, ComputedSource, Source, Span
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -66,6 +66,23 @@ class Tensor(Part):
         tensor.set_values(values, dtype=dtype)
         return tensor
 
+    @classmethod
+    def computed(
+        cls,
+        name: str,
+        dtype: DType,
+        shape: tuple[int, ...],
+        blocks: Callable[[], Iterable[NDArray[Any]]],
+    ) -> Tensor:
+        """A tensor that holds no values: `blocks` gives them, in row-major order, at each read."""
+        from netglass.model.arrays import computed_blocks
+
+        tensor = cls(name, dtype, shape)
+        header = cls(name, dtype, shape)  # The tensor's own fields may be changed later.
+        source = ComputedSource(tensor.nbytes, lambda: computed_blocks(header, blocks()))
+        tensor.raw_data = Span(source, 0, source.size)
+        return tensor
+
     def set_values(self, values: ArrayLike, *, dtype: Any = None) -> None:
         """Replace the values, type and shape with a copy of `values`, held inline."""
         from netglass.model.arrays import store_array
@@ -95,11 +112,15 @@ class Tensor(Part):
         strings = self.typed_data.get("string_data", ())
         return strings if isinstance(strings, tuple) else ()
 
-    def numpy(self) -> NDArray[Any]:
-        """The values, read-only: a view of the file where the layout allows."""
+    def numpy(self, *, copy: bool = True) -> NDArray[Any]:
+        """The values, read-only, in memory.
+
+        `copy=False` gives a view of the mapped file where the layout allows. If another program
+        then rewrites the file, the view changes, or touching it kills the process.
+        """
         from netglass.model.arrays import read_array
 
-        return read_array(self)
+        return read_array(self, copy=copy)
 
     def blocks(self) -> Iterator[NDArray[Any]]:
         """The values as flat arrays of about a megabyte, for work in bounded memory."""
@@ -121,9 +142,9 @@ class Tensor(Part):
         source = self.data_file.source
         if source is None:
             raise self.unreadable(self.data_file.problem, self.data_file.help)
-        offset = self._external_number("offset")
+        offset, stated = self.external_range()
         # Some exporters give 0 for the length. onnxruntime then goes by the shape.
-        length = self._external_number("length") or self.nbytes
+        length = stated or self.nbytes
         if offset + length > source.size:
             raise self.unreadable(
                 f"the data file {source.name} is too short: it has {source.size:,} bytes, "
@@ -131,6 +152,10 @@ class Tensor(Part):
                 "the download or copy probably stopped early; fetch the data file again",
             )
         return Span(source, offset, length)
+
+    def external_range(self) -> tuple[int, int]:
+        """The offset and length as stated, each 0 if absent. Raises if either is no number."""
+        return self._external_number("offset"), self._external_number("length")
 
     def _external_number(self, key: str) -> int:
         text = self.external_data.get(key, "").strip() or "0"
@@ -184,8 +209,8 @@ class SparseTensor(Part):
     def parts(self) -> list[Tensor]:
         return [held for held in (self.values, self.indices) if held is not None]
 
-    def numpy(self) -> NDArray[Any]:
-        """The dense form, read-only."""
+    def numpy(self, *, copy: bool = True) -> NDArray[Any]:
+        """The dense form, read-only. It is in no file, so it is a copy either way."""
         from netglass.model.sparse import dense_array
 
         return dense_array(self)

@@ -7,7 +7,7 @@ import io
 import mmap
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from threading import Lock
 from typing import Any, Self, TypeAlias
 
@@ -34,6 +34,11 @@ class Source:
         """A read-only view, without a copy where that is possible."""
         assert self._data is not None
         return memoryview(self._data)[offset : offset + length]
+
+    def blocks(self, offset: int, length: int, size: int) -> Iterator[bytes]:
+        """A stretch, `size` bytes at a time."""
+        for start in range(0, length, size):
+            yield self.read(offset + start, min(size, length - start))
 
     def is_file(self, path: str | os.PathLike[str]) -> bool:
         """Whether `path` holds these very bytes."""
@@ -180,6 +185,40 @@ class PartSource(Source):
         self._whole.close()
 
 
+class ComputedSource(Source):
+    """Bytes that are produced anew, from the start, for each read. None of them are kept."""
+
+    def __init__(self, size: int, produce: Callable[[], Iterable[bytes]]) -> None:
+        self.name = "a computed tensor"
+        self.size = size
+        self._produce = produce
+
+    def read(self, offset: int, length: int) -> bytes:
+        length = min(length, self.size - offset)
+        return b"".join(self.blocks(offset, length, length)) if length > 0 else b""
+
+    def view(self, offset: int, length: int) -> memoryview:
+        return memoryview(self.read(offset, length))
+
+    def blocks(self, offset: int, length: int, size: int) -> Iterator[bytes]:
+        pending = bytearray()
+        for piece in self._produce():
+            pending += memoryview(piece)[offset:]
+            offset = max(0, offset - len(piece))
+            while 0 < (count := min(size, length)) <= len(pending):
+                yield bytes(memoryview(pending)[:count])
+                del pending[:count]
+                length -= count
+            if not length:
+                return
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[type[Source], tuple[bytes, str]]:
+        return Source, (self.read(0, self.size), self.name)
+
+
 def _stamp(status: os.stat_result) -> tuple[int, int, int, int]:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
@@ -236,8 +275,6 @@ def view_blob(blob: Blob) -> memoryview:
 
 def blob_blocks(blob: Blob, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     """Read in blocks with plain reads, which neither grow the process nor crash it."""
-    for start in range(0, len(blob), size):
-        if isinstance(blob, Span):
-            yield blob.source.read(blob.offset + start, min(size, blob.length - start))
-        else:
-            yield blob[start : start + size]
+    if isinstance(blob, Span):
+        return blob.source.blocks(blob.offset, blob.length, size)
+    return (blob[start : start + size] for start in range(0, len(blob), size))
