@@ -6,6 +6,7 @@ from onnx import TensorProto, helper
 
 import netglass as ng
 from netglass.analysis.infer import engine
+from netglass.graph.scope import ScopeTree
 from tests.support.exports import model_with, node
 
 HUGE = 2**50
@@ -53,7 +54,7 @@ def test_a_large_subgraph_is_within_the_limit(monkeypatch):
 
 def test_entering_a_body_counts_toward_the_limit(monkeypatch):
     monkeypatch.setattr(engine, "MAX_INFERRED_NODES", 1000)
-    counted = engine.Engine(model_with([], {}, {}), trust_declared_shapes=True)
+    counted = engine.Engine(ScopeTree(model_with([], {}, {})), trust_declared_shapes=True)
     for _ in range(100):
         counted.spend(0)
 

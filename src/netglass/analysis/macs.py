@@ -23,7 +23,7 @@ _COUNTERS: dict[tuple[str, str], _Counter] = {}
 
 def node_macs(frame: Frame, position: int) -> Size | None:
     """With those of its subgraphs or function body. None if they can't be told."""
-    node = frame.body.nodes[position]
+    node = frame.scope.nodes[position]
     if position in frame.unknown_operators:
         return None
     try:
@@ -43,7 +43,7 @@ _COUNTED: WeakKeyDictionary[Frame, list[Size | None]] = WeakKeyDictionary()
 
 def _frame_macs(frame: Frame) -> Size:
     if frame not in _COUNTED:
-        _COUNTED[frame] = [node_macs(frame, at) for at in range(len(frame.body.nodes))]
+        _COUNTED[frame] = [node_macs(frame, at) for at in range(len(frame.scope.nodes))]
     counts = _COUNTED[frame]
     if None in counts:
         raise NotKnownError

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from netglass.analysis.infer.inference import sizes_for
+from netglass.analysis.infer.inputs import sizes_for
 from netglass.checks.findings import Finding, Report, Severity
 from netglass.checks.rules.files import UNREADABLE
 from netglass.checks.runner import check

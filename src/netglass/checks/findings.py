@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from netglass.graph.address import Address
 from netglass.text import printable
 
 _SHOWN_OF_A_KIND = 3
-# Names, shapes, numbers and plurals. Two missing operators remain two kinds.
-_PARTICULARS = re.compile(r"(?<!\w)'[^']*'|\[[^]]*]|\w+ node \d+|\d[\d,.]*( \w*B\b)?|s\b")
 
 
 class Severity(StrEnum):
@@ -37,6 +35,10 @@ class Finding:
     """The name of the input, output, weight or other value at fault."""
     fixable: bool = False
     """Whether `netglass edit --fix` repairs it."""
+    address: Address | None = field(default=None, repr=False, kw_only=True)
+    """What `where` starts with. None for a fault of the file as a whole."""
+    kind: str = field(default="", compare=False, repr=False, kw_only=True)
+    """Findings with one code, severity and kind are folded together."""
     excerpt: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
     """Lines that show the fault: the node as code, with the part at fault underlined."""
 
@@ -45,7 +47,8 @@ class Finding:
         place = ": ".join(filter(None, (file, self.where)))
         lines = [f"{self.severity}[{self.code}]: {self.message}"]
         lines += [f"  --> {place}"] if place else []
-        lines += ["   |", *(f"   |  {line}" for line in self.excerpt), "   |"] * bool(self.excerpt)
+        if self.excerpt:
+            lines += ["   |", *(f"   |  {line}" for line in self.excerpt), "   |"]
         lines += [f"  help: {self.fix}"] if self.fix else []
         return list(map(printable, lines))
 
@@ -97,8 +100,7 @@ class Report:
             return [Fold(finding, []) for finding in self.findings]
         kinds: dict[tuple[str, Severity, str], list[Fold]] = {}
         for finding in self.findings:
-            wording = _PARTICULARS.sub("", finding.message)
-            shown = kinds.setdefault((finding.code, finding.severity, wording), [])
+            shown = kinds.setdefault((finding.code, finding.severity, finding.kind), [])
             if len(shown) < _SHOWN_OF_A_KIND:
                 shown.append(Fold(finding, []))
             else:

@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, ParamSpec, TypeAlias
 
 from netglass.checks.findings import Severity
-from netglass.checks.places import Place
-from netglass.checks.scope import Scope
+from netglass.checks.locations import Location
 from netglass.checks.subject import Subject, When
 from netglass.checks.uses import Use
+from netglass.graph.scope import Scope
 
-Seen = TypeVar("Seen")
+Seen = ParamSpec("Seen")
+_Finder: TypeAlias = Callable[Seen, Iterator["Problem"]]
 
 
 class Problem(NamedTuple):
-    place: Place
+    location: Location
     message: str
     fix: str
     severity: Severity | None = None
     """If it is not the rule's usual one."""
     fixable: bool = False
+    kind: str = ""
+    """Problems of one rule are folded together unless this differs."""
     types: frozenset[str] = frozenset()
     """For a fault of types, those involved. Further trouble among them downstream is its echo."""
 
@@ -28,7 +31,7 @@ class Problem(NamedTuple):
 class Rule(NamedTuple):
     code: str
     severity: Severity
-    find: Callable[[Any], Iterator[Problem]]
+    find: _Finder[...]
     when: When
     is_symptom: bool
     """Whether it keeps quiet about a node whose operator, attributes or wiring are at fault."""
@@ -54,10 +57,8 @@ class Level(Generic[Seen]):
 
     def __call__(
         self, code: str, severity: Severity, when: When = When.ONNX, *, is_symptom: bool = False
-    ) -> Callable[[Callable[[Seen], Iterator[Problem]]], Callable[[Seen], Iterator[Problem]]]:
-        def register(
-            find: Callable[[Seen], Iterator[Problem]],
-        ) -> Callable[[Seen], Iterator[Problem]]:
+    ) -> Callable[[_Finder[Seen]], _Finder[Seen]]:
+        def register(find: _Finder[Seen]) -> _Finder[Seen]:
             RULES[code] = Rule(code, severity, find, when, is_symptom)
             self._rules.append(RULES[code])
             return find
@@ -68,15 +69,17 @@ class Level(Generic[Seen]):
         return [each for each in self._rules if occasion in each.when]
 
 
-model_rule = Level[Subject]()
+model_rule = Level[[Subject]]()
 """For a rule that looks at the model once."""
-rule = Level[Scope]()
-"""For a rule that looks at each graph and function body."""
-node_rule = Level[Use]()
+rule = Level[[Scope]]()
+"""For a rule that looks at the structure of each graph and function."""
+scope_rule = Level[[Scope, Subject]]()
+"""For one that also needs what was inferred, the target or the weights."""
+node_rule = Level[[Use]]()
 """For a rule that looks at a node's operator, attributes and element types, and at nothing else.
 
 Nodes that are alike in those are skipped once one of them has passed.
 """
 
-TARGET_LEVELS: list[tuple[Level[Any], Callable[[Subject], object | None]]] = []
+TARGET_LEVELS: list[tuple[Level[...], Callable[[Subject], object | None]]] = []
 """The levels that targets add, each with the function that makes what its rules look at."""

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 
+from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
 from netglass.checks.echoes import Found, root_causes
 from netglass.checks.findings import Finding, Report, Severity
+from netglass.checks.locations import excerpt
+from netglass.checks.operands import vet
 from netglass.checks.registry import (
     RULES,
     TARGET_LEVELS,
@@ -16,12 +19,13 @@ from netglass.checks.registry import (
     model_rule,
     node_rule,
     rule,
+    scope_rule,
 )
 from netglass.checks.rules import all_rules
-from netglass.checks.scope import Scope
 from netglass.checks.subject import Subject
 from netglass.checks.uses import Use, likeness
 from netglass.errors import UsageError
+from netglass.graph.scope import Scope
 from netglass.model.model import Model, checked
 from netglass.targets.registry import target_named
 from netglass.text import quoted, suggestion
@@ -44,16 +48,28 @@ def check(
     `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, or a chip. `select` and
     `ignore` take the codes of rules. `dims` and `shapes` give sizes, as for `infer`.
     """
-    checked(model)
+    analysis = Analysis(checked(model), dims, shapes, vet=None if model.format == "espdl" else vet)
+    return check_analysis(analysis, target=target, weights=weights, select=select, ignore=ignore)
+
+
+def check_analysis(
+    analysis: Analysis,
+    *,
+    target: str | None = None,
+    weights: bool = False,
+    select: str | Iterable[str] = (),
+    ignore: str | Iterable[str] = (),
+) -> Report:
+    """`check`, for a caller who has the analysis already."""
     selected, ignored = known_codes(select), known_codes(ignore)
     aim = None if target is None else target_named(target)
-    subject = Subject(model, aim, scans_weights=weights, dims=dims, shapes=shapes)
+    subject = Subject(analysis, aim, scans_weights=weights)
     # Rules that are not chosen run too, or the echoes of what they find would show.
     found = list(_problems(subject))
-    places = {code: place for place, code in enumerate(RULES)}
-    found = root_causes(sorted(found, key=lambda each: places[each[0].code]))
+    ranks = {code: rank for rank, code in enumerate(RULES)}
+    found = root_causes(subject, sorted(found, key=lambda each: ranks[each[0].code]))
     codes = (selected or RULES.keys()) - ignored
-    findings = dict.fromkeys(_finding(*each) for each in found if each[0].code in codes)
+    findings = dict.fromkeys(_finding(subject, *each) for each in found if each[0].code in codes)
     return Report(sorted(findings, key=lambda each: _ORDER.index(each.severity)), subject.title)
 
 
@@ -70,46 +86,58 @@ def known_codes(given: str | Iterable[str]) -> set[str]:
 
 def _problems(subject: Subject) -> Iterator[Found]:
     yield from _apply(model_rule.applying(subject.occasion), subject)
-    scope_rules, node_rules = rule.applying(subject.occasion), node_rule.applying(subject.occasion)
+    levels = rule, scope_rule, node_rule
+    structure_rules, scope_rules, node_rules = (each.applying(subject.occasion) for each in levels)
     for scope in subject.scopes:
-        yield from _apply(scope_rules, scope)
-        yield from _apply_to_nodes(node_rules, scope)
+        yield from _apply(structure_rules, scope)
+        yield from _apply(scope_rules, scope, subject)
+        yield from _by_operator(_apply_to_nodes(node_rules, scope, subject))
     if subject.target.rules:
         import_module(subject.target.rules)
     for level, view in TARGET_LEVELS:
         if (rules := level.applying(subject.occasion)) and (seen := view(subject)):
-            yield from _apply(rules, seen)
+            yield from _by_operator(_apply(rules, seen))
 
 
-def _apply(rules: list[Rule], seen: object) -> list[Found]:
-    return [(each, problem) for each in rules for problem in each.find(seen)]
+def _apply(rules: list[Rule], *seen: object) -> list[Found]:
+    return [(each, problem) for each in rules for problem in each.find(*seen)]
 
 
-def _apply_to_nodes(rules: list[Rule], scope: Scope) -> Iterator[Found]:
+def _apply_to_nodes(rules: list[Rule], scope: Scope, subject: Subject) -> Iterator[Found]:
     sound: set[object] = set()
-    frames: Sequence[Frame | None] = scope.frames or [None]
+    frames: Sequence[Frame | None] = subject.frames[scope] or [None]
     for frame in frames if rules else ():
-        for position, node in enumerate(scope.body.nodes):
+        for position, node in enumerate(scope.nodes):
             if (key := likeness(node, frame)) not in sound:
-                found = _apply(rules, Use(scope, frame, position))
+                found = _apply(rules, Use(subject, scope, position, frame))
                 yield from found
                 if not found:
                     sound.add(key)
 
 
-def _finding(source: Rule, problem: Problem) -> Finding:
-    place, severity = problem.place, problem.severity or source.severity
-    if place.scope and place.scope.is_idle and problem.severity is None:
+def _by_operator(found: Iterable[Found]) -> Iterator[Found]:
+    """Two missing operators are two things to mend, so they are not folded together."""
+    for source, problem in found:
+        node = problem.location.node
+        yield source, problem._replace(kind=node.op) if node and not problem.kind else problem
+
+
+def _finding(subject: Subject, source: Rule, problem: Problem) -> Finding:
+    location, severity = problem.location, problem.severity or source.severity
+    scope, node = location.scope, location.node
+    if scope and subject.is_idle(scope) and problem.severity is None:
         # A runtime hardly looks at a function that nothing calls.
         severity = Severity.WARNING if severity is Severity.ERROR else severity
     return Finding(
         source.code,
         severity,
         problem.message,
-        place.where,
+        str(location),
         problem.fix,
-        place.node,
-        place.value,
+        scope.node_id(location.position) if scope and location.position is not None else "",
+        location.value,
         problem.fixable,
-        excerpt=place.excerpt,
+        address=location.address,
+        kind=problem.kind,
+        excerpt=excerpt(node, location.mark) if node else (),
     )

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from netglass.analysis.infer.engine import Frame, plain_settings
-from netglass.checks.scope import Scope
+from netglass.checks.locations import at_node
+from netglass.checks.subject import Subject
+from netglass.graph.scope import Scope
 from netglass.model.attribute import Attribute
 from netglass.model.dtypes import DType
-from netglass.model.graph import Function, Node, canonical_domain
+from netglass.model.graph import Node, canonical_domain
 from netglass.model.types import MapType, OptionalType, SequenceType, TensorType, Type
 from netglass.operators.facts import OTHER, TENSOR, Fact
 from netglass.operators.runtime import runtime_schema
@@ -17,29 +19,33 @@ from netglass.operators.schemas import Port, Schema, port_at
 
 
 class Use:
-    def __init__(self, scope: Scope, frame: Frame | None, position: int) -> None:
+    def __init__(
+        self, subject: Subject, scope: Scope, position: int, frame: Frame | None = None
+    ) -> None:
+        self.subject = subject
         self.scope = scope
         self.frame = frame
         self.position = position
-        self.at = partial(scope.at_node, position)
-        self.node = node = scope.body.nodes[position]
+        self.at = partial(at_node, scope, position)
+        self.node = node = scope.nodes[position]
         self.domain = canonical_domain(node.domain)
-        self.function = scope.subject.functions.get(node.key)
+        callee = scope.tree.callee(node)
+        self.function = callee.function if callee else None
         """The model's own function, if the node calls one."""
         # onnxruntime takes the newest version of a domain that it knows and that is not imported.
-        self.opset = scope.opsets.get(self.domain, scope.subject.release.opsets.get(self.domain))
+        self.opset = scope.opsets.get(self.domain, subject.release.opsets.get(self.domain))
         self.schema: Schema | None = None
         """None for a function, and for an operator that does not exist at this opset."""
         if self.opset is not None and self.function is None:
             schema = runtime_schema(self.domain, node.op_type, self.opset)
-            is_known = schema and not scope.subject.release.is_withdrawn(schema)
+            is_known = schema and not subject.release.is_withdrawn(schema)
             self.schema = schema if is_known else None
         self.attributes = self._resolved_attributes()
         """With references to the function's attributes followed, where the call is known."""
 
     def _resolved_attributes(self) -> dict[str, Attribute]:
         found = {each.name: each for each in self.node.attributes}
-        if self.frame is None or not isinstance(self.scope.root, Function):
+        if self.frame is None or self.scope.function is None:
             return found
         given = self.frame.attributes
         return {
@@ -55,7 +61,7 @@ class Use:
     @property
     def becomes_weight(self) -> bool:
         """onnxruntime makes a weight of such a Constant, without holding it to its signature."""
-        return self.node.op == "Constant" and self.scope.main_graph is not None
+        return self.node.op == "Constant" and self.scope.is_main
 
     def type_of(self, name: str) -> str:
         """As signatures write it, or empty if it is unknown."""
@@ -73,7 +79,7 @@ def likeness(node: Node, frame: Frame | None) -> tuple[object, ...]:
     """Equal for two nodes of a scope only if all rules about uses say the same of them."""
     settings = plain_settings(node) if node.attributes else ()
     if settings is None:
-        is_constant = node.op_type == "Constant" and not isinstance(frame and frame.body, Function)
+        is_constant = node.op_type == "Constant" and not (frame and frame.scope.function)
         settings = tuple([(each.name, each.type) for each in node.attributes])
         settings += () if is_constant else (id(node), id(frame))
     names = (*node.inputs, *node.outputs)

@@ -126,7 +126,7 @@ def diff(
     tolerance = _tolerance(atol, rtol)
     found = Diff(Findings(checked(before), checked(after), read_weights=weights))
     if run or inputs or dims or shapes or tolerance is not USUAL_TOLERANCE:
-        from netglass.analysis.infer.inference import checked_sizes
+        from netglass.analysis.infer.inputs import checked_sizes
         from netglass.compare.run.running import compare_runs
         from netglass.compare.run.subjects import FeedOptions
 

@@ -20,7 +20,7 @@ def write_shapes(inference: Inference) -> int:
 
 
 def _write(frame: Frame, fresh: set[str], *, is_main: bool = False) -> int:
-    graph = frame.body
+    graph = frame.scope.body
     if not isinstance(graph, Graph):
         return 0
     interface = [*graph.inputs, *graph.outputs] if is_main else graph.outputs

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.inference import infer, open_symbols
 from netglass.drawing.captions import Captions
 from netglass.drawing.heat import Heat
 from netglass.drawing.scene import items, opening, parts
@@ -70,12 +70,12 @@ class Diagram:
             merged = merging.merge(model, other, self.diff)
             model = merged.model
         self.model = model
-        self.assumed = open_symbols(model, dims, shapes) if costed else []
+        self.assumed = Analysis(model, dims, shapes).open_symbols if costed else []
         if self.assumed:
             dims = {**dict.fromkeys(self.assumed, 1), **(dims or {})}
-        inference = infer(model, dims=dims, shapes=shapes)
-        self.symbols = list(inference.frame.engine.symbols)
-        frame = _frame_of(inference.frame, body)
+        analysis = Analysis(model, dims, shapes)
+        self.symbols = list(analysis.engine.symbols)
+        frame = _frame_of(analysis, body)
         scene = gather(model, frame, merged, open_functions=grouping != FLAT, with_macs=costed)
         scene = parts.without_operators(scene, hidden) if hidden else scene
         self.focus: Item | None = None
@@ -163,14 +163,16 @@ def outer_bodies(model: Model) -> dict[str, Body]:
     return {path: body for path, body in found.items() if body is not None}
 
 
-def _frame_of(main: Frame, path: str) -> Frame:
-    if path == "graph":
-        return main
-    if (body := outer_bodies(main.engine.model).get(path)) is None:
-        raise UsageError(f"the model has no {quoted(path)}")
-    frame = Frame(main.engine, body, path)
-    frame.run([])
-    return frame
+def _frame_of(analysis: Analysis, path: str) -> Frame:
+    tree = analysis.tree
+    for scope in (tree.main, *tree.functions, *tree.training):
+        if str(scope.address) == path:
+            if scope.is_main:
+                return analysis.main
+            frame = Frame(analysis.engine, scope)
+            frame.run([])
+            return frame
+    raise UsageError(f"the model has no {quoted(path)}")
 
 
 def _tree(scene: Scene, grouping: str) -> tuple[Item, set[Item]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from netglass.analysis.infer.inference import checked_sizes
+from netglass.analysis.infer.inputs import checked_sizes
 from netglass.checks.findings import Finding, Fold, Severity
 from netglass.checks.runner import check
 from netglass.edit.draft import Draft, Edit

@@ -9,6 +9,7 @@ from dataclasses import replace
 from netglass.analysis.infer.engine import Engine, Frame, frames_within
 from netglass.edit.draft import Draft
 from netglass.edit.places import Place
+from netglass.graph.scope import ScopeTree
 from netglass.model.graph import Body, Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import Dim, OptionalType, SequenceType, TensorType, Type, known_dim
@@ -53,10 +54,10 @@ class Inferred:
 
     def __init__(self, model: Model, *, trust_declared_shapes: bool = True) -> None:
         graph = model.graph or Graph()
-        self._engine = Engine(model, trust_declared_shapes=trust_declared_shapes)
-        main = Frame(self._engine, graph, "graph")
+        self._engine = Engine(ScopeTree(model), trust_declared_shapes=trust_declared_shapes)
+        main = Frame(self._engine, self._engine.tree.main)
         main.run(input_facts(self._engine, graph))
-        self._frames = {id(frame.body): frame for frame in frames_within(main)}
+        self._frames = {id(frame.scope.body): frame for frame in frames_within(main)}
 
     def fact(self, body: Body, name: str) -> Fact:
         frame = self._frames.get(id(body))

@@ -111,6 +111,11 @@ class Scope:
         return self is self.tree.main
 
     @property
+    def main_graph(self) -> Graph | None:
+        """The body, if it is the model's main graph."""
+        return self.tree.model.graph if self.is_main else None
+
+    @property
     def function(self) -> Function | None:
         """The function that this is, or lies in."""
         return self.root.body if isinstance(self.root.body, Function) else None

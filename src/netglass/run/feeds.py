@@ -13,7 +13,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.analysis.infer.inference import checked_sizes, infer
+from netglass.analysis.infer.inference import infer
+from netglass.analysis.infer.inputs import checked_sizes
 from netglass.errors import UsageError, file_errors
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo

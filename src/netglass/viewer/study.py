@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from netglass.analysis.infer.inference import sizes_for
+from netglass.analysis.infer.inputs import sizes_for
 from netglass.drawing.diagram import Diagram
 from netglass.page import Data
 from netglass.page.details import Details

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from threading import Lock
 
-from netglass.analysis.infer.inference import open_symbols
+from netglass.analysis.analysis import Analysis
 from netglass.errors import NetglassError, UsageError
 from netglass.page import Data
 from netglass.viewer.documents import Document
@@ -56,7 +56,7 @@ class Workspace:
                 model = document.model()
                 if document is self.documents[self.given - 1]:
                     # The page passes over a name that the model lacks, so it is reported here.
-                    open_symbols(model, self.dims, self.shapes)
+                    Analysis(model, self.dims, self.shapes)
             except NetglassError as error:
                 errors.append(error)
         return errors

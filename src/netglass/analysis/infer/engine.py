@@ -8,13 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 import netglass.operators.rules  # noqa: F401 (registers them)
 from netglass.errors import LimitError
+from netglass.graph.order import run_order
+from netglass.graph.scope import Scope, ScopeTree
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING, MAX_RANK
 from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Body, Function, Graph, Node, canonical_domain, opset_versions
-from netglass.model.index import GraphIndex, output_names
-from netglass.model.model import Model
+from netglass.model.graph import Function, Graph, Node, canonical_domain
 from netglass.model.types import Dim, TensorType, Type, known_dim
-from netglass.model.walk import bodies
 from netglass.operators.call import (
     RULES,
     Call,
@@ -30,7 +29,6 @@ from netglass.operators.rules.espdl import ESPDL_RULES
 from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Schema
 from netglass.operators.sizes import Expr, Size, symbol
-from netglass.operators.versions import ESPDL_OPSET, FIRST_IR_WITH_DEFAULTS, last_imports
 
 # A rule trusts its node to have the attributes and ranks of its operator. One that doesn't is for
 # `check` to report; here its outputs are merely unknown.
@@ -59,30 +57,22 @@ class Engine:
     """One inference over one model."""
 
     def __init__(
-        self, model: Model, *, trust_declared_shapes: bool, vet: Vet | None = None
+        self, tree: ScopeTree, *, trust_declared_shapes: bool, vet: Vet | None = None
     ) -> None:
-        self.model = model
+        self.tree = tree
+        self.model = tree.model
         self.vet = vet
         self.symbols: dict[str, Size] = {}
         """The size of each of the inputs' symbols."""
         self.trust_declared_shapes = trust_declared_shapes
-        self.functions = {
-            function.key: (index, function) for index, function in enumerate(model.functions)
-        }
         self.fresh_names: set[str] = set()
-        self.calling: set[int] = set()
+        self.calling: set[Scope] = set()
         self.calls: dict[object, tuple[Frame, list[Fact]]] = {}
         """Function calls already inferred, by function, inputs and attributes."""
         self._numbers = itertools.count()
         self._budget = MAX_INFERRED_NODES
         self._has_allowance = False
         self._operators: dict[tuple[str, str, int], tuple[Schema | None, Rule | None]] = {}
-        self._indexes: dict[int, GraphIndex] = {}
-
-    def index(self, body: Body) -> GraphIndex:
-        if id(body) not in self._indexes:
-            self._indexes[id(body)] = GraphIndex(body)
-        return self._indexes[id(body)]
 
     def fresh(self) -> Size:
         while (name := f"unk{next(self._numbers)}") in self.symbols:
@@ -112,7 +102,7 @@ class Engine:
         self._budget -= nodes + _NODES_PER_FRAME
         if self._budget < 0 and not self._has_allowance:  # Few models get here, and need the walk.
             self._has_allowance = True
-            stored = sum(len(body.nodes) + _NODES_PER_FRAME for body in bodies(self.model))
+            stored = sum(len(scope.nodes) + _NODES_PER_FRAME for scope in self.tree.walk())
             self._budget += _VISITS_ALLOWED * stored
         if self._budget < 0:
             raise LimitError(
@@ -126,16 +116,14 @@ class Frame:
     def __init__(
         self,
         engine: Engine,
-        body: Body,
-        path: str,
+        scope: Scope,
         *,
         outer: Frame | None = None,
         caller: Frame | None = None,
         attributes: Mapping[str, Attribute] | None = None,
     ) -> None:
         self.engine = engine
-        self.body = body
-        self.path = path
+        self.scope = scope
         self.outer = outer
         """The graph whose values this one sees."""
         above = outer or caller
@@ -143,7 +131,6 @@ class Frame:
         if self.depth > MAX_NESTING:
             raise LimitError(f"subgraphs and calls nest past the limit of {MAX_NESTING} levels")
         self.attributes: Mapping[str, Attribute] = outer.attributes if outer else attributes or {}
-        self.opsets: dict[str, int] = outer.opsets if outer else self._imports()
         self.facts: dict[str, Fact] = {}
         self.conflicts: dict[Conflict, None] = {}
         """In order, and each once."""
@@ -157,50 +144,46 @@ class Frame:
         self._distinct: dict[Fact, Fact] = {}
         """Equal facts are one object, so that a call is known by the ids of its inputs."""
         self._results: dict[object, list[Fact]] = {}
-
-    def _imports(self) -> dict[str, int]:
-        model = self.engine.model
-        own = opset_versions(self.body.opsets) if isinstance(self.body, Function) else {}
-        # A check is of what onnxruntime will do, and all else follows the specification.
-        imports = last_imports(model.opsets) if self.engine.vet else model.opset_versions
-        return {"": ESPDL_OPSET} if model.format == "espdl" else imports | own
+        body = scope.body
+        values = body.value_info + (body.outputs if isinstance(body, Graph) else [])
+        self._declared = {value.name: value.type for value in values if value.type is not None}
 
     def fact(self, name: str) -> Fact:
         found = self.facts.get(name)
         return found or (self.outer.fact(name) if self.outer else UNKNOWN)
 
     def call_at(self, position: int) -> Call:
-        node = self.body.nodes[position]
+        node = self.scope.nodes[position]
         domain = node.domain and canonical_domain(node.domain)
-        opset = self.opsets.get(domain, 1)
+        opset = self.scope.opsets.get(domain, 1)
         inputs = [self.fact(name) if name else None for name in node.inputs]
         schema, _ = self.engine.operator(domain, node.op_type, opset)
         return Call(self, position, node, inputs, schema, opset)
 
     def run(self, inputs: Sequence[Fact | None]) -> list[Fact]:
         """Infer every value from the inputs, and give the outputs."""
-        body = self.body
-        self.engine.spend(len(body.nodes))
-        self._enter(inputs)
-        values = body.value_info + (body.outputs if isinstance(body, Graph) else [])
-        declared = {value.name: value.type for value in values if value.type is not None}
-        for position in self._order():
-            outputs = self._recalled(position)
-            for name, fact in zip(body.nodes[position].outputs, outputs, strict=False):
-                if name in declared:
-                    fact = self._shared(self._settled(position, name, fact, declared[name]))
-                if name:
-                    self.facts[name] = fact
+        self.engine.spend(len(self.scope.nodes))
+        self.enter(inputs)
+        for position in run_order(self.scope).positions:
+            self.infer_node(position)
         self._results.clear()
-        self._distinct.clear()
-        return [self.fact(name) for name in output_names(body)]
+        return [self.fact(name) for name in self.scope.outputs]
+
+    def infer_node(self, position: int) -> None:
+        """Work out one node's outputs from what is known of its inputs."""
+        declared, outputs = self._declared, self._recalled(position)
+        for name, fact in zip(self.scope.nodes[position].outputs, outputs, strict=False):
+            if name in declared:
+                fact = self._shared(self._settled(position, name, fact, declared[name]))
+            if name:
+                self.facts[name] = fact
 
     def _shared(self, fact: Fact) -> Fact:
         return self._distinct.setdefault(fact, fact)
 
     def _recalled(self, position: int) -> list[Fact]:
         """A node's outputs. Networks repeat their layers, so most calls have been met before."""
-        node = self.body.nodes[position]
+        node = self.scope.nodes[position]
         settings = plain_settings(node) if node.attributes else ()
         inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
         key = node.op_type, node.domain, node.overload, settings, len(node.outputs), *inputs
@@ -211,44 +194,38 @@ class Frame:
         is_special = (
             position in self.objections
             or position in self.children
-            or (bool(self.engine.functions) and node.key in self.engine.functions)
+            or self.engine.tree.callee(node) is not None
             or position in self.unknown_operators
             or len(self.engine.fresh_names) > fresh_before
-            or (id(UNKNOWN) in inputs and isinstance(self.body, Function))  # Or else left out.
+            or (id(UNKNOWN) in inputs and self.scope.function)  # An input may be left out.
         )
         if settings is not None and not is_special:
             self._results[key] = outputs
         return outputs
 
-    def _enter(self, inputs: Sequence[Fact | None]) -> None:
-        body = self.body
+    def enter(self, inputs: Sequence[Fact | None]) -> None:
+        """Start from the weights and the inputs. One that is not given is as declared."""
+        body = self.scope.body
         if isinstance(body, Function):
             pairs = zip(body.inputs, inputs, strict=False)
             self.facts = {name: self._shared(fact) for name, fact in pairs if fact is not None}
             return
         self.facts = {weight.name: self._shared(from_tensor(weight)) for weight in body.weights}
-        overridable = self.engine.model.ir_version >= FIRST_IR_WITH_DEFAULTS
         for value, given in itertools.zip_longest(body.inputs, inputs[: len(body.inputs)]):
-            if value.name in self.facts and not overridable:
+            if value.name in self.facts and value.name not in self.scope.defaults:
                 continue
             if given is None or given == UNKNOWN:
                 given = self.engine.declared(value.type)
             self.facts[value.name] = self._shared(given)
 
-    def _order(self) -> Sequence[int]:
-        order = self.engine.index(self.body).run_order()
-        if len(order) == len(self.body.nodes):
-            return order
-        return [*order, *sorted(set(range(len(self.body.nodes))).difference(order))]
-
     def _outputs(self, call: Call) -> list[Fact]:
         node = call.node
         domain = node.domain and canonical_domain(node.domain)
-        if (domain, node.op_type, node.overload) in self.engine.functions:
-            return self._call_function(call, (domain, node.op_type, node.overload))
-        if isinstance(self.body, Function):  # The caller may have left optional inputs out.
+        if callee := self.engine.tree.callee(node):
+            return self._call_function(call, callee)
+        if isinstance(self.scope.body, Function):  # The caller may have left optional inputs out.
             for index, name in enumerate(node.inputs):
-                if name in self.body.inputs and name not in self.facts:
+                if name in self.scope.inputs and name not in self.facts:
                     call.inputs[index] = None
         _, rule = self.engine.operator(domain, node.op_type, call.opset)
         results: Result | list[Result] = None
@@ -289,22 +266,23 @@ class Frame:
         except MALFORMED:
             return fact
 
-    def _call_function(self, call: Call, key: tuple[str, str, str]) -> list[Fact]:
-        index, function = self.engine.functions[key]
-        if index in self.engine.calling:
+    def _call_function(self, call: Call, callee: Scope) -> list[Fact]:
+        function = callee.function
+        assert function is not None
+        if callee in self.engine.calling:
             self._record(call.position, "the function calls itself")
             return [UNKNOWN] * len(call.node.outputs)
         attributes = {each.name: each for each in function.attribute_defaults}
         for each in call.node.attributes:
             if (given := call.attribute(each.name)) is not None:
                 attributes[each.name] = given
-        signature = index, tuple(call.inputs), tuple(map(id, attributes.values()))
+        signature = callee, tuple(call.inputs), tuple(map(id, attributes.values()))
         if (known := self.engine.calls.get(signature)) is None:
-            path, fresh_before = f"functions[{index}]", len(self.engine.fresh_names)
-            frame = Frame(self.engine, function, path, caller=self, attributes=attributes)
-            self.engine.calling.add(index)
+            fresh_before = len(self.engine.fresh_names)
+            frame = Frame(self.engine, callee, caller=self, attributes=attributes)
+            self.engine.calling.add(callee)
             known = frame, frame.run(call.inputs)
-            self.engine.calling.remove(index)
+            self.engine.calling.remove(callee)
             if len(self.engine.fresh_names) == fresh_before:  # Each call has sizes of its own.
                 self.engine.calls[signature] = known
         frame, outputs = known
@@ -316,9 +294,12 @@ class Frame:
         attribute = call.attribute(name)
         if attribute is None or not isinstance(attribute.stored, Graph):
             raise NotKnownError
-        index = [each.name for each in call.node.attributes].index(name)
-        path = f"{self.path}.node[{call.position}].attribute[{index}].g"
-        return Frame(self.engine, attribute.stored, path, outer=self)
+        children = self.scope.children.get(call.position, ())
+        scope = next((each for each in children if each.body is attribute.stored), None)
+        if scope is None:  # The graph is one that the function's caller gave.
+            slot = [each.name for each in call.node.attributes].index(name)
+            [scope] = self.scope.subgraphs_in(call.position, slot, attribute)
+        return Frame(self.engine, scope, outer=self)
 
     def adopt(self, call: Call, frames: list[Frame]) -> None:
         """Keep the frames that show what a node does inside."""
@@ -348,7 +329,7 @@ class Frame:
         self._record(call.position, str(objection))
 
     def _record(self, position: int, message: str) -> None:
-        node, where = self.body.nodes[position], f"{self.path}.node[{position}]"
+        node, where = self.scope.nodes[position], str(self.scope.address.node(position))
         self.conflicts[Conflict(where, node.name, f"{node.op_type}: {message}")] = None
 
 

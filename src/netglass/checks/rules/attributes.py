@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
+from netglass.checks.locations import at_node
 from netglass.checks.registry import Problem, node_rule, rule
-from netglass.checks.scope import Scope
 from netglass.checks.uses import Use
+from netglass.graph.scope import Scope
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.operators.choices import DTYPE_ATTRIBUTES, UNBOUNDED, choices_of, range_of
@@ -21,7 +22,7 @@ def unknown_attribute(use: Use) -> Iterator[Problem]:
     """The operator has no such attribute at this opset. Often it has become an input."""
     if (schema := use.schema) is None:
         return
-    release = use.scope.subject.release
+    release = use.subject.release
     for name in use.attributes:
         if name not in schema.attributes and not name.startswith("__"):  # Those are for tools.
             is_tolerated = release.takes_any_attribute(schema) or use.becomes_weight
@@ -91,12 +92,12 @@ def attribute_type(use: Use) -> Iterator[Problem]:
 @rule("untyped-attribute", Severity.ERROR)
 def untyped_attribute(scope: Scope) -> Iterator[Problem]:
     """The file gives an attribute's value and not its type, as hand-made protobuf often does."""
-    for position, node in enumerate(scope.body.nodes):
+    for position, node in enumerate(scope.nodes):
         for each in node.attributes:
             if each.spelling and "type" in each.spelling.omitted:
                 message = f"the attribute {quoted(each.name)} does not state its type"
                 fix = f"set its field 'type' to {each.type.name}"
-                yield Problem(scope.at_node(position, attribute=each.name), message, fix)
+                yield Problem(at_node(scope, position, attribute=each.name), message, fix)
 
 
 @node_rule("attribute-value", Severity.ERROR)

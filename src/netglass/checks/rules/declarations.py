@@ -6,11 +6,11 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from netglass.checks.findings import Severity
-from netglass.checks.places import Place
-from netglass.checks.registry import Problem, rule
-from netglass.checks.scope import Scope
-from netglass.checks.subject import When
+from netglass.checks.locations import Location, at_body, at_node
+from netglass.checks.registry import Problem, rule, scope_rule
+from netglass.checks.subject import Subject, When
 from netglass.checks.uses import declared_name, type_name
+from netglass.graph.scope import Scope
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.types import TensorType
 from netglass.operators.facts import TENSOR, Fact
@@ -21,42 +21,43 @@ from netglass.text import quoted
 class _Claim(NamedTuple):
     """A declaration, beside what is true."""
 
-    step: str
+    field: str
+    position: int
     value: ValueInfo
     fact: Fact
 
-    def place(self, scope: Scope) -> Place:
+    def location(self, scope: Scope) -> Location:
         name = self.value.name
-        if (maker := scope.index.producer.get(name)) is None:
-            return scope.at(self.step, name)
-        return scope.at_node(maker, output=scope.body.nodes[maker].outputs.index(name), value=name)
+        if (maker := scope.producer.get(name)) is None:
+            return at_body(scope, self.field, self.position, value=name)
+        return at_node(scope, maker, output=scope.nodes[maker].outputs.index(name), value=name)
 
 
-def _claims(scope: Scope) -> Iterator[_Claim]:
+def _claims(scope: Scope, subject: Subject) -> Iterator[_Claim]:
     """A function's declarations are left out: onnxruntime ignores them, and calls may differ."""
     for field in ("output", "value_info") if isinstance(scope.body, Graph) else ():
         values = scope.body.value_info if field == "value_info" else scope.body.outputs
         for position, value in enumerate(values):
-            if isinstance(value, ValueInfo) and value.type and scope.index.defines(value.name):
-                yield _Claim(f"{field}[{position}]", value, scope.fact(value.name))
+            if isinstance(value, ValueInfo) and value.type and scope.defines(value.name):
+                yield _Claim(field, position, value, subject.fact(scope, value.name))
 
 
-@rule("wrong-declared-type", Severity.ERROR)
-def wrong_declared_type(scope: Scope) -> Iterator[Problem]:
+@scope_rule("wrong-declared-type", Severity.ERROR)
+def wrong_declared_type(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A value is declared with another type than its node gives it.
 
     Only a warning for a declaration that onnxruntime ignores, such as a weight's.
     """
-    for claim in _claims(scope):
+    for claim in _claims(scope, subject):
         name, declared = claim.value.name, declared_name(claim.value.type)
         if declared and (found := type_name(claim.fact)) not in ("", declared):
-            maker = scope.index.producer.get(name)
-            op = "" if maker is None else scope.body.nodes[maker].op_type
-            is_overruled = claim.step.startswith("value_info") and name in scope.outputs
+            maker = scope.producer.get(name)
+            op = "" if maker is None else scope.nodes[maker].op_type
+            is_overruled = claim.field == "value_info" and name in scope.output_set
             is_ignored = op in ("", "Constant") or is_overruled
             fix = "correct the Cast's 'to' or the declaration"
             yield Problem(
-                claim.place(scope),
+                claim.location(scope),
                 f"{quoted(name)} is declared as {declared}, but it is {found}",
                 fix if op == "Cast" else f"declare it as {found}, or Cast it to {declared}",
                 Severity.WARNING if is_ignored else None,
@@ -64,19 +65,19 @@ def wrong_declared_type(scope: Scope) -> Iterator[Problem]:
             )
 
 
-@rule("wrong-declared-shape", Severity.WARNING, When.ALWAYS, is_symptom=True)
-def wrong_declared_shape(scope: Scope) -> Iterator[Problem]:
+@scope_rule("wrong-declared-shape", Severity.WARNING, When.ALWAYS, is_symptom=True)
+def wrong_declared_shape(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A value is declared with another shape than it has. onnxruntime warns; other tools refuse.
 
     Only a note for the inner values of an ESP-DL model, whose runtime never reads those.
     """
-    if not scope.is_reached or not scope.frames[0].engine.trust_declared_shapes:
+    if not subject.is_reached(scope) or not subject.analysis.engine.trust_declared_shapes:
         return
-    is_espdl, symbols = scope.subject.is_espdl, scope.frames[0].engine.symbols
+    is_espdl, symbols = subject.is_espdl, subject.analysis.engine.symbols
     # With sizes given by the caller, what was found is not what the file should declare.
     is_general = all(isinstance(size, Expr) for size in symbols.values())
     reported = set()
-    for claim in _claims(scope):
+    for claim in _claims(scope, subject):
         name, declared, fact = claim.value.name, claim.value.type, claim.fact
         if not isinstance(declared, TensorType) or fact.kind != TENSOR or name in reported:
             continue
@@ -84,7 +85,7 @@ def wrong_declared_shape(scope: Scope) -> Iterator[Problem]:
         if is_false or (scope.main_graph and _fixes_what_varies(fact, declared, symbols)):
             reported.add(name)
             yield Problem(
-                claim.place(scope),
+                claim.location(scope),
                 f"{quoted(name)} is declared as {declared}, but it is {fact}",
                 "the runtime ignores it" if is_espdl else "correct the declaration, or remove it",
                 Severity.NOTE if is_espdl else None,
@@ -113,7 +114,7 @@ def default_mismatch(scope: Scope) -> Iterator[Problem]:
             continue
         if declared.dtype != weight.dtype or Fact(shape=weight.shape).contradicts(declared.shape):
             yield Problem(
-                scope.at(f"input[{position}]", value.name),
+                at_body(scope, "input", position, value=value.name),
                 f"input {quoted(value.name)} is {declared}, and its initializer {weight.type}",
                 "declare the input like the initializer, or remove it from the inputs",
             )

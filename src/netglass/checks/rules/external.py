@@ -10,7 +10,7 @@ from typing import NamedTuple
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, model_rule
 from netglass.checks.rules.tensors import unless_unused
-from netglass.checks.scope import Stored
+from netglass.checks.stored import Stored
 from netglass.checks.subject import Subject
 from netglass.errors import TensorDataError
 from netglass.formats.onnx.external import DataFolder, location_of, relative_location
@@ -49,7 +49,7 @@ class _File(NamedTuple):
         """One for the whole file, at the first tensor that needs it."""
         stored = [each for each, _ in self.users]
         message += f" ({plural(len(stored), 'tensor')})"
-        return Problem(stored[0].place, message, fix, unless_unused(*stored), fixable)
+        return Problem(stored[0].location, message, fix, unless_unused(*stored), fixable)
 
 
 def _files(subject: Subject) -> list[_File]:
@@ -134,10 +134,10 @@ def external_data_short(subject: Subject) -> Iterator[Problem]:
         for stored, part in file.users:
             if _span(part) is None:
                 message = f"the offset or length of {quoted(stored.name)} is not a number of bytes"
-                yield Problem(stored.place, message, "save it again", unless_unused(stored))
+                yield Problem(stored.location, message, "save it again", unless_unused(stored))
         if cut := [each for each in file.extents if each.stop > source.size]:
             yield Problem(
-                cut[0].stored.place,
+                cut[0].stored.location,
                 f"the data file {quoted(file.location)} has {source.size:,} bytes and needs "
                 f"{max(each.stop for each in cut):,}, so it lacks {plural(len(cut), 'tensor')} "
                 f"from {quoted(cut[0].stored.name)} on",
@@ -154,7 +154,7 @@ def external_data_length_zero(subject: Subject) -> Iterator[Problem]:
         if length and not length.strip("0") and part.nbytes:
             message = f"the external length of {quoted(stored.name)} is 0"
             fix = f"set it to {part.nbytes}"
-            yield Problem(stored.place, message, fix, fixable=_is_readable(part))
+            yield Problem(stored.location, message, fix, fixable=_is_readable(part))
 
 
 def _is_readable(tensor: Tensor) -> bool:
@@ -175,7 +175,7 @@ def external_data_overlap(subject: Subject) -> Iterator[Problem]:
                 names = f"{quoted(earlier.stored.name)} and {quoted(extent.stored.name)}"
                 message = f"{names} overlap in {quoted(file.location)}, at byte {extent.start:,}"
                 fix = "one of them has the wrong offset, and so wrong values; export it again"
-                yield Problem(extent.stored.place, message, fix)
+                yield Problem(extent.stored.location, message, fix)
 
 
 def _further(first: _Extent, second: _Extent) -> _Extent:
@@ -198,7 +198,7 @@ def external_data_orphaned(subject: Subject) -> Iterator[Problem]:
             end = max(end, stop)
         if unused:
             yield Problem(
-                file.users[0][0].place._replace(node="", value=""),
+                file.users[0][0].location._replace(position=None, value=""),
                 f"no tensor uses {human_bytes(unused)} of the {human_bytes(source.size)} "
                 f"in {quoted(file.location)}",
                 "unless another model shares the file, save this one anew to drop them",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.places import Place
+from netglass.checks.locations import WHOLE_FILE, at_body, at_field
 from netglass.checks.registry import Problem, model_rule
 from netglass.checks.subject import Subject, When
 from netglass.formats import forms
@@ -16,7 +16,6 @@ UNREADABLE = "unreadable"
 
 # Protobuf reads 100 nested messages, and each level of subgraphs takes three.
 _MOST_SUBGRAPH_LEVELS = 32
-_WHOLE_FILE = Place("")
 
 
 @model_rule(UNREADABLE, Severity.ERROR, When.ALWAYS)
@@ -24,7 +23,7 @@ def unreadable(subject: Subject) -> Iterator[Problem]:
     """The file is missing, damaged or not a model, or it is in a format that the target lacks."""
     if subject.model.format not in subject.target.occasions:
         fix = "name a chip as the target, or make an ONNX model of it with `netglass convert`"
-        yield Problem(_WHOLE_FILE, f"{subject.title} can't read ESP-DL models", fix)
+        yield Problem(WHOLE_FILE, f"{subject.title} can't read ESP-DL models", fix)
 
 
 @model_rule("misleading-name", Severity.WARNING, When.ALWAYS)
@@ -39,7 +38,7 @@ def misleading_name(subject: Subject) -> Iterator[Problem]:
         held = "is compressed or an archive" if is_wrapped else f"holds {actual.title}"
         message = f"the file is named as {promised.title} but {held}, so no runtime loads it"
         plain = forms.ESPDL if subject.is_espdl else forms.BINARY
-        yield Problem(_WHOLE_FILE, message, f"use `netglass convert FILE new{plain.suffixes[0]}`")
+        yield Problem(WHOLE_FILE, message, f"use `netglass convert FILE new{plain.suffixes[0]}`")
 
 
 @model_rule("protobuf-limit", Severity.ERROR)
@@ -49,14 +48,14 @@ def protobuf_limit(subject: Subject) -> Iterator[Problem]:
     if origin and origin.form == forms.BINARY.name and origin.size > MAX_PROTOBUF_BYTES:
         message = f"the file has {human_bytes(origin.size)}, and protobuf reads under 2 GiB"
         fix = "move the weights out with `netglass convert --external-data`"
-        yield Problem(_WHOLE_FILE, message, fix)
+        yield Problem(WHOLE_FILE, message, fix)
     if deep := [scope for scope in subject.scopes if scope.depth > _MOST_SUBGRAPH_LEVELS]:
         message = f"subgraphs nest over {_MOST_SUBGRAPH_LEVELS} deep, which protobuf does not read"
-        yield Problem(deep[0].at(), message, "move the inner graphs into functions")
+        yield Problem(at_body(deep[0]), message, "move the inner graphs into functions")
 
 
 @model_rule("no-graph", Severity.ERROR, When.ALWAYS)
 def no_graph(subject: Subject) -> Iterator[Problem]:
     """The model has no graph."""
     if subject.model.graph is None:
-        yield Problem(Place("graph"), "the model has no graph", "export it again")
+        yield Problem(at_field("graph"), "the model has no graph", "export it again")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
+from netglass.checks.locations import at_body, function_name
 from netglass.checks.registry import Problem, model_rule, node_rule
-from netglass.checks.scope import function_name
 from netglass.checks.subject import Subject
 from netglass.checks.uses import Use
+from netglass.graph.scope import last_imports
 from netglass.model.graph import Body, Function
 from netglass.operators.runtime import runtime_schema
-from netglass.operators.versions import last_imports
 from netglass.text import listing, plural, quoted, suggestion
 
 
@@ -23,7 +23,7 @@ def duplicate_function(subject: Subject) -> Iterator[Problem]:
         if isinstance(function := scope.body, Function):
             if function.key in seen:
                 message = f"the function {function_name(function)} is defined twice"
-                yield Problem(scope.at(), message, "remove or rename one", Severity.ERROR)
+                yield Problem(at_body(scope), message, "remove or rename one", Severity.ERROR)
             seen.add(function.key)
 
 
@@ -32,18 +32,17 @@ def recursive_function(subject: Subject) -> Iterator[Problem]:
     """A function calls itself, directly or through others, so it can't be expanded."""
     from graphlib import CycleError, TopologicalSorter
 
-    calls = {key: subject.callees(function) for key, function in subject.functions.items()}
+    calls = {scope: subject.tree.callees(scope) for scope in subject.tree.functions}
     while calls:
         try:
             return TopologicalSorter(calls).prepare()
         except CycleError as error:
-            ring = [subject.functions[key] for key in error.args[1][1:]]
-        names = listing(list(map(function_name, ring)))
+            ring = error.args[1][1:]
+        names = listing([function_name(scope.body) for scope in ring])
         message = f"{names} {'call each other' if ring[1:] else 'calls itself'}"
-        scope = next(each for each in subject.scopes if each.body is ring[0])
-        yield Problem(scope.at(), message, "repeat the work with a Loop", Severity.ERROR)
-        for function in ring:
-            del calls[function.key]
+        yield Problem(at_body(ring[0]), message, "repeat the work with a Loop", Severity.ERROR)
+        for scope in ring:
+            del calls[scope]
 
 
 @node_rule("function-call", Severity.ERROR)
@@ -87,8 +86,8 @@ def _needs(use: Use, function: Function, name: str) -> str:
 @node_rule("function-opset", Severity.WARNING)
 def function_opset(use: Use) -> Iterator[Problem]:
     """A function imports another version of an operator than the model, whose version wins."""
-    function = use.scope.root
-    if not isinstance(function, Function) or use.schema is None:
+    function = use.scope.function
+    if function is None or use.schema is None:
         return
     own = last_imports(function.opsets).get(use.domain, use.opset)
     meant = runtime_schema(use.domain, use.node.op_type, own) if own else None
@@ -103,7 +102,7 @@ def function_opset(use: Use) -> Iterator[Problem]:
 @node_rule("undefined-attribute", Severity.WARNING)
 def undefined_attribute(use: Use) -> Iterator[Problem]:
     """An attribute refers to one that its function does not have, or stands in no function."""
-    known = _attribute_names(use.scope.root)
+    known = _attribute_names(use.scope.root.body)
     for each in use.node.attributes:
         if each.reference and each.reference not in known:
             message = f"{quoted(each.name)} refers to {quoted(each.reference)}, which is undefined"

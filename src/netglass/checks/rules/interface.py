@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.places import Place
+from netglass.checks.locations import Location, at_body
 from netglass.checks.registry import Problem, rule
-from netglass.checks.scope import Scope
 from netglass.checks.subject import When
+from netglass.graph.constants import FIRST_IR_WITH_DEFAULTS
+from netglass.graph.scope import Scope
 from netglass.model.graph import ValueInfo
 from netglass.model.types import TensorType, Type
-from netglass.operators.versions import FIRST_IR_WITH_DEFAULTS
 from netglass.text import plural, quoted
 
 
@@ -19,7 +19,7 @@ from netglass.text import plural, quoted
 def no_outputs(scope: Scope) -> Iterator[Problem]:
     """A graph or function has no outputs, so it computes nothing."""
     if not scope.body.outputs:
-        yield Problem(scope.at(), "the graph has no outputs", "mark its results as outputs")
+        yield Problem(at_body(scope), "the graph has no outputs", "mark its results as outputs")
 
 
 @rule("no-inputs", Severity.WARNING, When.ALWAYS)
@@ -27,7 +27,7 @@ def no_inputs(scope: Scope) -> Iterator[Problem]:
     """The main graph has no inputs, so a caller can't feed it anything."""
     if (graph := scope.main_graph) and not graph.inputs:
         fix = "declare its inputs; an exporter may have folded them into constants"
-        yield Problem(scope.at(), "the graph has no inputs", fix)
+        yield Problem(at_body(scope), "the graph has no inputs", fix)
 
 
 @rule("untyped-input", Severity.ERROR, When.ALWAYS)
@@ -86,13 +86,13 @@ def duplicate_output(scope: Scope) -> Iterator[Problem]:
 def no_graph_name(scope: Scope) -> Iterator[Problem]:
     """The main graph has no name, which the specification requires."""
     if (graph := scope.main_graph) and graph.nodes and not graph.name:
-        yield Problem(scope.at(), "the graph has no name", "give it any name")
+        yield Problem(at_body(scope), "the graph has no name", "give it any name")
 
 
 @rule("weights-as-inputs", Severity.NOTE)
 def weights_as_inputs(scope: Scope) -> Iterator[Problem]:
     """Weights are listed as inputs too. From IR version 4 that keeps runtimes from folding them."""
-    if (graph := scope.main_graph) and scope.model.ir_version >= FIRST_IR_WITH_DEFAULTS:
+    if (graph := scope.main_graph) and scope.tree.model.ir_version >= FIRST_IR_WITH_DEFAULTS:
         weights = {weight.name for weight in graph.weights}
         if both := [
             (place, title) for place, title, v in _ends(scope, "input") if v.name in weights
@@ -101,8 +101,12 @@ def weights_as_inputs(scope: Scope) -> Iterator[Problem]:
             yield Problem(both[0][0], message, "unless that is meant, remove them from the inputs")
 
 
-def _ends(scope: Scope, *sides: str) -> Iterator[tuple[Place, str, ValueInfo]]:
+def _ends(scope: Scope, *sides: str) -> Iterator[tuple[Location, str, ValueInfo]]:
     """The main graph's inputs or outputs, each after its place and what to call it."""
     for side in sides if scope.main_graph else ():
         for position, value in enumerate(getattr(scope.body, f"{side}s")):
-            yield scope.at(f"{side}[{position}]", value.name), f"{side} {quoted(value.name)}", value
+            yield (
+                at_body(scope, side, position, value=value.name),
+                f"{side} {quoted(value.name)}",
+                value,
+            )

@@ -52,13 +52,13 @@ def unknown_operator(use: Use) -> Iterator[Problem]:
 
 
 def _is_standard(use: Use) -> bool:
-    return is_known_domain(use.domain) or use.domain in use.scope.subject.release.opsets
+    return is_known_domain(use.domain) or use.domain in use.subject.release.opsets
 
 
 def _what_was_meant(use: Use) -> str:
-    op_type, subject = use.node.op_type, use.scope.subject
+    op_type, subject = use.node.op_type, use.subject
     homes = [domain for domain in subject.release.opsets if versions_of(domain, op_type)]
-    if homes := [domain for domain, name, _ in subject.functions if name == op_type] + homes:
+    if homes := [each.domain for each in subject.model.functions if each.name == op_type] + homes:
         return f"it is in the domain {quoted(homes[0] or 'ai.onnx')}: give the node that domain"
     near = _nearest(use.domain, op_type)
     return near or "an operator of your own needs a domain of its own, and a plug-in or a function"
@@ -74,7 +74,7 @@ def custom_operator(use: Use) -> Iterator[Problem]:
     """An operator of an unknown domain has no function, so it runs only with a plug-in library."""
     if use.function or use.opset is None or _is_standard(use):
         return
-    siblings = [name for domain, name, _ in use.scope.subject.functions if domain == use.domain]
+    siblings = [each.name for each in use.subject.model.functions if each.key[0] == use.domain]
     fix = "register the library that implements it, or export it as a function"
     if use.node.op_type in siblings:
         fix = f"no function of that name has the overload {quoted(use.node.overload)}"

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.registry import Problem, rule
-from netglass.checks.scope import Scope, Stored
-from netglass.checks.subject import When
+from netglass.checks.registry import Problem, scope_rule
+from netglass.checks.stored import Stored
+from netglass.checks.subject import Subject, When
 from netglass.errors import TensorDataError
+from netglass.graph.dialect import ONNX
+from netglass.graph.scope import Scope
 from netglass.model.dtypes import DType
 from netglass.model.tensor import SparseTensor, Tensor
 from netglass.text import plural, quoted
@@ -21,27 +23,27 @@ _EXPORT_AGAIN = "export the model again"
 
 def unless_unused(*stored: Stored) -> Severity | None:
     """onnxruntime drops the weights that nothing reads, without looking at their data."""
-    is_needed = any(each.is_used or each.scope.subject.is_espdl for each in stored)
+    is_needed = any(each.is_used or each.scope.tree.dialect is not ONNX for each in stored)
     return None if is_needed else Severity.WARNING
 
 
-@rule("invalid-tensor", Severity.ERROR, When.ALWAYS)
-def invalid_tensor(scope: Scope) -> Iterator[Problem]:
+@scope_rule("invalid-tensor", Severity.ERROR, When.ALWAYS)
+def invalid_tensor(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A tensor has no element type, an unknown one, or a negative size."""
-    for stored in scope.stored:
+    for stored in subject.stored[scope]:
         tensor, name = stored.tensor, stored.name
         if not tensor.dtype.known:
             what = f"the unknown element type {int(tensor.dtype)}" if tensor.dtype else "no type"
-            yield Problem(stored.place, f"the tensor {quoted(name)} has {what}", _EXPORT_AGAIN)
+            yield Problem(stored.location, f"the tensor {quoted(name)} has {what}", _EXPORT_AGAIN)
         elif tensor.shape and min(tensor.shape) < 0:
             message = f"the tensor {quoted(name)} has the shape {list(tensor.shape)}"
-            yield Problem(stored.place, message, "a weight's sizes must all be known")
+            yield Problem(stored.location, message, "a weight's sizes must all be known")
 
 
-@rule("tensor-size", Severity.ERROR, When.ALWAYS)
-def tensor_size(scope: Scope) -> Iterator[Problem]:
+@scope_rule("tensor-size", Severity.ERROR, When.ALWAYS)
+def tensor_size(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A tensor holds more or less data than its type and shape need."""
-    for stored in scope.stored:
+    for stored in subject.stored[scope]:
         for part in stored.parts:
             if part.raw_data is not None and len(part.raw_data) == part.nbytes > 0:
                 continue
@@ -49,7 +51,7 @@ def tensor_size(scope: Scope) -> Iterator[Problem]:
                 held, needed, unit = measured
                 if held != needed:
                     yield Problem(
-                        stored.place,
+                        stored.location,
                         f"{quoted(stored.name)} is {part.type}, which needs "
                         f"{plural(needed, unit)}, and it has {held:,}",
                         _likely_cause(part, held, unit),
@@ -95,23 +97,25 @@ def _likely_cause(tensor: Tensor, held: int, unit: str) -> str:
     return "correct its shape, or export the model again"
 
 
-@rule("data-given-twice", Severity.WARNING)
-def data_given_twice(scope: Scope) -> Iterator[Problem]:
+@scope_rule("data-given-twice", Severity.WARNING)
+def data_given_twice(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A tensor has both raw and typed data. onnxruntime takes the raw; other tools refuse."""
-    for stored in scope.stored:
+    for stored in subject.stored[scope]:
         for part in stored.parts:
             if part.typed_data and part.raw_data and any(part.typed_data.values()):
                 message = f"{quoted(stored.name)} has both raw_data and {min(part.typed_data)}"
-                yield Problem(stored.place, message, "an edit set one and left the other; clear it")
+                yield Problem(
+                    stored.location, message, "an edit set one and left the other; clear it"
+                )
 
 
-@rule("sparse-indices", Severity.ERROR)
-def sparse_indices(scope: Scope) -> Iterator[Problem]:
+@scope_rule("sparse-indices", Severity.ERROR)
+def sparse_indices(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A sparse tensor's indices don't match its values, or lie outside its shape.
 
     Indices that are out of order or repeated are a warning.
     """
-    for stored in scope.stored:
+    for stored in subject.stored[scope]:
         if isinstance(sparse := stored.tensor, SparseTensor) and all(map(_is_whole, sparse.parts)):
             from netglass.model.sparse import stored_entries  # Imports numpy.
 
@@ -119,11 +123,11 @@ def sparse_indices(scope: Scope) -> Iterator[Problem]:
             try:
                 stored_entries(sparse)
             except TensorDataError as error:
-                yield Problem(stored.place, f"{title} is invalid: {error.detail}", _EXPORT_AGAIN)
+                yield Problem(stored.location, f"{title} is invalid: {error.detail}", _EXPORT_AGAIN)
                 continue
             if not _is_ascending(sparse):
                 message = f"the indices of {title} are out of order or repeated"
-                yield Problem(stored.place, message, "sort them, each once", Severity.WARNING)
+                yield Problem(stored.location, message, "sort them, each once", Severity.WARNING)
 
 
 def _is_whole(tensor: Tensor) -> bool:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.places import Place
-from netglass.checks.registry import Problem, model_rule, rule
-from netglass.checks.scope import Scope
+from netglass.checks.locations import at_body, at_field, at_node
+from netglass.checks.registry import Problem, model_rule, scope_rule
 from netglass.checks.subject import Subject, When
+from netglass.graph.constants import FIRST_IR_WITH_DEFAULTS
+from netglass.graph.scope import Scope, last_imports
 from netglass.model.graph import Function, canonical_domain
-from netglass.operators.versions import FIRST_IR_WITH_DEFAULTS, last_imports, lowest_ir_version
+from netglass.operators.versions import lowest_ir_version
 from netglass.targets.onnxruntime import Release, releases
 from netglass.text import listing, quoted
 
-_IR_VERSION = Place("ir_version")
+_IR_VERSION = at_field("ir_version")
 
 
 def domain_name(domain: str) -> str:
@@ -55,21 +56,23 @@ def ir_version_too_new(subject: Subject) -> Iterator[Problem]:
         )
 
 
-@rule("opset-too-new", Severity.ERROR, When.RUNTIME)
-def opset_too_new(scope: Scope) -> Iterator[Problem]:
+@scope_rule("opset-too-new", Severity.ERROR, When.RUNTIME)
+def opset_too_new(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A domain is imported at a version above the highest that onnxruntime loads."""
     is_function = isinstance(scope.body, Function)
     if scope.parent is not None:
         return
-    for position, opset in enumerate(getattr(scope.body, "opsets", scope.model.opsets)):
-        domain, version, step = canonical_domain(opset.domain), opset.version, f"[{position}]"
-        highest = scope.subject.release.opsets.get(domain, version)
-        is_echo = is_function and scope.model.opset_versions.get(domain, 0) > highest
+    for position, opset in enumerate((scope.function or subject.model).opsets):
+        domain, version = canonical_domain(opset.domain), opset.version
+        highest = subject.release.opsets.get(domain, version)
+        is_echo = is_function and scope.tree.model.opset_versions.get(domain, 0) > highest
         if version > highest and not is_echo:
             yield Problem(
-                scope.at(f"opset_import{step}") if is_function else Place(f"opset_import{step}"),
+                at_body(scope, "opset_import", position)
+                if is_function
+                else at_field("opset_import", position),
                 f"opset {version} of {domain_name(domain)} is imported, "
-                f"and {scope.subject.title} loads up to {highest}",
+                f"and {subject.title} loads up to {highest}",
                 f"export it for opset {highest} or lower{_first_with(domain, version)}",
             )
 
@@ -78,26 +81,26 @@ def _first_with(domain: str, version: int) -> str:
     return _upgrade(lambda release: release.opsets[domain] >= version)
 
 
-@rule("missing-import", Severity.ERROR)
-def missing_import(scope: Scope) -> Iterator[Problem]:
+@scope_rule("missing-import", Severity.ERROR)
+def missing_import(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A node's domain is not imported, so nothing says which version of it is meant.
 
     Only a warning where onnxruntime knows the domain, and takes its newest version.
     """
-    nodes, is_in_function = scope.body.nodes, isinstance(scope.root, Function)
-    imports = last_imports(getattr(scope.root, "opsets", scope.model.opsets))
+    nodes, is_in_function = scope.nodes, scope.function is not None
+    imports = last_imports((scope.function or subject.model).opsets)
     for domain in dict.fromkeys(map(canonical_domain, {node.domain: 0 for node in nodes})):
         if domain not in imports:
             first = next(at for at, n in enumerate(nodes) if canonical_domain(n.domain) == domain)
-            is_assumed = imports and not is_in_function and domain in scope.subject.release.opsets
+            is_assumed = imports and not is_in_function and domain in subject.release.opsets
             yield Problem(
-                scope.at_node(first),
+                at_node(scope, first),
                 f"the domain {domain_name(domain)} is used but not imported",
                 f"add it to the opset imports{' of the function' if is_in_function else ''}",
                 Severity.WARNING if is_assumed else Severity.ERROR,
             )
     if scope.main_graph and scope.body.outputs and not nodes and not imports:
-        yield Problem(Place("opset_import"), "the model imports no opset", "import one")
+        yield Problem(at_field("opset_import"), "the model imports no opset", "import one")
 
 
 @model_rule("duplicate-import", Severity.WARNING)
@@ -111,7 +114,7 @@ def duplicate_import(subject: Subject) -> Iterator[Problem]:
             message = f"{domain_name(domain)} is imported at {listing(list(map(str, found)))}"
             if found[-1] != max(found):
                 message += f": the specification takes {max(found)}, onnxruntime {found[-1]}"
-            yield Problem(Place("opset_import"), message, "keep only the import that is meant")
+            yield Problem(at_field("opset_import"), message, "keep only the import that is meant")
 
 
 @model_rule("ir-version-too-low", Severity.WARNING)

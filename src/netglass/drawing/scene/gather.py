@@ -34,9 +34,10 @@ def gather(
     model: Model, frame: Frame, merged: Merged | None, *, open_functions: bool, with_macs: bool
 ) -> Scene:
     gatherer = _Gatherer(model, frame, merged, open_functions, with_macs)
-    place = Place(frame.body, frame, frame.opsets, frame.path, frame.path, (), ChainMap())
+    path = str(frame.scope.address)
+    place = Place(frame.scope.body, frame, frame.scope.opsets, path, path, (), ChainMap())
     gatherer.add_body(place)
-    for name in dict.fromkeys(output_names(frame.body)):
+    for name in dict.fromkeys(frame.scope.outputs):
         gatherer.pending.append((place, name, gatherer.add_pill(items.OUTPUT, name, place)))
     return gatherer.finish()
 
@@ -50,8 +51,8 @@ class _Gatherer:
         open_functions: bool,
         with_macs: bool,
     ) -> None:
-        self.functions = frame.engine.functions if open_functions else {}
-        self.index_of = frame.engine.index
+        self.functions = {f.key: (at, f) for at, f in enumerate(model.functions) if open_functions}
+        self.index_of = GraphIndex
         self.merged = merged
         self.with_macs = with_macs
         self.name_uses = node_name_uses(model)
@@ -174,7 +175,9 @@ class _Gatherer:
         """Each is a group that stands before its node and hands it its results."""
         place, position, node = site.place, site.position, site.node
         frames = (
-            {id(f.body): f for f in place.frame.children.get(position, ())} if place.frame else {}
+            {id(f.scope.body): f for f in place.frame.children.get(position, ())}
+            if place.frame
+            else {}
         )
         for step, attribute, graph in subgraphs(node):
             title = f"{node.op_type} {attribute.name}"

@@ -9,7 +9,6 @@ from netglass.edit.batch.guards import require_no_count, require_other_axes, unm
 from netglass.edit.batch.plan import Harm, ObstacleError, Repeat
 from netglass.edit.batch.rows import Rows, is_batched, rows_of, with_rows
 from netglass.edit.batch.visit import Visit
-from netglass.model.index import output_names
 from netglass.model.tensor import AnyTensor
 from netglass.operators.call import NotKnownError
 from netglass.operators.facts import Fact
@@ -118,7 +117,7 @@ def control(visit: Visit) -> list[Fact]:
 
 
 def _results(frame: Frame) -> list[Fact]:
-    return list(map(frame.fact, output_names(frame.body)))
+    return list(map(frame.fact, frame.scope.outputs))
 
 
 def _plain_slots(visit: Visit) -> list[int]:
@@ -148,8 +147,8 @@ def _repeats(frame: Frame, name: str, axis: int, period: int) -> bool:
     """Whether a value is certain to start over along an axis after each `period` elements."""
     while name not in frame.facts and frame.outer:
         frame = frame.outer
-    node = next((each for each in frame.body.nodes if name in each.outputs), None)
-    weights = {weight.name: weight for weight in getattr(frame.body, "weights", ())}
+    node = next((each for each in frame.scope.body.nodes if name in each.outputs), None)
+    weights = {weight.name: weight for weight in getattr(frame.scope.body, "weights", ())}
     if (tensor := constant_value(node) if node else weights.get(name)) is not None:
         return _is_periodic(tensor, axis, period)
     if node is None or node.op not in ("Expand", "Tile", "Cast", "Identity"):

@@ -16,6 +16,7 @@ from netglass.edit.batch.rows import BATCH, counts_rows, is_batched, quotient, r
 from netglass.edit.batch.visit import BatchRule, Visit
 from netglass.edit.declarations import input_facts
 from netglass.edit.places import node_label
+from netglass.graph.scope import ScopeTree
 from netglass.model.graph import Graph
 from netglass.model.model import Model
 from netglass.operators.call import Call, Result, Rule, ShapeConflictError
@@ -75,7 +76,7 @@ class Tracer(Engine):
     """One trace. `picks` says which option to take at a choice, if not the likeliest."""
 
     def __init__(self, model: Model, batch: Batch, picks: Mapping[Hashable, int]) -> None:
-        super().__init__(model, trust_declared_shapes=False)
+        super().__init__(ScopeTree(model), trust_declared_shapes=False)
         self._batch = batch
         self._picks = picks
         self._choices: list[Choice] = []
@@ -106,7 +107,7 @@ class Tracer(Engine):
             is_in_doubt = value.name in self._batch.doubtful
             if axis is not None and (not is_in_doubt or self.choose(value.name, [True, False])):
                 facts[position] = with_rows(facts[position], axis, 1)
-        main = Frame(self, graph, "graph")
+        main = Frame(self, self.tree.main)
         main.run(facts)
         plan = Plan(self.former_size(), choices=self._choices)
         plan.rows = {name: rows for name, fact in main.facts.items() if (rows := rows_of(fact))}
@@ -121,11 +122,13 @@ class Tracer(Engine):
             notes = self.frames.get(frame) or _Notes()
             plan.obstacles += notes.obstacles
             wanted = [patch[1:] for patch in notes.patches]
-            if id(frame.body) not in by_body:
+            if id(frame.scope.body) not in by_body:
                 plan.patches += notes.patches
-            if by_body.setdefault(id(frame.body), wanted) != wanted:
+            if by_body.setdefault(id(frame.scope.body), wanted) != wanted:
                 message = "its calls have the batch in different places, and it is baked in"
-                plan.obstacles.append(Obstacle(Harm.FAILS, frame.path, message, self._progress))
+                plan.obstacles.append(
+                    Obstacle(Harm.FAILS, str(frame.scope.address), message, self._progress)
+                )
 
     def _odd_outputs(self, graph: Graph, plan: Plan) -> list[Obstacle]:
         """Such as `[1, batch * 10]`, where the 1 was the batch."""
@@ -159,7 +162,7 @@ class Tracer(Engine):
             except MALFORMED:
                 obstacle = ObstacleError(Harm.HIDES, "depends on sizes that can't be worked out")
             if obstacle is not None:
-                where = f"{call.frame.path}.node[{call.position}]"
+                where = str(call.frame.scope.address.node(call.position))
                 message = f"{node_label(call.node)} {obstacle}"
                 notes.obstacles.append(Obstacle(obstacle.harm, where, message, self._progress))
         return results or (shape_rule(call) if shape_rule else None)

@@ -51,13 +51,13 @@ class Visit:
 
     def patch(self, slot: int, change: Scale | Repeat) -> None:
         call = self.call
-        if call.frame.opsets.get("", 0) < _FIRST_OPSET or not call.has(slot):
+        if call.frame.scope.opsets.get("", 0) < _FIRST_OPSET or not call.has(slot):
             raise ObstacleError(Harm.FAILS, "has the batch size baked in, in too old an opset")
         notes = self.tracer.frames[call.frame]
         notes.witness = witness = notes.witness or next(_witnesses(call.frame, call.frame), None)
         if witness is None:
             raise ObstacleError(Harm.FAILS, "has the batch size baked in, and no shape gives it")
-        self.patches.append(Patch(call.frame.body, call.position, slot, change, witness))
+        self.patches.append(Patch(call.frame.scope.body, call.position, slot, change, witness))
 
 
 BatchRule: TypeAlias = Callable[[Visit], list[Fact]]

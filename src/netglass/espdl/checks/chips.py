@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.places import Place
+from netglass.checks.locations import WHOLE_FILE, at_body, at_field
 from netglass.checks.registry import Problem
 from netglass.espdl.checks.network import Network, chip_rule
 from netglass.espdl.hints import chip_in_path, wide_biases
@@ -26,13 +26,13 @@ def espdl_wrong_layout(network: Network) -> Iterator[Problem]:
     is_blocked = network.chips[0].blocks_weights
     wrong = [
         (stored, tag)
-        for stored in network.scope.stored
+        for stored in network.stored
         for tag in map(layout_tag, stored.parts)
         if (block := block_size(tag)) is not None and bool(block) != is_blocked
     ]
     for stored, tag in wrong[:1]:
         yield Problem(
-            stored.place,
+            stored.location,
             f"{quoted(stored.name)} has the layout {tag}, which is for "
             f"{'esp32' if is_blocked else 'esp32s3 and esp32p4'}, not {network.subject.title} "
             f"({plural(len(wrong), 'weight')} in all)",
@@ -45,9 +45,9 @@ def espdl_per_channel(network: Network) -> Iterator[Problem]:
     """Weights have an exponent for each channel, which only the ESP32-P4 can run."""
     names = {layer.input(1) for layer in network.layers if len(layer.exponents(1)) > 1}
     if names and ESP32_P4 not in network.chips:
-        first = next((each for each in network.scope.stored if each.name in names), None)
+        first = next((each for each in network.stored if each.name in names), None)
         yield Problem(
-            first.place if first else network.scope.at(),
+            first.location if first else at_body(network.scope),
             f"{network.subject.title} has no kernel for an exponent per channel, "
             f"as in {plural(len(names), 'weight')} here",
             _export_for(network),
@@ -59,10 +59,10 @@ def espdl_bias_range(network: Network) -> Iterator[Problem]:
     """A bias of an int8 layer needs more than the 20 bits that the ESP32-S3 keeps of it."""
     if network.chips == (ESP32_S3,):
         wide = {bias.name for bias in wide_biases(network.graph)}
-        for stored in (each for each in network.scope.stored if each.name in wide):
+        for stored in (each for each in network.stored if each.name in wide):
             message = f"the bias {quoted(stored.name)} needs over {S3_BIAS_BITS} bits"
             yield Problem(
-                stored.place, f"{message}, and esp32s3 cuts the rest", _export_for(network)
+                stored.location, f"{message}, and esp32s3 cuts the rest", _export_for(network)
             )
 
 
@@ -77,7 +77,7 @@ def espdl_other_rounding(network: Network) -> Iterator[Problem]:
     made_for = stated or chip_in_path(model)
     if made_for and {made_for.name, network.subject.title} == {ESP32_S3.name, ESP32_P4.name}:
         yield Problem(
-            Place("metadata_props" if stated else ""),
+            at_field("metadata_props") if stated else WHOLE_FILE,
             f"by its {'metadata' if stated else 'path'} the model is for {made_for.name}, "
             f"which rounds ties otherwise than {network.subject.title}",
             f"{_export_for(network)}, or see with `netglass verify` how much it matters",

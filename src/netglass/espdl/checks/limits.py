@@ -63,7 +63,7 @@ def _rank(layer: Layer) -> Iterator[_Breach]:
 
 def _operands(layer: Layer) -> Iterator[_Breach]:
     for name in layer.node.inputs[1:] if layer.op in _WITH_CONSTANT_OPERANDS.split() else ():
-        if name not in layer.network.constants and layer.scope.defines(name):
+        if name not in layer.network.constants and layer.scope.definer(name):
             yield _Breach(
                 f"{layer.op} with {quoted(name)} computed at run time", "make it constant"
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.places import Place
+from netglass.checks.locations import WHOLE_FILE
 from netglass.checks.registry import Problem
 from netglass.espdl.checks.network import Network, chip_rule
 from netglass.espdl.memory import arena_bytes
@@ -21,16 +21,16 @@ def espdl_memory(network: Network) -> Iterator[Problem]:
 
     For an ONNX model, it is of the graph as it stands, in int8.
     """
-    scope, is_espdl = network.scope, network.subject.is_espdl
+    is_espdl = network.subject.is_espdl
     made = [name for layer in network.layers for name in layer.node.outputs if name]
     sizes = {}
     for name in (*(value.name for value in network.graph.required_inputs), *made):
-        fact = scope.fact(name)
+        fact = network.fact(name)
         if not isinstance(count := fact.size, int):
             return
         sizes[name] = fact.dtype.byte_size(count) if is_espdl else count
     arena = arena_bytes(network.graph, lambda name: sizes.get(name, 0))
-    weights = sum(each.tensor.nbytes if is_espdl else each.tensor.size for each in scope.stored)
+    weights = sum(each.tensor.nbytes if is_espdl else each.tensor.size for each in network.stored)
     container = container_of(network.subject.model)
     header = container and read_header(container.data, "")
     flash = header.stop if header else weights
@@ -41,7 +41,7 @@ def espdl_memory(network: Network) -> Iterator[Problem]:
     else:
         advice = f"with param_copy=false the weights stay in flash, for {human_bytes(arena)} of RAM"
     yield Problem(
-        Place(""),
+        WHOLE_FILE,
         f"{'it takes' if is_espdl else 'in int8 it would take'} an estimated "
         f"{human_bytes(flash)} of flash and {human_bytes(arena + weights)} of RAM: "
         f"{human_bytes(arena)} for activations and {human_bytes(weights)} for weights",

@@ -5,10 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from netglass.checks.locations import at_node
 from netglass.checks.registry import TARGET_LEVELS, Level
-from netglass.checks.scope import Scope
 from netglass.checks.subject import Subject
 from netglass.espdl.hints import quant_type
+from netglass.graph.order import run_order
+from netglass.graph.scope import Scope
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.tensor import Tensor
@@ -21,21 +23,23 @@ _WITHOUT_VALUES = ("Shape", "Size")
 class Network:
     """The main graph, with its values by name. The runtime has no subgraphs and no functions."""
 
-    def __init__(self, scope: Scope, graph: Graph) -> None:
-        self.scope = scope
-        self.subject = scope.subject
+    def __init__(self, subject: Subject, graph: Graph) -> None:
+        self.subject = subject
+        self.scope = scope = subject.tree.main
         self.graph = graph
-        assert isinstance(scope.subject.target, Chips)
-        self.chips = scope.subject.target.chips
+        self.stored = subject.stored[scope]
+        self.fact = partial(subject.fact, scope)
+        assert isinstance(subject.target, Chips)
+        self.chips = subject.target.chips
         self.weights = {tensor.name: tensor for tensor in graph.initializers}
         self.declared = {v.name: v for v in (*graph.inputs, *graph.outputs, *graph.value_info)}
         self.constants = {"", *(weight.name for weight in graph.weights)}
         self.layers: list[Layer] = []
-        for position in scope.index.run_order():
-            node, reads = graph.nodes[position], scope.index.reads[position]
+        for position in run_order(scope).positions:
+            node, reads = graph.nodes[position], scope.reads[position]
             # The exporter fixes the inputs' shapes, and then computes all that is constant.
             is_folded = node.op_type in _WITHOUT_VALUES or self.constants.issuperset(reads)
-            if is_folded and not scope.subject.is_espdl:
+            if is_folded and not subject.is_espdl:
                 self.constants.update(node.outputs)
             else:
                 self.layers.append(Layer(scope, self, position))
@@ -53,10 +57,11 @@ class Layer:
     def __init__(self, scope: Scope, network: Network, position: int) -> None:
         self.scope = scope
         self.network = network
+        self.subject = network.subject
         self.position = position
-        self.node = scope.body.nodes[position]
+        self.node = scope.nodes[position]
         self.op = self.node.op
-        self.at = partial(scope.at_node, position)
+        self.at = partial(at_node, scope, position)
         self.quant_type = quant_type(self.node)
         self.output = self.node.outputs[0] if self.node.outputs else ""
 
@@ -67,10 +72,10 @@ class Layer:
         return self.network.weights.get(self.input(index))
 
     def shape(self, index: int) -> Shape | None:
-        return self.scope.fact(self.input(index)).shape
+        return self.network.fact(self.input(index)).shape
 
     def dtype(self, index: int) -> DType:
-        return self.scope.fact(self.input(index)).dtype
+        return self.network.fact(self.input(index)).dtype
 
     def exponents(self, index: int) -> tuple[int, ...]:
         return self.network.exponents(self.input(index))
@@ -84,9 +89,9 @@ class Layer:
 
 def _network_of(subject: Subject) -> Network | None:
     graph = subject.model.graph
-    return None if graph is None else Network(subject.scopes[0], graph)
+    return None if graph is None else Network(subject, graph)
 
 
-chip_rule = Level[Network]()
+chip_rule = Level[[Network]]()
 """For a rule that looks at what will run on a chip."""
 TARGET_LEVELS.append((chip_rule, _network_of))

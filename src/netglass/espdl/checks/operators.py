@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
+from netglass.checks.locations import at_body
 from netglass.checks.registry import Problem
 from netglass.espdl import operators as espdl
 from netglass.espdl.checks.network import Layer, Network, chip_rule
@@ -45,19 +46,19 @@ def espdl_operator(network: Network) -> Iterator[Problem]:
 
 
 def _calls_function(layer: Layer) -> bool:
-    return layer.node.key in layer.scope.subject.functions
+    return layer.scope.tree.callee(layer.node) is not None
 
 
 def _is_rewritten(layer: Layer) -> bool:
     scope = layer.scope
-    if scope.subject.is_espdl:
+    if layer.subject.is_espdl:
         return False
     if layer.op == "Cast":
-        return layer.dtype(0) == scope.fact(layer.output).dtype
+        return layer.dtype(0) == layer.network.fact(layer.output).dtype
     if layer.op == "Expand":  # As PyTorch writes `normalize`, which becomes LpNormalization.
-        maker = scope.index.producer.get(layer.input(0))
-        readers = {scope.body.nodes[at].op for at in scope.index.consumers.get(layer.output, ())}
-        return maker is not None and scope.body.nodes[maker].op == "Clip" and readers == {"Div"}
+        maker = scope.producer.get(layer.input(0))
+        readers = {scope.nodes[at].op for at in scope.consumers.get(layer.output, ())}
+        return maker is not None and scope.nodes[maker].op == "Clip" and readers == {"Div"}
     return layer.op in _REWRITTEN
 
 
@@ -83,7 +84,7 @@ def _not_float32(network: Network) -> Iterator[Problem]:
             continue
         if declared.dtype and str(declared.dtype) != "float32":
             yield Problem(
-                network.scope.at(f"input[{position}]", value.name),
+                at_body(network.scope, "input", position, value=value.name),
                 f"input {quoted(value.name)} is {declared.dtype}, and esp-ppq quantises float32",
                 "export the model in float32, and prepare the input in the firmware",
                 Severity.WARNING,
@@ -108,10 +109,10 @@ def espdl_later_runtime(network: Network) -> Iterator[Problem]:
 def espdl_dynamic_shape(network: Network) -> Iterator[Problem]:
     """An input has no fixed shape, which the runtime needs to plan memory. In ESP-DL, an error."""
     for position, value in enumerate(network.graph.inputs):
-        shape = network.scope.fact(value.name).shape
+        shape = network.fact(value.name).shape
         if value.type and (shape is None or not all(isinstance(size, int) for size in shape)):
             yield Problem(
-                network.scope.at(f"input[{position}]", value.name),
+                at_body(network.scope, "input", position, value=value.name),
                 f"input {quoted(value.name)} is {value.type}, and a chip needs fixed sizes",
                 "fix them with `netglass edit --set-dim`, or give them here with --dim or --shape",
                 Severity.ERROR if network.subject.is_espdl else None,

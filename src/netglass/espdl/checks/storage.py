@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
-from netglass.checks.places import Place
+from netglass.checks.locations import WHOLE_FILE
 from netglass.checks.registry import Problem
 from netglass.errors import TensorDataError
 from netglass.espdl.checks.network import Layer, Network, chip_rule
@@ -29,17 +29,17 @@ _MOST_STEPS_BACK = 50
 @chip_rule("espdl-damaged", Severity.ERROR, When.ESPDL)
 def espdl_damaged(network: Network) -> Iterator[Problem]:
     """A pack's size or digest is wrong, a value has no value_info, or a weight is cut short."""
-    container, scope = container_of(network.subject.model), network.scope
+    container = container_of(network.subject.model)
     if container and container.pack and not read_pack(container.pack, "").intact:
         message = "the size or SHA-256 digest of the pack is wrong"
-        yield Problem(Place(""), message, "fetch it or pack it again")
+        yield Problem(WHOLE_FILE, message, "fetch it or pack it again")
     listed = {"", *(value.name for value in network.graph.value_info)}
     for layer in network.layers:
         for index, name in enumerate(layer.node.outputs):
             if name not in listed:
                 message = f"{quoted(name)} has no value_info, so its type and exponent are unknown"
                 yield Problem(layer.at(output=index, value=name), message, _EXPORT_AGAIN)
-    for stored in scope.stored:
+    for stored in network.stored:
         # A weight in the chip's order has its full length until it is read.
         raw = stored.tensor.raw_data if isinstance(stored.tensor, Tensor) else None
         if isinstance(raw, Span) and isinstance(raw.source, LogicalOrder):
@@ -47,7 +47,7 @@ def espdl_damaged(network: Network) -> Iterator[Problem]:
                 raw.source.view(0, 0)
             except TensorDataError as error:
                 message = f"the weight {quoted(stored.name)} can't be read: {error.detail}"
-                yield Problem(stored.place, message, _EXPORT_AGAIN)
+                yield Problem(stored.location, message, _EXPORT_AGAIN)
 
 
 @chip_rule("espdl-table", Severity.ERROR, When.ESPDL)
@@ -117,18 +117,18 @@ def espdl_constant_layout(network: Network) -> Iterator[Problem]:
 
 def _is_fused(layer: Layer, index: int) -> bool:
     """Whether the simplifier makes the constant the bias of a Conv."""
-    maker = layer.scope.index.producer.get(layer.input(index))
-    return layer.op == "Add" and maker is not None and layer.scope.body.nodes[maker].op == "Conv"
+    maker = layer.scope.producer.get(layer.input(index))
+    return layer.op == "Add" and maker is not None and layer.scope.nodes[maker].op == "Conv"
 
 
 def _is_channels_last(layer: Layer, index: int) -> bool:
     """Whether an input comes from a channels-last operator, through elementwise ones."""
     scope, name = layer.scope, layer.input(index)
     for _ in range(_MOST_STEPS_BACK):
-        if (maker := scope.index.producer.get(name)) is None:
-            readers = scope.index.consumers.get(name, ())
-            return any(scope.body.nodes[at].op in CHANNELS_LAST for at in readers)
-        node = scope.body.nodes[maker]
+        if (maker := scope.producer.get(name)) is None:
+            readers = scope.consumers.get(name, ())
+            return any(scope.nodes[at].op in CHANNELS_LAST for at in readers)
+        node = scope.nodes[maker]
         if node.op in CHANNELS_LAST:
             return True
         inputs = [each for each in node.inputs if each not in layer.network.constants]

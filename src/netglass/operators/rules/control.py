@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from netglass.graph.scope import Scope
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
-from netglass.model.index import GraphIndex
 from netglass.operators.call import (
     Call,
     Result,
@@ -102,7 +102,8 @@ def _stacked(fact: Fact, count: Size, axis: int = 0) -> Fact:
 @shape_rule("Loop")
 def loop(call: Call) -> list[Result]:
     initial = [fact or UNKNOWN for fact in call.inputs[2:]]
-    body = call.frame.subgraph(call, "body").body
+    scope = call.frame.subgraph(call, "body").scope
+    body = scope.body
     assert isinstance(body, Graph)
     # A turn's number and condition are scalars, or vectors of one if the body declares them so.
     turn, going = (
@@ -110,7 +111,7 @@ def loop(call: Call) -> list[Result]:
         for dtype, value in zip((DType.INT64, DType.BOOL), body.inputs, strict=False)
     )
     carried, outputs = _settle(call, initial, lambda facts: [turn, going, *facts], skipped=1)
-    goes_on = outputs[0].values == (True,) or _passes_its_condition(body)
+    goes_on = outputs[0].values == (True,) or _passes_its_condition(scope)
     runs_out = goes_on and (not call.has(1) or call.scalar(1) in (True, 1))
     limit = call.scalar(0)
     turns = larger(limit, 0) if runs_out and isinstance(limit, int | Expr) else None
@@ -119,11 +120,11 @@ def loop(call: Call) -> list[Result]:
     return [*carried, *(_stacked(fact, count) for fact in outputs[1 + len(initial) :])]
 
 
-def _passes_its_condition(body: Graph) -> bool:
-    producer, name = GraphIndex(body).producer.get(body.outputs[0].name), body.outputs[0].name
-    if producer is not None and body.nodes[producer].op_type == "Identity":
-        name = body.nodes[producer].inputs[0]
-    return name == body.inputs[1].name
+def _passes_its_condition(body: Scope) -> bool:
+    name = body.outputs[0]
+    if (producer := body.producer_of(name)) and producer.op_type == "Identity":
+        name = producer.inputs[0]
+    return name == body.inputs[1]
 
 
 @shape_rule("Scan")

@@ -3,27 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from netglass.graph.address import Address
+from netglass.graph.scope import Scope
 from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Node
-from netglass.text import printable
-
-if TYPE_CHECKING:
-    from netglass.checks.scope import Scope
+from netglass.model.graph import Function, Node
+from netglass.text import printable, quoted
 
 _MOST_SHOWN = 6
 _LONGEST_SETTING = 40
-
-
-class Place(NamedTuple):
-    where: str
-    node: str = ""
-    value: str = ""
-    excerpt: tuple[str, ...] = ()
-    scope: Scope | None = None
-    position: int | None = None
-    """Of the node in its scope."""
 
 
 class Mark(NamedTuple):
@@ -33,6 +22,69 @@ class Mark(NamedTuple):
     output: int | None = None
     attribute: str | None = None
     label: str = ""
+
+
+class Location(NamedTuple):
+    address: Address | None = None
+    """None for the file as a whole."""
+    scope: Scope | None = None
+    position: int | None = None
+    """Of the node at fault in its scope, if a node is."""
+    value: str = ""
+    mark: Mark = Mark()
+
+    @property
+    def node(self) -> Node | None:
+        return (
+            None if self.scope is None or self.position is None else self.scope.nodes[self.position]
+        )
+
+    def __str__(self) -> str:
+        node, function = self.node, self.scope and self.scope.function
+        name = f" {quoted(node.name)}" if node and node.name else ""
+        within = f", in {function_name(function)}" if function else ""
+        return f"{self.address or ''}{name}{within}"
+
+
+WHOLE_FILE = Location()
+
+
+def at_field(field: str, position: int | None = None) -> Location:
+    """A field of the model itself, such as `ir_version`."""
+    return Location(Address(field, position))
+
+
+def at_body(
+    scope: Scope, field: str = "", position: int | None = None, *, value: str = ""
+) -> Location:
+    """A graph or function, or a part of it such as `input[0]`."""
+    return Location(
+        scope.address.at(field, position) if field else scope.address, scope, None, value
+    )
+
+
+def at_node(
+    scope: Scope,
+    position: int,
+    *,
+    input: int | None = None,
+    output: int | None = None,
+    attribute: str | None = None,
+    label: str = "",
+    value: str = "",
+) -> Location:
+    mark = Mark(input, output, attribute, label)
+    return Location(scope.address.node(position), scope, position, value, mark)
+
+
+def node_label(scope: Scope, position: int) -> str:
+    node = scope.nodes[position]
+    return quoted(node.name) if node.name else f"{node.op_type} node {position}"
+
+
+def function_name(function: Function) -> str:
+    overload = f":{function.overload}" if function.overload else ""
+    return printable(f"{function.domain}::{function.name}{overload}".removeprefix("::"))
 
 
 def excerpt(node: Node, mark: Mark) -> tuple[str, ...]:
