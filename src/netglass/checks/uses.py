@@ -28,7 +28,8 @@ class Use:
         self.position = position
         self.at = partial(at_node, scope, position)
         self.node = node = scope.nodes[position]
-        self.domain = canonical_domain(node.domain)
+        # onnxruntime makes a weight of any node called Constant, whatever its domain.
+        self.domain = "" if node.op_type == "Constant" else canonical_domain(node.domain)
         callee = scope.tree.callee(node)
         self.function = callee.function if callee else None
         """The model's own function, if the node calls one."""

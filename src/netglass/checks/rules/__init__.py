@@ -9,7 +9,7 @@ from netglass.targets.registry import TARGETS
 
 _SUBJECTS = (
     *("files", "versions", "interface", "names", "order", "functions", "subgraphs"),
-    *("operators", "attributes", "types", "kernels", "shapes", "declarations"),
+    *("operators", "attributes", "types", "kernels", "shapes", "baked", "declarations"),
     *("tensors", "external", "values", "unused"),
 )
 

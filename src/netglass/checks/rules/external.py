@@ -15,9 +15,10 @@ from netglass.checks.subject import Subject
 from netglass.errors import TensorDataError
 from netglass.formats.onnx.external import DataFolder, location_of, relative_location
 from netglass.model.tensor import DataFile, Tensor
-from netglass.text import human_bytes, plural, quoted
+from netglass.text import human_bytes, listing, plural, quoted
 
 _LARGEST_ALIGNMENT = 65_536
+_KEYS = ("location", "offset", "length", "checksum")
 
 
 class _Extent(NamedTuple):
@@ -63,10 +64,11 @@ def _files(subject: Subject) -> list[_File]:
 
 
 def _span(tensor: Tensor) -> tuple[int, int] | None:
-    texts = [tensor.external_data.get(key, "").strip() or "0" for key in ("offset", "length")]
-    if not all(text.isascii() and text.isdigit() and len(text) <= 20 for text in texts):
+    try:
+        offset, length = tensor.external_range()
+    except TensorDataError:
         return None
-    return int(texts[0]), int(texts[0]) + (tensor.nbytes or int(texts[1]))
+    return offset, offset + (tensor.nbytes or length)
 
 
 def _is_outside(location: str) -> bool:
@@ -144,6 +146,24 @@ def external_data_short(subject: Subject) -> Iterator[Problem]:
                 "the download or copy probably stopped early; fetch the data file again",
                 unless_unused(*(each.stored for each in cut)),
             )
+
+
+@model_rule("external-data-key", Severity.ERROR)
+def external_data_key(subject: Subject) -> Iterator[Problem]:
+    """A tensor's external data has a key that onnxruntime refuses, such as `basepath`."""
+    users: dict[str, list[Stored]] = {}
+    for stored, part in subject.external:
+        for key in part.external_data:
+            if key not in _KEYS and not key.startswith("prepacked"):
+                users.setdefault(key, []).append(stored)
+    for key, stored_with in users.items():
+        count = plural(len(stored_with), "tensor")
+        yield Problem(
+            stored_with[0].location,
+            f"the external data of {count} has the key {quoted(key)}, which onnxruntime refuses",
+            f"remove it; the keys are {listing(_KEYS)}",
+            unless_unused(*stored_with),
+        )
 
 
 @model_rule("external-data-length-zero", Severity.WARNING)

@@ -47,7 +47,7 @@ def recursive_function(subject: Subject) -> Iterator[Problem]:
 
 @node_rule("function-call", Severity.ERROR)
 def function_call(use: Use) -> Iterator[Problem]:
-    """A call does not fit its function: too many inputs or outputs, or a needed input left out.
+    """A call does not fit its function: too many inputs, other outputs, or a needed input left out.
 
     An attribute that the function does not have is a warning.
     """
@@ -58,7 +58,7 @@ def function_call(use: Use) -> Iterator[Problem]:
         ("input", node.inputs, function.inputs),
         ("output", node.outputs, function.outputs),
     ):
-        if len(given) > len(formal):
+        if len(given) > len(formal) or (side == "output" and len(given) < len(formal)):
             message = f"{use.title} has {plural(len(formal), side)}, and the call {len(given)}"
             yield Problem(use.at(), message, f"its {side}s are: {', '.join(formal) or 'none'}")
     for index, name in enumerate(function.inputs):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem, node_rule
 from netglass.checks.uses import Use
+from netglass.model.graph import canonical_domain
 from netglass.operators.runtime import own_versions
 from netglass.operators.schemas import (
     Port,
@@ -89,7 +90,7 @@ def runtime_only_operator(use: Use) -> Iterator[Problem]:
     """An operator in the default domain is not ONNX's at that opset. Only onnxruntime has it."""
     if use.schema and use.opset and not use.domain:
         standard = find_schema("", use.node.op_type, use.opset)
-        if standard is None or standard.deprecated:
+        if standard is None or standard.deprecated or canonical_domain(use.node.domain):
             message = f"{use.title} is not a standard operator, so only onnxruntime runs it"
             fix = "for other runtimes, export it for a later opset or without onnxruntime's fusions"
             yield Problem(use.at(), message, fix)

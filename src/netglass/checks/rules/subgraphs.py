@@ -56,6 +56,18 @@ def subgraph_interface(scope: Scope) -> Iterator[Problem]:
             )
 
 
+@rule("loop-input-undeclared", Severity.ERROR)
+def loop_input_undeclared(scope: Scope) -> Iterator[Problem]:
+    """The body of a Loop declares no shape for its turn or condition, and onnxruntime needs one."""
+    holder = _control_flow(scope)
+    if holder and holder.node.op == "Loop" and isinstance(graph := scope.body, Graph):
+        for position, value in enumerate(graph.inputs[:2]):
+            if getattr(value.type, "shape", None) is None:
+                message = f"input {quoted(value.name)} of {_title(holder)} has no declared shape"
+                fix = f"declare it as a scalar, {('int64', 'bool')[position]}[]"
+                yield Problem(at_body(scope, "input", position, value=value.name), message, fix)
+
+
 @scope_rule("subgraph-types", Severity.ERROR, is_symptom=True)
 def subgraph_types(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """Two branches give different types, or a body takes or gives back another than it is given."""
