@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from netglass.analysis.cost import ModelCosts
 from netglass.analysis.infer.engine import Engine, Frame, Vet, frames_within
 from netglass.analysis.infer.inputs import checked_sizes, fix_inputs, input_facts
 from netglass.graph.scope import Scope, ScopeTree
@@ -52,6 +53,10 @@ class Analysis:
         frame = Frame(self.engine, self.tree.main)
         frame.run(self._inputs)
         return frame
+
+    @cached_property
+    def costs(self) -> ModelCosts:
+        return ModelCosts(self.main, self.frame)
 
     def frames(self, scope: Scope) -> list[Frame]:
         """One for each different call of a function, and none for what never runs."""

@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from netglass.analysis.summary import Summary, parameter_count
+from netglass.analysis.parameters import parameter_count
+from netglass.analysis.summary import Summary
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.tensor import AnyTensor, SparseTensor
@@ -72,6 +73,13 @@ def _espdl_rows(facts: Mapping[str, Any]) -> list[tuple[str, str]]:
         ("layouts", ", ".join(f"{name} ({n:,})" for name, n in facts["layouts"].items())),
         ("test vectors", f"{inputs}, {outputs}" if facts["test_outputs"] else "none"),
     ]
+
+
+def node_counts(main: int, nested: int, subgraphs: int, functions: int) -> str:
+    """`5, and 7 in 2 subgraphs`."""
+    counts = {"subgraph": subgraphs, "function": functions}
+    holders = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
+    return f"{main:,}, and {nested:,} in {holders}" if holders else f"{main:,}"
 
 
 def exponents_text(exponents: Sequence[int]) -> str:

@@ -3,38 +3,25 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from netglass.analysis.infer.inference import Inference, infer
-from netglass.analysis.macs import node_macs
-from netglass.analysis.naming import DEEPEST_SCOPE, node_ids, node_name_uses, scopes_in
-from netglass.analysis.prepared import weight_nodes
-from netglass.analysis.summary import describe_value, parameter_count
-from netglass.model.graph import Graph, Node
-from netglass.model.index import GraphIndex, output_names
+from netglass.analysis.analysis import Analysis
+from netglass.analysis.cost import Cost, FrameCosts, activation_bytes, total_cost
+from netglass.analysis.infer.inference import Inference
+from netglass.analysis.parameters import ParameterNotes
+from netglass.analysis.summary import describe_value
+from netglass.graph.modules import Module, modules_in
 from netglass.model.model import Model
-from netglass.model.tensor import AnyTensor
-from netglass.model.walk import bodies, subgraphs, walk_body
-from netglass.operators.facts import SEQUENCE, TENSOR, Fact
-from netglass.operators.sizes import Expr, Size, total
 
-
-class Cost(NamedTuple):
-    """Of one node or of several. A figure is None if it is not known for all of them."""
-
-    nodes: int
-    macs: int | None
-    parameters: int
-    weight_bytes: int
-    activation_bytes: int | None
+_Key = TypeVar("_Key", bound=Hashable)
 
 
 class NodeProfile(NamedTuple):
     name: str
     op: str
-    scope: tuple[str, ...]
+    scope: Module
     cost: Cost
     outputs: list[str]
 
@@ -44,9 +31,8 @@ class Profile:
     """What `netglass profile` shows. A total is None if a part of it is unknown."""
 
     nodes: list[NodeProfile]
-    parameters: int
-    weight_bytes: int
-    macs: int | None
+    total: Cost
+    parameter_notes: ParameterNotes
     macs_formula: str | None
     """The MACs over the inputs' symbols, if they follow from those."""
     peak_activation_bytes: int | None
@@ -58,8 +44,20 @@ class Profile:
     inference: Inference
 
     @property
+    def parameters(self) -> int:
+        return self.total.parameters
+
+    @property
+    def weight_bytes(self) -> int:
+        return self.total.weight_bytes
+
+    @property
+    def macs(self) -> int | None:
+        return self.total.macs
+
+    @property
     def known_macs(self) -> int:
-        return sum(node.cost.macs or 0 for node in self.nodes)
+        return self.total.known_macs
 
     def by_op(self) -> dict[str, Cost]:
         return _grouped((node.op, node.cost) for node in self.nodes)
@@ -78,19 +76,20 @@ class Profile:
         plain = (
             "parameters weight_bytes macs macs_formula known_macs peak_activation_bytes peak_node"
         )
-        return {key: getattr(self, key) for key in plain.split()} | {
+        return {
+            **{key: getattr(self, key) for key in plain.split()},
+            **self.parameter_notes.to_dict(self.parameters),
             "missing_dims": self.inference.symbols,
             "unknown": self.unknown,
             "conflicts": [conflict._asdict() for conflict in self.inference.conflicts],
-            "ops": {op: cost._asdict() for op, cost in self.by_op().items()},
-            "scopes": {scope: cost._asdict() for scope, cost in self.by_scope().items()},
+            "ops": {op: cost.to_dict() for op, cost in self.by_op().items()},
+            "scopes": {scope: cost.to_dict() for scope, cost in self.by_scope().items()},
             "nodes": list(map(self._describe, self.nodes)),
         }
 
     def _describe(self, node: NodeProfile) -> dict[str, Any]:
-        figures = dict(zip(Cost._fields[1:], node.cost[1:], strict=True))
         outputs = [describe_value(name, self.inference.get(name)) for name in node.outputs]
-        return {"name": node.name, "op": node.op, **figures, "outputs": outputs}
+        return {"name": node.name, "op": node.op, **node.cost.figures(), "outputs": outputs}
 
 
 def profile(
@@ -100,100 +99,55 @@ def profile(
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Profile:
     """MACs, parameters and memory for each node of the main graph, with sizes as for `infer`."""
-    inference = infer(model, dims=dims, shapes=shapes)
-    graph, frame = model.graph or Graph(), inference.frame
-    index, unclaimed = GraphIndex(graph), {weight.name: weight for weight in graph.weights}
-    constant = set(unclaimed).union(*(graph.nodes[at].outputs for at in weight_nodes(graph)))
-    sizes = {
-        name: activation_bytes(fact) for name, fact in frame.facts.items() if name not in constant
-    }
-    macs = [node_macs(frame, position) for position in range(len(graph.nodes))]
-    nodes, ids = [], node_ids(graph, "graph", node_name_uses(model))
-    for node, name, scope, reads, count in zip(
-        graph.nodes, ids, scopes_in(graph), index.reads, macs, strict=True
-    ):
-        outputs, weights = list(filter(None, node.outputs)), _claim(node, reads, unclaimed)
-        cost = Cost(
-            1,
-            count if isinstance(count, int) else None,
-            sum(map(parameter_count, weights)),
-            sum([weight.nbytes for weight in weights]),
-            known_sum([sizes.get(output, 0) for output in outputs]),
+    return profile_of(Analysis(model, dims, shapes))
+
+
+def profile_of(analysis: Analysis) -> Profile:
+    scope, costs, inference = analysis.tree.main, analysis.costs, Inference(analysis)
+    nodes = [
+        NodeProfile(scope.node_id(at), node.op, module, cost, list(filter(None, node.outputs)))
+        for at, (node, module, cost) in enumerate(
+            zip(scope.nodes, modules_in(scope), costs.main.nodes, strict=True)
         )
-        nodes.append(NodeProfile(name, node.op, scope[:DEEPEST_SCOPE], cost, outputs))
-    peak, peak_position = _peak(graph, index, sizes)
-    weights = [each for body in bodies(model) if isinstance(body, Graph) for each in body.weights]
+    ]
+    sizes = _activations(costs.main)
+    peak, peak_position = _peak(costs.main, sizes)
     return Profile(
         nodes=nodes,
-        parameters=sum(map(parameter_count, weights)),
-        weight_bytes=sum(weight.nbytes for weight in weights),
-        macs=known_sum([node.cost.macs for node in nodes]),
-        macs_formula=_formula(macs, inference),
+        total=costs.total,
+        parameter_notes=costs.parameter_notes,
+        macs_formula=costs.macs_formula,
         peak_activation_bytes=None if None in sizes.values() else peak,
         peak_node=nodes[peak_position].name if nodes else None,
         known_peak_bytes=peak,
-        unknown=[name for name in frame.facts if not inference.is_known(name)],
+        unknown=[name for name in inference if not inference.is_known(name)],
         inference=inference,
     )
 
 
-def _claim(node: Node, reads: list[str], unclaimed: dict[str, AnyTensor]) -> list[AnyTensor]:
-    """The weights that this node is the first to use, and those in its subgraphs."""
-    weights = [unclaimed.pop(name) for name in reads if name in unclaimed]
-    if node.attributes:
-        table = node.get("lut")  # ESP-DL names a look-up table in an attribute.
-        if isinstance(table, bytes) and (name := table.decode(errors="replace")) in unclaimed:
-            weights.append(unclaimed.pop(name))
-        for _, _, graph in subgraphs(node):
-            inner = (visit.body for visit in walk_body(graph))
-            weights += [each for body in inner if isinstance(body, Graph) for each in body.weights]
-    return weights
+def _activations(costs: FrameCosts) -> dict[str, int | None]:
+    """The bytes of each value that is no weight."""
+    scope, facts = costs.frame.scope, costs.frame.facts
+    weights = set(scope.initializers).union(*(scope.nodes[at].outputs for at in costs.prepared))
+    return {name: activation_bytes(fact) for name, fact in facts.items() if name not in weights}
 
 
-def activation_bytes(fact: Fact) -> int | None:
-    if fact.kind == SEQUENCE and fact.items is not None:
-        return known_sum(list(map(activation_bytes, fact.items)))
-    if fact.kind != TENSOR or fact.shape is None or not fact.dtype.bits:
-        return None
-    count = 1
-    for size in fact.shape:
-        if not isinstance(size, int):
-            return None
-        count *= size
-    return fact.dtype.byte_size(count)
-
-
-def _peak(graph: Graph, index: GraphIndex, sizes: dict[str, int | None]) -> tuple[int, int]:
+def _peak(costs: FrameCosts, sizes: dict[str, int | None]) -> tuple[int, int]:
     """The most bytes alive at once, and the position of the first node at which they are."""
-    last, outputs = max(len(graph.nodes) - 1, 0), set(output_names(graph))
+    scope = costs.frame.scope
+    last = max(len(scope.nodes) - 1, 0)
     changes = [0] * (last + 2)
     for name, size in sizes.items():
-        born = index.producer.get(name, 0)
-        dies = last if name in outputs else max(born, index.consumers.get(name, [born])[-1])
+        born = scope.producer.get(name, 0)
+        dies = last if name in scope.output_set else max([born, *scope.consumers.get(name, ())])
         changes[born] += size or 0
         changes[dies + 1] -= size or 0
     alive = list(itertools.accumulate(changes[:-1]))
     return max(alive), alive.index(max(alive))
 
 
-def _formula(macs: list[Size | None], inference: Inference) -> str | None:
-    try:
-        whole = None if None in macs else total(count for count in macs if count)
-    except OverflowError:
-        return None
-    depends_on_data = isinstance(whole, Expr) and not inference.fresh.isdisjoint(whole.symbols)
-    return None if whole is None or depends_on_data else str(whole)
-
-
-def known_sum(figures: Sequence[Any]) -> int | None:
-    """None if any of the figures is."""
-    return None if None in figures else sum(figures)
-
-
-def _grouped(costs: Iterable[tuple[Any, Cost]]) -> dict[Any, Cost]:
-    groups: dict[Any, list[Cost]] = {}
+def _grouped(costs: Iterable[tuple[_Key, Cost]]) -> dict[_Key, Cost]:
+    groups: dict[_Key, list[Cost]] = {}
     for key, cost in costs:
         groups.setdefault(key, []).append(cost)
-    return {
-        key: Cost._make(map(known_sum, zip(*group, strict=True))) for key, group in groups.items()
-    }
+    return {key: total_cost(group) for key, group in groups.items()}

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from netglass.analysis.parameters import parameter_count as parameter_count
 from netglass.analysis.weights import constant_value
 from netglass.errors import TensorDataError
 from netglass.model.attribute import AttributeType
@@ -14,7 +15,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Body, Graph, Node, ValueInfo
 from netglass.model.model import Model, checked
 from netglass.model.part import Part, frozen_part
-from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
+from netglass.model.tensor import AnyTensor, Tensor
 from netglass.model.types import SparseTensorType, TensorType, Type, known_dim
 from netglass.model.walk import dense_tensors, walk
 
@@ -181,13 +182,6 @@ def _espdl_facts(model: Model) -> dict[str, Any]:
     from netglass.espdl.hints import espdl_facts
 
     return espdl_facts(model)
-
-
-def parameter_count(tensor: AnyTensor) -> int:
-    """The elements that are stored: of a sparse tensor, only those that are not zero."""
-    if isinstance(tensor, SparseTensor):
-        return tensor.values.size if tensor.values else 0
-    return tensor.size
 
 
 def _group_by_operator(everywhere: list[Body]) -> dict[str, list[Node]]:

@@ -9,11 +9,14 @@ from typing import Any
 import click
 
 from netglass.analysis import display
+from netglass.analysis.parameters import ParameterNotes, parameter_notes
 from netglass.analysis.summary import DataFileUse, Summary, summarize
 from netglass.cli import options
 from netglass.cli.output import bold, column_width, labelled, more, section, show, show_json, table
 from netglass.formats.forms import FORMS
+from netglass.graph.modules import weight_modules
 from netglass.model.graph import ValueInfo
+from netglass.model.model import Model
 from netglass.text import human_bytes, human_count, plural, printable
 
 _LONGEST_TEXT = 80
@@ -28,20 +31,24 @@ _LINE_WIDTH = 96
 def command(model: str, everything: bool, as_json: bool, **reading: Any) -> None:
     """Show what a model is: its interface, operators and weights."""
     loaded = options.open_model(model, reading)
-    summary = summarize(loaded)
+    summary, notes = summarize(loaded), parameter_notes(loaded)
     if as_json:
-        show_json(summary.to_dict())
+        show_json(summary.to_dict() | notes.to_dict(summary.parameters))
         return
     assert loaded.origin is not None
     form = FORMS[loaded.origin.form]
     kind = display.format_name(summary) + (f" as {form.title}" if form.is_text else "")
     title = f"{bold(loaded.origin.name or model)}  {kind}, {human_bytes(loaded.origin.size)}"
-    show([title, *_Page(summary, everything).lines()])
+    show([title, *_InfoText(loaded, summary, notes, everything).lines()])
 
 
-class _Page:
-    def __init__(self, summary: Summary, everything: bool) -> None:
+class _InfoText:
+    def __init__(
+        self, model: Model, summary: Summary, notes: ParameterNotes, everything: bool
+    ) -> None:
+        self.model = model
         self.summary = summary
+        self.notes = notes
         self.everything = everything
 
     def lines(self) -> list[str]:
@@ -72,10 +79,8 @@ class _Page:
 
     def _counts(self) -> list[tuple[str, str]]:
         summary = self.summary
-        nodes = f"{summary.nodes:,}"
-        nested = [(summary.subgraphs, "subgraph"), (summary.functions, "function")]
-        if parts := [plural(count, noun) for count, noun in nested if count]:
-            nodes += f", and {summary.total_nodes - summary.nodes:,} in {' and '.join(parts)}"
+        nested = summary.total_nodes - summary.nodes
+        nodes = display.node_counts(summary.nodes, nested, summary.subgraphs, summary.functions)
         rows = [("nodes", nodes)]
         weights = summary.initializers, summary.parameters, summary.weight_bytes
         for label, noun, (tensors, elements, size) in (
@@ -85,6 +90,7 @@ class _Page:
             if tensors:
                 held = f"{human_count(elements)} in {plural(tensors, noun)}, {human_bytes(size)}"
                 rows.append((label, held))
+        rows += self.notes.rows(summary.parameters)
         if files := summary.data_files:
             where = files[0].location if len(files) == 1 else plural(len(files), "file")
             size = sum(file.bytes for file in files)
@@ -96,7 +102,9 @@ class _Page:
         facts = self.summary.espdl
         names = facts.get("members", [])
         shown = list(enumerate(names[: self._most(12, len(names))]))
-        rows = [(str(at), name, "shown here" * (name == facts["member"])) for at, name in shown]
+        rows = [
+            (str(at), name, "shown here" if name == facts["member"] else "") for at, name in shown
+        ]
         return [*table(rows, "><<", labels=True), *more(len(names) - len(shown))]
 
     def _metadata(self) -> list[str]:
@@ -145,7 +153,11 @@ class _Page:
 
     def _largest(self) -> list[str]:
         largest = self.summary.largest if self.everything else self.summary.largest[:3]
-        return table([(t.name, str(t.type), human_bytes(t.nbytes)) for t in largest], "<<>")
+        modules = weight_modules(self.model, {weight.name for weight in largest})
+        rows = [
+            (w.name, str(w.type), human_bytes(w.nbytes), modules.get(w.name, "")) for w in largest
+        ]
+        return table(rows, "<<><")
 
     def _warnings(self) -> list[str]:
         broken = [file for file in self.summary.data_files if file.unreadable]

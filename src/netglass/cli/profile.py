@@ -5,17 +5,20 @@ from __future__ import annotations
 import csv
 import io
 import shlex
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from netglass.analysis.profile import Cost, Profile, profile
+from netglass.analysis.cost import FIGURES, Cost
+from netglass.analysis.display import node_counts
+from netglass.analysis.profile import Profile, profile
 from netglass.cli import options
 from netglass.cli.output import bold, more, report, section, show, show_json, table
 from netglass.text import human_bytes, human_count, listing, plural, printable
 
-_FIGURES = {
+_SORTS = {
     "macs": "macs",
     "parameters": "parameters",
     "weights": "weight_bytes",
@@ -23,13 +26,14 @@ _FIGURES = {
 }
 _ROWS = 6
 _MOST_SCOPES = 16
+_LARGEST_SCOPE_SHARE = 0.6
 _BAR_CELLS = 12
 
 
 @click.command("profile")
 @click.argument("model", type=options.FILE)
 @options.size_options
-@click.option("--sort", type=click.Choice(list(_FIGURES)), help="The figure to sort by.")
+@click.option("--sort", type=click.Choice(list(_SORTS)), help="The figure to sort by.")
 @click.option("--depth", type=click.IntRange(1), help="How many levels of scopes to tell apart.")
 @click.option("--all", "everything", is_flag=True, help="Shorten no table.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print a row for each node, as CSV.")
@@ -55,7 +59,7 @@ def command(
     elif as_csv:
         show([_csv(found)])
     else:
-        figure = _FIGURES[sort or ("macs" if found.known_macs else "parameters")]
+        figure = _SORTS[sort or ("macs" if found.known_macs else "parameters")]
         show([bold(model), "", *_totals(found), *_tables(found, figure, depth, everything)])
     for level, message in _gaps(found):
         report(level, message)
@@ -72,9 +76,19 @@ def _totals(found: Profile) -> list[str]:
     rows = [
         ("MACs", macs),
         ("parameters", f"{human_count(found.parameters)}, {human_bytes(found.weight_bytes)}"),
+        *found.parameter_notes.rows(found.parameters),
         ("peak activations", peak if found.nodes else "none"),
+        ("nodes", _node_counts(found)),
     ]
     return table(rows, "<<", labels=True)
+
+
+def _node_counts(found: Profile) -> str:
+    tree = found.inference.analysis.tree
+    scopes = list(tree.walk())
+    nested = sum(len(scope.nodes) for scope in scopes[1:])
+    subgraphs = sum(scope.parent is not None for scope in scopes)
+    return node_counts(len(found.nodes), nested, subgraphs, len(tree.functions))
 
 
 def _incomplete(text: str, known: int) -> str:
@@ -82,11 +96,11 @@ def _incomplete(text: str, known: int) -> str:
 
 
 def _tables(found: Profile, figure: str, depth: int | None, everything: bool) -> list[str]:
-    whole = sum(getattr(node.cost, figure) or 0 for node in found.nodes)
+    whole = sum(node.cost.figure(figure).known for node in found.nodes)
     outputs = {node.name: node.outputs for node in found.nodes}
 
     def weight(cost: Cost) -> tuple[int, ...]:
-        return getattr(cost, figure) or 0, cost.parameters, cost.activation_bytes or 0
+        return cost.figure(figure).known, cost.parameters, cost.known_activation_bytes
 
     def rows(costs: Mapping[str, Cost], last: str) -> list[str]:
         ranked = sorted(costs.items(), key=lambda item: weight(item[1]), reverse=True)
@@ -97,7 +111,7 @@ def _tables(found: Profile, figure: str, depth: int | None, everything: bool) ->
         for name, cost in shown:
             types = (str(found.inference[value] or "?") for value in outputs.get(name, ()))
             detail = ", ".join(types) if last == "output" else f"{cost.nodes:,}"
-            share = _share(getattr(cost, figure), whole)
+            share = _share(cost.figure(figure).known, whole)
             cells.append((name or "(no scope)", *_figures(cost), *share, detail))
         align = "<>>>>><" + ("<" if last == "output" else ">")
         return [*table(cells, align, header=True), *more(len(ranked) - len(shown))] if costs else []
@@ -111,20 +125,34 @@ def _tables(found: Profile, figure: str, depth: int | None, everything: bool) ->
 
 
 def _readable_depth(found: Profile) -> int:
-    """The deepest level that still has few scopes."""
-    scopes, depth = {node.scope for node in found.nodes}, 1
-    deepest = max(map(len, scopes), default=0)
-    while depth < deepest and len({scope[: depth + 1] for scope in scopes}) <= _MOST_SCOPES:
+    """The deepest level that still has few scopes, but none that holds most of the nodes."""
+    nodes, depth = Counter(node.scope for node in found.nodes), 1
+
+    def sizes(depth: int) -> Counter[tuple[str, ...]]:
+        return Counter(scope[:depth] for scope in nodes.elements())
+
+    while depth < max(map(len, nodes), default=0):
+        [(largest, size)] = sizes(depth).most_common(1)
+        is_lumped = len(largest) == depth and size > _LARGEST_SCOPE_SHARE * len(found.nodes)
+        if len(sizes(depth + 1)) > _MOST_SCOPES and not is_lumped:
+            break
         depth += 1
     return depth
 
 
 def _figures(cost: Cost) -> list[str]:
-    figures = zip(cost[1:], (human_count, human_count, human_bytes, human_bytes), strict=True)
-    return ["?" if value is None else text(value) if value else "-" for value, text in figures]
+    def cell(name: str) -> str:
+        figure = cost.figure(name)
+        if not figure.known:
+            return "-" if figure.is_exact else "?"
+        return (
+            FIGURES[name](figure.known) if figure.is_exact else f">={FIGURES[name](figure.known)}"
+        )
+
+    return list(map(cell, FIGURES))
 
 
-def _share(part: int | None, whole: int) -> tuple[str, str]:
+def _share(part: int, whole: int) -> tuple[str, str]:
     if not part or not whole:
         return "", ""
     cells, eighths = divmod(max(1, 8 * _BAR_CELLS * part // whole), 8)
@@ -134,9 +162,10 @@ def _share(part: int | None, whole: int) -> tuple[str, str]:
 def _gaps(found: Profile) -> list[tuple[str, str]]:
     """Why totals are incomplete, and what would complete them."""
     inference, gaps = found.inference, []
-    if inference.symbols:
+    totals = {"MACs": found.macs, "activations": found.peak_activation_bytes}
+    if inference.symbols and (open_totals := [name for name in totals if totals[name] is None]):
         flags = " ".join(f"--dim {shlex.quote(f'{name}=N')}" for name in inference.symbols[:12])
-        message = f"MACs and activations depend on {listing(inference.symbols)}"
+        message = f"{listing(open_totals)} depend on {listing(inference.symbols)}"
         gaps.append(("note", f"{printable(message)}\n  help: give their sizes: {printable(flags)}"))
     if operators := sorted({found.nodes[at].op for at in inference.frame.unknown_operators}):
         gaps.append(("note", printable(f"there is no rule for {listing(operators)}")))
@@ -155,14 +184,15 @@ def _gaps(found: Profile) -> list[tuple[str, str]]:
 def _csv(found: Profile) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["name", "op", "scope", *Cost._fields[1:], "outputs"])
+    writer.writerow(["name", "op", "scope", *FIGURES, "outputs"])
     for node in found.nodes:
         outputs = " ".join(str(found.inference[name] or "") for name in node.outputs)
         words = map(_inert, (node.name, node.op, "/".join(node.scope)))
-        writer.writerow([*words, *node.cost[1:], _inert(outputs)])
+        writer.writerow([*words, *node.cost.figures().values(), _inert(outputs)])
     return text.getvalue().removesuffix("\n")
 
 
 def _inert(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{printable(text)}" if is_formula else printable(text)

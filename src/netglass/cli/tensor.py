@@ -9,12 +9,14 @@ from typing import Any
 import click
 
 from netglass.analysis import display
-from netglass.analysis.summary import describe_tensor, parameter_count
+from netglass.analysis.parameters import parameter_count
+from netglass.analysis.summary import describe_tensor
 from netglass.analysis.weights import find_tensor, named_tensors, with_distinct_names
 from netglass.cli import options
 from netglass.cli.output import bold, dim, report, section, show, show_json, table
 from netglass.errors import UsageError
 from netglass.formats.loading import load_any
+from netglass.graph.modules import weight_modules
 from netglass.model.graph import Graph
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
@@ -72,7 +74,8 @@ def command(
     elif as_json:
         show_json({"tensors": [describe_tensor(*item) for item in tensors.items()]})
     elif output is None:
-        show(_listing(tensors, constants))
+        modules = weight_modules(found, tensors.keys()) if isinstance(found, Model) else {}
+        show(_listing(tensors, modules, constants))
 
 
 def _test_vectors(model: Model) -> dict[str, AnyTensor]:
@@ -92,17 +95,25 @@ def _dequantized(tensor: AnyTensor) -> AnyTensor:
     return tensor if is_index else Tensor.from_numpy(dequantize(tensor), tensor.name)
 
 
-def _listing(tensors: Mapping[str, AnyTensor], constants: bool) -> list[str]:
+def _listing(
+    tensors: Mapping[str, AnyTensor], modules: Mapping[str, str], constants: bool
+) -> list[str]:
     if not tensors:
         return ["no tensors" if constants else "no initializers (--constants lists Constant nodes)"]
     elements = sum(map(parameter_count, tensors.values()))
     size = sum(tensor.nbytes for tensor in tensors.values())
     title = f"{plural(len(tensors), 'tensor')}, {human_count(elements)} values, {human_bytes(size)}"
     rows = [
-        (name, str(tensor.type), human_bytes(tensor.nbytes), display.storage_text(tensor))
+        (
+            name,
+            str(tensor.type),
+            human_bytes(tensor.nbytes),
+            display.storage_text(tensor),
+            modules.get(name, ""),
+        )
         for name, tensor in tensors.items()
     ]
-    return [bold(title), *table(rows, "<<><")]
+    return [bold(title), *table(rows, "<<><<")]
 
 
 def _show_tensor(name: str, tensor: AnyTensor, everything: bool, as_json: bool) -> None:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import TypeAlias
 
+from netglass.graph.constants import is_constant
 from netglass.graph.liveness import derived_from_weights
 from netglass.graph.scope import Scope
 from netglass.model.graph import Node
+from netglass.model.model import Model
+from netglass.model.walk import bodies
 
 Module: TypeAlias = tuple[str, ...]
 """Its names from the outermost in, as `("encoder", "layer.0")`."""
@@ -22,36 +25,74 @@ _NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # On the nodes that Py
 
 def module_of(node: Node) -> Module:
     """From a name such as `/encoder/layer.0/MatMul`, or from PyTorch's metadata."""
-    if modules := node.metadata.get(_MODULES):
-        # As ['', 'encoder', 'encoder.layer.0', 'linear']: each module's full name, then the node's.
-        names = re.findall(r"'([^']*)'", modules)[:-1]
-        steps = (
-            name.removeprefix(f"{outer}.") for outer, name in zip(["", *names], names, strict=False)
-        )
-        return tuple(step for step in steps if step not in ("", _NO_MODULE))
-    return tuple(filter(None, node.name.split("/")[:-1]))
-
-
-def modules_of(nodes: Sequence[Node]) -> list[Module]:
-    """Each node's module. One named outside the scheme, as `Slice_12`, is in its neighbours'."""
-    modules = [module_of(node) for node in nodes]
-    placed = [at for at, node in enumerate(nodes) if modules[at] or _is_at_root(node)]
-    for before, after in itertools.pairwise(placed):
-        if after - before > 1:
-            pairs = zip(modules[before], modules[after], strict=False)
-            shared = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
-            modules[before + 1 : after] = [modules[before][:shared]] * (after - before - 1)
-    return modules
+    if not (modules := node.metadata.get(_MODULES)):
+        return tuple(filter(None, node.name.split("/")[:-1]))[:DEEPEST_MODULE]
+    # As ['', 'encoder', 'encoder.layer.0', 'linear']: each module's full name, then the node's.
+    names = re.findall(r"'([^']*)'", modules)[:-1]
+    if node.op_type == "Conv" and len(node.inputs) > 1 and len(names) > 1:
+        # Once a batch norm is folded in, the Conv is credited to that. Its weight still tells.
+        owner = node.inputs[1].removesuffix(".weight")
+        if owner != node.inputs[1] and owner.rpartition(".")[0] == names[-1].rpartition(".")[0]:
+            names[-1] = owner
+    steps = (name.removeprefix(f"{outer}.") for outer, name in itertools.pairwise(["", *names]))
+    return tuple(step for step in steps if step not in ("", _NO_MODULE))[:DEEPEST_MODULE]
 
 
 def modules_in(scope: Scope) -> list[Module]:
-    """As `modules_of`, but a node without one that prepares a weight is in its first consumer's."""
-    modules = modules_of(scope.nodes)
+    """Each node's module.
+
+    One that is named outside the scheme, as `Slice_12`, is in its neighbours'. If it prepares a
+    weight, it is in its first consumer's, and so is a Constant that has no other.
+    """
+    nodes = scope.nodes
+    named = [module_of(node) for node in nodes]
+    if not any(named):
+        return named
+    modules = list(named)
+    placed = [
+        at
+        for at, node in enumerate(nodes)
+        if (named[at] or _is_at_root(node)) and not is_constant(node)
+    ]
+    for before, after in itertools.pairwise(placed):
+        for between in range(before + 1, after):
+            modules[between] = named[between] or shared_module([named[before], named[after]])
     for position in reversed(derived_from_weights(scope)):
-        node = scope.nodes[position]
-        if node.outputs and not module_of(node):
-            modules[position] = modules[min(scope.consumers.get(node.outputs[0]) or [position])]
+        node = nodes[position]
+        consumers = scope.consumers.get(node.outputs[0]) if node.outputs else None
+        if consumers and (not named[position] or (is_constant(node) and len({*consumers}) == 1)):
+            modules[position] = modules[min(consumers)]
     return modules
+
+
+def shared_module(modules: Sequence[Module]) -> Module:
+    """The innermost that holds them all."""
+    steps = itertools.takewhile(lambda names: len({*names}) == 1, zip(*modules, strict=False))
+    return tuple(names[0] for names in steps)
+
+
+def weight_modules(model: Model, names: Set[str]) -> dict[str, str]:
+    """The module that uses each of some weights, unless the weight's name tells it.
+
+    Exporters call a weight that they have transposed or folded `onnx::MatMul_837` or `val_27`.
+    """
+    users: dict[str, list[Module]] = {}
+    stands_for = {name: name for name in names}
+    for node in (node for body in bodies(model) for node in body.nodes):
+        if stands_for.keys().isdisjoint(node.inputs):
+            continue
+        weights = [stands_for[name] for name in node.inputs if name in stands_for]
+        if module := module_of(node):
+            for weight in weights:
+                users.setdefault(weight, []).append(module)
+        elif len(weights) == len(node.inputs):  # It only prepares them, as by dequantising.
+            stands_for.update(dict.fromkeys(node.outputs, weights[0]))
+    shared = {name: shared_module(modules) for name, modules in users.items()}
+    return {
+        name: "/".join(module)
+        for name, module in shared.items()
+        if module and f".{module[-1]}." not in f".{name}.".replace("/", ".")
+    }
 
 
 def _is_at_root(node: Node) -> bool:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import ChainMap
 from typing import TYPE_CHECKING
 
+from netglass.analysis.cost import activation_bytes
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.macs import node_macs
 from netglass.analysis.naming import DEEPEST_SCOPE, node_id, node_name_uses, scopes_of
+from netglass.analysis.parameters import parameter_count
 from netglass.analysis.prepared import weight_nodes
-from netglass.analysis.profile import activation_bytes, known_sum
-from netglass.analysis.summary import parameter_count
 from netglass.analysis.weights import constant_value
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Figures, Flow, Item, Made, Scene, Step
+from netglass.drawing.scene.items import Figures, Flow, Item, Made, Scene, Step, known_sum
 from netglass.drawing.scene.sites import Place, Site, Weight
 from netglass.model.graph import Function, Graph, Node, opset_versions
 from netglass.model.index import GraphIndex, output_names

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +28,10 @@ class Step(NamedTuple):
     title: str
     key: Hashable = 0
     """Tells apart groups with one title. For a subgraph or a call, its Site."""
+
+
+def known_sum(figures: Sequence[int | None]) -> int | None:
+    return None if None in figures else sum(filter(None, figures))
 
 
 class Figures(NamedTuple):

@@ -6,9 +6,8 @@ import itertools
 from collections import Counter
 from collections.abc import Mapping
 
-from netglass.analysis.profile import known_sum
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Figures, Item
+from netglass.drawing.scene.items import Figures, Item, known_sum
 from netglass.operators.categories import Category
 
 _LONGEST_RUN = 12

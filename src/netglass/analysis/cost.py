@@ -1,0 +1,287 @@
+"""What each node costs. `profile`, pictures and the viewer all take their figures from here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from netglass.analysis.infer.engine import Frame
+from netglass.analysis.macs import node_macs
+from netglass.analysis.parameters import (
+    ParameterNotes,
+    parameter_count,
+    parameter_notes,
+    weights_of,
+)
+from netglass.graph.liveness import derived_from_weights
+from netglass.graph.scope import Scope
+from netglass.model.tensor import AnyTensor
+from netglass.operators.facts import SEQUENCE, TENSOR, Fact
+from netglass.operators.sizes import Expr, Size, total
+from netglass.text import human_bytes, human_count
+
+_PREPARING = {
+    *("Cast", "Identity", "QuantizeLinear", "DequantizeLinear"),
+    *("Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze"),
+}
+
+
+class Figure(NamedTuple):
+    """An amount, of which only a part may be known."""
+
+    known: int
+    is_exact: bool = True
+
+    @property
+    def exact(self) -> int | None:
+        return self.known if self.is_exact else None
+
+    def text(self, unit: Callable[[int], str] = human_count) -> str:
+        if self.is_exact:
+            return unit(self.known)
+        return f"at least {unit(self.known)}" if self.known else "unknown"
+
+
+class Cost(NamedTuple):
+    """Of one node or of several, with all that their subgraphs and the functions they call do."""
+
+    nodes: int = 0
+    nested_nodes: int = 0
+    """Those in their subgraphs and functions, which `nodes` leaves out."""
+    parameters: int = 0
+    weight_bytes: int = 0
+    known_macs: int = 0
+    known_activation_bytes: int = 0
+    macs_gaps: int = 0
+    """How many of the nodes have MACs beyond the known ones."""
+    activation_gaps: int = 0
+
+    @property
+    def macs(self) -> int | None:
+        return None if self.macs_gaps else self.known_macs
+
+    @property
+    def activation_bytes(self) -> int | None:
+        return None if self.activation_gaps else self.known_activation_bytes
+
+    def figure(self, name: str) -> Figure:
+        """`name` is one of FIGURES."""
+        if name == "macs":
+            return Figure(self.known_macs, not self.macs_gaps)
+        if name == "activation_bytes":
+            return Figure(self.known_activation_bytes, not self.activation_gaps)
+        return Figure(getattr(self, name))
+
+    def text(self, name: str) -> str:
+        return self.figure(name).text(FIGURES[name])
+
+    def figures(self) -> dict[str, int | None]:
+        """None for one that is only partly known."""
+        return {name: self.figure(name).exact for name in FIGURES}
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {"nodes": self.nodes, "nested_nodes": self.nested_nodes}
+        return counts | self.figures() | {"known_macs": self.known_macs}
+
+
+FIGURES: dict[str, Callable[[int], str]] = {
+    "macs": human_count,
+    "parameters": human_count,
+    "weight_bytes": human_bytes,
+    "activation_bytes": human_bytes,
+}
+"""Each with the way to write it."""
+
+
+def total_cost(costs: Iterable[Cost]) -> Cost:
+    return Cost(*map(sum, zip(*costs, strict=True)))
+
+
+def activation_bytes(fact: Fact) -> int | None:
+    if fact.kind == SEQUENCE and fact.items is not None:
+        sizes = list(map(activation_bytes, fact.items))
+        return None if None in sizes else sum(filter(None, sizes))
+    if fact.kind != TENSOR or fact.shape is None or not fact.dtype.bits:
+        return None
+    count = 1
+    for size in fact.shape:
+        if not isinstance(size, int):
+            return None
+        count *= size
+    return fact.dtype.byte_size(count)
+
+
+class ModelCosts:
+    """The costs of a model at the sizes of its analysis."""
+
+    def __init__(self, main: Frame, frame_of: Callable[[Scope], Frame]) -> None:
+        self.tree = main.scope.tree
+        self.frame_of = frame_of
+        """Gives a frame to a scope that inference did not enter."""
+        self.weights = {scope: weights_of(scope) for scope in self.tree.walk(training=True)}
+        self._contents: dict[Scope, _Contents] = {}
+        self._macs: dict[Frame, list[Size | None]] = {}
+        self._least_macs: dict[Frame, int] = {}
+        self._main = main
+
+    @cached_property
+    def main(self) -> FrameCosts:
+        return self.by_itself(self._main)
+
+    @cached_property
+    def total(self) -> Cost:
+        """With the weights that no node uses."""
+        weights = [weight for scope in self.tree.walk() for weight in self.weights[scope].values()]
+        return total_cost(self.main.nodes)._replace(
+            parameters=sum(map(parameter_count, weights)),
+            weight_bytes=sum(weight.nbytes for weight in weights),
+        )
+
+    @cached_property
+    def macs_formula(self) -> str | None:
+        """The MACs over the inputs' symbols, if they follow from those."""
+        macs = self.main.macs
+        try:
+            whole = None if None in macs else total(count for count in macs if count)
+        except OverflowError:
+            return None
+        fresh = self._main.engine.fresh_names
+        depends_on_data = isinstance(whole, Expr) and not fresh.isdisjoint(whole.symbols)
+        return None if whole is None or depends_on_data else str(whole)
+
+    @cached_property
+    def parameter_notes(self) -> ParameterNotes:
+        return parameter_notes(self.tree.model)
+
+    def by_itself(self, frame: Frame) -> FrameCosts:
+        """One run of a graph or a function, as if nothing had run before it."""
+        unclaimed = {id(weight) for each in self.weights.values() for weight in each.values()}
+        return FrameCosts(self, frame, {}, unclaimed, 1)
+
+    def macs(self, frame: Frame) -> list[Size | None]:
+        """Of each node, in one run of the frame."""
+        if frame not in self._macs:
+            self._macs[frame] = [node_macs(frame, at) for at in range(len(frame.scope.nodes))]
+        return self._macs[frame]
+
+    def least_macs(self, frame: Frame, position: int) -> int:
+        """The part of a node's MACs that is known."""
+        macs, repeats = self.macs(frame)[position], frame.repeats.get(position, 1)
+        if isinstance(macs, int):
+            return macs
+        if position not in frame.children or not isinstance(repeats, int):
+            return 0
+        for child in frame.children[position]:
+            if child not in self._least_macs:
+                positions = range(len(child.scope.nodes))
+                self._least_macs[child] = sum(self.least_macs(child, at) for at in positions)
+        return repeats * max(self._least_macs[child] for child in frame.children[position])
+
+    def contents(self, scope: Scope, position: int) -> _Contents:
+        """What a node's subgraphs hold, or the function that it calls."""
+        callee = self.tree.callee(scope.nodes[position])
+        inner = [callee] if callee else scope.children.get(position)
+        return _joined(map(self._contents_of, inner)) if inner else _NOTHING
+
+    def _contents_of(self, scope: Scope) -> _Contents:
+        if scope not in self._contents:
+            self._contents[scope] = _NOTHING  # A function may call itself.
+            own = _Contents(len(scope.nodes), {id(w): w for w in self.weights[scope].values()})
+            inner = (self.contents(scope, at) for at in range(len(scope.nodes)))
+            self._contents[scope] = _joined([own, *inner])
+        return self._contents[scope]
+
+
+class _Contents(NamedTuple):
+    nodes: int
+    weights: Mapping[int, AnyTensor]
+    """By their ids."""
+
+
+_NOTHING = _Contents(0, {})
+
+
+def _joined(parts: Iterable[_Contents]) -> _Contents:
+    nodes, weights = 0, dict[int, AnyTensor]()
+    for part in parts:
+        nodes += part.nodes
+        weights.update(part.weights)
+    return _Contents(nodes, weights)
+
+
+class FrameCosts:
+    """The cost of each node of a scope, in one place where that runs.
+
+    MACs are those of a whole run of the model. A weight goes to the first node that uses it.
+    """
+
+    def __init__(
+        self,
+        model: ModelCosts,
+        frame: Frame,
+        outer_weights: Mapping[str, AnyTensor],
+        unclaimed: set[int],
+        runs: int | None,
+    ) -> None:
+        """`unclaimed` has the ids of the weights that may count here."""
+        self.frame, self._model, self._runs = frame, model, runs
+        scope = frame.scope
+        self._weights = {**outer_weights, **model.weights[scope]}
+        self._unclaimed = unclaimed
+        self._claims: dict[int, set[int]] = {}
+        self.prepared = set(derived_from_weights(scope, lambda node: node.op_type in _PREPARING))
+        """The nodes whose results are still weights, only of another type or layout."""
+        self.macs = model.macs(frame)
+        """In one run of the frame, and over the symbols that have no size."""
+        self.nodes = list(map(self._cost, range(len(scope.nodes))))
+
+    def within(self, position: int) -> list[FrameCosts]:
+        """Of the function that a node calls, or of each of its subgraphs."""
+        scope, model = self.frame.scope, self._model
+        node, unclaimed = scope.nodes[position], set(self._claims.get(position, ()))
+        callee = model.tree.callee(node)
+        entered = {frame.scope: frame for frame in self.frame.children.get(position, ())}
+        repeats = self.frame.repeats.get(position, 1)
+        runs = self._runs * repeats if self._runs is not None and isinstance(repeats, int) else None
+        found = []
+        for inner in [callee] if callee else scope.children.get(position, ()):
+            names = (
+                zip(inner.inputs, node.inputs, strict=False)
+                if callee
+                else ((name, name) for name in inner.captures)
+            )
+            weights = {own: self._weights[name] for own, name in names if name in self._weights}
+            frame = entered.get(inner) or model.frame_of(inner)
+            found.append(
+                FrameCosts(model, frame, weights, unclaimed, runs if inner in entered else None)
+            )
+        return found
+
+    def _cost(self, position: int) -> Cost:
+        frame, model = self.frame, self._model
+        scope, macs = frame.scope, self.macs[position]
+        is_holder = position in scope.children or bool(model.tree.functions)
+        contents = model.contents(scope, position) if is_holder else _NOTHING
+        used = [self._weights[name] for name in scope.reads[position] if name in self._weights]
+        parameters = weight_bytes = 0
+        for weight in (*used, *contents.weights.values()):
+            if id(weight) in self._unclaimed:
+                self._unclaimed.remove(id(weight))
+                parameters += parameter_count(weight)
+                weight_bytes += weight.nbytes
+                if contents.nodes:
+                    self._claims.setdefault(position, set()).add(id(weight))
+        outputs = () if position in self.prepared else scope.nodes[position].outputs
+        sizes = [activation_bytes(frame.fact(name)) for name in outputs if name]
+        is_exact = isinstance(macs, int) and (self._runs is not None or not macs)
+        return Cost(
+            1,
+            contents.nodes,
+            parameters,
+            weight_bytes,
+            0 if macs == 0 else (self._runs or 0) * model.least_macs(frame, position),
+            sum(filter(None, sizes)),
+            not is_exact,
+            None in sizes,
+        )
