@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import netglass as ng
-from netglass.run import probing, runtime
+from netglass.run import probing
 from tests.compare.support import model_of, normal
 from tests.support.models import infer_with_runtime
 
@@ -102,16 +102,6 @@ def test_a_lost_or_reshaped_output_fails():
     assert not run.agrees
 
 
-def test_a_model_too_large_for_one_message_runs_from_files(monkeypatch):
-    monkeypatch.setattr(runtime, "_MOST_WEIGHT_BYTES_IN_MEMORY", 0)
-    text = "g (float[1,40] x) => (float[1,40] y) { y = MatMul (x, w) }"
-    x, w = normal(1, 40), normal(40, 40)
-
-    found = runtime.run_model(model_of(text, w=w), {"x": x})
-
-    np.testing.assert_allclose(found["y"], x @ w, atol=1e-5)
-
-
 @pytest.mark.parametrize(
     ("second", "message"),
     [
@@ -124,29 +114,3 @@ def test_what_can_t_run_is_explained(second, message):
 
     with pytest.raises(ng.NetglassError, match=message):
         ng.diff(first, model_of(second), run=True)
-
-
-def _calling(bodies):
-    header = '<domain: "local", opset_import: ["": 17, "local": 1]>'
-    functions = (f"{header} F{at} (x) => (y) {{ {body} }}" for at, body in enumerate(bodies))
-    return model_of(f"g (float[2] x) => (float[2] y) {{ y = local.F0 (x) }} {' '.join(functions)}")
-
-
-def _doubling(levels):
-    twice = (f"a = local.F{at + 1} (x) y = local.F{at + 1} (a)" for at in range(levels))
-    return _calling([*twice, "y = Add (x, x)"])
-
-
-def test_calls_run_unless_they_expand_past_the_limit():
-    x = {"x": np.ones(2, np.float32)}
-
-    assert runtime.run_model(_doubling(3), x)["y"].tolist() == [2**8] * 2
-    with pytest.raises(ng.LimitError, match="expand past the limit"):
-        runtime.run_model(_doubling(50), x)
-
-
-def test_a_function_that_calls_itself_is_not_run():
-    model = _calling(["y = local.F1 (x)", "y = local.F0 (x)"])
-
-    with pytest.raises(ng.NetglassError, match="calls itself"):
-        runtime.run_model(model, {"x": np.ones(2, np.float32)})

@@ -8,7 +8,7 @@ import pytest
 
 import netglass as ng
 from netglass.espdl.lowering.step import LOWERERS
-from netglass.run import runtime
+from netglass.run import staging
 from tests.support.command import run, run_json
 from tests.support.espdl import CHIPS, VECTORS, key_of, samples
 from tests.support.models import session
@@ -145,7 +145,7 @@ def test_verify_needs_vectors_and_the_runtime(tmp_path, monkeypatch):
     model.graph.test_outputs.clear()
     ng.save(model, tmp_path / "m.espdl")
     without_vectors = run("verify", tmp_path / "m.espdl")
-    monkeypatch.setattr(runtime, "has_runtime", lambda: False)
+    monkeypatch.setattr(staging, "has_runtime", lambda: False)
     without_runtime = run("verify", OWN[0])
 
     assert (without_vectors.exit_code, without_runtime.exit_code) == (2, 2)

@@ -25,8 +25,8 @@ from netglass.model.walk import bodies
 from netglass.run.comparator import USUAL_TOLERANCE, ValueComparison, compare_values
 from netglass.run.distance import Tolerance
 from netglass.run.feeds import make_feeds
-from netglass.run.runtime import run_model
 from netglass.run.seeds import is_random, seeded
+from netglass.run.session import run_model
 from netglass.text import quoted
 
 _BATCHES_WHEN_FREE = 3

@@ -8,7 +8,7 @@ from netglass.espdl.lowering.driver import lower_for
 from netglass.espdl.verify import replay
 from netglass.model.graph import Graph
 from netglass.model.model import Model, checked
-from netglass.run.runtime import has_runtime
+from netglass.run.staging import has_runtime
 from netglass.targets.espressif import Chip, chip_named
 from netglass.text import listing
 

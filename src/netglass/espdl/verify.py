@@ -15,13 +15,14 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.model import Model, checked
 from netglass.model.tensor import Tensor
-from netglass.run.runtime import run_model
+from netglass.run.distance import EXACT, Tolerance, measure
+from netglass.run.session import run_model
 from netglass.targets.espressif import CHIPS, Chip, chip_named
 from netglass.text import quoted
 
 # As in the runtime's own self-test. int8 must be equal.
-_INT16_TOLERANCE = 1
-_FLOAT_TOLERANCE = 2e-5
+_INT16_TOLERANCE = Tolerance(atol=1)
+_FLOAT_TOLERANCE = Tolerance(atol=2e-5)
 
 
 class OutputReplay(NamedTuple):
@@ -107,10 +108,7 @@ def _compare(expected: Tensor, found: NDArray[Any]) -> OutputReplay:
     wanted = expected.numpy()
     if wanted.size != found.size:
         return OutputReplay(expected.name, wanted.size, wanted.size, float("inf"))
-    first, second = (array.ravel().astype(np.float64) for array in (wanted, found))
-    same = (first == second) | (np.isnan(first) & np.isnan(second))
-    differences = np.nan_to_num(np.abs(first[~same] - second[~same]), nan=np.inf, posinf=np.inf)
-    tolerance: float = _INT16_TOLERANCE * (expected.dtype is DType.INT16)
-    tolerance = _FLOAT_TOLERANCE if expected.dtype.kind == "float" else tolerance
-    mismatches = int((differences > tolerance).sum())
-    return OutputReplay(expected.name, mismatches, wanted.size, float(differences.max(initial=0)))
+    tolerance = _FLOAT_TOLERANCE if expected.dtype.kind == "float" else EXACT
+    tolerance = _INT16_TOLERANCE if expected.dtype is DType.INT16 else tolerance
+    apart = measure([wanted.ravel()], [found.ravel()], tolerance)
+    return OutputReplay(expected.name, apart.mismatches, apart.total, apart.max_abs or 0.0)

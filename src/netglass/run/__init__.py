@@ -1,1 +1,1 @@
-"""Running a model on this computer: ESP-DL lowered to ONNX, and onnxruntime."""
+"""Running a model in onnxruntime: inputs, outputs, inner values, timings and distances."""

@@ -11,8 +11,8 @@ from netglass.errors import RunError, warn
 from netglass.model.graph import Graph, Node, Opset, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import TensorType
-from netglass.run.runtime import run_model
 from netglass.run.seeds import seeded
+from netglass.run.session import run_model
 
 _PASS_ON_WEIGHTS = {"Constant", "Cast", "DequantizeLinear"}
 _MOST_ELEMENTS_HELD = 1 << 27

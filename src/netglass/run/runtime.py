@@ -1,62 +1,181 @@
-"""The only door to onnxruntime."""
+"""The only import of onnxruntime. All of this runs in the child process."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import ctypes
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from netglass.errors import RunError, UsageError
-from netglass.formats.forms import BINARY
-from netglass.formats.saving import save, to_bytes
-from netglass.model.model import Model
-from netglass.model.walk import all_tensors
-from netglass.run.inlining import check_inlined_size
+from netglass.model.arrays import from_raw, to_raw
+from netglass.model.dtypes import DType
+from netglass.text import listing, quoted
+
+CPU = "CPUExecutionProvider"
 
 _FATAL_ONLY = 4
-_MOST_WEIGHT_BYTES_IN_MEMORY = 1 << 30
+# How onnxruntime spells the types that it can't hand to numpy.
+_NARROW_TYPES = {f"tensor({dtype})" for dtype in DType if dtype.ml_dtypes_name}
 
 
-def has_runtime() -> bool:
-    return find_spec("onnxruntime") is not None
+class LoadError(RunError):
+    """onnxruntime refuses the model, whatever the inputs."""
 
 
-def run_model(model: Model, inputs: Mapping[str, Any], *, optimize: bool = True) -> dict[str, Any]:
-    """The outputs of an ONNX model, by name. Without `optimize`, each node runs as written."""
-    if not has_runtime():
-        advice = "install netglass with its `run` extra, as in pip install '.[run]'"
-        raise UsageError("running a model needs onnxruntime", help=advice)
-    check_inlined_size(model)
+class Settings(NamedTuple):
+    optimize: bool = True
+    """Without it, each node runs as written."""
+    provider: str = CPU
+    trace_folder: str = ""
+    """Where to write a profile, and the graph as it is after optimising."""
+    threads: int = 0
+    """0 leaves it to onnxruntime."""
+    is_one_of_many: bool = False
+    """If so, it holds no memory and no processor between runs."""
+
+
+class LoadedModel:
+    def __init__(self, source: bytes | str, settings: Settings) -> None:
+        import onnxruntime
+
+        self.provider = _provider_named(settings.provider)
+        options = _options(settings)
+        if self.provider != CPU:
+            options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+        with _errors(LoadError, "onnxruntime can't load the model"):
+            # Without `enable_fallback=0`, it answers some errors by trying the CPU instead.
+            self._session = onnxruntime.InferenceSession(
+                source, options, [self.provider], enable_fallback=0
+            )
+        if self._session.get_providers()[0] != self.provider:
+            advice = f"check its drivers and libraries, or give --provider {CPU}"
+            raise UsageError(f"onnxruntime could not start {self.provider}", help=advice)
+        self.outputs = [output.name for output in self._session.get_outputs()]
+        ports = (*self._session.get_inputs(), *self._session.get_outputs())
+        self._has_narrow_types = any(port.type in _NARROW_TYPES for port in ports)
+
+    def run(self, feeds: Mapping[str, Any]) -> dict[str, Any]:
+        with _errors(RunError, "onnxruntime can't run the model"):
+            if self._has_narrow_types:
+                wrapped = {name: _wrapped(value) for name, value in feeds.items()}
+                values = list(map(_unwrapped, self._session.run_with_ort_values(None, wrapped)))
+            else:
+                values = self._session.run(self.outputs, dict(feeds))
+        return dict(zip(self.outputs, values, strict=True))
+
+    def timed_run(self, feeds: Mapping[str, Any]) -> float:
+        """In microseconds."""
+        start = time.perf_counter()
+        self.run(feeds)
+        return (time.perf_counter() - start) * 1e6
+
+    def end_profile(self) -> str:
+        """The path of the profile."""
+        return str(self._session.end_profiling())
+
+    def placement(self) -> dict[str, list[str]] | None:
+        """The operator of each node, by the provider that took it. None if it does not tell."""
+        if self.provider == CPU or not hasattr(self._session, "get_provider_graph_assignment_info"):
+            return None
+        found: dict[str, list[str]] = {}
+        for part in self._session.get_provider_graph_assignment_info():
+            found.setdefault(part.ep_name, []).extend(node.op_type for node in part.get_nodes())
+        return found
+
+
+OPTIMIZED_GRAPH = "optimized.onnx"
+
+
+def _options(settings: Settings) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.log_severity_level = _FATAL_ONLY
-    if not optimize:
+    options.intra_op_num_threads = settings.threads
+    if not settings.optimize:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        # This order runs a Size node at once. The usual one may hold its input to the very end.
-        options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
-    with _loadable(model) as source:
-        try:
-            # Without `enable_fallback=0`, it prints some errors on stdout and tries again.
-            session = onnxruntime.InferenceSession(
-                source, options, ["CPUExecutionProvider"], enable_fallback=0
-            )
-            names = [output.name for output in session.get_outputs()]
-            return dict(zip(names, session.run(names, dict(inputs)), strict=True))
-        except Exception as error:  # Its errors have no base class of their own.
-            raise RunError("onnxruntime can't run the model", detail=str(error)) from error
+    if settings.is_one_of_many:
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if settings.trace_folder:
+        options.enable_profiling = True
+        options.profile_file_prefix = os.path.join(settings.trace_folder, "profile")
+        options.optimized_model_filepath = os.path.join(settings.trace_folder, OPTIMIZED_GRAPH)
+        entry = "session.optimized_model_external_initializers_file_name"
+        options.add_session_config_entry(entry, f"{OPTIMIZED_GRAPH}.data")
+    return options
+
+
+def _provider_named(name: str) -> str:
+    """`cuda` will do for CUDAExecutionProvider."""
+    import onnxruntime
+
+    if name == CPU:
+        return name
+    available: Sequence[str] = onnxruntime.get_available_providers()
+    for provider in available:
+        if provider.lower() in (name.lower(), f"{name.lower()}executionprovider"):
+            return provider
+    raise UsageError(
+        f"this onnxruntime has no provider {quoted(name)}",
+        detail=f"it has {listing(available, most=20)}",
+        help="install the build of onnxruntime that has it, such as onnxruntime-gpu for CUDA",
+    )
 
 
 @contextmanager
-def _loadable(model: Model) -> Iterator[bytes | str]:
-    """The model's bytes, or the path of a copy if it is too large for one protobuf message."""
-    if sum(tensor.nbytes for tensor in all_tensors(model)) < _MOST_WEIGHT_BYTES_IN_MEMORY:
-        yield to_bytes(model, inline=True)
-        return
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "model.onnx")
-        save(model, path, BINARY, external_data=True)
-        yield str(path)
+def _errors(kind: type[RunError], message: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Its errors have no base class of their own.
+        raise kind(message, detail=str(error).strip()) from None
+
+
+def _wrapped(value: Any) -> Any:
+    from onnxruntime import OrtValue
+
+    dtype = DType.of(value.dtype)
+    wrapped = OrtValue.ortvalue_from_shape_and_type(value.shape, int(dtype))
+    raw = to_raw(value, dtype)
+    ctypes.memmove(wrapped.data_ptr(), raw, len(raw))
+    return wrapped
+
+
+def _unwrapped(value: Any) -> Any:
+    dtype, shape = DType(value.element_type()), value.shape()
+    if not dtype.ml_dtypes_name:
+        return value.numpy().copy()
+    size = int(np.prod(shape))
+    raw = ctypes.string_at(value.data_ptr(), dtype.byte_size(size))
+    return from_raw(raw, dtype, size).reshape(shape)
+
+
+_loaded: list[LoadedModel] = []
+"""The model of the Session that has borrowed this process."""
+
+
+def load(source: bytes | str, settings: Settings) -> tuple[str, dict[str, list[str]] | None]:
+    """Gives the provider's full name, and the placement."""
+    _loaded[:] = [LoadedModel(source, settings)]
+    return _loaded[0].provider, _loaded[0].placement()
+
+
+def run(feeds: Mapping[str, Any]) -> dict[str, Any]:
+    return _loaded[0].run(feeds)
+
+
+def timed_run(feeds: Mapping[str, Any]) -> float:
+    return _loaded[0].timed_run(feeds)
+
+
+def end_profile() -> str:
+    return _loaded[0].end_profile()
+
+
+def unload() -> None:
+    _loaded.clear()
