@@ -1,25 +1,21 @@
-"""Write the highest IR version and opsets that each release of onnxruntime loads.
+"""Write how each release of onnxruntime differs from the next, and the versions that it loads.
 
-Each release is installed in a temporary folder and asked, which takes minutes, so this runs by hand
-after a change to the locked onnxruntime.
+Each wheel since 1.15 is installed and asked, which takes minutes, so this runs by hand after a
+change to the locked onnxruntime.
 """
 
 from __future__ import annotations
 
-import json
-import os
-import pickle
-import subprocess
-import sys
-import tempfile
+from contextlib import ExitStack
+from copy import deepcopy
+from importlib.metadata import version
+from typing import Any
 
-import onnxruntime
-from onnx import TensorProto, helper
+from tools.generate_runtime import FOLDER, as_json, number_type_sets
+from tools.runtime_facts import Facts, Survey
+from tools.wheels import Wheel
 
-from tools.generate_ops import FOLDER
-
-FILE = FOLDER / "onnxruntime-releases.json"
-
+_FIRST_ASKED = 15
 # These have no wheel for Python 3.11. From onnxruntime.ai/docs/reference/compatibility.html.
 _PUBLISHED = {
     **dict.fromkeys((0, 1, 2), (6, 11, 2)),
@@ -31,53 +27,47 @@ _PUBLISHED = {
     **dict.fromkeys((12, 13), (8, 17, 3)),
     14: (8, 18, 3),
 }
-_FIRST_WITH_NUMPY_2 = 19
-
-_ASK = """
-import json, pickle, sys, onnxruntime
-onnxruntime.set_default_logger_severity(4)
-def loads(model):
-    try:
-        return bool(onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"]))
-    except Exception:
-        return False
-series = pickle.load(sys.stdin.buffer)
-print(json.dumps([max(n for n, model in each.items() if loads(model)) for each in series]))
-"""
 
 
-def _model(ir_version: int = 7, opset: int = 13, ml_opset: int = 1) -> bytes:
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("Neg", ["x"], ["y"])], "probe", [x], [y])
-    imports = [helper.make_opsetid("", opset), helper.make_opsetid("ai.onnx.ml", ml_opset)]
-    model = helper.make_model(graph, ir_version=ir_version, opset_imports=imports)
-    return bytes(model.SerializeToString())
+def differences(older: Facts, newer: Facts, highest_opset: int) -> Facts:
+    """The entries of the older that differ, with None for those that it lacks."""
 
+    def as_far_as_it_goes(subject: str, entry: Any) -> Any:
+        if subject != "function_failures" or entry is None:
+            return entry
+        failures = {dtype: [n for n in each if n <= highest_opset] for dtype, each in entry.items()}
+        return {dtype: opsets for dtype, opsets in failures.items() if opsets}
 
-def ceilings(folder: str = "") -> list[int]:
-    """The IR version, opset and ml opset, of the onnxruntime in `folder` or else the locked one."""
-    series = [
-        {number: _model(**{key: number}) for number in range(1, 50)}
-        for key in ("ir_version", "opset", "ml_opset")
-    ]
-    command, environment = [sys.executable, "-c", _ASK], os.environ | {"PYTHONPATH": folder}
-    found: list[int] = json.loads(
-        subprocess.check_output(command, input=pickle.dumps(series), env=environment)
-    )
+    found: Facts = {}
+    for subject, entries in older.items():
+        for key in sorted({*entries, *newer[subject]}):
+            is_moot = subject != "signatures" and key not in older["signatures"]
+            if is_moot or entries.get(key) == as_far_as_it_goes(subject, newer[subject].get(key)):
+                continue
+            found.setdefault(subject, {})[key] = deepcopy(entries.get(key))
     return found
 
 
-def _ceilings_of(minor: int) -> list[int] | None:
-    packages = [f"onnxruntime==1.{minor}.*", *["numpy<2"] * (minor < _FIRST_WITH_NUMPY_2)]
-    with tempfile.TemporaryDirectory() as folder:
-        install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile"]
-        failed = subprocess.run([*install, "--target", folder, *packages]).returncode
-        return None if failed else ceilings(folder)
+def main() -> None:
+    newest = int(version("onnxruntime").split(".")[1])
+    ceilings: dict[int, Any] = dict(_PUBLISHED)
+    history: dict[str, Facts] = {}
+    with ExitStack() as wheels:
+        survey = Survey(wheels.enter_context(Wheel()))
+        ceilings[newest], newer = survey.ceilings, survey.facts()
+        for minor in range(newest - 1, _FIRST_ASKED - 1, -1):
+            survey = Survey(wheels.enter_context(Wheel(f"1.{minor}")), survey)
+            ceilings[minor], facts = survey.ceilings, survey.facts()
+            history[f"1.{minor}"], newer = differences(facts, newer, survey.ceilings[1]), facts
+            print(f"asked 1.{minor}", flush=True)
+    type_sets = number_type_sets(list(history.values()))
+    files = {
+        "onnxruntime-versions.json": as_json({f"1.{n}": ceilings[n] for n in sorted(ceilings)}, 1),
+        "onnxruntime-history.json": as_json({"type_sets": type_sets, "releases": history}, 4),
+    }
+    for name, text in files.items():
+        (FOLDER / name).write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    newest = int(onnxruntime.__version__.split(".")[1])
-    rows = {minor: _PUBLISHED.get(minor) or _ceilings_of(minor) for minor in range(newest)}
-    rows[newest] = ceilings()
-    lines = [f'"1.{minor}": {json.dumps(row)}' for minor, row in rows.items() if row]
-    FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    main()

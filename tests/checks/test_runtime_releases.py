@@ -4,7 +4,9 @@ import pytest
 import netglass as ng
 from netglass.targets.onnxruntime import release_of
 from tests.support.checking import codes, findings, parse
-from tools.generate_runtime_releases import ceilings
+from tools import generate_runtime
+from tools.runtime_facts import Survey
+from tools.wheels import Wheel
 
 NEG = "g (float[2] x) => (float[2] y) { y = Neg (x) }"
 
@@ -13,7 +15,15 @@ def test_the_newest_ceilings_are_those_of_the_installed_runtime():
     release = release_of()
 
     assert onnxruntime.__version__.startswith(f"{release.version}.")
-    assert [release.ir_version, release.opsets[""], release.opsets["ai.onnx.ml"]] == ceilings()
+    with Wheel() as wheel:
+        ceilings = Survey(wheel).ceilings
+    assert [release.ir_version, release.opsets[""], release.opsets["ai.onnx.ml"]] == ceilings
+
+
+def test_the_newest_facts_are_fresh():
+    is_fresh = generate_runtime.NEWEST.read_text().strip() == generate_runtime.newest_facts()
+
+    assert is_fresh, "run `make generate`"
 
 
 def test_an_older_release_has_its_own_ceilings():
@@ -34,7 +44,7 @@ def test_only_a_needlessly_high_ir_version_is_fixable(opset, fixable):
     assert findings(proto, target="onnxruntime:1.17")[0].fixable is fixable
 
 
-@pytest.mark.parametrize("target", ["tensorrt", "onnxruntime:9.9", "onnxruntime:new", ""])
+@pytest.mark.parametrize("target", ["tflite", "onnxruntime:9.9", "onnxruntime:new", ""])
 def test_an_unknown_target_is_refused_with_the_known_ones(target):
     with pytest.raises(ng.UsageError, match=r"help: .*1\.\d+"):
         codes(parse(NEG), target=target)

@@ -4,12 +4,11 @@ import pytest
 from netglass.operators import schemas
 from netglass.operators.categories import Category, category_of
 from tests.support.command import run_python
-from tools import generate_ops, generate_runtime, generate_runtime_releases
+from tools import generate_ops, generate_runtime
 
 
 def test_the_generated_data_is_fresh():
     on_disk = {path.name: path.read_text() for path in generate_ops.FOLDER.iterdir()}
-    del on_disk[generate_runtime_releases.FILE.name]
 
     is_fresh = on_disk == generate_ops.generate() | generate_runtime.generate()
     assert is_fresh, "run `make generate`"

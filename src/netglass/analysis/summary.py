@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from netglass.analysis.parameters import parameter_count as parameter_count
 from netglass.analysis.weights import constant_value
 from netglass.errors import TensorDataError
+from netglass.graph.dialect import dialect_of
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import Body, Graph, Node, ValueInfo
@@ -148,7 +149,7 @@ def summarize(model: Model) -> Summary:
         largest=_largest(weights),
         constants=_sum(_tally_by_dtype(constants).values()),
         data_files=_data_files(dense_tensors(visits)),
-        espdl=_espdl_facts(model),
+        espdl=dialect_of(model).facts(model),
     )
 
 
@@ -174,14 +175,6 @@ def describe_tensor(name: str, tensor: AnyTensor) -> dict[str, Any]:
 def _describe_port(value: ValueInfo) -> dict[str, Any]:
     exponents = {"exponents": list(value.exponents)} if value.exponents else {}
     return describe_value(value.name, value.type) | exponents
-
-
-def _espdl_facts(model: Model) -> dict[str, Any]:
-    if model.format != "espdl":
-        return {}
-    from netglass.espdl.hints import espdl_facts
-
-    return espdl_facts(model)
 
 
 def _group_by_operator(everywhere: list[Body]) -> dict[str, list[Node]]:

@@ -85,6 +85,10 @@ class Report:
     findings: list[Finding]
     target: str = ""
     """What the model was checked for, such as `onnxruntime 1.17` or `esp32s3`."""
+    caveats: tuple[str, ...] = field(default=(), kw_only=True)
+    """What the check left out, so that the verdict does not cover it."""
+    target_name: str = field(default="", kw_only=True)
+    """The target as `--target` takes it, if one was given."""
 
     @property
     def verdict(self) -> str:
@@ -109,7 +113,8 @@ class Report:
 
     def to_dict(self, *, unfold: bool = False) -> dict[str, Any]:
         findings = [fold.to_dict() for fold in self.folded(unfold=unfold)]
-        return {"verdict": self.verdict, "target": self.target, "findings": findings}
+        outcome = {"verdict": self.verdict, "target": self.target, "caveats": list(self.caveats)}
+        return outcome | {"findings": findings}
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)

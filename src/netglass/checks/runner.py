@@ -25,6 +25,7 @@ from netglass.checks.rules import all_rules
 from netglass.checks.subject import Subject
 from netglass.checks.uses import Use, likeness
 from netglass.errors import UsageError
+from netglass.graph.dialect import dialect_of
 from netglass.graph.scope import Scope
 from netglass.model.model import Model, checked
 from netglass.targets.registry import target_named
@@ -48,7 +49,8 @@ def check(
     `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, or a chip. `select` and
     `ignore` take the codes of rules. `dims` and `shapes` give sizes, as for `infer`.
     """
-    analysis = Analysis(checked(model), dims, shapes, vet=None if model.format == "espdl" else vet)
+    is_compiled = dialect_of(checked(model)).is_compiled
+    analysis = Analysis(model, dims, shapes, vet=None if is_compiled else vet)
     return check_analysis(analysis, target=target, weights=weights, select=select, ignore=ignore)
 
 
@@ -70,7 +72,12 @@ def check_analysis(
     found = root_causes(subject, sorted(found, key=lambda each: ranks[each[0].code]))
     codes = (selected or RULES.keys()) - ignored
     findings = dict.fromkeys(_finding(subject, *each) for each in found if each[0].code in codes)
-    return Report(sorted(findings, key=lambda each: _ORDER.index(each.severity)), subject.title)
+    return Report(
+        sorted(findings, key=lambda each: _ORDER.index(each.severity)),
+        subject.title,
+        caveats=tuple(filter(None, [subject.target.caveat])),
+        target_name=aim.name if aim else "",
+    )
 
 
 def known_codes(given: str | Iterable[str]) -> set[str]:

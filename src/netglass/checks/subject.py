@@ -10,8 +10,6 @@ from netglass.checks.stored import Stored, stored_in
 from netglass.errors import LimitError
 from netglass.graph.liveness import called_functions
 from netglass.graph.scope import Scope
-from netglass.model.graph import Graph
-from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.operators.facts import UNKNOWN, Fact
 from netglass.targets.onnxruntime import release_of
@@ -19,22 +17,12 @@ from netglass.targets.target import Target
 from netglass.targets.target import When as When
 
 
-def _usual_target(model: Model) -> Target:
-    if model.format != "espdl":
-        return release_of()
-    from netglass.espdl.hints import chips_by_weights
-    from netglass.targets.espressif import Chips
-
-    return Chips(*chips_by_weights(model.graph or Graph()).chips)
-
-
 class Subject:
     def __init__(self, analysis: Analysis, target: Target | None, *, scans_weights: bool) -> None:
         self.analysis = analysis
         self.tree = analysis.tree
         self.model = model = analysis.model
-        self.is_espdl = model.format == "espdl"
-        self.target = target or _usual_target(model)
+        self.target = target or self.tree.dialect.usual_target(model) or release_of()
         self.scans_weights = scans_weights
         self.release = release_of(self.target.runtime_version)
         self.occasion = self.target.occasions.get(model.format, When.ALWAYS)

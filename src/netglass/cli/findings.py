@@ -32,13 +32,14 @@ def summary(checked: Checked) -> list[str]:
     report = checked.report
     counts = Counter(finding.severity for finding in report)
     tally = listing([plural(counts[each], str(each)) for each in Severity if counts[each]])
+    extent = "; ".join([f"checked for {report.target}", *report.caveats])
     if report.verdict == "ok":
-        outcome = f"ok ({plural(checked.nodes, 'node')}, checked for {report.target})"
+        outcome = f"ok ({plural(checked.nodes, 'node')}, {extent})"
     elif report.verdict == "warning":
-        outcome = f"{tally} (checked for {report.target})"
+        outcome = f"{tally} ({extent})"
     else:
         fate = f"it will not run on {report.target}" if report.target else "it can't be read"
-        outcome = f"{tally}; {fate}"
+        outcome = "; ".join([tally, fate, *report.caveats])
     lines = [f"{bold(f'{checked.title}:')} {outcome}"]
     if fixable := sum(finding.fixable for finding in report):
         what = "it" if len(report.findings) == 1 else f"{fixable:,} of them"

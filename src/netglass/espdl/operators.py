@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from netglass.model.graph import Node
+
 RUNTIME = "ESP-DL 3.3.9"
 
 LATER_OPERATORS = ("Attention",)
@@ -49,3 +51,12 @@ OPERATORS = {
     }.items()
     for op_type in op_types.split()
 }
+
+# The ESP32-S3 repacks a bias. A negative axis and a size of 0 are replaced by what they mean there.
+_REWRITTEN_INPUT = {"Conv": 2, "Gemm": 2, "Reshape": 1, "Squeeze": 1, "Unsqueeze": 1}
+
+
+def rewritten_weights(node: Node) -> list[str]:
+    """The inputs that the runtime changes in place, so that no other node may read them."""
+    position = _REWRITTEN_INPUT.get(node.op_type, len(node.inputs))
+    return [name for name in node.inputs[position : position + 1] if name]

@@ -31,8 +31,6 @@ class Target:
     """As `--target` takes it."""
     runtime_version: str | None = None
     """The release of onnxruntime whose operators the nodes are held against, if not the newest."""
-    caveat: str = ""
-    """What a check for it leaves out, which the verdict must say."""
 
     @classmethod
     def named(cls, name: str) -> Target | None:
@@ -47,3 +45,8 @@ class Target:
     def title(self) -> str:
         """As a verdict names it."""
         return self.name
+
+    @property
+    def caveat(self) -> str:
+        """What a check for it leaves out, which the verdict must say."""
+        return ""

@@ -25,7 +25,6 @@ from netglass.operators.call import (
 )
 from netglass.operators.dtypes import output_dtype
 from netglass.operators.facts import TENSOR, UNKNOWN, Fact, from_tensor, from_type, show_shape
-from netglass.operators.rules.espdl import ESPDL_RULES
 from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Schema
 from netglass.operators.sizes import Expr, Size, symbol
@@ -94,7 +93,7 @@ class Engine:
     def operator(self, domain: str, op_type: str, opset: int) -> tuple[Schema | None, Rule | None]:
         key = domain, op_type, opset
         if key not in self._operators:
-            own = ESPDL_RULES.get(op_type) if self.model.format == "espdl" else None
+            own = self.tree.dialect.shape_rules().get(op_type)
             self._operators[key] = runtime_schema(*key), own or RULES.get((domain, op_type))
         return self._operators[key]
 
@@ -309,7 +308,7 @@ class Frame:
 
     def _settled(self, position: int, name: str, fact: Fact, declared: Type) -> Fact:
         """What was inferred, with what is declared filling the gaps."""
-        if self.engine.model.format == "espdl":  # Its types are reliable, and its shapes are not.
+        if self.scope.tree.dialect.is_compiled:
             return fact._replace(dtype=getattr(declared, "dtype", fact.dtype))
         if fact.kind != TENSOR:
             return fact

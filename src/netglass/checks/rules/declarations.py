@@ -73,7 +73,7 @@ def wrong_declared_shape(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """
     if not subject.is_reached(scope) or not subject.analysis.engine.trust_declared_shapes:
         return
-    is_espdl, symbols = subject.is_espdl, subject.analysis.engine.symbols
+    is_ignored, symbols = scope.tree.dialect.is_compiled, subject.analysis.engine.symbols
     # With sizes given by the caller, what was found is not what the file should declare.
     is_general = all(isinstance(size, Expr) for size in symbols.values())
     reported = set()
@@ -87,9 +87,9 @@ def wrong_declared_shape(scope: Scope, subject: Subject) -> Iterator[Problem]:
             yield Problem(
                 claim.location(scope),
                 f"{quoted(name)} is declared as {declared}, but it is {fact}",
-                "the runtime ignores it" if is_espdl else "correct the declaration, or remove it",
-                Severity.NOTE if is_espdl else None,
-                fixable=is_general and not is_espdl,
+                "the runtime ignores it" if is_ignored else "correct the declaration, or remove it",
+                Severity.NOTE if is_ignored else None,
+                fixable=is_general and not is_ignored,
             )
 
 

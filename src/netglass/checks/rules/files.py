@@ -23,7 +23,7 @@ def unreadable(subject: Subject) -> Iterator[Problem]:
     """The file is missing, damaged or not a model, or it is in a format that the target lacks."""
     if subject.model.format not in subject.target.occasions:
         fix = "name a chip as the target, or make an ONNX model of it with `netglass convert`"
-        yield Problem(WHOLE_FILE, f"{subject.title} can't read ESP-DL models", fix)
+        yield Problem(WHOLE_FILE, f"{subject.title} can't read {subject.tree.dialect.title}", fix)
 
 
 @model_rule("misleading-name", Severity.WARNING, When.ALWAYS)
@@ -37,7 +37,7 @@ def misleading_name(subject: Subject) -> Iterator[Problem]:
     if promised in (forms.BINARY, forms.ESPDL) and (is_wrapped or promised != actual):
         held = "is compressed or an archive" if is_wrapped else f"holds {actual.title}"
         message = f"the file is named as {promised.title} but {held}, so no runtime loads it"
-        plain = forms.ESPDL if subject.is_espdl else forms.BINARY
+        plain = forms.FORMS[subject.model.format]
         yield Problem(WHOLE_FILE, message, f"use `netglass convert FILE new{plain.suffixes[0]}`")
 
 

@@ -10,13 +10,43 @@ from netglass.checks.rules.types import has_faulty_types, type_list
 from netglass.checks.subject import When
 from netglass.checks.uses import Use
 from netglass.operators.schemas import Schema, versions_of
-from netglass.targets.onnxruntime import Kernel, release_of
-from netglass.text import listing
+from netglass.targets.onnxruntime import Kernel, Release, release_of, upgrade_advice
+from netglass.text import listing, plural, quoted
 
 
-def _runtime() -> str:
-    """The release that the facts are from, whichever is the target."""
-    return release_of().title
+@node_rule("release-too-old", Severity.ERROR, When.RUNTIME)
+def release_too_old(use: Use) -> Iterator[Problem]:
+    """The target's release of onnxruntime lacks an operator, or one of its inputs or attributes.
+
+    The operators of com.microsoft have grown from release to release, all within opset 1.
+    """
+    release = use.subject.release
+    if release.is_newest or not _is_loaded(use) or _lack(release_of(), use):
+        return
+    if lack := _lack(release, use):
+        upgrade = upgrade_advice(release, lambda each: not _lack(each, use) and _runs(each, use))
+        yield Problem(use.at(), f"{release.title} {lack}", f"export it for that release{upgrade}")
+
+
+def _lack(release: Release, use: Use) -> str:
+    """What the node uses, and the release's version of the operator does not have."""
+    assert use.schema is not None
+    if (interface := release.interface_of(use.schema)) is None:
+        return f"has no operator {use.node.op}"
+    for side, (fewest, most) in {"input": interface.inputs, "output": interface.outputs}.items():
+        count = len(getattr(use.node, f"{side}s"))
+        if count < fewest or count > (most or count):
+            return f"has no {use.node.op} with {plural(count, side)}"
+    unknown = [name for name in use.attributes if name not in interface.attributes]
+    if unknown and not release.takes_any_attribute(use.schema):
+        return f"has no attribute {quoted(unknown[0])} for {use.node.op}"
+    missing = [name for name in interface.required if name not in use.attributes]
+    return f"needs the attribute {quoted(missing[0])} for {use.node.op}" if missing else ""
+
+
+def _is_loaded(use: Use) -> bool:
+    """Whether the release gets as far as the node."""
+    return bool(use.schema and (use.opset or 0) <= use.subject.release.opsets.get(use.domain, 0))
 
 
 @node_rule("no-kernel", Severity.ERROR, When.RUNTIME, is_symptom=True)
@@ -25,43 +55,55 @@ def no_kernel(use: Use) -> Iterator[Problem]:
 
     Types that it covers by computing in float32, or through the operator's function body, pass.
     """
-    schema, opset = use.schema, use.opset or 0
-    if schema is None or schema.name == "Constant" or opset > _highest_opset(use):
+    release, schema = use.subject.release, use.schema
+    if schema is None or not _is_loaded(use) or _runs(release, use) or has_faulty_types(use):
         return
-    kernels, types = release_of().kernels_of(schema), _bound_types(use)
-    widened = {name: "float32" if found == "float16" else found for name, found in types.items()}
-    if any(_takes(kernel, each) for kernel in kernels for each in (types, widened)):
+    if release.interface_of(schema) is None:
         return
-    if has_faulty_types(use):
-        return
-    first = use.type_of(use.node.inputs[0]) if use.node.inputs else ""
-    widened_first = "float32" if first == "float16" else first
+    kernels, types = release.kernels_of(schema), _bound_types(use)
+    if kernels:
+        # The types that no kernel takes, or else all, since none takes their combination.
+        bound = {name: found for name, found in types.items() if name in kernels[0]}
+        refused = {n: t for n, t in bound.items() if not any(_takes(k, {n: t}) for k in kernels)}
+        name, shown = next(iter(refused or bound)), list(dict.fromkeys((refused or bound).values()))
+        taken = {each for kernel in kernels for each in kernel.get(name, ())} - {types[name]}
+        fix = f"Cast to {type_list(taken)} around the node, or export the model in such a type"
+    else:
+        shown, fix = list(filter(None, [_first_type(use)])), _other_versions(release, schema)
+    message = f"{release.title} has no CPU kernel for {use.title}"
+    yield Problem(
+        use.at(),
+        f"{message} on {listing(shown)}" if shown else message,
+        fix + upgrade_advice(release, lambda each: _runs(each, use)),
+    )
+
+
+def _runs(release: Release, use: Use) -> bool:
+    schema, types = use.schema, _bound_types(use)
+    if schema is None or schema.name == "Constant":
+        return True
+    if release.interface_of(schema) is None:
+        return False
+    widened = {name: _widened(found) for name, found in types.items()}
+    if any(
+        _takes(each, given) for each in release.kernels_of(schema) for given in (types, widened)
+    ):
+        return True
     # Bodies were tried with the default settings. Another mode makes another body.
     has_mode = any(
         isinstance(given.stored, bytes)
         and given.stored != getattr(schema.attributes.get(name), "default", None)
         for name, given in use.attributes.items()
     )
-    if release_of().expands(schema, opset, "" if has_mode else widened_first):
-        return
-    if not kernels:
-        message = f"{_runtime()} has no CPU kernel for {use.title}"
-        yield Problem(use.at(), message + f" on {first}" * bool(first), _other_versions(schema))
-        return
-    # The types that no kernel takes, or else all, since it is their combination that none takes.
-    bound = {name: found for name, found in types.items() if name in kernels[0]}
-    refused = {n: t for n, t in bound.items() if not any(_takes(k, {n: t}) for k in kernels)}
-    name, shown = next(iter(refused or bound)), dict.fromkeys((refused or bound).values())
-    taken = {each for kernel in kernels for each in kernel.get(name, ())} - {types[name]}
-    yield Problem(
-        use.at(),
-        f"{_runtime()} has no CPU kernel for {use.title} on {listing(list(shown))}",
-        f"Cast to {type_list(taken)} around the node, or export the model in such a type",
-    )
+    return release.expands(schema, use.opset or 0, "" if has_mode else _widened(_first_type(use)))
 
 
-def _highest_opset(use: Use) -> int:
-    return release_of().opsets.get(use.domain, 0)
+def _first_type(use: Use) -> str:
+    return use.type_of(use.node.inputs[0]) if use.node.inputs else ""
+
+
+def _widened(type_name: str) -> str:
+    return "float32" if type_name == "float16" else type_name
 
 
 def _bound_types(use: Use) -> dict[str, str]:
@@ -74,12 +116,9 @@ def _takes(kernel: Kernel, types: dict[str, str]) -> bool:
     return all(types[name] in taken for name, taken in kernel.items() if name in types)
 
 
-def _other_versions(schema: Schema) -> str:
-    served = [
-        each.since
-        for each in versions_of(schema.domain, schema.name)
-        if release_of().kernels_of(each)
-    ]
+def _other_versions(release: Release, schema: Schema) -> str:
+    versions = versions_of(schema.domain, schema.name)
+    served = [s.since for s in versions if release.interface_of(s) and release.kernels_of(s)]
     if later := [since for since in served if since > schema.since]:
         return f"export the model for opset {later[0]} or later"
     if served:
@@ -94,7 +133,10 @@ def kernel_limit(use: Use) -> Iterator[Problem]:
     """The node is valid and has a kernel, but that does not implement what the node asks for."""
     if use.schema is None or use.node.op not in ("RNN", "GRU", "LSTM"):
         return
-    refusal, layout = f"{_runtime()} can't run {use.node.op}", use.attributes.get("layout")
+    refusal, layout = (
+        f"{use.subject.release.title} can't run {use.node.op}",
+        use.attributes.get("layout"),
+    )
     if layout and layout.stored == 1:
         fix = "use layout=0, with a Transpose before and after"
         yield Problem(use.at(attribute="layout"), f"{refusal} with the batch first", fix)

@@ -9,7 +9,6 @@ from netglass.checks.registry import Problem, scope_rule
 from netglass.checks.stored import Stored
 from netglass.checks.subject import Subject, When
 from netglass.errors import TensorDataError
-from netglass.graph.dialect import ONNX
 from netglass.graph.scope import Scope
 from netglass.model.dtypes import DType
 from netglass.model.tensor import SparseTensor, Tensor
@@ -23,7 +22,7 @@ _EXPORT_AGAIN = "export the model again"
 
 def unless_unused(*stored: Stored) -> Severity | None:
     """onnxruntime drops the weights that nothing reads, without looking at their data."""
-    is_needed = any(each.is_used or each.scope.tree.dialect is not ONNX for each in stored)
+    is_needed = any(each.is_used or each.scope.tree.dialect.is_compiled for each in stored)
     return None if is_needed else Severity.WARNING
 
 

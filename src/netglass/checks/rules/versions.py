@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
 from netglass.checks.locations import at_body, at_field, at_node
@@ -12,7 +12,7 @@ from netglass.graph.constants import FIRST_IR_WITH_DEFAULTS
 from netglass.graph.scope import Scope, last_imports
 from netglass.model.graph import Function, canonical_domain
 from netglass.operators.versions import lowest_ir_version
-from netglass.targets.onnxruntime import Release, releases
+from netglass.targets.onnxruntime import upgrade_advice
 from netglass.text import listing, quoted
 
 _IR_VERSION = at_field("ir_version")
@@ -20,12 +20,6 @@ _IR_VERSION = at_field("ir_version")
 
 def domain_name(domain: str) -> str:
     return quoted(domain or "ai.onnx")
-
-
-def _upgrade(loads: Callable[[Release], bool]) -> str:
-    """Advice to use the first release that loads the model, if there is one."""
-    first = next(filter(loads, releases().values()), None)
-    return f", or use onnxruntime {first.version} or later" if first else ""
 
 
 @model_rule("no-ir-version", Severity.ERROR)
@@ -51,7 +45,7 @@ def ir_version_too_new(subject: Subject) -> Iterator[Problem]:
         yield Problem(
             _IR_VERSION,
             f"the IR version is {version}, and {subject.title} loads up to {release.ir_version}",
-            fix + _upgrade(lambda each: each.ir_version >= version),
+            fix + upgrade_advice(release, lambda each: each.ir_version >= version),
             fixable=is_needless,
         )
 
@@ -73,12 +67,12 @@ def opset_too_new(scope: Scope, subject: Subject) -> Iterator[Problem]:
                 else at_field("opset_import", position),
                 f"opset {version} of {domain_name(domain)} is imported, "
                 f"and {subject.title} loads up to {highest}",
-                f"export it for opset {highest} or lower{_first_with(domain, version)}",
+                f"export it for opset {highest} or lower{_first_with(subject, domain, version)}",
             )
 
 
-def _first_with(domain: str, version: int) -> str:
-    return _upgrade(lambda release: release.opsets[domain] >= version)
+def _first_with(subject: Subject, domain: str, version: int) -> str:
+    return upgrade_advice(subject.release, lambda release: release.opsets[domain] >= version)
 
 
 @scope_rule("missing-import", Severity.ERROR)

@@ -34,7 +34,7 @@ def _ignored(layer: Layer) -> Iterator[tuple[str, str]]:
         yield "ceil_mode", "with its size rounded down"
     if op == "AveragePool" and any(setting("pads", ())) and not setting("count_include_pad", 0):
         yield "count_include_pad", "with the padding counted"
-    if op == "Gemm" and layer.subject.is_espdl:
+    if op == "Gemm" and layer.network.is_exported:
         yield from ((name, "with it at 1") for name in ("alpha", "beta") if setting(name, 1.0) != 1)
     if op == "Mod" and not setting("fmod", 0):
         yield "fmod", "with fmod=1"
@@ -47,7 +47,7 @@ def _has_partial_window(layer: Layer) -> bool:
     if shape is None:
         return True
     sizes, pads = (
-        shape[1:-1] if layer.subject.is_espdl else shape[2:],
+        shape[1:-1] if layer.network.is_exported else shape[2:],
         layer.setting("pads", ()),
     )
     return any(

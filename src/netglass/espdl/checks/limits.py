@@ -42,7 +42,7 @@ def espdl_limit(network: Network) -> Iterator[Problem]:
         _groups,
         _settings,
         _explicit,
-        *[_as_exported] * network.subject.is_espdl,
+        *[_as_exported] * network.is_exported,
     ]
     for layer in network.layers:
         for what, fix, attribute, severity in (
@@ -80,7 +80,7 @@ def _groups(layer: Layer) -> Iterator[_Breach]:
 
 
 def _settings(layer: Layer) -> Iterator[_Breach]:
-    settings = _EXPORTED_SETTINGS if layer.network.subject.is_espdl else _SOURCE_SETTINGS
+    settings = _EXPORTED_SETTINGS if layer.network.is_exported else _SOURCE_SETTINGS
     for name, allowed in settings.get(layer.op, {}).items():
         if (value := layer.setting(name, allowed[0])) not in allowed:
             fix = f"use {listing(list(map(str, allowed)), last='or')}"
@@ -94,7 +94,7 @@ def _explicit(layer: Layer) -> Iterator[_Breach]:
     names = _NEEDED_ATTRIBUTES.get(layer.op, ())
     if missing := [name for name in names if layer.node.attribute(name) is None]:
         # Before the export, a tool on the way may yet fill them in.
-        severity = None if layer.network.subject.is_espdl else Severity.WARNING
+        severity = None if layer.network.is_exported else Severity.WARNING
         fix = "state the defaults in the ONNX model, since the runtime has none"
         yield _Breach(f"{layer.op} without {listing(missing)}", fix, severity=severity)
 

@@ -21,7 +21,7 @@ def espdl_memory(network: Network) -> Iterator[Problem]:
 
     For an ONNX model, it is of the graph as it stands, in int8.
     """
-    is_espdl = network.subject.is_espdl
+    is_espdl = network.is_exported
     made = [name for layer in network.layers for name in layer.node.outputs if name]
     sizes = {}
     for name in (*(value.name for value in network.graph.required_inputs), *made):

@@ -27,6 +27,8 @@ class Network:
         self.subject = subject
         self.scope = scope = subject.tree.main
         self.graph = graph
+        self.is_exported = subject.tree.dialect.is_compiled
+        """Otherwise it is the ONNX model that esp-ppq is yet to quantise."""
         self.stored = subject.stored[scope]
         self.fact = partial(subject.fact, scope)
         assert isinstance(subject.target, Chips)
@@ -39,7 +41,7 @@ class Network:
             node, reads = graph.nodes[position], scope.reads[position]
             # The exporter fixes the inputs' shapes, and then computes all that is constant.
             is_folded = node.op_type in _WITHOUT_VALUES or self.constants.issuperset(reads)
-            if is_folded and not subject.is_espdl:
+            if is_folded and not self.is_exported:
                 self.constants.update(node.outputs)
             else:
                 self.layers.append(Layer(scope, self, position))

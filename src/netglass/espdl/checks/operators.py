@@ -35,7 +35,7 @@ def espdl_operator(network: Network) -> Iterator[Problem]:
     for layer in network.layers:
         if layer.op in OPERATORS or _is_rewritten(layer):
             continue
-        if network.subject.is_espdl and layer.op in espdl.LATER_OPERATORS:
+        if network.is_exported and layer.op in espdl.LATER_OPERATORS:
             continue
         fix = "replace it, do that step outside the model, or register it in the firmware"
         if layer.op in _INSTEAD:
@@ -51,7 +51,7 @@ def _calls_function(layer: Layer) -> bool:
 
 def _is_rewritten(layer: Layer) -> bool:
     scope = layer.scope
-    if layer.subject.is_espdl:
+    if layer.network.is_exported:
         return False
     if layer.op == "Cast":
         return layer.dtype(0) == layer.network.fact(layer.output).dtype
@@ -65,7 +65,7 @@ def _is_rewritten(layer: Layer) -> bool:
 @chip_rule("espdl-type", Severity.ERROR, When.CHIP)
 def espdl_type(network: Network) -> Iterator[Problem]:
     """The runtime has the operator, but not for this type. In an ONNX model, the inputs' types."""
-    if not network.subject.is_espdl:
+    if not network.is_exported:
         yield from _not_float32(network)
         return
     for layer in network.layers:
@@ -115,5 +115,5 @@ def espdl_dynamic_shape(network: Network) -> Iterator[Problem]:
                 at_body(network.scope, "input", position, value=value.name),
                 f"input {quoted(value.name)} is {value.type}, and a chip needs fixed sizes",
                 "fix them with `netglass edit --set-dim`, or give them here with --dim or --shape",
-                Severity.ERROR if network.subject.is_espdl else None,
+                Severity.ERROR if network.is_exported else None,
             )

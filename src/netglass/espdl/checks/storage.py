@@ -104,7 +104,7 @@ def espdl_constant_layout(network: Network) -> Iterator[Problem]:
         is_per_channel = constant[:-3] in ((), (1,)) and constant[-2:] == (1, 1) and constant[2:]
         if not is_per_channel or constant[-3] == 1 or not _is_channels_last(layer, 1 - index):
             continue
-        is_exported = network.subject.is_espdl
+        is_exported = network.is_exported
         if is_exported or not _is_fused(layer, 1 - index):
             yield Problem(
                 layer.at(input=index, label="has its channels first", value=name),
