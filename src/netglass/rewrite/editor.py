@@ -1,0 +1,160 @@
+"""Changing a model at the cost of what each change touches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+from netglass.analysis.infer.engine import Engine
+from netglass.build.names import Names
+from netglass.errors import UsageError
+from netglass.graph.liveness import called_functions
+from netglass.graph.scope import Scope, ScopeTree
+from netglass.model.graph import Function, Node
+from netglass.model.model import Model, checked
+from netglass.model.tensor import AnyTensor
+from netglass.rewrite.facts import LiveFrame
+from netglass.rewrite.graph_editor import GraphEditor
+from netglass.text import human_bytes, listing, plural
+
+
+class Removed:
+    """An account of what was taken out of a model."""
+
+    def __init__(self) -> None:
+        self.nodes = self.weights = self.weight_bytes = self.functions = 0
+
+    def add_weight(self, weight: AnyTensor) -> None:
+        self.weights += 1
+        self.weight_bytes += weight.nbytes
+
+    def __bool__(self) -> bool:
+        return bool(self.nodes or self.weights or self.functions)
+
+    def __str__(self) -> str:
+        parts = [
+            (self.nodes, plural(self.nodes, "node")),
+            (self.weights, f"{plural(self.weights, 'weight')} ({human_bytes(self.weight_bytes)})"),
+            (self.functions, plural(self.functions, "function")),
+        ]
+        return listing([text for count, text in parts if count])
+
+
+class Editor:
+    """Changes a model in place, through a `GraphEditor` for each graph and function.
+
+    The model is whole again after `commit`, or at the end of a `with` block. Until then its lists
+    have gaps and are out of order, and it must not be changed by other means.
+    """
+
+    def __init__(self, model: Model) -> None:
+        if checked(model).graph is None:
+            raise UsageError("the model has no graph to edit", help="export it again")
+        self.model = model
+        self.changes = 0
+        """Grows with each change, so a caller can tell whether there was one."""
+        self.node_balance = 0
+        """The nodes inserted, less those erased."""
+        self.leftovers = Removed()
+        """What went because nothing needed it any more."""
+        self._graphs: dict[Scope, GraphEditor] = {}
+        self._frames: dict[Scope, LiveFrame] = {}
+        self._called: list[Function] = []
+
+    @cached_property
+    def tree(self) -> ScopeTree:
+        tree = ScopeTree(self.model)
+        self._called = [each.function for each in called_functions(tree) if each.function]
+        return tree
+
+    @property
+    def main(self) -> GraphEditor:
+        return self.graph(self.tree.main)
+
+    def graph(self, scope: Scope) -> GraphEditor:
+        if scope not in self._graphs:
+            self._graphs[scope] = GraphEditor(self, scope)
+        return self._graphs[scope]
+
+    def graphs(self) -> Iterator[GraphEditor]:
+        """The main graph and the functions, each followed by its subgraphs."""
+        for root in (self.tree.main, *self.tree.functions):
+            yield from self.graph(root).walk()
+
+    @cached_property
+    def names(self) -> Names:
+        """Gives out names that nothing in the model has."""
+        names = Names()
+        for scope in self.tree.walk(training=True):
+            names.nodes.claimed.update(node.name for node in scope.nodes)
+            names.chosen.claimed.update(scope.given, scope.producer, scope.consumers, scope.outputs)
+            names.chosen.claimed.update(value.name for value in scope.body.value_info)
+        return names
+
+    def fresh_name(self, base: str) -> str:
+        """A name that no value has: `base`, or that with a number."""
+        return self.names.chosen.fresh(base)
+
+    def nodes_named(self, name: str) -> list[tuple[GraphEditor, Node]]:
+        found = self._nodes_by_name.get(name, ())
+        return [(g, node) for g, node in found if node.name == name and node in g and g.is_attached]
+
+    @cached_property
+    def _nodes_by_name(self) -> dict[str, list[tuple[GraphEditor, Node]]]:
+        found: dict[str, list[tuple[GraphEditor, Node]]] = {}
+        for graph in self.graphs():
+            for node in graph.scope.nodes:
+                if node.name:
+                    found.setdefault(node.name, []).append((graph, node))
+        return found
+
+    def note_names(self, graph: GraphEditor, node: Node) -> None:
+        """Enter the names of a node that is new or was renamed."""
+        self.names.nodes.claimed.add(node.name)
+        self.names.chosen.claimed.update(node.outputs)
+        if node.name and "_nodes_by_name" in vars(self):
+            others = [each for each in self.nodes_named(node.name) if each[1] is not node]
+            self._nodes_by_name[node.name] = [*others, (graph, node)]
+
+    def frame(self, scope: Scope, *, create: bool = True) -> LiveFrame | None:
+        """Without `create`, None if nobody has asked for a fact there since it last changed."""
+        if scope.parent is not None:
+            outer = self.frame(scope.parent, create=create)
+            return outer and outer.of_subgraph(scope, create=create)
+        if create and scope not in self._frames:
+            self._frames[scope] = LiveFrame(Engine(self.tree, trust_declared_shapes=False), scope)
+        return self._frames.get(scope)
+
+    def note_change(self, scope: Scope) -> None:
+        """What holds or calls a scope may now give other results."""
+        self.changes += 1
+        while scope.holder is not None:
+            if frame := self.frame(scope.holder.scope, create=False):
+                frame.forget([scope.holder.position], with_subgraphs=False)
+            scope = scope.holder.scope
+        if scope.function is not None:
+            self._frames = {scope: self._frames[scope]} if scope in self._frames else {}
+
+    def commit(self) -> None:
+        """Close the gaps and put the nodes in order. Earlier `GraphEditor`s are then void."""
+        for graph in self._graphs.values():
+            graph.commit()
+        was_called, self._called, self._graphs, self._frames = self._called, [], {}, {}
+        for cached in ("tree", "names", "_nodes_by_name"):
+            vars(self).pop(cached, None)
+        if was_called:
+            live = {id(each.body) for each in called_functions(ScopeTree(self.model))}
+            self.remove_functions([each for each in was_called if id(each) not in live])
+
+    def remove_functions(self, functions: list[Function]) -> None:
+        gone = set(map(id, functions))
+        kept = [each for each in self.model.functions if id(each) not in gone]
+        self.leftovers.functions += len(self.model.functions) - len(kept)
+        self.model.functions = kept
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.commit()

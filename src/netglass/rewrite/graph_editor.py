@@ -1,0 +1,477 @@
+"""Inserting, replacing and erasing in one graph, with its scope kept current."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+from netglass.build.operators import Operators
+from netglass.build.values import Value
+from netglass.errors import UsageError
+from netglass.graph.order import first_early_read, topological_order
+from netglass.graph.scope import Scope
+from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.graph import Graph, Node, Opset, canonical_domain, opset_versions
+from netglass.model.tensor import Tensor
+from netglass.model.types import Type
+from netglass.operators.facts import Fact
+from netglass.rewrite.facts import LiveFrame, has_references
+from netglass.rewrite.inserting import Inserter
+from netglass.rewrite.mentions import Mentions, renamed
+from netglass.text import quoted
+
+if TYPE_CHECKING:
+    from netglass.rewrite.editor import Editor
+
+Named: TypeAlias = str | Value
+"""A value: its name, or what an operator gave."""
+
+_GAP = Node()
+"""Stands where a node was erased, so that the others keep their positions."""
+
+
+def name_of(value: Named) -> str:
+    return value.name if isinstance(value, Value) else value
+
+
+class GraphEditor:
+    """One graph, subgraph or function of an `Editor`'s model. Values go by name."""
+
+    def __init__(self, editor: Editor, scope: Scope) -> None:
+        self.editor = editor
+        self.scope = scope
+        self.unnamed: set[str] = set()
+        """New values whose names nobody chose. Each takes the name of one that it replaces."""
+        self._positions = {id(node): position for position, node in enumerate(scope.nodes)}
+        self._ranks: dict[int, tuple[float, ...]] = {}
+        """Where each new node, which is stored at the end, belongs."""
+        self._order: list[int] | None = None
+        self._was_sorted: bool | None = None
+        """Before the first change. A graph that was out of order is not sorted unasked."""
+
+    # Looking
+
+    def __contains__(self, node: Node) -> bool:
+        return id(node) in self._positions
+
+    def nodes(self, *ops: str) -> Iterator[Node]:
+        """In order: all, or those of some operators, such as `Relu` or `com.microsoft::Gelu`.
+
+        The graph may change meanwhile: erased nodes are skipped, and new ones are not given.
+        """
+        nodes, op_types = self.scope.nodes, {op.rpartition("::")[2] for op in ops}
+        chosen = [nodes[at] for at in self.order() if not ops or nodes[at].op_type in op_types]
+        return (node for node in chosen if node in self and (not ops or self.is_op(node, *ops)))
+
+    def order(self) -> list[int]:
+        """The positions of the nodes, as they will stand. It may include gaps."""
+        if self._order is None:
+            kept = self._positions.values()
+            self._order = sorted(kept, key=self._rank) if self._ranks else list(kept)
+        return self._order
+
+    def is_op(self, node: Node, *ops: str) -> bool:
+        """Not if it calls a function of that name, or leaves an attribute to a caller."""
+        scope = self.scope
+        if node.op not in ops or scope.tree.callee(node):
+            return False
+        return not (scope.function and has_references(scope, self.position(node)))
+
+    def position(self, node: Node) -> int:
+        if id(node) not in self._positions:
+            advice = "it was erased, or belongs to another graph"
+            raise UsageError(f"{node!r:.80} is not in {self.scope.address}", help=advice)
+        return self._positions[id(node)]
+
+    def producer(self, value: Named, *ops: str) -> Node | None:
+        """The node of this graph that makes a value, if it is one of `ops` or none are given."""
+        position = self.scope.producer.get(name_of(value))
+        node = None if position is None else self.scope.nodes[position]
+        return node if node is None or not ops or self.is_op(node, *ops) else None
+
+    def consumers(self, value: Named) -> list[Node]:
+        """The nodes of this graph that read a value, also from within their subgraphs."""
+        positions = dict.fromkeys(self.scope.consumers.get(name_of(value), ()))
+        return [self.scope.nodes[position] for position in positions]
+
+    def is_output(self, value: Named) -> bool:
+        """Whether the value is needed under its name, as an output or by training."""
+        name = name_of(value)
+        return name in self.scope.output_set or name in self.mentions.pinned
+
+    def is_used(self, value: Named) -> bool:
+        return bool(self.scope.consumers.get(name_of(value))) or self.is_output(value)
+
+    def is_private(self, value: Named, node: Node) -> bool:
+        """Whether a value of this graph is read by that node and needed nowhere else."""
+        name, position = name_of(value), self.position(node)
+        is_shared = any(each != position for each in self.scope.consumers.get(name, ()))
+        return self.scope.defines(name) and not is_shared and not self.is_output(name)
+
+    def constant(self, value: Named) -> Tensor | None:
+        """Its tensor, if it is an initializer or a Constant that neither callers nor training set."""
+        name = name_of(value)
+        tensor = self.scope.constant(name)
+        if not isinstance(tensor, Tensor) or tensor.segment is not None:
+            return None
+        return None if name in self._home(name).mentions.pinned else tensor
+
+    def fact(self, value: Named) -> Fact:
+        """What inference knows of a value, for every input that the model may be given."""
+        frame = self.editor.frame(self.scope)
+        assert frame is not None
+        return frame.fact(name_of(value))
+
+    def type_of(self, value: Named) -> Type | None:
+        return self.fact(value).to_type()
+
+    @property
+    def opset(self) -> int:
+        """The version of the default domain."""
+        return self.scope.opsets.get("", 0)
+
+    def subgraphs(self, node: Node) -> list[GraphEditor]:
+        return list(map(self.editor.graph, self.scope.children.get(self.position(node), ())))
+
+    def walk(self) -> Iterator[GraphEditor]:
+        """Itself, then the subgraphs that it has by then, at any depth."""
+        yield self
+        for position in list(self.scope.children):
+            for child in self.scope.children.get(position, ()):
+                yield from self.editor.graph(child).walk()
+
+    @property
+    def is_attached(self) -> bool:
+        """False once a node around it was erased."""
+        return all(not each.holder or each.holder.node is not _GAP for each in self.scope.outwards())
+
+    @cached_property
+    def mentions(self) -> Mentions:
+        return Mentions(self.scope)
+
+    # Adding
+
+    def builder(self, before: Node | None = None) -> Inserter:
+        """A builder, with `op`, `weight`, `domain` and `subgraph`, that adds to this graph."""
+        return Inserter(self, before)
+
+    def at(self, node: Node) -> Operators:
+        """Checked operators whose nodes go before `node`, and are named after its module."""
+        return self.builder(node).op
+
+    def insert(self, node: Node, *, before: Node | None = None) -> Node:
+        """Add a node as it is: before another, or else at the end."""
+        for name in node.outputs:
+            if self.scope.defines(name):
+                advice = "choose another name, or rename that value first"
+                raise UsageError(f"a value is already named {quoted(name)}", help=advice)
+        position = len(self.scope.nodes)
+        leading = () if before is None else self._rank(self.position(before))[:-1]
+        self._link(node, (*leading, position, math.inf))
+        return node
+
+    def add_constant(self, tensor: Tensor, name: str = "constant", *, exactly: bool = False) -> str:
+        """Add an initializer, or where there can be none a Constant. Gives its name."""
+        scope = self.scope
+        name = name if exactly else self.editor.fresh_name(name)
+        if isinstance(scope.body, Graph) and (scope.is_main or not self.mentions.lists_weights):
+            self._note_change()
+            self.mentions.add_weight(tensor := replace(tensor, name=name))
+            if frame := self._frame:
+                frame.add_constant(name, tensor)
+        else:
+            self._link(_constant_node(name, tensor), (-1, len(scope.nodes), math.inf))
+        self.unnamed.add(name)
+        return name
+
+    # Changing
+
+    def set_input(self, node: Node, slot: int, value: Named) -> None:
+        """Have a node read another value. The former goes if nothing needs it any more."""
+        position, new = self.position(node), name_of(value)
+        self._note_change()
+        node.inputs += [""] * (slot + 1 - len(node.inputs))
+        old, node.inputs[slot] = node.inputs[slot], new
+        for name in filter(None, (old, new)):
+            self.scope.update_read(position, name)
+        self._infer_again(position)
+        self.sweep([old])
+
+    def substitute(self, old: Node, new: Node) -> Node:
+        """Put a node in another's place, to make the outputs that it names."""
+        position = self.position(old)
+        reads, rank = self.scope.reads[position], self._rank(position)
+        known = self._known_facts(old.outputs)
+        self._unlink(old)
+        self._link(new, rank)
+        for name in set(old.outputs).difference(new.outputs):
+            self.mentions.forget(name)
+        self._follow(known)
+        self.sweep(reads)
+        return new
+
+    def replace(self, node: Node, *by: Named | Tensor | None) -> None:
+        """Erase a node, and give what read its outputs other values: one for each that is used.
+
+        A new value takes over the old one's name. An output of the graph keeps its name anyway,
+        through an Identity if need be. What only the node needed goes too.
+        """
+        pairs = [(old, new) for old, new in zip(node.outputs, by, strict=False) if old and new]
+        self._require_unused(set(node.outputs).difference(old for old, _ in pairs))
+        position = self.position(node)
+        reads, rank = list(self.scope.reads[position]), self._rank(position)
+        known = self._known_facts(node.outputs)
+        self._unlink(node)
+        moved: dict[str, str] = {}
+        for old, value in pairs:
+            if isinstance(value, Tensor):
+                self._hold(old, value, rank)
+            else:
+                self._hand_over(old, name_of(value), node, rank, known, moved)
+        for name in node.outputs:
+            if not self.scope.defines(name):
+                self.mentions.forget(name)
+        self._follow(known)
+        self.sweep([*reads, *(old for old, value in pairs if isinstance(value, Tensor))])
+
+    def needs_identity(self, old: Named, new: Named) -> bool:
+        """Whether both names have to stay, so that only an Identity can make `new` be `old`."""
+        return self.is_output(old) and (self.is_output(new) or self.producer(new) is None)
+
+    def replace_uses(self, old: Named, new: Named, *, but: Iterable[Node] = ()) -> None:
+        """Have the consumers of one value read another. Outputs of the graph stay as they are."""
+        old, new, spared = name_of(old), name_of(new), set(map(self.position, but))
+        positions = [at for at in self.scope.consumers.get(old, ()) if at not in spared]
+        if positions and old != new:
+            self._note_change()
+            frame = self._frame
+            if frame and frame.facts.get(old) != frame.fact(new):
+                frame.forget(positions)
+            self._redirect(old, new, positions)
+            self.sweep([old])
+
+    def rename(self, old: Named, new: str) -> None:
+        """Change a value's name wherever it is mentioned. The new name must be free."""
+        scope, old = self.scope, name_of(old)
+        self._note_change()
+        self.editor.names.chosen.claimed.add(new)
+        self.unnamed.discard(old)
+        # Consumers first: while the value has neither name, the graph would seem to capture it.
+        if old in scope.producer:
+            scope.producer[new] = scope.producer[old]
+        self._redirect(old, new, scope.consumers.get(old, ()))
+        if old in scope.redefiners:
+            scope.redefiners[new] = scope.redefiners.pop(old)
+        for position in (scope.producer.pop(old, None), *scope.redefiners.get(new, ())):
+            if position is not None:
+                node = scope.nodes[position]
+                node.outputs = renamed(node.outputs, old, new)
+                _rename_in_sharding(node, old, new)
+        self.mentions.rename(old, new)
+        for name in (old, new) if scope.holder else ():
+            scope.holder.scope.update_read(scope.holder.position, name)
+        for training in scope.tree.training if scope.is_main else ():
+            self.editor.graph(training)._recapture(old, new)
+        if (frame := self._frame) and old in frame.facts:
+            frame.facts[new] = frame.facts.pop(old)
+
+    def rename_node(self, node: Node, name: str) -> None:
+        self.editor.changes += 1
+        node.name = name
+        self.editor.note_names(self, node)
+
+    # Removing
+
+    def erase(self, node: Node) -> None:
+        """Remove a node whose outputs nothing uses, and what only it needed."""
+        self.replace(node)
+
+    def sweep(self, values: Iterable[Named]) -> None:
+        """Remove those of the values that nothing uses, and what only they needed."""
+        pending = [(self, name_of(value)) for value in values]
+        leftovers = self.editor.leftovers
+        while pending:
+            graph, name = pending.pop()
+            graph = graph._home(name)
+            if graph.is_used(name):
+                continue
+            scope = graph.scope
+            if (node := graph.producer(name)) and not any(map(graph.is_used, node.outputs)):
+                pending += ((graph, read) for read in scope.reads[graph.position(node)])
+                graph.discard(node)
+                leftovers.nodes += 1
+            elif name in scope.initializers and not graph._is_input(name):
+                leftovers.add_weight(scope.initializers[name])
+                graph.discard_weight(name)
+
+    def discard(self, node: Node) -> None:
+        """Remove just this node, whatever reads its outputs."""
+        self._unlink(node)
+        for name in node.outputs:
+            if not self.scope.defines(name):
+                self.mentions.forget(name)
+
+    def discard_weight(self, name: str) -> None:
+        """Remove just this initializer, whatever reads it."""
+        self._note_change()
+        self.mentions.remove_weight(name)
+        if frame := self._frame:
+            frame.facts.pop(name, None)
+
+    def commit(self) -> None:
+        """For `Editor.commit`."""
+        if self._was_sorted is None:
+            return
+        scope = self.scope
+        order = [position for position in self.order() if scope.nodes[position] is not _GAP]
+        places = {position: place for place, position in enumerate(order)}
+        edges = [(places[s], places[t]) for t in order for s in scope.predecessors(t)]
+        if self._was_sorted and any(source > target for source, target in edges):
+            order = [order[place] for place in topological_order(len(order), edges).positions]
+        scope.body.nodes = [scope.nodes[position] for position in order]
+        self.mentions.commit()
+
+    # Bookkeeping
+
+    @property
+    def _frame(self) -> LiveFrame | None:
+        return self.editor.frame(self.scope, create=False)
+
+    def _home(self, name: str) -> GraphEditor:
+        definer = self.scope.definer(name)
+        return self if definer is None or definer is self.scope else self.editor.graph(definer)
+
+    def _is_input(self, name: str) -> bool:
+        """A subgraph takes its inputs by position, and a caller may feed one with a default."""
+        return name in (self.scope.defaults if self.scope.is_main else self.scope.inputs)
+
+    def _rank(self, position: int) -> tuple[float, ...]:
+        return self._ranks.get(position) or (position, math.inf)
+
+    def _note_change(self) -> None:
+        if self._was_sorted is None:
+            self._was_sorted = first_early_read(self.scope) is None
+            _ = self.editor.names  # Taken while all names are still there, so none is reused.
+        self.editor.note_change(self.scope)
+
+    def _link(self, node: Node, rank: tuple[float, ...]) -> None:
+        self._note_change()
+        position = self.scope.append(node)
+        self._positions[id(node)], self._ranks[position], self._order = position, rank, None
+        self.editor.node_balance += 1
+        self.editor.note_names(self, node)
+        self._import(node)
+        for child in self.subgraphs(node) if node.attributes else ():
+            for graph in child.walk():
+                self.editor.names.chosen.claimed.update(graph.scope.given)
+                for inner in graph.scope.nodes:
+                    self.editor.note_names(graph, inner)
+                    self._import(inner)
+
+    def _import(self, node: Node) -> None:
+        """A domain that the builder has newly imported goes into the file's lists too."""
+        scope, domain = self.scope, canonical_domain(node.domain)
+        if domain in scope.opsets and (domain or scope.function):
+            for owner in filter(None, (scope.tree.model, scope.function)):
+                if domain not in opset_versions(owner.opsets):
+                    owner.opsets.append(Opset(domain, scope.opsets[domain]))
+
+    def _unlink(self, node: Node) -> None:
+        position = self.position(node)
+        self._note_change()
+        del self._positions[id(node)]
+        self.scope.unlink(position, _GAP)
+        self.editor.node_balance -= 1
+        if frame := self._frame:
+            for name in node.outputs:
+                frame.facts.pop(name, None)
+
+    def _require_unused(self, names: Iterable[str]) -> None:
+        for name in sorted(filter(self.is_used, names)):
+            raise UsageError(f"{quoted(name)} is still used", help="give a value to replace it")
+
+    def _hold(self, name: str, tensor: Tensor, rank: tuple[float, ...]) -> None:
+        if self.is_output(name):  # Not every runtime takes an initializer as an output.
+            self._link(_constant_node(name, tensor), rank)
+        else:
+            self.unnamed.discard(self.add_constant(tensor, name, exactly=True))
+
+    def _hand_over(
+        self,
+        old: str,
+        given: str,
+        erased: Node,
+        rank: tuple[float, ...],
+        known: dict[str, Fact],
+        moved: dict[str, str],
+    ) -> None:
+        """Make `given` stand for `old`, whose producer is gone. `moved` notes its new name."""
+        new = moved.get(given, given)
+        if self.needs_identity(old, new):
+            self._link(Node("Identity", [new], [old], erased.name, [], erased.metadata), rank)
+            return
+        if self.is_output(old) or (new in self.unnamed and not self.is_output(new)):
+            successor = self.producer(new)
+            if successor and new in self.unnamed and successor.op_type == erased.op_type:
+                self.rename_node(successor, erased.name)
+            self.mentions.forget(new)
+            self.rename(new, old)
+            moved[given] = old
+            return
+        positions = self.scope.consumers.get(old, [])
+        if (frame := self._frame) and old in known and known.pop(old) != frame.fact(new):
+            frame.forget(positions)
+        self._redirect(old, new, positions)
+
+    def _redirect(self, old: str, new: str, positions: Sequence[int]) -> None:
+        scope = self.scope
+        for position in dict.fromkeys(positions):
+            node = scope.nodes[position]
+            node.inputs = renamed(node.inputs, old, new)
+            _rename_in_sharding(node, old, new)
+            for attribute in scope.tree.dialect.value_attributes(node):
+                if attribute.value == old.encode("utf-8", "surrogateescape"):
+                    attribute.value = new.encode("utf-8", "surrogateescape")
+            for child in scope.children.get(position, ()):
+                self.editor.graph(child)._recapture(old, new)
+            scope.update_read(position, old)
+            scope.update_read(position, new)
+
+    def _recapture(self, old: str, new: str) -> None:
+        """Read another value of the graphs around this one."""
+        if self.scope.is_used(old) and not self.scope.defines(old):
+            if self.scope.defines(new):  # Its own value would hide the outer one.
+                self.rename(new, self.editor.fresh_name(new))
+            self._redirect(old, new, self.scope.consumers.get(old, ()))
+            self.mentions.rename_output(old, new)
+
+    def _known_facts(self, names: Iterable[str]) -> dict[str, Fact]:
+        facts = frame.facts if (frame := self._frame) else {}
+        return {name: facts[name] for name in names if name in facts}
+
+    def _follow(self, known: dict[str, Fact]) -> None:
+        """Where a value is no longer what it was known to be, forget what followed from it."""
+        for name, fact in known.items():
+            consumers = self.scope.consumers.get(name)
+            if consumers and (frame := self._frame) and frame.fact(name) != fact:
+                frame.forget(consumers)
+
+    def _infer_again(self, position: int) -> None:
+        known = self._known_facts(self.scope.nodes[position].outputs)
+        if frame := self._frame:
+            frame.drop(position)
+        self._follow(known)
+
+
+def _constant_node(name: str, tensor: Tensor) -> Node:
+    value = Attribute("value", AttributeType.TENSOR, replace(tensor, name=""))
+    return Node("Constant", [], [name], attributes=[value])
+
+
+def _rename_in_sharding(node: Node, old: str, new: str) -> None:
+    for configuration in node.device_configurations:
+        for spec in configuration.sharding_specs:
+            spec.tensor_name = new if spec.tensor_name == old else spec.tensor_name
