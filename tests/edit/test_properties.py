@@ -9,7 +9,7 @@ from onnx import helper, numpy_helper
 
 import netglass as ng
 from netglass.edit import ExtractNodes, MergeWeights, Prune, Sort, Step
-from netglass.edit.places import places
+from netglass.graph.scope import ScopeTree
 from tests.edit.support import assert_same_results, edited, feeds_for, results, with_outputs
 from tests.support.models import onnx_model, value
 
@@ -94,7 +94,8 @@ def read_names(body):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_renaming_keeps_results(seed):
     before, rng = RandomGraphs(seed).model, random.Random(seed)
-    values = [(place.path, name) for place in places(ng.load(before)) for name in place.defined]
+    scopes = ScopeTree(ng.load(before)).walk()
+    values = [(str(s.address), name) for s in scopes for name in (*s.given, *s.producer)]
     chosen = [(*each, f"{rng.choice(ODD)}new{at}") for at, each in enumerate(rng.sample(values, 9))]
 
     after = edited(before, *(Step.of("--rename", f"{at}:{old}", new) for at, old, new in chosen))

@@ -50,6 +50,7 @@ class _Edits(click.Command):
 @click.option("-o", "--output", metavar="OUT", type=options.FILE, required=True, help="May be IN.")
 @click.option("--force", is_flag=True, help="Write the result even if it has a new error.")
 @click.option("--verify", is_flag=True, help="Run the model before and after, and compare.")
+@click.option("--target", metavar="NAME", help="What to check and --fix for, as in `check`.")
 @options.size_options
 @options.json_option
 @options.reading_options
@@ -59,6 +60,7 @@ def command(
     steps: list[Step],
     force: bool,
     verify: bool,
+    target: str | None,
     dims: dict[str, int],
     shapes: dict[str, list[int]],
     as_json: bool,
@@ -76,7 +78,9 @@ def command(
     output_form(output)
     edits, model = parse(steps), options.open_model(source, reading)
     try:
-        edited = apply(model, edits, force=force, verify=verify, dims=dims, shapes=shapes)
+        edited = apply(
+            model, edits, force=force, verify=verify, target=target, dims=dims, shapes=shapes
+        )
     except EditError as error:
         report("error", str(error))
         if as_json:

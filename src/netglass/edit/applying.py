@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from netglass.analysis.infer.inputs import checked_sizes
 from netglass.checks.findings import Finding, Fold, Severity
-from netglass.checks.runner import check
 from netglass.edit.draft import Draft, Edit
+from netglass.edit.new_findings import new_findings
 from netglass.edit.steps import parse
 from netglass.errors import NetglassError, UsageError
+from netglass.formats.onnx.compaction import compact
+from netglass.formats.onnx.placement import external_tensors
 from netglass.model.model import Model, checked
 from netglass.text import lines_of, plural
 
@@ -51,6 +52,7 @@ def apply(
     *,
     force: bool = False,
     verify: bool = False,
+    target: str | None = None,
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Edited:
@@ -58,17 +60,25 @@ def apply(
 
     An edit is an object such as `Rename("x", "image")`, or a flag of `netglass edit` with its
     text. If the result has an error that the model did not, raises EditError, unless `force`.
+    `target` is what both are checked for, as in `check`.
     `verify` also runs both, at the sizes `dims` and `shapes`, and counts wrong results as errors.
     """
     parsed = parse(edits)
     if (dims or shapes) and not verify:
         message = "--dim and --shape give the sizes at which --verify runs the model"
         raise UsageError(message, help="to change a size in the model, use --set-dim")
-    draft = Draft(checked(model))
+    draft = Draft(checked(model), target)
     for edit in parsed:
+        if not edit.is_local:
+            draft.commit()
         edit.run(draft)
-    _refuse_errors(draft.doubts, force=force)  # What `check` would add are their echoes.
-    findings = draft.doubts + _new_findings(model, draft.model)
+        if not edit.is_local:
+            draft.commit()
+    draft.commit()
+    if len(external_tensors(draft.model)) < len(external_tensors(model)):
+        compact(draft.model)  # Or the data file would keep the bytes of weights that are gone.
+    _refuse_errors(draft.findings, force=force)  # What `check` would add are their echoes.
+    findings = draft.findings + new_findings(draft)
     _refuse_errors(findings, force=force)
     outputs: list[ValueComparison] = []
     if verify:
@@ -79,19 +89,6 @@ def apply(
         _refuse_errors(faults, force=force)
         findings += faults
     return Edited(draft.model, draft.changes, findings, outputs)
-
-
-def _new_findings(original: Model, edited: Model) -> list[Finding]:
-    """Edits move and rename what findings mention, so only more of one kind counts as new."""
-    after = [finding for finding in check(edited) if finding.severity is not Severity.NOTE]
-    before = check(original).findings if after else []
-    allowed = Counter((finding.code, finding.severity) for finding in before)
-    messages, new = {finding.message for finding in before}, []
-    for finding in sorted(after, key=lambda finding: finding.message not in messages):
-        allowed[finding.code, finding.severity] -= 1
-        if allowed[finding.code, finding.severity] < 0:
-            new.append(finding)
-    return new
 
 
 def _refuse_errors(findings: list[Finding], *, force: bool) -> None:

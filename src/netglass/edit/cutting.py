@@ -2,59 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from netglass.edit.declarations import Inferred, described
+from netglass.edit.declarations import declaration, described
 from netglass.edit.draft import Draft
-from netglass.edit.liveness import Unneeded
-from netglass.edit.places import Place, node_label
-from netglass.edit.references import forget_values, remove_weights, rename_values, unused_names
+from netglass.edit.lookup import FoundValue, node_label
 from netglass.errors import UsageError
-from netglass.model.graph import Graph, ValueInfo
-from netglass.model.index import output_names, reads
+from netglass.graph.scope import Scope, output_names
+from netglass.model.graph import Graph, Node, ValueInfo
 from netglass.model.types import TensorType
+from netglass.rewrite.dead_code import remove_dead_code
 from netglass.text import plural, quoted
 
-Named = tuple[Place, str]
-"""A value: the graph that defines it, and its name there."""
 
+def cut(
+    draft: Draft,
+    scope: Scope,
+    inputs: Sequence[FoundValue],
+    outputs: Sequence[FoundValue],
+    touch_up: Callable[[], None] = lambda: None,
+) -> None:
+    """Keep what leads from `inputs` to `outputs`, all of which `scope` can see.
 
-def cut(draft: Draft, place: Place, inputs: Sequence[Named], outputs: Sequence[Named]) -> None:
-    """Keep what leads from `inputs` to `outputs`, all of which `place` can see.
-
-    Inputs of the graph that are needed besides stay inputs.
+    Inputs of the graph that are needed besides stay inputs. `touch_up` runs before the account.
     """
-    if place.in_function:
+    if scope.function:
         raise UsageError(
-            f"can't cut inside {place.chain[0].path}: a function's types depend on who calls it",
+            f"can't cut inside {scope.root.address}: a function's types depend on who calls it",
             help="cut around a node that calls it",
         )
-    graph, inferred = draft.graph, Inferred(draft.model)
-    count = len(place.body.nodes)
+    graph, count = draft.graph, len(scope.nodes)
+    nested = [each for each in scope.outwards() if each.holder][::-1]
+    holders = [each.holder.node for each in nested if each.holder]
     inner_inputs = [
-        (each, v.name) for each in place.chain[1:] for v in _graph(each).required_inputs
+        FoundValue(draft.editor.graph(each), name)
+        for each in nested
+        for name in each.inputs
+        if name not in each.initializers
     ]
     starts, ends, others = (
-        [
-            (home, _declared(draft, inferred, home, name, role))
-            for home, name in dict.fromkeys(named)
-        ]
-        for role, named in (("inputs", inputs), ("outputs", outputs), ("inputs", inner_inputs))
+        {value: _declared(draft, value, role) for value in values}
+        for role, values in (("inputs", inputs), ("outputs", outputs), ("inputs", inner_inputs))
     )
-    _flatten(draft, place, [*starts, *ends, *others])
-    graph.inputs += (value for _, value in others)
-    old_inputs, asked = [value.name for value in graph.required_inputs], _values(starts)
+    _flatten(draft, nested, holders, [*starts.items(), *ends.items(), *others.items()])
+    graph.inputs += others.values()
+    old_inputs, asked = [value.name for value in graph.required_inputs], list(starts.values())
     _start_at(draft, asked)
-    graph.outputs = _values(ends)
+    graph.outputs = list(ends.values())
     if draft.model.training_info:
         draft.model.training_info = []
         draft.say("removed the training graphs")
-    Unneeded(draft.model).remove()
-    _require_gone(graph, place)
-    _drop_unread_inputs(graph, asked)
-    draft.drop_unused_data()
+    draft.commit()
+    remove_dead_code(draft.editor)
+    _require_gone(draft, holders)
+    _drop_unread_inputs(draft, asked)
+    touch_up()
+    draft.commit()
     _tidy(draft, old_inputs)
-    whole = "" if place.outer else f" of {count:,}"
+    whole = "" if nested else f" of {count:,}"
     draft.say(f"kept {len(graph.nodes):,}{whole} nodes and {plural(len(graph.weights), 'weight')}")
     for value in graph.required_inputs:
         _require_type(value)
@@ -64,39 +69,36 @@ def cut(draft: Draft, place: Place, inputs: Sequence[Named], outputs: Sequence[N
         draft.say(f"output {described(value)}")
 
 
-def _graph(place: Place) -> Graph:
-    assert isinstance(place.body, Graph)
-    return place.body
-
-
-def _values(declared: list[tuple[Place, ValueInfo]]) -> list[ValueInfo]:
-    return [value for _, value in declared]
-
-
-def _declared(draft: Draft, inferred: Inferred, home: Place, name: str, role: str) -> ValueInfo:
+def _declared(draft: Draft, value: FoundValue, role: str) -> ValueInfo:
     """What is already an input or output of the model stays as it was declared."""
-    present: list[ValueInfo] = getattr(draft.graph, role) if home.outer is None else []
-    kept = next((value for value in present if value.name == name), None)
-    return kept or inferred.declaration(home, name)
+    scope = value.graph.scope
+    present: list[ValueInfo] = getattr(draft.graph, role) if scope.is_main else []
+    kept = next((each for each in present if each.name == value.name), None)
+    return kept or declaration(draft.analysis, scope, value.name)
 
 
-def _flatten(draft: Draft, place: Place, declared: list[tuple[Place, ValueInfo]]) -> None:
-    """Move what each subgraph on the way to `place` has into the main graph."""
-    graph = draft.graph
-    for inner in place.chain[1:]:
-        assert inner.outer is not None
-        spare, body = unused_names(draft.model), _graph(inner)
-        names = {name: spare.fresh(name) for name in inner.defined if inner.outer.home_of(name)}
-        rename_values(draft.model, body, names)
-        for value in (value for home, value in declared if home is inner):
-            value.name = names.get(value.name, value.name)
+def _flatten(
+    draft: Draft,
+    nested: list[Scope],
+    holders: list[Node],
+    declared: list[tuple[FoundValue, ValueInfo]],
+) -> None:
+    """Move what each of the nested subgraphs has into the main graph."""
+    graph, editor = draft.graph, draft.editor
+    for inner in nested:
+        names = editor.graph(inner).unshadow()
+        for found, value in declared:
+            if found.graph.scope is inner:
+                value.name = names.get(value.name, value.name)
+    for inner, holder in zip(nested, holders, strict=True):
+        body = inner.body
+        assert isinstance(body, Graph)
         taken = {node.name for node in graph.nodes} - {""}
         for node in (each for each in body.nodes if each.name in taken):
-            node.name = spare.fresh(node.name)
-        at = next(at for at, node in enumerate(graph.nodes) if node is inner.holder)
+            node.name = editor.names.nodes.fresh(node.name)
+        at = next(at for at, node in enumerate(graph.nodes) if node is holder)
         graph.nodes[at:at] = body.nodes
-        weights = {weight.name for weight in body.weights}
-        graph.inputs += (value for value in body.inputs if value.name in weights)
+        graph.inputs += (value for value in body.inputs if value.name in inner.initializers)
         graph.initializers += body.initializers
         graph.sparse_initializers += body.sparse_initializers
         graph.value_info += body.value_info
@@ -104,30 +106,31 @@ def _flatten(draft: Draft, place: Place, declared: list[tuple[Place, ValueInfo]]
 
 def _start_at(draft: Draft, inputs: list[ValueInfo]) -> None:
     graph, names = draft.graph, {value.name for value in inputs}
-    remove_weights(graph, names)
-    graph.inputs[:0] = inputs
-    spare = unused_names(draft.model)
+    graph.initializers = [each for each in graph.initializers if each.name not in names]
+    graph.sparse_initializers = [w for w in graph.sparse_initializers if w.name not in names]
+    graph.inputs = [*inputs, *(value for value in graph.inputs if value.name not in names)]
     for node in graph.nodes:
         # Such a node stays only if another of its outputs is needed.
         if not names.isdisjoint(node.outputs):
-            node.outputs = [spare.fresh(name) if name in names else name for name in node.outputs]
+            fresh = draft.editor.fresh_name
+            node.outputs = [fresh(name) if name in names else name for name in node.outputs]
 
 
-def _require_gone(graph: Graph, place: Place) -> None:
-    holders = {id(each.holder) for each in place.chain}
-    if kept := next((node for node in graph.nodes if id(node) in holders), None):
+def _require_gone(draft: Draft, holders: list[Node]) -> None:
+    if kept := next((node for node in holders if node in draft.editor.main), None):
         raise UsageError(
             f"can't cut both inside {node_label(kept)} and after it",
             help="bring the inner values out with --add-outputs, then cut",
         )
 
 
-def _drop_unread_inputs(graph: Graph, asked: list[ValueInfo]) -> None:
-    kept = {name for node in graph.nodes for name in reads(node)}
-    kept.update(output_names(graph), (value.name for value in asked))
-    unread = {value.name for value in graph.required_inputs} - kept
-    graph.inputs = [value for value in graph.inputs if value.name not in unread]
-    forget_values(graph, unread)
+def _drop_unread_inputs(draft: Draft, asked: list[ValueInfo]) -> None:
+    main, kept = draft.editor.main, {value.name for value in asked}
+    for name in [each for each in main.scope.inputs if not main.is_used(each) and each not in kept]:
+        if name in main.scope.initializers:
+            main.discard_weight(name)
+        else:
+            main.discard_input(name)
 
 
 def _tidy(draft: Draft, old_inputs: list[str]) -> None:

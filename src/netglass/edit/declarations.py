@@ -3,19 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
-from netglass.analysis.infer.engine import Engine, Frame, frames_within
-from netglass.edit.draft import Draft
-from netglass.edit.places import Place
-from netglass.graph.scope import ScopeTree
+from netglass.analysis.analysis import Analysis
+from netglass.graph.scope import Scope, ScopeTree
 from netglass.model.graph import Body, Graph, ValueInfo
-from netglass.model.model import Model
-from netglass.model.types import Dim, OptionalType, SequenceType, TensorType, Type, known_dim
-from netglass.model.walk import bodies
-from netglass.operators.facts import UNKNOWN, Fact, from_tensor, from_type
-from netglass.operators.sizes import Size, symbol
+from netglass.model.types import OptionalType, SequenceType, TensorType, Type
+from netglass.operators.facts import Fact
 from netglass.text import listing, plural, printable, quoted
 
 _MOST_TOLD_APART = 3
@@ -30,60 +24,42 @@ def described(value: ValueInfo) -> str:
     return f"{quoted(value.name)}, {printable(str(value.type or 'of unknown type'))}"
 
 
-def input_facts(engine: Engine, graph: Graph) -> list[Fact]:
-    """As declared. An input that has a default is taken to keep it."""
-    shapes = (getattr(value.type, "shape", None) or () for value in graph.inputs)
-    # Before any fresh symbol is drawn, so that none can take one of these names.
-    engine.symbols = {dim: symbol(dim) for dims in shapes for dim in dims if isinstance(dim, str)}
-
-    def size_of(dim: Dim, axis: int) -> Size:
-        dim = known_dim(dim)
-        if isinstance(dim, str):
-            return engine.symbols.setdefault(dim, symbol(dim))
-        return engine.fresh() if dim is None else dim
-
-    defaults = {weight.name: weight for weight in graph.weights}
-    return [
-        from_tensor(defaults[each.name]) if each.name in defaults else from_type(each.type, size_of)
-        for each in graph.inputs
-    ]
+def certain_type(analysis: Analysis, scope: Scope, name: str) -> Type | None:
+    """With None for each size that does not follow from those that the inputs declare."""
+    frames = analysis.frames(scope)
+    return _certain(frames[0].fact(name), _symbols(analysis)) if frames else None
 
 
-class Inferred:
-    """The types of the values in all of a model's graphs, as they are now."""
+def _symbols(analysis: Analysis) -> set[str]:
+    """Without those that inference has made up for dimensions that have no name."""
+    inputs = (analysis.model.graph or Graph()).inputs
+    return {name for value in inputs for name in symbols_of(value.type)}
 
-    def __init__(self, model: Model, *, trust_declared_shapes: bool = True) -> None:
-        graph = model.graph or Graph()
-        self._engine = Engine(ScopeTree(model), trust_declared_shapes=trust_declared_shapes)
-        main = Frame(self._engine, self._engine.tree.main)
-        main.run(input_facts(self._engine, graph))
-        self._frames = {id(frame.scope.body): frame for frame in frames_within(main)}
 
-    def fact(self, body: Body, name: str) -> Fact:
-        frame = self._frames.get(id(body))
-        return frame.fact(name) if frame else UNKNOWN
+def symbols_of(declared: Type | None) -> Iterator[str]:
+    if isinstance(declared, SequenceType | OptionalType):
+        yield from symbols_of(declared.element)
+    elif isinstance(declared, TensorType):
+        yield from (dim for dim in declared.shape or () if isinstance(dim, str) and dim)
 
-    def type_of(self, body: Body, name: str) -> Type | None:
-        """With None for each size that does not follow from those of the inputs."""
-        return self._certain(self.fact(body, name))
 
-    def _certain(self, fact: Fact) -> Type | None:
-        found = fact.to_type()
-        if isinstance(found, SequenceType | OptionalType) and fact.element:
-            return replace(found, element=self._certain(fact.element))
-        if not isinstance(found, TensorType) or not found.shape:
-            return found
-        fresh = self._engine.fresh_names
-        is_certain = (fresh.isdisjoint(getattr(size, "symbols", ())) for size in fact.shape or ())
-        pairs = zip(found.shape, is_certain, strict=True)
-        return found.with_shape(dim if certain else None for dim, certain in pairs)
+def _certain(fact: Fact, symbols: set[str]) -> Type | None:
+    found = fact.to_type()
+    if isinstance(found, SequenceType | OptionalType) and fact.element:
+        return replace(found, element=_certain(fact.element, symbols))
+    if not isinstance(found, TensorType) or not found.shape:
+        return found
+    is_certain = (symbols.issuperset(getattr(size, "symbols", ())) for size in fact.shape or ())
+    pairs = zip(found.shape, is_certain, strict=True)
+    return found.with_shape(dim if certain else None for dim, certain in pairs)
 
-    def declaration(self, place: Place, name: str) -> ValueInfo:
-        """All that is known of a value: what was inferred, and what is declared in its gaps."""
-        given = [value for value in declarations(place.body) if value.name == name]
-        value = replace(given[0], metadata=dict(given[0].metadata)) if given else ValueInfo(name)
-        value.type = filled(self.type_of(place.body, name), value.type)
-        return value
+
+def declaration(analysis: Analysis, scope: Scope, name: str) -> ValueInfo:
+    """All that is known of a value: what was inferred, and what is declared in its gaps."""
+    given = [value for value in declarations(scope.body) if value.name == name]
+    value = replace(given[0], metadata=dict(given[0].metadata)) if given else ValueInfo(name)
+    value.type = filled(certain_type(analysis, scope, name), value.type)
+    return value
 
 
 def filled(inferred: Type | None, declared: Type | None) -> Type | None:
@@ -103,38 +79,57 @@ def _retyped(declared: TensorType, new: TensorType) -> TensorType:
     return declared if new == declared else new
 
 
-@contextmanager
-def declarations_follow(draft: Draft, *, resized: bool = False) -> Iterator[None]:
-    """Declare anew each type that the block changes, and no other.
+class FormerTypes:
+    """What each declared value was inferred to be before some changes."""
 
-    `resized` says that a fixed size of an input changes. A declared number that inference can't
-    confirm is then freed, since runtimes would fold it into the graph.
-    """
-    model = draft.model
-    before = Inferred(model, trust_declared_shapes=False)
-    interface = {"input": list(draft.graph.inputs), "output": list(draft.graph.outputs)}
-    shown = {id(value): value.type for values in interface.values() for value in values}
-    yield
-    after, inner = Inferred(model, trust_declared_shapes=False), 0
-    inputs = set(map(id, draft.graph.required_inputs))
-    for body in bodies(model):
-        for value in (each for each in declarations(body) if id(each) not in inputs):
-            old, new = before.type_of(body, value.name), after.type_of(body, value.name)
-            followed = _followed(value.type, old, new, resized=resized)
-            inner += followed is not value.type and id(value) not in shown
-            value.type = followed
-    for role, values in interface.items():
+    def __init__(self, tree: ScopeTree) -> None:
+        self._inferred = {id(value): (value, found) for value, found in _inferred_types(tree)}
+        graph = tree.model.graph or Graph()
+        self._interface = {
+            role: [(value, value.type) for value in values]
+            for role, values in (("input", graph.inputs), ("output", graph.outputs))
+        }
+
+    def redeclare(self, tree: ScopeTree, *, resized: bool) -> list[str]:
+        """Declare anew each type that has changed, and no other. Gives lines that say so.
+
+        `resized` says that a fixed size of an input has changed. A declared number that
+        inference can't confirm is then freed, since runtimes would fold it into the graph.
+        """
+        inputs = set(map(id, (tree.model.graph or Graph()).required_inputs))
+        shown = {id(value) for values in self._interface.values() for value, _ in values}
+        inner = 0
+        for value, new in _inferred_types(tree):
+            if id(value) in self._inferred and id(value) not in inputs:
+                followed = _followed(value.type, self._inferred[id(value)][1], new, resized=resized)
+                inner += followed is not value.type and id(value) not in shown
+                value.type = followed
+        lines = [line for role in self._interface for line in self._changes(role)]
+        if inner:
+            lines.append(f"updated the declared types of {plural(inner, 'inner value')}")
+        return lines
+
+    def _changes(self, role: str) -> Iterator[str]:
         by_type: dict[str, list[str]] = {}
-        for value in (each for each in values if each.type != shown[id(each)]):
-            by_type.setdefault(printable(str(value.type)), []).append(quoted(value.name))
+        for value, former in self._interface[role]:
+            if value.type != former:
+                by_type.setdefault(printable(str(value.type)), []).append(quoted(value.name))
         for now, names in by_type.items():
             if len(names) > _MOST_TOLD_APART:  # As a decoder's cache has dozens.
-                draft.say(f"{role}s {listing(names, most=2)} are now {now}")
+                yield f"{role}s {listing(names, most=2)} are now {now}"
             else:
-                for name in names:
-                    draft.say(f"{role} {name} is now {now}")
-    if inner:
-        draft.say(f"updated the declared types of {plural(inner, 'inner value')}")
+                yield from (f"{role} {name} is now {now}" for name in names)
+
+
+def _inferred_types(tree: ScopeTree) -> list[tuple[ValueInfo, Type | None]]:
+    analysis = Analysis(tree, trust_declared_shapes=False)
+    symbols = _symbols(analysis)
+    return [
+        (value, _certain(frame.fact(value.name), symbols) if frame else None)
+        for scope in tree.walk()
+        for frame in analysis.frames(scope)[:1] or [None]
+        for value in declarations(scope.body)
+    ]
 
 
 def _followed(

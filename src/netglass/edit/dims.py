@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from operator import index
 
-from netglass.edit.declarations import declarations
+from netglass.edit.declarations import declarations, symbols_of
 from netglass.edit.draft import Draft
 from netglass.errors import UsageError
 from netglass.model.model import Model
@@ -50,13 +49,6 @@ def _replaced(declared: Type | None, symbol: str, size: Dim) -> Type | None:
         return replace(declared, element=_replaced(declared.element, symbol, size))
     assert isinstance(declared, TensorType)
     return declared.with_shape(size if dim == symbol else dim for dim in declared.shape or ())
-
-
-def symbols_of(declared: Type | None) -> Iterator[str]:
-    if isinstance(declared, SequenceType | OptionalType):
-        yield from symbols_of(declared.element)
-    elif isinstance(declared, TensorType):
-        yield from (dim for dim in declared.shape or () if isinstance(dim, str) and dim)
 
 
 def dims_of(declared: Type | None) -> list[Dim]:

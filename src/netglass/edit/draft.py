@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
+from netglass.analysis.analysis import Analysis
 from netglass.checks.findings import Finding
-from netglass.edit.copying import copied
-from netglass.errors import UsageError
-from netglass.formats.onnx.compaction import compact
-from netglass.formats.onnx.placement import external_tensors
-from netglass.model.graph import Graph
+from netglass.edit.declarations import FormerTypes
+from netglass.model.graph import Graph, Node
 from netglass.model.model import Model
+from netglass.model.walk import bodies
+from netglass.rewrite.copying import copied
+from netglass.rewrite.editor import Editor, Removed
 
 if TYPE_CHECKING:
     from netglass.edit.batch.rows import Batching
@@ -20,18 +22,23 @@ if TYPE_CHECKING:
 class Draft:
     """A model being edited, and the account of what was done to it."""
 
-    def __init__(self, original: Model) -> None:
-        if original.graph is None:
-            raise UsageError("the model has no graph to edit", help="export it again")
+    def __init__(self, original: Model, target: str | None = None) -> None:
         self.original = original
+        self.target = target
+        """What the model is checked for."""
         self.model = copied(original)
+        self.editor = Editor(self.model)
+        copies = (node for body in bodies(self.model) for node in body.nodes)
+        originals = (node for body in bodies(original) for node in body.nodes)
+        self._nodes = list(copies), list(originals)
         self.changes: list[str] = []
-        self.doubts: list[Finding] = []
+        self.findings: list[Finding] = []
         """What an edit knows to be wrong with its result, and `check` could not see."""
         self.former_names: dict[str, str] = {}
         """What renamed values of the main graph were called in the original."""
         self.batching: Batching | None = None
         """Where the rows lie in each value, by its former name, once the batch has changed."""
+        self._former_types: FormerTypes | None = None
 
     @property
     def graph(self) -> Graph:
@@ -42,16 +49,45 @@ class Draft:
     def is_espdl(self) -> bool:
         return self.model.format == "espdl"
 
+    @cached_property
+    def analysis(self) -> Analysis:
+        """Of the model as it was committed, over the editor's scopes."""
+        return Analysis(self.editor.tree)
+
     def say(self, change: str) -> None:
         self.changes.append(change)
 
     def former_name(self, name: str) -> str:
         return self.former_names.get(name, name)
 
-    def drop_unused_data(self) -> None:
-        """Keep the bytes of weights that were removed out of the data file."""
-        if len(external_tensors(self.model)) < len(external_tensors(self.original)):
-            compact(self.model)
+    def origin_of(self, node: Node) -> int | None:
+        """The `id` of the original's node that this one is a copy of."""
+        return self._origins.get(id(node))
+
+    @cached_property
+    def _origins(self) -> dict[int, int]:
+        return {id(copy): id(original) for copy, original in zip(*self._nodes, strict=True)}
+
+    def expect_new_types(self) -> None:
+        """Call it before a change that may alter types. The next commit declares those anew."""
+        if self._former_types is None:
+            if self.editor.is_open:
+                self.commit()
+            self._former_types = FormerTypes(self.editor.tree)
+
+    def commit(self, *, resized: bool = False) -> None:
+        """Make the model whole. Scopes and graph editors from before are then void.
+
+        `resized` says that a fixed size of an input has changed.
+        """
+        self.editor.commit()
+        vars(self).pop("analysis", None)
+        if leftovers := self.editor.leftovers:
+            self.say(f"removed {leftovers} that nothing needs any more")
+            self.editor.leftovers = Removed()
+        if self._former_types is not None:
+            self.changes += self._former_types.redeclare(self.editor.tree, resized=resized)
+            self._former_types = None
 
     def drop_test_vectors(self) -> None:
         if self.graph.test_inputs or self.graph.test_outputs:
@@ -64,6 +100,8 @@ class Edit(ABC):
 
     keeps_results: ClassVar[bool] = True
     """Whether every value that remains is meant to be computed as before."""
+    is_local: ClassVar[bool] = False
+    """Whether it reaches graphs only through `draft.editor`, and so needs no commit around it."""
 
     @abstractmethod
     def run(self, draft: Draft) -> None:

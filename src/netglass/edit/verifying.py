@@ -9,11 +9,10 @@ import numpy as np
 
 from netglass.checks.findings import Finding, Severity
 from netglass.edit.batch.rows import Batching
-from netglass.edit.declarations import Inferred
+from netglass.edit.declarations import certain_type
 from netglass.edit.dims import dims_of, replace_symbol, with_dim
 from netglass.edit.draft import Draft
 from netglass.edit.edits.add_outputs import AddOutputs
-from netglass.edit.places import defined_names
 from netglass.errors import RunError
 from netglass.espdl.hints import chips_by_weights
 from netglass.espdl.lower import lower
@@ -84,7 +83,8 @@ class Verifier:
     def _original_values(self) -> dict[str, Any]:
         """By their names in the edited model."""
         draft, probe = self._draft, self._probe
-        inputs, known = draft.graph.required_inputs, defined_names(probe.graph)
+        inputs, main = draft.graph.required_inputs, probe.editor.tree.main
+        known = {*main.given, *main.producer}
         if any(draft.former_name(value.name) not in known for value in inputs):
             raise _NotComparableError("its inputs were inside a subgraph of the original")
         if draft.batching and _draws_numbers(draft.model):
@@ -95,6 +95,7 @@ class Verifier:
         names = [*(value.name for value in inputs), *output_names(draft.graph)]
         former = {name: old for name in names if (old := draft.former_name(name)) in known}
         fed = {value.name for value in probe.graph.required_inputs}
+        probe.commit()
         AddOutputs([old for old in former.values() if old not in fed]).run(probe)
         first = make_feeds(probe.model, dims=dims, shapes=shapes)
         shared = {name: value for name, value in first.items() if name not in self._batching.rows}
@@ -114,7 +115,7 @@ class Verifier:
         """Declare the original's inputs at sizes that suit both. Gives the sizes not used up."""
         probe, used = self._probe, set[Dim]([self._batching.size])
         old_inputs = {value.name: value for value in probe.graph.required_inputs}
-        inferred, inputs = Inferred(probe.model), self._draft.graph.required_inputs
+        analysis, inputs = probe.analysis, self._draft.graph.required_inputs
         shapes = {self._draft.former_name(name): shape for name, shape in self._shapes.items()}
         for new in inputs:
             name, declared = self._draft.former_name(new.name), dims_of(new.type)
@@ -125,7 +126,7 @@ class Verifier:
                 if is_own_axis and isinstance(size := wanted[rows.axis], int):
                     self._batch_size = size
                 wanted[rows.axis] = self._batching.former_size if is_own_axis else None
-            had = dims_of(inferred.type_of(probe.graph, name))
+            had = dims_of(certain_type(analysis, analysis.tree.main, name))
             for axis, (was, now) in enumerate(zip(had, wanted, strict=False)):
                 if isinstance(now, int):
                     used.update(declared[axis : axis + 1])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
@@ -26,6 +27,11 @@ def constant_value(node: Node) -> AnyTensor | None:
     if attribute.stored is None or isinstance(attribute.stored, (Tensor, SparseTensor)):
         return attribute.stored
     return attribute_tensor(attribute)
+
+
+def constant_node(output: str, tensor: Tensor) -> Node:
+    value = Attribute("value", AttributeType.TENSOR, replace(tensor, name=""))
+    return Node("Constant", [], [output], attributes=[value])
 
 
 def attribute_tensor(attribute: Attribute) -> Tensor | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -81,6 +81,53 @@ class Scope:
                 self.redefiners.setdefault(name, []).append(position)
             elif name:
                 self.producer[name] = position
+
+    def append(self, node: Node) -> int:
+        """Add a node to the body, and give its position."""
+        self.nodes.append(node)
+        self.reads.append([])
+        self.link(position := len(self.nodes) - 1, node)
+        self.update_captures([*self.reads[position], *node.outputs])
+        return position
+
+    def unlink(self, position: int, gap: Node) -> None:
+        """Take a node out, and leave one that does nothing in its place."""
+        node, self.nodes[position] = self.nodes[position], gap
+        self.children.pop(position, None)
+        for name in set(self.reads[position]):
+            self.update_read(position, name)
+        for name in node.outputs:
+            if self.producer.get(name) == position:
+                del self.producer[name]
+                if self.redefiners.get(name):
+                    self.producer[name] = self.redefiners[name].pop(0)
+            elif position in self.redefiners.get(name, ()):
+                self.redefiners[name].remove(position)
+
+    def update_read(self, position: int, name: str) -> None:
+        """After a change to a node or its subgraphs: list it as a value's consumer, or don't."""
+        node, reads = self.nodes[position], self.reads[position]
+        is_read = name in node.inputs or name in self.tree.dialect.implicit_inputs(node)
+        for child in self.children.get(position, ()):
+            is_read = is_read or (child.is_used(name) and not child.defines(name))
+        if is_read == (name in reads):
+            return
+        if is_read:
+            reads.append(name)
+            self.consumers.setdefault(name, []).append(position)
+        else:
+            while name in reads:
+                reads.remove(name)
+                self.consumers[name].remove(position)
+            if not self.consumers[name]:
+                del self.consumers[name]
+        self.update_captures([name])
+
+    def update_captures(self, names: Iterable[str]) -> None:
+        """Tell the graphs around it that it may have begun or ceased to take these from them."""
+        if self.holder:
+            for name in names:
+                self.holder.scope.update_read(self.holder.position, name)
 
     def _indirect_reads(self, position: int, node: Node) -> list[str]:
         dialect = self.tree.dialect

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Self
 
@@ -11,7 +11,7 @@ from netglass.build.names import Names
 from netglass.errors import UsageError
 from netglass.graph.liveness import called_functions
 from netglass.graph.scope import Scope, ScopeTree
-from netglass.model.graph import Function, Node
+from netglass.model.graph import Body, Function, Node
 from netglass.model.model import Model, checked
 from netglass.model.tensor import AnyTensor
 from netglass.rewrite.facts import LiveFrame
@@ -58,6 +58,9 @@ class Editor:
         """The nodes inserted, less those erased."""
         self.leftovers = Removed()
         """What went because nothing needed it any more."""
+        self.former_names: dict[str, str] = {}
+        """What each renamed value was first called."""
+        self._committed_changes = 0
         self._graphs: dict[Scope, GraphEditor] = {}
         self._frames: dict[Scope, LiveFrame] = {}
         self._called: list[Function] = []
@@ -67,6 +70,11 @@ class Editor:
         tree = ScopeTree(self.model)
         self._called = [each.function for each in called_functions(tree) if each.function]
         return tree
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there are changes to commit."""
+        return self.changes > self._committed_changes
 
     @property
     def main(self) -> GraphEditor:
@@ -117,6 +125,13 @@ class Editor:
             others = [each for each in self.nodes_named(node.name) if each[1] is not node]
             self._nodes_by_name[node.name] = [*others, (graph, node)]
 
+    def note_rename(self, old: str, new: str) -> None:
+        self.names.chosen.claimed.add(new)
+        self.former_names[new] = self.former_names.get(old, old)
+
+    def forget_facts(self) -> None:
+        self._frames = {}
+
     def frame(self, scope: Scope, *, create: bool = True) -> LiveFrame | None:
         """Without `create`, None if nobody has asked for a fact there since it last changed."""
         if scope.parent is not None:
@@ -143,15 +158,18 @@ class Editor:
         was_called, self._called, self._graphs, self._frames = self._called, [], {}, {}
         for cached in ("tree", "names", "_nodes_by_name"):
             vars(self).pop(cached, None)
+        self._committed_changes = self.changes
         if was_called:
             live = {id(each.body) for each in called_functions(ScopeTree(self.model))}
-            self.remove_functions([each for each in was_called if id(each) not in live])
+            uncalled = [each for each in was_called if id(each) not in live]
+            self.leftovers.functions += self.remove_functions(uncalled)
 
-    def remove_functions(self, functions: list[Function]) -> None:
-        gone = set(map(id, functions))
-        kept = [each for each in self.model.functions if id(each) not in gone]
-        self.leftovers.functions += len(self.model.functions) - len(kept)
-        self.model.functions = kept
+    def remove_functions(self, functions: Iterable[Body]) -> int:
+        """Gives how many of them the model still had."""
+        gone, former = set(map(id, functions)), self.model.functions
+        self.model.functions = [each for each in former if id(each) not in gone]
+        self.changes += (count := len(former) - len(self.model.functions))
+        return count
 
     def __enter__(self) -> Self:
         return self

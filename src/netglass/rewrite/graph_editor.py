@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, TypeAlias
 from netglass.build.operators import Operators
 from netglass.build.values import Value
 from netglass.errors import UsageError
+from netglass.graph.constants import constant_node
 from netglass.graph.order import first_early_read, topological_order
-from netglass.graph.scope import Scope
-from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Graph, Node, Opset, canonical_domain, opset_versions
+from netglass.graph.scope import Scope, last_imports
+from netglass.model.attribute import Attribute
+from netglass.model.graph import Graph, Node, Opset, canonical_domain
 from netglass.model.tensor import Tensor
 from netglass.model.types import Type
 from netglass.operators.facts import Fact
@@ -67,7 +68,7 @@ class GraphEditor:
         return (node for node in chosen if node in self and (not ops or self.is_op(node, *ops)))
 
     def order(self) -> list[int]:
-        """The positions of the nodes, as they will stand. It may include gaps."""
+        """The positions of the nodes, as they will stand."""
         if self._order is None:
             kept = self._positions.values()
             self._order = sorted(kept, key=self._rank) if self._ranks else list(kept)
@@ -102,6 +103,18 @@ class GraphEditor:
         name = name_of(value)
         return name in self.scope.output_set or name in self.mentions.pinned
 
+    def home(self, value: Named) -> GraphEditor:
+        """The graph that defines a value: this one, or one around it."""
+        definer = self.scope.definer(name_of(value))
+        return self if definer is None or definer is self.scope else self.editor.graph(definer)
+
+    def is_input(self, value: Named) -> bool:
+        """Whether the value is, or may be, fed from outside."""
+        name, scope = name_of(value), self.scope
+        if scope.is_main and name in scope.initializers:
+            return name in scope.defaults
+        return name in scope.given and name in scope.inputs
+
     def is_used(self, value: Named) -> bool:
         return bool(self.scope.consumers.get(name_of(value))) or self.is_output(value)
 
@@ -117,7 +130,7 @@ class GraphEditor:
         tensor = self.scope.constant(name)
         if not isinstance(tensor, Tensor) or tensor.segment is not None:
             return None
-        return None if name in self._home(name).mentions.pinned else tensor
+        return None if name in self.home(name).mentions.pinned else tensor
 
     def fact(self, value: Named) -> Fact:
         """What inference knows of a value, for every input that the model may be given."""
@@ -146,7 +159,9 @@ class GraphEditor:
     @property
     def is_attached(self) -> bool:
         """False once a node around it was erased."""
-        return all(not each.holder or each.holder.node is not _GAP for each in self.scope.outwards())
+        return all(
+            not each.holder or each.holder.node is not _GAP for each in self.scope.outwards()
+        )
 
     @cached_property
     def mentions(self) -> Mentions:
@@ -183,7 +198,7 @@ class GraphEditor:
             if frame := self._frame:
                 frame.add_constant(name, tensor)
         else:
-            self._link(_constant_node(name, tensor), (-1, len(scope.nodes), math.inf))
+            self._link(constant_node(name, tensor), (-1, len(scope.nodes), math.inf))
         self.unnamed.add(name)
         return name
 
@@ -200,10 +215,16 @@ class GraphEditor:
         self._infer_again(position)
         self.sweep([old])
 
+    def set_attributes(self, node: Node, attributes: list[Attribute]) -> None:
+        """Give a node other attributes, which may be or replace subgraphs."""
+        self.position(node)
+        node.attributes = attributes
+        self.substitute(node, node)
+
     def substitute(self, old: Node, new: Node) -> Node:
         """Put a node in another's place, to make the outputs that it names."""
         position = self.position(old)
-        reads, rank = self.scope.reads[position], self._rank(position)
+        reads, rank = list(self.scope.reads[position]), self._rank(position)
         known = self._known_facts(old.outputs)
         self._unlink(old)
         self._link(new, rank)
@@ -241,7 +262,9 @@ class GraphEditor:
         """Whether both names have to stay, so that only an Identity can make `new` be `old`."""
         return self.is_output(old) and (self.is_output(new) or self.producer(new) is None)
 
-    def replace_uses(self, old: Named, new: Named, *, but: Iterable[Node] = ()) -> None:
+    def replace_uses(
+        self, old: Named, new: Named, *, but: Iterable[Node] = (), sweep: bool = True
+    ) -> None:
         """Have the consumers of one value read another. Outputs of the graph stay as they are."""
         old, new, spared = name_of(old), name_of(new), set(map(self.position, but))
         positions = [at for at in self.scope.consumers.get(old, ()) if at not in spared]
@@ -251,32 +274,40 @@ class GraphEditor:
             if frame and frame.facts.get(old) != frame.fact(new):
                 frame.forget(positions)
             self._redirect(old, new, positions)
-            self.sweep([old])
+            self.sweep([old] if sweep else [])
 
     def rename(self, old: Named, new: str) -> None:
         """Change a value's name wherever it is mentioned. The new name must be free."""
         scope, old = self.scope, name_of(old)
         self._note_change()
-        self.editor.names.chosen.claimed.add(new)
         self.unnamed.discard(old)
-        # Consumers first: while the value has neither name, the graph would seem to capture it.
-        if old in scope.producer:
-            scope.producer[new] = scope.producer[old]
+        self.editor.note_rename(old, new)
         self._redirect(old, new, scope.consumers.get(old, ()))
         if old in scope.redefiners:
             scope.redefiners[new] = scope.redefiners.pop(old)
-        for position in (scope.producer.pop(old, None), *scope.redefiners.get(new, ())):
+        if old in scope.producer:
+            scope.producer[new] = scope.producer.pop(old)
+        for position in (scope.producer.get(new), *scope.redefiners.get(new, ())):
             if position is not None:
                 node = scope.nodes[position]
                 node.outputs = renamed(node.outputs, old, new)
                 _rename_in_sharding(node, old, new)
         self.mentions.rename(old, new)
-        for name in (old, new) if scope.holder else ():
-            scope.holder.scope.update_read(scope.holder.position, name)
+        scope.update_captures([old, new])
         for training in scope.tree.training if scope.is_main else ():
             self.editor.graph(training)._recapture(old, new)
         if (frame := self._frame) and old in frame.facts:
             frame.facts[new] = frame.facts.pop(old)
+
+    def unshadow(self) -> dict[str, str]:
+        """Rename the values that hide one of an outer graph. Gives their new names."""
+        scope = self.scope
+        own = [*scope.given, *scope.producer]
+        hiding = [name for name in own if scope.parent and scope.parent.definer(name)]
+        names = {name: self.editor.fresh_name(name) for name in hiding}
+        for old, new in names.items():
+            self.rename(old, new)
+        return names
 
     def rename_node(self, node: Node, name: str) -> None:
         self.editor.changes += 1
@@ -295,7 +326,7 @@ class GraphEditor:
         leftovers = self.editor.leftovers
         while pending:
             graph, name = pending.pop()
-            graph = graph._home(name)
+            graph = graph.home(name)
             if graph.is_used(name):
                 continue
             scope = graph.scope
@@ -303,7 +334,7 @@ class GraphEditor:
                 pending += ((graph, read) for read in scope.reads[graph.position(node)])
                 graph.discard(node)
                 leftovers.nodes += 1
-            elif name in scope.initializers and not graph._is_input(name):
+            elif name in scope.initializers and not graph.is_input(name):
                 leftovers.add_weight(scope.initializers[name])
                 graph.discard_weight(name)
 
@@ -321,12 +352,28 @@ class GraphEditor:
         if frame := self._frame:
             frame.facts.pop(name, None)
 
+    def discard_input(self, name: str) -> None:
+        """Take a value off the list of inputs, whatever reads it. Its initializer stays."""
+        self._note_change()
+        self.mentions.remove_input(name)
+        if not self.scope.defines(name):
+            self.mentions.forget(name)
+        self.editor.forget_facts()
+
+    def forget_stale_types(self) -> int:
+        """Drop the declarations of values that the graph can't see. Gives their number."""
+        stale = [name for name in self.mentions.declared if name and not self.scope.definer(name)]
+        for name in stale:
+            self._note_change()
+            self.mentions.forget(name)
+        return len(stale)
+
     def commit(self) -> None:
         """For `Editor.commit`."""
         if self._was_sorted is None:
             return
         scope = self.scope
-        order = [position for position in self.order() if scope.nodes[position] is not _GAP]
+        order = self.order()
         places = {position: place for place, position in enumerate(order)}
         edges = [(places[s], places[t]) for t in order for s in scope.predecessors(t)]
         if self._was_sorted and any(source > target for source, target in edges):
@@ -339,14 +386,6 @@ class GraphEditor:
     @property
     def _frame(self) -> LiveFrame | None:
         return self.editor.frame(self.scope, create=False)
-
-    def _home(self, name: str) -> GraphEditor:
-        definer = self.scope.definer(name)
-        return self if definer is None or definer is self.scope else self.editor.graph(definer)
-
-    def _is_input(self, name: str) -> bool:
-        """A subgraph takes its inputs by position, and a caller may feed one with a default."""
-        return name in (self.scope.defaults if self.scope.is_main else self.scope.inputs)
 
     def _rank(self, position: int) -> tuple[float, ...]:
         return self._ranks.get(position) or (position, math.inf)
@@ -372,17 +411,20 @@ class GraphEditor:
                     self._import(inner)
 
     def _import(self, node: Node) -> None:
-        """A domain that the builder has newly imported goes into the file's lists too."""
+        """Have the model, and the function if any, import the version that a new node is for."""
         scope, domain = self.scope, canonical_domain(node.domain)
         if domain in scope.opsets and (domain or scope.function):
+            version = scope.opsets[domain]
             for owner in filter(None, (scope.tree.model, scope.function)):
-                if domain not in opset_versions(owner.opsets):
-                    owner.opsets.append(Opset(domain, scope.opsets[domain]))
+                if last_imports(owner.opsets).get(domain) != version:
+                    others = (o for o in owner.opsets if canonical_domain(o.domain) != domain)
+                    owner.opsets = [*others, Opset(domain, version)]
 
     def _unlink(self, node: Node) -> None:
         position = self.position(node)
         self._note_change()
         del self._positions[id(node)]
+        self._order = None
         self.scope.unlink(position, _GAP)
         self.editor.node_balance -= 1
         if frame := self._frame:
@@ -395,7 +437,7 @@ class GraphEditor:
 
     def _hold(self, name: str, tensor: Tensor, rank: tuple[float, ...]) -> None:
         if self.is_output(name):  # Not every runtime takes an initializer as an output.
-            self._link(_constant_node(name, tensor), rank)
+            self._link(constant_node(name, tensor), rank)
         else:
             self.unnamed.discard(self.add_constant(tensor, name, exactly=True))
 
@@ -447,6 +489,7 @@ class GraphEditor:
                 self.rename(new, self.editor.fresh_name(new))
             self._redirect(old, new, self.scope.consumers.get(old, ()))
             self.mentions.rename_output(old, new)
+            self.scope.update_captures([old, new])
 
     def _known_facts(self, names: Iterable[str]) -> dict[str, Fact]:
         facts = frame.facts if (frame := self._frame) else {}
@@ -464,11 +507,6 @@ class GraphEditor:
         if frame := self._frame:
             frame.drop(position)
         self._follow(known)
-
-
-def _constant_node(name: str, tensor: Tensor) -> Node:
-    value = Attribute("value", AttributeType.TENSOR, replace(tensor, name=""))
-    return Node("Constant", [], [name], attributes=[value])
 
 
 def _rename_in_sharding(node: Node, old: str, new: str) -> None:

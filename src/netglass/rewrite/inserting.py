@@ -27,8 +27,11 @@ class Inserter(BodyBuilder):
         self._module = anchor.name.rpartition("/")[0] if anchor else ""
 
     def _add(self, domain: str, op_type: str, name: str | None, *others: Any, **more: Any) -> Any:
-        with self.scope_at(self._names.scope or self._module):
+        outer, self._names.scope = self._names.scope, self._names.scope or self._module
+        try:
             result = super()._add(domain, op_type, name, *others, **more)
+        finally:
+            self._names.scope = outer
         self._make_nodes()
         [node], anchor = self._graph.nodes, self._anchor
         if anchor is not None:

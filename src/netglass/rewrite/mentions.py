@@ -41,10 +41,10 @@ class Mentions:
     def remove_weight(self, name: str) -> None:
         """With the input that stands for it, if there is one."""
         scope = self._scope
+        if name in scope.defaults or self.lists_weights:
+            self.remove_input(name)
         self._drop(scope.initializers.pop(name))
         del scope.given[name]
-        if (self.lists_weights or name in scope.defaults) and name in scope.inputs:
-            self.remove_input(name)
         self.forget(name)
 
     def remove_input(self, name: str) -> None:

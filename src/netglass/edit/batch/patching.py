@@ -5,55 +5,41 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from netglass.analysis.weights import constants_of
-from netglass.build.attributes import make_attribute
 from netglass.edit.batch.plan import Patch, Plan, Repeat, Scale, Witness
-from netglass.edit.places import Place, places
-from netglass.edit.references import unused_names
+from netglass.graph.scope import output_names
 from netglass.model.dtypes import DType
-from netglass.model.graph import Graph, Node, ValueInfo
-from netglass.model.index import output_names
-from netglass.model.model import Model
 from netglass.model.tensor import Tensor
-from netglass.operators.versions import FIRST_IR_WITH_DEFAULTS
+from netglass.rewrite.editor import Editor
 
 
 class Patcher:
-    def __init__(self, model: Model, plan: Plan, size: int | str) -> None:
-        self._model = model
+    def __init__(self, editor: Editor, plan: Plan, size: int | str) -> None:
         self._plan = plan
         self._size = size
-        self._names = unused_names(model)
-        self._places = {id(place.body): place for place in places(model)}
-        self._constants = {place: _constants(place) for place in self._places.values()}
-        self._place = next(iter(self._places.values()))
-        self._new_nodes: list[Node] = []
+        self._graphs = {id(graph.scope.body): graph for graph in editor.graphs()}
+        self._graph = editor.main
+        self._builder = editor.main.builder()
         self._shared: dict[tuple[object, ...], str] = {}
-        """What was added to the present body and can be read again."""
+        """What was added to a graph and can be read again."""
 
     def run(self) -> None:
-        patches = self._without_constants_changed_in_place(self._plan.patches)
-        by_node: dict[int, list[Patch]] = {}
-        for patch in patches:
-            by_node.setdefault(id(patch.body.nodes[patch.position]), []).append(patch)
-        for place in self._places.values():
-            self._place, self._new_nodes, self._shared = place, [], {}
-            for node in place.body.nodes:
-                for patch in by_node.get(id(node), ()):
-                    node.inputs[patch.slot] = self._patched(node.inputs[patch.slot], patch)
-                self._new_nodes.append(node)
-            self._place.body.nodes = self._new_nodes
+        for patch in self._without_constants_changed_in_place(self._plan.patches):
+            self._graph = graph = self._graphs[id(patch.body)]
+            node = patch.body.nodes[patch.position]
+            self._builder = graph.builder(node)
+            graph.set_input(node, patch.slot, self._patched(node.inputs[patch.slot], patch))
 
     def _without_constants_changed_in_place(self, patches: list[Patch]) -> list[Patch]:
         """A constant changes in place if all that read it want the same of it."""
-        bodies = [place.body for place in self._places.values()]
+        bodies = [graph.scope.body for graph in self._graphs.values()]
         reads = Counter(name for body in bodies for node in body.nodes for name in node.inputs)
         reads.update(name for body in bodies for name in output_names(body))
         wishes = [(_input_name(patch), self._scaled_constant(patch)) for patch in patches]
         votes = Counter((name, id(wish[0]), wish[1]) for name, wish in wishes if wish)
         remaining = []
         for patch, (name, wish) in zip(patches, wishes, strict=True):
-            if wish and votes[name, id(wish[0]), wish[1]] == reads[name]:
+            is_held = wish and wish[0] is self._graphs[id(patch.body)].scope.stored(name)
+            if wish and is_held and votes[name, id(wish[0]), wish[1]] == reads[name]:
                 wish[0].set_values(wish[1], dtype=wish[0].dtype)
             else:
                 remaining.append(patch)
@@ -62,9 +48,8 @@ class Patcher:
     def _scaled_constant(self, patch: Patch) -> tuple[Tensor, tuple[int, ...]] | None:
         """The constant that a patch scales and its new values, if numbers are enough."""
         name, change = _input_name(patch), patch.change
-        home = self._places[id(patch.body)].home_of(name)
-        tensor = self._constants[home].get(name) if home else None
-        if tensor is None or not isinstance(change, Scale):
+        tensor = self._graphs[id(patch.body)].scope.stored(name)
+        if not isinstance(tensor, Tensor) or not isinstance(change, Scale):
             return None
         values = tensor.numpy().tolist()
         if isinstance(self._size, int):
@@ -106,39 +91,21 @@ class Patcher:
         return self._node("Concat", *before, size, *after, axis=0) if length > 1 else size
 
     def _node(self, op_type: str, *inputs: str, **attributes: int) -> str:
-        key = op_type, *inputs, *attributes.items()
+        key = self._graph, op_type, *inputs, *attributes.items()
         if key not in self._shared:
-            name = self._names.fresh(f"/batch/{op_type}")
-            self._shared[key] = output = self._names.fresh(f"{name}_output_0")
-            made = [make_attribute(*pair) for pair in attributes.items()]
-            self._new_nodes.append(Node(op_type, list(inputs), [output], name, made))
+            self._shared[key] = self._builder.node(op_type, inputs, attributes=attributes).name
         return self._shared[key]
 
     def _constant(self, values: Sequence[int], dtype: DType = DType.INT64, base: str = "") -> str:
-        key, body = (dtype, *values), self._place.body
+        key = self._graph, dtype, *values
         if key not in self._shared:
-            self._shared[key] = name = self._names.fresh(base or "batch.sizes")
-            tensor = Tensor.from_numpy(list(values), name, dtype=dtype)
-            is_plain = self._model.ir_version >= FIRST_IR_WITH_DEFAULTS
-            if isinstance(body, Graph) and (is_plain or body is self._model.graph):
-                body.initializers.append(tensor)
-                body.inputs += [] if is_plain else [ValueInfo(name, tensor.type)]
-            else:
-                value = make_attribute("value", tensor)
-                self._new_nodes.append(Node("Constant", [], [name], attributes=[value]))
+            tensor = Tensor.from_numpy(list(values), dtype=dtype)
+            self._shared[key] = self._graph.add_constant(tensor, base or "batch.sizes")
         return self._shared[key]
 
 
 def _input_name(patch: Patch) -> str:
     return patch.body.nodes[patch.position].inputs[patch.slot]
-
-
-def _constants(place: Place) -> dict[str, Tensor]:
-    """Those that the model holds as tensors, so that they can be changed in place."""
-    held = {id(each.stored) for node in place.body.nodes for each in node.attributes}
-    found = {name: tensor for name, tensor in constants_of(place.body) if id(tensor) in held}
-    found |= {tensor.name: tensor for tensor in getattr(place.body, "initializers", ())}
-    return {name: tensor for name, tensor in found.items() if isinstance(tensor, Tensor)}
 
 
 def _ones_but(index: int, length: int, number: int) -> list[int]:

@@ -10,12 +10,11 @@ from typing import Any, TypeVar
 from netglass.analysis.infer.engine import MALFORMED, Engine, Frame, frames_within
 from netglass.edit.batch import paired, sized
 from netglass.edit.batch.guards import unmixed
-from netglass.edit.batch.inputs import Batch
+from netglass.edit.batch.inputs import Batch, input_facts
 from netglass.edit.batch.plan import Choice, Harm, Obstacle, ObstacleError, Patch, Plan, Witness
 from netglass.edit.batch.rows import BATCH, counts_rows, is_batched, quotient, rows_of, with_rows
 from netglass.edit.batch.visit import BatchRule, Visit
-from netglass.edit.declarations import input_facts
-from netglass.edit.places import node_label
+from netglass.edit.lookup import node_label
 from netglass.graph.scope import ScopeTree
 from netglass.model.graph import Graph
 from netglass.model.model import Model

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from netglass.edit.cutting import cut
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.places import find_value, name_list, places
+from netglass.edit.lookup import FoundValue, find_value, name_list
 from netglass.errors import UsageError
-from netglass.model.index import output_names
 from netglass.text import quoted
 
 
@@ -24,17 +23,17 @@ class Extract(Edit):
     outputs: Sequence[str] = ()
 
     def run(self, draft: Draft) -> None:
-        everywhere = places(draft.model)
-        inputs = [find_value(everywhere, name) for name in name_list(self.inputs)]
-        outputs = [find_value(everywhere, name) for name in name_list(self.outputs)]
+        editor = draft.editor
+        inputs = [find_value(editor, name) for name in name_list(self.inputs)]
+        outputs = [find_value(editor, name) for name in name_list(self.outputs)]
         if not inputs and not outputs:
             raise UsageError("name the inputs or the outputs of the part to extract")
-        place = max((home for home, _ in inputs + outputs), key=lambda home: len(home.chain))
-        for home, name in inputs + outputs:
-            if home not in place.chain:
+        scope = max((graph.scope for graph, _ in inputs + outputs), key=lambda each: each.depth)
+        for graph, name in inputs + outputs:
+            if (home := graph.scope) not in scope.outwards():
                 raise UsageError(
-                    f"{quoted(name)} lies in {home.path}, which {place.path} can't see into",
+                    f"{quoted(name)} lies in {home.address}, which {scope.address} can't see into",
                     help="name values of one graph, or of the graphs around it",
                 )
-        own = [(place.home_of(name) or place, name) for name in output_names(place.body)]
-        cut(draft, place, inputs, outputs or own)
+        own = [FoundValue(editor.graph(scope).home(name), name) for name in scope.outputs]
+        cut(draft, scope, inputs, outputs or own)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from netglass.analysis.naming import DEEPEST_SCOPE, scopes_in
 from netglass.edit.cutting import cut
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.places import NodeFinder, Place, name_list, places
+from netglass.edit.lookup import FoundValue, find_node, name_list, nodes_meant
 from netglass.errors import UsageError
-from netglass.model.graph import Node
-from netglass.model.index import output_names, reads
-from netglass.text import quoted
+from netglass.graph.modules import DEEPEST_MODULE, modules_in
+from netglass.graph.scope import Scope
+from netglass.rewrite.editor import Editor
+from netglass.text import lines_of, quoted
 
 
 @dataclass(frozen=True)
@@ -25,54 +25,62 @@ class ExtractNodes(Edit):
     nodes: Sequence[str]
 
     def run(self, draft: Draft) -> None:
-        place, chosen = _in_one_graph(list(_named(places(draft.model), name_list(self.nodes))))
-        inside = [node for node in place.body.nodes if id(node) in chosen]
-        outside = (node for node in place.body.nodes if id(node) not in chosen)
+        scope, chosen = _in_one_graph(list(_named(draft.editor, name_list(self.nodes))))
+        graph, inside = draft.editor.graph(scope), [scope.nodes[at] for at in sorted(chosen)]
         made = dict.fromkeys(name for node in inside for name in node.outputs if name)
-        read = dict.fromkeys(name for node in inside for name in reads(node))
-        wanted = {*output_names(place.body), *(name for node in outside for name in reads(node))}
-        homes = ((place.home_of(name) or place, name) for name in read if name not in made)
-        inputs = [(home, name) for home, name in homes if name not in home.constant_names]
-        outputs = wanted.intersection(made) - place.constant_names
+        read = dict.fromkeys(name for at in sorted(chosen) for name in scope.reads[at])
+        inputs = [name for name in read if name not in made and scope.stored(name) is None]
+        outputs = {
+            name
+            for name in made
+            if name in scope.output_set or not chosen.issuperset(scope.consumers.get(name, ()))
+            if scope.stored(name) is None
+        }
         for node in inside:  # One that would otherwise lead to no output.
             if not any(name in read or name in outputs for name in node.outputs):
                 outputs.update(node.outputs)
-        cut(draft, place, inputs, [(place, name) for name in made if name in outputs])
+        starts = [FoundValue(graph.home(name), name) for name in inputs]
+        cut(draft, scope, starts, [FoundValue(graph, name) for name in made if name in outputs])
 
 
-def _named(everywhere: list[Place], names: list[str]) -> Iterator[tuple[Place, Node]]:
-    """A name that is no node's may be that of a scope of the main graph."""
-    finder, main = NodeFinder(everywhere), everywhere[0]
-    scopes = {} if all(map(finder.has, names)) else _scopes(main)
+def _named(editor: Editor, names: list[str]) -> Iterator[tuple[Scope, int]]:
+    """A name that is no node's may be that of a module of the main graph, or its last part."""
+    main = editor.tree.main
+    modules = {} if all(nodes_meant(editor, name) for name in names) else _modules(main)
     for name in names:
-        if not finder.has(name):
-            if members := scopes.get(name.strip("/")):
-                yield from ((main, node) for node in members)
-                continue
-            whole = (scope for scope in scopes if scope.endswith(f"/{name.strip('/')}"))
-            if meant := next(whole, None):
-                message = f"there is no node or scope named {quoted(name)}"
-                raise UsageError(message, help=f"did you mean {quoted(meant)}?")
-        yield finder.find(name)
+        short = name.strip("/")
+        whole = [short] if short in modules else [m for m in modules if m.endswith(f"/{short}")]
+        if nodes_meant(editor, name) or not whole:
+            graph, node = find_node(editor, name)
+            yield graph.scope, graph.position(node)
+        elif whole[1:]:
+            message = f"{len(whole):,} scopes end in {quoted(name)}"
+            raise UsageError(message, detail=lines_of(whole), help="give one of these instead")
+        else:
+            yield from ((main, position) for position in modules[whole[0]])
 
 
-def _scopes(place: Place) -> dict[str, list[Node]]:
-    members: dict[str, list[Node]] = {}
-    for node, scope in zip(place.body.nodes, scopes_in(place.body), strict=True):
-        for depth in range(min(len(scope), DEEPEST_SCOPE)):
-            members.setdefault("/".join(scope[: depth + 1]), []).append(node)
+def _modules(scope: Scope) -> dict[str, list[int]]:
+    members: dict[str, list[int]] = {}
+    for position, module in enumerate(modules_in(scope)):
+        for depth in range(min(len(module), DEEPEST_MODULE)):
+            members.setdefault("/".join(module[: depth + 1]), []).append(position)
     return members
 
 
-def _in_one_graph(found: list[tuple[Place, Node]]) -> tuple[Place, set[int]]:
+def _in_one_graph(found: list[tuple[Scope, int]]) -> tuple[Scope, set[int]]:
     """The innermost graph that has all the nodes. One in a subgraph brings the node around it."""
     if not found:
         raise UsageError("name at least one node to extract")
-    shared = [each for each in found[0][0].chain if all(each in place.chain for place, _ in found)]
-    if not shared:
+    chains = [set(scope.outwards()) for scope in dict(found)]
+    shared = next((s for s in found[0][0].outwards() if all(s in each for each in chains)), None)
+    if shared is None:
         advice = "choose the node that calls a function, and not those inside it"
         raise UsageError("the nodes lie in graphs that have nothing in common", help=advice)
-    depth = len(shared)
-    return shared[-1], {
-        id(node if place is shared[-1] else place.chain[depth].holder) for place, node in found
-    }
+    return shared, {_position_in(shared, *each) for each in found}
+
+
+def _position_in(outer: Scope, scope: Scope, position: int) -> int:
+    while scope is not outer and scope.holder:
+        scope, position = scope.holder.scope, scope.holder.position
+    return position

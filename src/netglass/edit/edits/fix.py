@@ -8,11 +8,11 @@ from pathlib import Path, PureWindowsPath
 
 from netglass.checks.findings import Finding, Severity
 from netglass.checks.runner import check
-from netglass.edit.declarations import Inferred, declarations
+from netglass.edit.declarations import certain_type, declarations
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.edits.sort import sort_nodes
-from netglass.edit.places import Place, places
-from netglass.edit.references import unused_names
+from netglass.edit.lookup import within
+from netglass.edit.new_findings import locate
 from netglass.formats.file_names import stored_name
 from netglass.formats.onnx.compaction import compact
 from netglass.formats.onnx.external import (
@@ -22,6 +22,7 @@ from netglass.formats.onnx.external import (
     relative_location,
 )
 from netglass.formats.onnx.placement import external_tensors
+from netglass.graph.scope import Scope
 from netglass.model.tensor import Tensor
 from netglass.model.types import TensorType
 from netglass.operators.versions import lowest_ir_version
@@ -30,44 +31,43 @@ from netglass.text import human_bytes, plural, printable, quoted
 
 @dataclass(frozen=True)
 class Fix(Edit):
-    """Repair each finding that `check` marks as fixable."""
+    """Repair each finding that `check` marks as fixable, for `target` or else that of `apply`."""
+
+    target: str | None = None
 
     def run(self, draft: Draft) -> None:
-        findings = check(draft.model).findings
+        target = self.target or draft.target
+        findings = check(draft.model, target=target).findings
         for code, repair in REPAIRS.items():
             if fixable := [each for each in findings if each.fixable and each.code == code]:
                 repair(draft, fixable)
-                findings = check(draft.model).findings  # One fault can hide another.
+                draft.commit()
+                findings = check(draft.model, target=target).findings  # One fault can hide another.
         if left := sum(finding.severity is not Severity.NOTE for finding in findings):
             draft.say(f"left {plural(left, 'finding')} without a safe fix; see `netglass check`")
 
 
-def _places_of(draft: Draft, findings: list[Finding]) -> list[Place]:
+def _scopes_of(draft: Draft, findings: list[Finding]) -> list[Scope]:
     """The graph that each finding is in."""
-    by_path = {place.path: place for place in places(draft.model)}
-
-    def innermost(where: str) -> Place:
-        steps = where.partition(" ")[0].split(".")
-        paths = (".".join(steps[:count]) for count in range(len(steps), 0, -1))
-        return next(by_path[path] for path in paths if path in by_path)
-
-    return [innermost(finding.where) for finding in findings]
+    tree = draft.editor.tree
+    scopes = {scope.address: scope for scope in tree.walk()}
+    return [locate(scopes, finding.address)[0] or tree.main for finding in findings]
 
 
 def _sort(draft: Draft, findings: list[Finding]) -> None:
-    for place in _places_of(draft, findings):
-        sort_nodes(draft, place)
+    for scope in dict.fromkeys(_scopes_of(draft, findings)):
+        sort_nodes(draft, scope)
 
 
 def _number_nodes(draft: Draft, findings: list[Finding]) -> None:
-    names = unused_names(draft.model)
-    for place in dict.fromkeys(_places_of(draft, findings)):
+    names = draft.editor.names.nodes
+    for scope in dict.fromkeys(_scopes_of(draft, findings)):
         seen, count = set(), 0
-        for node in place.body.nodes:
+        for node in scope.nodes:
             if node.name and node.name in seen:
                 node.name, count = names.fresh(node.name), count + 1
             seen.add(node.name)
-        draft.say(f"numbered {plural(count, 'node')} whose name another had{place.mention}")
+        draft.say(f"numbered {plural(count, 'node')} whose name another had{within(scope)}")
 
 
 def _lower_ir_version(draft: Draft, findings: list[Finding]) -> None:
@@ -76,18 +76,17 @@ def _lower_ir_version(draft: Draft, findings: list[Finding]) -> None:
 
 
 def _redeclare(draft: Draft, findings: list[Finding]) -> None:
-    inferred = Inferred(draft.model)
-    wrong: dict[Place, set[str]] = {}
-    for finding, place in zip(findings, _places_of(draft, findings), strict=True):
-        wrong.setdefault(place, set()).add(finding.value)
+    wrong: dict[Scope, set[str]] = {}
+    for finding, scope in zip(findings, _scopes_of(draft, findings), strict=True):
+        wrong.setdefault(scope, set()).add(finding.value)
     corrected = {}
-    for place, names in wrong.items():
-        for value in (each for each in declarations(place.body) if each.name in names):
-            found = inferred.type_of(place.body, value.name)
+    for scope, names in wrong.items():
+        for value in (each for each in declarations(scope.body) if each.name in names):
+            found = certain_type(draft.analysis, scope, value.name)
             if isinstance(value.type, TensorType) and isinstance(found, TensorType):
-                value.type = corrected[place, value.name] = _corrected(value.type, found)
-    for (place, name), declared in list(corrected.items())[:3]:
-        draft.say(f"declared {quoted(name)} as {printable(str(declared))}{place.mention}")
+                value.type = corrected[scope, value.name] = _corrected(value.type, found)
+    for (scope, name), declared in list(corrected.items())[:3]:
+        draft.say(f"declared {quoted(name)} as {printable(str(declared))}{within(scope)}")
     if len(corrected) > 3:
         draft.say(f"corrected {plural(len(corrected) - 3, 'more declared shape')}")
 

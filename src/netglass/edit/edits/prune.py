@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.liveness import Unneeded
-from netglass.edit.places import places
+from netglass.rewrite.dead_code import remove_dead_code
 from netglass.text import plural
 
 
@@ -15,14 +14,10 @@ class Prune(Edit):
     """Remove the nodes, weights and functions that no output needs. Inputs stay."""
 
     def run(self, draft: Draft) -> None:
-        if unneeded := Unneeded(draft.model):
-            unneeded.remove()
-            draft.say(f"removed {unneeded} that no output needs")
-            draft.drop_unused_data()
+        if removed := remove_dead_code(draft.editor):
+            draft.say(f"removed {removed} that no output needs")
         stale = 0
-        for place in places(draft.model):
-            declared = place.body.value_info
-            place.body.value_info = [v for v in declared if not v.name or place.home_of(v.name)]
-            stale += len(declared) - len(place.body.value_info)
+        for graph in draft.editor.graphs():
+            stale += graph.forget_stale_types()
         if stale:
             draft.say(f"removed the types of {plural(stale, 'value')} that the model doesn't have")

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.edits.rename_node import RenameNode
-from netglass.edit.places import NodeFinder, Place, places, unknown, values_named
-from netglass.edit.references import names_within, rename_values, training_graphs
+from netglass.edit.lookup import node_names, nodes_meant, unknown, value_names, values_named, within
 from netglass.errors import UsageError
-from netglass.model.index import output_names
+from netglass.rewrite.graph_editor import GraphEditor
 from netglass.text import quoted
 
 
@@ -19,40 +18,38 @@ class Rename(Edit):
 
     old: str
     new: str
+    is_local = True
 
     def run(self, draft: Draft) -> None:
         if not self.new or not isinstance(self.new, str):
             raise UsageError(f"a value needs a name, and {self.new!r:.60} is none")
-        everywhere = places(draft.model)
-        if found := values_named(everywhere, self.old):
-            for place, old in found:
-                self._rename(draft, place, old)
-        elif readers := [place for place in everywhere if _reads(place, self.old)]:
-            for place in readers:  # Nothing defines it, so this mends a dangling input.
-                rename_values(draft.model, place.body, {self.old: self.new})
-            draft.say(f"the readers of {quoted(self.old)} now read {quoted(self.new)}")
-        elif (nodes := NodeFinder(everywhere)).has(self.old):
+        editor = draft.editor
+        if found := values_named(editor, self.old):
+            for graph, old in found:
+                self._rename(draft, graph, old)
+        elif self.old and any(graph.is_used(self.old) for graph in editor.graphs()):
+            for graph in editor.graphs():  # Nothing defines it, so this mends a dangling input.
+                graph.replace_uses(self.old, self.new)
+                graph.mentions.rename_output(self.old, self.new)
+            draft.say(f"the consumers of {quoted(self.old)} now read {quoted(self.new)}")
+        elif nodes_meant(editor, self.old):
             RenameNode(self.old, self.new).run(draft)
         else:
-            known = [*nodes.names, *(name for place in everywhere for name in place.defined)]
+            known = [*node_names(editor), *value_names(editor)]
             raise unknown("value or node", self.old, known, "`netglass info` lists the inputs")
 
-    def _rename(self, draft: Draft, place: Place, old: str) -> None:
+    def _rename(self, draft: Draft, graph: GraphEditor, old: str) -> None:
         if old == self.new:
             return
-        is_main = place.body is draft.graph
-        reach = [place.body, *(training_graphs(draft.model) if is_main else ())]
-        if place.home_of(self.new) or any(self.new in names_within(body) for body in reach):
+        scope = graph.scope
+        reach = [scope, *(scope.tree.training if scope.is_main else ())]
+        is_taken_within = any(inner.defines(self.new) for each in reach for inner in each.walk())
+        if is_taken_within or scope.definer(self.new):
             raise UsageError(
                 f"can't rename {quoted(old)}: another value is named {quoted(self.new)}",
                 help="choose another name, or rename that value first",
             )
-        rename_values(draft.model, place.body, {old: self.new})
-        if is_main:
+        graph.rename(old, self.new)
+        if scope.is_main:
             draft.former_names[self.new] = draft.former_names.pop(old, old)
-        draft.say(f"renamed {quoted(old)} to {quoted(self.new)}{place.mention}")
-
-
-def _reads(place: Place, name: str) -> bool:
-    read = [*output_names(place.body), *(each for node in place.body.nodes for each in node.inputs)]
-    return bool(name) and name in read
+        draft.say(f"renamed {quoted(old)} to {quoted(self.new)}{within(scope)}")

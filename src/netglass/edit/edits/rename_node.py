@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.places import NodeFinder, node_label, places
+from netglass.edit.lookup import find_node, node_label, within
 from netglass.errors import UsageError
 from netglass.text import quoted
 
@@ -16,19 +16,20 @@ class RenameNode(Edit):
 
     node: str
     new: str
+    is_local = True
 
     def run(self, draft: Draft) -> None:
-        place, node = NodeFinder(places(draft.model)).find(self.node)
+        graph, node = find_node(draft.editor, self.node)
         if not isinstance(self.new, str):
             raise UsageError(f"a node's name is text, not {self.new!r:.60}")
         if node.name == self.new:
             return
-        if self.new and any(other.name == self.new for other in place.body.nodes):
+        if any(other is graph for other, _ in draft.editor.nodes_named(self.new)):
             raise UsageError(
                 f"can't rename {node_label(node)}: another node is named {quoted(self.new)}",
                 help="choose another name, or rename that node first",
             )
         if not self.new and draft.is_espdl:
             raise UsageError("ESP-DL finds a node by its name, so it can't be empty")
-        draft.say(f"renamed {node_label(node)} to {quoted(self.new)}{place.mention}")
-        node.name = self.new
+        draft.say(f"renamed {node_label(node)} to {quoted(self.new)}{within(graph.scope)}")
+        graph.rename_node(node, self.new)

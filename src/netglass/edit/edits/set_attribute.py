@@ -8,16 +8,13 @@ from typing import Any
 from netglass.analysis.display import attribute_text
 from netglass.build.attributes import make_attribute
 from netglass.edit.attribute_text import read_value
-from netglass.edit.copying import copied
-from netglass.edit.declarations import declarations_follow
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.liveness import leftovers_removed
-from netglass.edit.places import NodeFinder, Place, node_label, places, unknown
+from netglass.edit.lookup import find_node, node_label, unknown, within
+from netglass.graph.scope import Scope
 from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Function, Node, canonical_domain, opset_versions
-from netglass.model.model import Model
+from netglass.model.graph import Node, canonical_domain
 from netglass.operators.schemas import find_schema
-from netglass.operators.versions import ESPDL_OPSET
+from netglass.rewrite.copying import copied
 from netglass.text import listing, printable, quoted
 
 
@@ -32,25 +29,26 @@ class SetAttribute(Edit):
     name: str
     value: Any
     keeps_results = False
+    is_local = True
 
     def run(self, draft: Draft) -> None:
-        place, node = NodeFinder(places(draft.model)).find(self.node)
+        draft.expect_new_types()
+        graph, node = find_node(draft.editor, self.node)
         old = node.attribute(self.name)
-        new = None if self.value is None else self._attribute(draft.model, place, node)
+        new = None if self.value is None else self._attribute(graph.scope, node)
         if old is None and new is None:
             raise self._unknown(node, [each.name for each in node.attributes])
         if new == old:
             return
-        what = f"{quoted(self.name)} of {node_label(node)}{place.mention}"
+        what = f"{quoted(self.name)} of {node_label(node)}{within(graph.scope)}"
         was = f" (it was {_shown(old)})" if old else ""
         draft.say(f"set {what} to {_shown(new)}{was}" if new else f"removed {what}{was}")
-        with declarations_follow(draft), leftovers_removed(draft.model, draft.changes):
-            slots = (new if each is old else each for each in node.attributes)
-            node.attributes = [each for each in (*slots, None if old else new) if each]
+        slots = (new if each is old else each for each in node.attributes)
+        graph.set_attributes(node, [each for each in (*slots, None if old else new) if each])
         draft.drop_test_vectors()
 
-    def _attribute(self, model: Model, place: Place, node: Node) -> Attribute:
-        types, old = _known_types(model, place, node), node.attribute(self.name)
+    def _attribute(self, scope: Scope, node: Node) -> Attribute:
+        types, old = _known_types(scope, node), node.attribute(self.name)
         if types is not None and self.name not in types and old is None:
             raise self._unknown(node, list(types))
         kind = (types or {}).get(self.name) or (old.type if old else None)
@@ -66,21 +64,15 @@ class SetAttribute(Edit):
         return unknown(f"attribute of {node_label(node)}", self.name, known, advice)
 
 
-def _known_types(model: Model, place: Place, node: Node) -> dict[str, AttributeType | None] | None:
+def _known_types(scope: Scope, node: Node) -> dict[str, AttributeType | None] | None:
     """The attributes that the node's operator takes, or None if that is not known."""
-    domain, root = canonical_domain(node.domain), place.chain[0].body
-    for function in model.functions:
-        if function.key == node.key:
-            defaults = {each.name: each.type for each in function.attribute_defaults}
-            bodies = (each.body for each in Place(function, "").with_nested())
-            given = (each for body in bodies for inner in body.nodes for each in inner.attributes)
-            used = {each.reference: each.type for each in given}
-            return {name: used.get(name) for name in function.attribute_names} | defaults
-    opsets = model.opset_versions | opset_versions(
-        root.opsets if isinstance(root, Function) else []
-    )
-    is_espdl = model.format == "espdl"
-    schema = find_schema(domain, node.op_type, ESPDL_OPSET if is_espdl else opsets.get(domain, 1))
+    if (callee := scope.tree.callee(node)) and (function := callee.function):
+        defaults = {each.name: each.type for each in function.attribute_defaults}
+        given = (a for each in callee.walk() for inner in each.nodes for a in inner.attributes)
+        used = {each.reference: each.type for each in given}
+        return {name: used.get(name) for name in function.attribute_names} | defaults
+    is_espdl = scope.tree.model.format == "espdl"
+    schema = find_schema(canonical_domain(node.domain), node.op_type, scope.opset_of(node) or 1)
     if schema is None:
         return None
     own: list[Any] = node.attributes if is_espdl else []  # It adds some to those of ONNX.

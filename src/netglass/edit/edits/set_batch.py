@@ -10,10 +10,9 @@ from netglass.edit.batch.patching import Patcher
 from netglass.edit.batch.plan import Harm, Plan, Scale
 from netglass.edit.batch.rows import Batching
 from netglass.edit.batch.search import best_plan, fatal_obstacles
-from netglass.edit.declarations import declarations_follow, described
+from netglass.edit.declarations import described
 from netglass.edit.dims import checked_dim, replace_symbol, require_onnx, with_dim
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.liveness import leftovers_removed
 from netglass.errors import UsageError
 from netglass.text import plural
 
@@ -38,13 +37,11 @@ class SetBatch(Edit):
         plan = best_plan(draft.model, draft.graph, batch)
         if size == plan.former_size:  # Declared as dynamic, and baked at this very size.
             plan.patches, plan.obstacles = [], []
-        with (
-            declarations_follow(draft, resized=batch.size is not None or bool(plan.patches)),
-            leftovers_removed(draft.model, draft.changes),
-        ):
-            Patcher(draft.model, plan, size).run()
-            _declare(draft, batch, plan, size)
-        draft.doubts += _doubts(plan, batch)
+        draft.expect_new_types()
+        Patcher(draft.editor, plan, size).run()
+        _declare(draft, batch, plan, size)
+        draft.commit(resized=batch.size is not None or bool(plan.patches))
+        draft.findings += _findings(plan, batch)
         if batch.size is not None or plan.patches:
             former = draft.batching.former_size if draft.batching else plan.former_size
             rows = {draft.former_name(name): each for name, each in plan.rows.items()}
@@ -66,7 +63,7 @@ def _declare(draft: Draft, batch: Batch, plan: Plan, size: int | str) -> None:
             draft.say(f"input {described(value)}, is shared by all rows")
 
 
-def _doubts(plan: Plan, batch: Batch) -> list[Finding]:
+def _findings(plan: Plan, batch: Batch) -> list[Finding]:
     """Only the first obstacle is certain: past it, the rows are no longer known."""
     if fatal := fatal_obstacles(plan, batch):
         fix = "export the model again with a dynamic batch, or run it row by row"

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from netglass.edit.declarations import declarations, declarations_follow
+from netglass.edit.declarations import declarations, symbols_of
 from netglass.edit.dims import (
     checked_dim,
     dims_of,
     replace_symbol,
     require_onnx,
-    symbols_of,
     with_dim,
 )
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.places import spelled, unknown
+from netglass.edit.lookup import spelled, unknown
 from netglass.errors import UsageError
 from netglass.model.graph import ValueInfo
 from netglass.model.types import Dim
@@ -38,9 +37,9 @@ class SetDim(Edit):
         declared = [value for body in bodies(model) for value in declarations(body)]
         symbols = dict.fromkeys(name for value in declared for name in symbols_of(value.type))
         if symbol := spelled(self.name, symbols):
-            with declarations_follow(draft):
-                replace_symbol(model, symbol, size)
-                draft.say(f"set {quoted(symbol)} to {printable(str(size or '?'))}")
+            draft.expect_new_types()
+            replace_symbol(model, symbol, size)
+            draft.say(f"set {quoted(symbol)} to {printable(str(size or '?'))}")
             return
         value, axis = self._axis(draft, list(symbols))
         if value not in draft.graph.inputs:
@@ -49,8 +48,9 @@ class SetDim(Edit):
             return
         was_fixed = isinstance(dims_of(value.type)[axis], int)
         resized = was_fixed and dims_of(value.type)[axis] != size
-        with declarations_follow(draft, resized=resized):
-            value.type = with_dim(value.type, axis, size)
+        draft.expect_new_types()
+        value.type = with_dim(value.type, axis, size)
+        draft.commit(resized=resized)
 
     def _axis(self, draft: Draft, symbols: list[str]) -> tuple[ValueInfo, int]:
         name, _, number = self.name.rpartition(":")

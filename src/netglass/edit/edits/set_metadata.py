@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.places import unknown
+from netglass.edit.lookup import unknown
 from netglass.errors import UsageError
 from netglass.text import quoted
 
@@ -16,6 +16,7 @@ class SetMetadata(Edit):
 
     key: str
     value: str | None
+    is_local = True
 
     def run(self, draft: Draft) -> None:
         metadata = draft.model.metadata

@@ -6,11 +6,11 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from netglass.analysis.weights import constant_value, find_tensor, named_tensors
+from netglass.analysis.weights import find_tensor, named_tensors
 from netglass.edit.arrays import as_dtype, read_npy
-from netglass.edit.declarations import declarations_follow
 from netglass.edit.draft import Draft, Edit
 from netglass.errors import UsageError
+from netglass.graph.constants import constant_value
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Graph
 from netglass.model.model import Model
@@ -40,11 +40,11 @@ class SetWeight(Edit):
         new_type = TensorType(old.dtype, array.shape)
         was = "" if new_type == old.type else f" (it was {old.type})"
         draft.say(f"set the values of {quoted(name)}, {new_type}{was}")
-        with declarations_follow(draft):
-            graph, tensor = _made_dense(draft.model, name, old)
-            tensor.set_values(array, dtype=old.dtype)
-            for value in graph.inputs if graph and was else ():
-                value.type = new_type if value.name == tensor.name else value.type
+        draft.expect_new_types()
+        graph, tensor = _made_dense(draft.model, name, old)
+        tensor.set_values(array, dtype=old.dtype)
+        for value in graph.inputs if graph and was else ():
+            value.type = new_type if value.name == tensor.name else value.type
         draft.drop_test_vectors()
 
     def _find(self, model: Model) -> tuple[str, AnyTensor]:

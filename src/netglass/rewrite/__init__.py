@@ -1,0 +1,1 @@
+"""Changing a model's graphs: the editor, patterns and passes."""
