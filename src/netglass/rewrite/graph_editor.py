@@ -125,7 +125,7 @@ class GraphEditor:
         return self.scope.defines(name) and not is_shared and not self.is_output(name)
 
     def constant(self, value: Named) -> Tensor | None:
-        """Its tensor, if it is an initializer or a Constant that neither callers nor training set."""
+        """Its tensor, if it is an initializer or Constant that no caller or training sets."""
         name = name_of(value)
         tensor = self.scope.constant(name)
         if not isinstance(tensor, Tensor) or tensor.segment is not None:
