@@ -53,7 +53,9 @@ def test_weights_are_shared():
 
     after = edit.apply(model, [edit.Rename("w0", "first")]).model
 
-    assert np.shares_memory(*(each.graph.initializers[0].numpy(copy=False) for each in (model, after)))
+    assert np.shares_memory(
+        *(each.graph.initializers[0].numpy(copy=False) for each in (model, after))
+    )
 
 
 def test_unknown_fields_survive():

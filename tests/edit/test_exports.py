@@ -1,8 +1,5 @@
 """Edits of models as exporters and quantisers leave them."""
 
-import pytest
-
-import netglass as ng
 from netglass.edit import ExtractNodes, Prune, SetBatch, apply
 from tests.support.exports import layers, model_with, node
 
@@ -16,11 +13,12 @@ def test_a_scope_is_extracted_whole():
     assert result.outputs[0].agrees
 
 
-def test_the_end_of_a_scope_s_name_suggests_the_whole():
+def test_the_end_of_a_scope_s_name_is_enough():
     nodes = [node("Relu", "x", "y", modules=["", "encoder", "encoder.act"])]
 
-    with pytest.raises(ng.UsageError, match="did you mean 'encoder/act'"):
-        apply(model_with(nodes, {"x": [2]}, {"y": [2]}), [ExtractNodes(["act"])])
+    result = apply(model_with(nodes, {"x": [2]}, {"y": [2]}), [ExtractNodes(["act"])])
+
+    assert [each.op for each in result.model.graph.nodes] == ["Relu"]
 
 
 def test_dynamic_quantisation_is_a_warning_also_when_verified():

@@ -127,7 +127,7 @@ def _inferred_types(tree: ScopeTree) -> list[tuple[ValueInfo, Type | None]]:
     return [
         (value, _certain(frame.fact(value.name), symbols) if frame else None)
         for scope in tree.walk()
-        for frame in analysis.frames(scope)[:1] or [None]
+        for frame in [next(iter(analysis.frames(scope)), None)]
         for value in declarations(scope.body)
     ]
 

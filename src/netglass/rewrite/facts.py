@@ -58,7 +58,7 @@ class LiveFrame(Frame):
     def _work_out(self, position: int) -> None:
         """Infer a node after all that it needs. No recursion, since graphs are deep."""
         scope, facts = self.scope, self.facts
-        pending, entered = [position], set()
+        pending, entered = [position], set[int]()
         while pending:
             position = pending[-1]
             outputs = [name for name in scope.nodes[position].outputs if name]

@@ -15,7 +15,8 @@ from netglass.graph.constants import constant_node
 from netglass.graph.order import first_early_read, topological_order
 from netglass.graph.scope import Scope, last_imports
 from netglass.model.attribute import Attribute
-from netglass.model.graph import Graph, Node, Opset, canonical_domain
+from netglass.model.graph import Function, Graph, Node, Opset, canonical_domain
+from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.types import Type
 from netglass.operators.facts import Fact
@@ -415,7 +416,8 @@ class GraphEditor:
         scope, domain = self.scope, canonical_domain(node.domain)
         if domain in scope.opsets and (domain or scope.function):
             version = scope.opsets[domain]
-            for owner in filter(None, (scope.tree.model, scope.function)):
+            owners: list[Model | Function | None] = [scope.tree.model, scope.function]
+            for owner in filter(None, owners):
                 if last_imports(owner.opsets).get(domain) != version:
                     others = (o for o in owner.opsets if canonical_domain(o.domain) != domain)
                     owner.opsets = [*others, Opset(domain, version)]

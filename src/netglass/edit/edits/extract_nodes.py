@@ -82,5 +82,5 @@ def _in_one_graph(found: list[tuple[Scope, int]]) -> tuple[Scope, set[int]]:
 
 def _position_in(outer: Scope, scope: Scope, position: int) -> int:
     while scope is not outer and scope.holder:
-        scope, position = scope.holder.scope, scope.holder.position
+        scope, position, *_ = scope.holder
     return position
