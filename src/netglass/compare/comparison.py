@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from netglass.compare.changes import NodeChange
-from netglass.compare.findings import Findings
+from netglass.compare.differences import Differences
 from netglass.compare.report.story import headline, story
 from netglass.compare.structure.nodes import INPUT
 from netglass.errors import UsageError
@@ -23,36 +23,38 @@ if TYPE_CHECKING:
 class Diff:
     """What differs between two models. `str` tells it in a few sentences."""
 
-    def __init__(self, findings: Findings) -> None:
-        self.findings = findings
+    def __init__(self, differences: Differences) -> None:
+        self.differences = differences
         """Internal: where in the models each difference is."""
         self.run: RunComparison | None = None
-        self.interface = findings.interface
-        self.properties = findings.properties
+        self.interface = differences.interface
+        self.properties = differences.properties
         self.added: list[NodeChange] = []
         self.removed: list[NodeChange] = []
         self.changed: list[NodeChange] = []
         self.rewired: list[NodeChange] = []
         """All nodes that read other values, also where an added or removed node is the cause."""
         self._list_nodes()
-        self.renamed = list(findings.renames())
-        self.reordered = findings.is_reordered()
-        changes, twins = findings.weights.changes, findings.twins
-        self.weights = [c for pair, c in changes.items() if not findings.is_told_by_node(*pair)]
+        self.renamed = list(differences.renames())
+        self.reordered = differences.is_reordered()
+        changes, twins = differences.weights.changes, differences.twins
+        self.weights = [c for pair, c in changes.items() if not differences.is_told_by_node(*pair)]
         """Those that differ, worst first."""
         self.added_weights = [weight.name for weight in twins.added if weight.is_initializer]
         self.removed_weights = [weight.name for weight in twins.removed if weight.is_initializer]
-        self.unreadable_weights = findings.weights.unreadable
+        self.unreadable_weights = differences.weights.unreadable
 
     def _list_nodes(self) -> None:
-        for pair, differences in self.findings.nodes.items():
+        for pair, differences in self.differences.nodes.items():
             before, after = pair.before, pair.after
-            self.added += (NodeChange(after.id_of(b), after.nodes[b].op) for b in pair.added())
+            self.added += (
+                NodeChange(after.scope.node_id(b), after.nodes[b].op) for b in pair.added()
+            )
             self.removed += (
-                NodeChange(before.id_of(a), before.nodes[a].op) for a in pair.removed()
+                NodeChange(before.scope.node_id(a), before.nodes[a].op) for a in pair.removed()
             )
             for b, (own, rerouted) in differences.items():
-                name, op = after.id_of(b), after.nodes[b].op
+                name, op = after.scope.node_id(b), after.nodes[b].op
                 if own:
                     self.changed.append(NodeChange(name, op, own))
                 if inputs := (*(each for each in own if each.what == INPUT), *rerouted):
@@ -87,7 +89,7 @@ class Diff:
                 for each in self.renamed
             ],
             "reordered": self.reordered,
-            "weights_read": self.findings.read_weights,
+            "weights_read": self.differences.read_weights,
             "weights": [change.to_dict() for change in self.weights],
             "added_weights": self.added_weights,
             "removed_weights": self.removed_weights,
@@ -124,14 +126,14 @@ def diff(
     With `run`, which `inputs`, `dims`, `shapes` and a tolerance imply, both run on the same inputs.
     """
     tolerance = _tolerance(atol, rtol)
-    found = Diff(Findings(checked(before), checked(after), read_weights=weights))
+    found = Diff(Differences(checked(before), checked(after), read_weights=weights))
     if run or inputs or dims or shapes or tolerance is not USUAL_TOLERANCE:
         from netglass.analysis.infer.inputs import checked_sizes
         from netglass.compare.run.running import compare_runs
         from netglass.compare.run.subjects import FeedOptions
 
         options = FeedOptions(inputs, *checked_sizes(dims, shapes), seed)
-        found.run = compare_runs(found.findings.models.main, options, tolerance, target)
+        found.run = compare_runs(found.differences.models.main, options, tolerance, target)
     return found
 
 

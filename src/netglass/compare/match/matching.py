@@ -12,8 +12,8 @@ from enum import Enum
 from itertools import islice, product
 from typing import NamedTuple, TypeAlias
 
-from netglass.compare.match.faults import Match, Partners
 from netglass.compare.match.likeness import alike_nodes
+from netglass.compare.match.partners import Match, Partners
 from netglass.compare.match.wiring import Edges, Wiring
 from netglass.compare.quantized import RESHAPES
 
@@ -22,7 +22,7 @@ Key: TypeAlias = Callable[[Wiring, int], Hashable]
 
 _MOST_PAIRS_TRIED = 36
 _MOST_NEIGHBOURS = 24
-_LONGEST_DETOUR = 4  # Add(bias), Cast and Mul(scale) lie between a ConvInteger and its reader.
+_LONGEST_DETOUR = 4  # Add(bias), Cast and Mul(scale) lie between a ConvInteger and its consumer.
 _MOST_SWEEPS = 4
 _ENOUGH_EVIDENCE = 2.0
 _FEW_FAULTS = 2
@@ -123,7 +123,7 @@ class _Matcher(Match):
         super().__init__(before, after)
         self.unmatched = min(len(before.nodes), len(after.nodes))
         self.trusts_names = False
-        self._directions = (before.sources, after.sources), (before.readers, after.readers)
+        self._directions = (before.sources, after.sources), (before.consumers, after.consumers)
         self._stage = _Stage.NEIGHBOURS
         self._candidates: list[_Candidate] = []
 
@@ -244,18 +244,18 @@ class _Matcher(Match):
             _is_absorbed(before, a, after, b) or _is_absorbed(after, b, before, a)
         ):
             return 0
-        sources, readers = (self._agreement(a, b, *edges) for edges in self._directions)
+        sources, consumers = (self._agreement(a, b, *edges) for edges in self._directions)
         if not is_alike:
-            are_unread = not before.readers[a] and not after.readers[b]
-            if not (sources.shared and (readers.shared or are_unread)):
+            are_unread = not before.consumers[a] and not after.consumers[b]
+            if not (sources.shared and (consumers.shared or are_unread)):
                 return 0
         first, second = before.nodes[a], after.nodes[b]
         # Where other nodes kept their names, two names are likely to mean two nodes.
         doubt = 5 if self.trusts_names else 1
         is_stranger = self.trusts_names and first.op_type == second.op_type
         return (
-            (sources.shared + sources.same_ports + readers.shared + readers.same_ports)
-            - doubt * (sources.conflicts + readers.conflicts)
+            (sources.shared + sources.same_ports + consumers.shared + consumers.same_ports)
+            - doubt * (sources.conflicts + consumers.conflicts)
             - 2.5 * is_stranger
             + (before.history[a] == after.history[b])
             + (before.future[a] == after.future[b])

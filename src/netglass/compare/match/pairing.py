@@ -69,7 +69,7 @@ class BodyPair:
 
     def __init__(self, before: Side, after: Side, outer: BodyPair | None = None) -> None:
         self.before, self.after, self.outer = before, after, outer
-        self.is_main = before is before.owner.main
+        self.is_main = before.scope.is_main
         first, second = inputs_of(before.body), inputs_of(after.body)
         self.inputs = pair_ports(first, second, by_name=self.is_main)
         self.outputs = pair_ports(
@@ -96,20 +96,20 @@ class BodyPair:
 
     def counterpart(self, name: str) -> str | None:
         """What `after` calls a value. A name that nothing defines stands for itself."""
-        if self.before.index.defines(name):
+        if self.before.scope.defines(name):
             return self.values.get(name)
         return self.outer.counterpart(name) if self.outer else name
 
     def is_from_removed_node(self, name: str) -> bool:
-        if self.outer and not self.before.index.defines(name):
+        if self.outer and not self.before.scope.defines(name):
             return self.outer.is_from_removed_node(name)
-        position = self.before.index.producer.get(name)
+        position = self.before.scope.producer.get(name)
         return position is not None and position not in self.nodes
 
     def is_from_added_node(self, name: str) -> bool:
-        if self.outer and not self.after.index.defines(name):
+        if self.outer and not self.after.scope.defines(name):
             return self.outer.is_from_added_node(name)
-        position = self.after.index.producer.get(name)
+        position = self.after.scope.producer.get(name)
         return position is not None and position not in self.origins
 
     def removed(self) -> list[int]:

@@ -80,5 +80,5 @@ def _telling_sample(weight: Weight) -> Hashable:
 
 def _unread_sample(weight: Weight) -> Hashable:
     """A weight that no node reads has no place to go by."""
-    is_unread = weight.name not in weight.side.index.consumers
+    is_unread = weight.name not in weight.side.scope.consumers
     return weight.sample if is_unread and weight.is_initializer else None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeAlias
 
 from netglass.compare.quantized import family, plain_inputs
 from netglass.compare.sides import Side
-from netglass.model.index import output_names
+from netglass.graph.order import run_order
 
 Edges: TypeAlias = list[dict[int, int]]
 """For each vertex, its neighbours on one side, each with a number for the ports that join them."""
@@ -31,22 +31,22 @@ class Wiring:
         self.families = [family(node.op_type) for node in side.nodes]
         self.terminals: dict[Hashable, int] = {}
         self.sources: Edges = [{} for _ in side.nodes]
-        self.readers: Edges = [{} for _ in side.nodes]
+        self.consumers: Edges = [{} for _ in side.nodes]
         self._entry = entry
         for position, node in enumerate(side.nodes):
             operands = plain_inputs(node)
             for slot, name in enumerate(operands):
                 self._connect(name, position, slot)
             if operands is not node.inputs or position in side.subgraphs:
-                for name in dict.fromkeys(side.index.reads[position]):
+                for name in dict.fromkeys(side.scope.reads[position]):
                     if name not in operands:
                         self._connect(name, position, _UNORDERED)
-        for position, name in enumerate(output_names(side.body)):
+        for position, name in enumerate(side.scope.outputs):
             self._connect(name, self._terminal(("exit", exits.get(position))), 0)
-        order = side.index.run_order()
+        order = run_order(side.scope).positions
         self.history = self._hashes(order, self.sources)
         """Equal for nodes that compute the same from the inputs."""
-        self.future = self._hashes(order[::-1], self.readers)
+        self.future = self._hashes(order[::-1], self.consumers)
         """Equal for nodes whose results go the same way to the outputs."""
 
     def _terminal(self, token: Hashable) -> int:
@@ -54,11 +54,11 @@ class Wiring:
             self.terminals[token] = len(self.labels)
             self.labels.append(self.side.owner.contents.number(token))
             self.sources.append({})
-            self.readers.append({})
+            self.consumers.append({})
         return self.terminals[token]
 
-    def _connect(self, name: str, reader: int, slot: int) -> None:
-        source, output = self.side.index.producer.get(name), 0
+    def _connect(self, name: str, consumer: int, slot: int) -> None:
+        source, output = self.side.scope.producer.get(name), 0
         if source is not None:
             outputs = self.nodes[source].outputs
             output = outputs.index(name) if len(outputs) > 1 else 0
@@ -66,11 +66,10 @@ class Wiring:
             return  # A weight is part of the label.
         else:
             source = self._terminal(("entry", self._entry(name)))
-        ports = self.sources[reader].get(source, 0) + hash((slot, output))
-        self.sources[reader][source] = self.readers[source][reader] = ports
+        ports = self.sources[consumer].get(source, 0) + hash((slot, output))
+        self.sources[consumer][source] = self.consumers[source][consumer] = ports
 
-    def _hashes(self, order: list[int], edges: Edges) -> list[int]:
-        """A node in a cycle is not in `order`, and keeps its label."""
+    def _hashes(self, order: Sequence[int], edges: Edges) -> list[int]:
         hashes = list(self.labels)
         for vertex in order:
             around = sum([hash((hashes[other], ports)) for other, ports in edges[vertex].items()])

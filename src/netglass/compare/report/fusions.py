@@ -25,7 +25,7 @@ def find_fusions(pair: BodyPair) -> list[Fusion]:
     heirs: dict[int, int] = {}
     same_names = ((name, name) for a in sorted(removed) for name in before.nodes[a].outputs)
     for old, new in (*same_names, *pair.read_together()):
-        a, b = before.index.producer.get(old, -1), after.index.producer.get(new)
+        a, b = before.scope.producer.get(old, -1), after.scope.producer.get(new)
         if a in removed and b is not None and after.nodes[b].op_type not in CONVERSIONS:
             b = _before_reshapes(pair, b)
             origin = pair.origins.get(b)
@@ -36,7 +36,7 @@ def find_fusions(pair: BodyPair) -> list[Fusion]:
     for last, whole in sorted(heirs.items()):
         origin, parts = pair.origins.get(whole), [last]
         for part in parts:
-            for source in before.index.predecessors(part):
+            for source in before.scope.predecessors(part):
                 if source in free or (source == origin and source not in parts):
                     free.discard(source)
                     parts.append(source)
@@ -50,7 +50,7 @@ def _before_reshapes(pair: BodyPair, position: int) -> int:
     node = pair.after.nodes[position]
     if node.op_type not in RESHAPES or position in pair.origins or not node.inputs:
         return position
-    source = pair.after.index.producer.get(node.inputs[0], position)
+    source = pair.after.scope.producer.get(node.inputs[0], position)
     origin = pair.origins.get(source)
     is_new = origin is None or pair.before.nodes[origin].op != pair.after.nodes[source].op
     return source if is_new else position

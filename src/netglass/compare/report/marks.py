@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from netglass.compare.changes import CHANGED, WeightChange
-from netglass.compare.findings import Findings
+from netglass.compare.differences import Differences
 from netglass.compare.match.pairing import BodyPair
 from netglass.compare.report.story import weight_text
 from netglass.compare.sides import Weight
@@ -23,11 +23,11 @@ class Mark(NamedTuple):
 
 
 class ChangeLines:
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
+    def __init__(self, differences: Differences) -> None:
+        self._findings = differences
         self._by_weight: dict[Weight, WeightChange] = {}
-        for (before, after), change in findings.weights.changes.items():
-            if not findings.is_told_by_node(before, after):
+        for (before, after), change in differences.weights.changes.items():
+            if not differences.is_told_by_node(before, after):
                 self._by_weight.setdefault(after, change)
 
     def of_node(self, pair: BodyPair, position: int) -> tuple[str, ...]:
@@ -44,10 +44,10 @@ class ChangeLines:
                 yield printable(f"weight {change.name}: {weight_text(change)}")
 
 
-def port_marks(findings: Findings, what: str) -> dict[str, Mark]:
+def port_marks(differences: Differences, what: str) -> dict[str, Mark]:
     """For the main graph's inputs or outputs, by their names in their own models."""
     marks: dict[str, Mark] = {}
-    for change in findings.interface:
+    for change in differences.interface:
         if change.what == what:
             earlier = marks.get(change.name, Mark(CHANGED)).lines
             marks[change.name] = Mark(change.kind, (*earlier, str(change)))

@@ -29,7 +29,7 @@ _MOST_NAMED = 3
 
 
 def headline(found: Diff) -> str:
-    unread = "" if found.findings.read_weights else ", but the weights' values were not read"
+    unread = "" if found.differences.read_weights else ", but the weights' values were not read"
     if found.identical:
         return f"identical{unread}"
     if found.only_renamed:
@@ -100,13 +100,13 @@ def _property_sentences(changes: list[Change]) -> Iterator[str]:
 def _node_sentences(found: Diff) -> Iterator[str]:
     fused: Counter[tuple[str, str]] = Counter()
     told_before, told_after = set[str](), set[str]()
-    for pair in found.findings.nodes:
+    for pair in found.differences.nodes:
         for parts, whole in find_fusions(pair):
             fused[
                 _recipe([pair.before.nodes[a].op for a in parts]), pair.after.nodes[whole].op
             ] += 1
-            told_before.update(map(pair.before.id_of, parts))
-            told_after.add(pair.after.id_of(whole))
+            told_before.update(map(pair.before.scope.node_id, parts))
+            told_after.add(pair.after.scope.node_id(whole))
     became = [node for node in found.changed if node.details[0].what == OPERATOR]
     for (_, _, old, new), group in _grouped(
         (node.details[0], node) for node in became if node.name not in told_after
@@ -176,7 +176,7 @@ def _topic(change: Change) -> Change:
 
 
 def _weight_sentences(found: Diff) -> Iterator[str]:
-    twins = found.findings.twins
+    twins = found.differences.twins
     if len(found.weights) == 1:
         yield from (f"{quoted(each.name)}: {weight_text(each)}" for each in found.weights)
     else:

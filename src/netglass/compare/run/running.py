@@ -10,6 +10,7 @@ import numpy as np
 
 from netglass.compare.match.pairing import BodyPair, outputs_of
 from netglass.compare.run.subjects import FeedOptions, Subject, shared_feeds
+from netglass.graph.order import run_order
 from netglass.run.comparator import ValueComparison, arrays_in, compare_values
 from netglass.run.distance import Tolerance, badness
 
@@ -92,8 +93,8 @@ class _Run:
         self.probe = subject.run(feeds)
         side = subject.side
         self.places = {
-            name: Place(side.id_of(position), side.nodes[position].op, name)
-            for position in side.index.run_order()
+            name: Place(side.scope.node_id(position), side.nodes[position].op, name)
+            for position in run_order(side.scope).positions
             for name in side.nodes[position].outputs
         }
 
@@ -148,13 +149,13 @@ class _Runs(NamedTuple):
         compared = {each.name: each for _, each in _without_halfway(found)}
         side, outputs = self.pair.after, self.after.probe.outputs
         heals: dict[int, bool] = {}  # By node: whether the next comparable values all agree.
-        for position in reversed(side.index.run_order()):
+        for position in reversed(run_order(side.scope).positions):
             verdicts = []
             for name in filter(None, side.nodes[position].outputs):
                 if (each := compared.get(name)) and (each.distance or name in outputs):
                     verdicts.append(each.agrees)
                     continue
-                later = [heals.get(at, False) for at in side.index.consumers.get(name, ())]
+                later = [heals.get(at, False) for at in side.scope.consumers.get(name, ())]
                 verdicts += later
                 if later and all(later):
                     compared.pop(name, None)
@@ -162,7 +163,7 @@ class _Runs(NamedTuple):
         return list(compared.values())
 
     def _twins(self) -> dict[str, list[str]]:
-        """A value may stand for that of its node's twin, of its name, or of its reader's twin."""
+        """A value may stand for that of its node's twin, of its name, or of its consumer's twin."""
         pair, known = self.pair, self.before.probe.sizes
         twins: dict[str, dict[str, None]] = {}
         same_names = ((name, name) for name in known)

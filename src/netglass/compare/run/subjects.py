@@ -108,12 +108,12 @@ def _is_fixed(dim: int | str | None) -> bool:
 
 
 def _is_channels_last(subject: Subject, declared: ValueInfo, value: Any) -> bool:
-    """ESP-DL does not record that it moved an input's channels, so its shape and readers tell."""
+    """ESP-DL does not record that it moved an input's channels, so its shape and consumers tell."""
     if np.ndim(value) < 3 or np.moveaxis(value, 1, -1).shape != getattr(declared.type, "shape", ()):
         return False
     side = subject.side
-    readers = (side.nodes[at] for at in side.index.consumers.get(declared.name, ()))
-    is_spatial = any(node.attribute("strides") or "Pool" in node.op_type for node in readers)
+    consumers = (side.nodes[at] for at in side.scope.consumers.get(declared.name, ()))
+    is_spatial = any(node.attribute("strides") or "Pool" in node.op_type for node in consumers)
     return is_spatial or value.shape != getattr(declared.type, "shape", ())
 
 

@@ -39,7 +39,7 @@ class NodeComparer:
         self._pair = pair
         self._twins = twins
         self._weights = weights
-        self._same_opsets = pair.before.opsets == pair.after.opsets
+        self._same_opsets = pair.before.scope.opsets == pair.after.scope.opsets
 
     def differences(self) -> dict[int, NodeDifference]:
         """By position in the second body."""

@@ -13,7 +13,7 @@ from netglass.compare.sides import Side
 from netglass.compare.structure.nodes import NodeComparer, Setting, attribute_changes
 from netglass.compare.structure.provenance import Metadata, provenance_changes, without_provenance
 from netglass.model.attribute import Attribute
-from netglass.model.graph import Function, Graph, ValueInfo
+from netglass.model.graph import Function, Graph, ValueInfo, opset_versions
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.types import TensorType
@@ -110,7 +110,7 @@ def title_of(side: Side) -> str:
     body = side.body
     if isinstance(body, Function):
         return "::".join(filter(None, body.key))
-    return side.path
+    return str(side.scope.address)
 
 
 def body_changes(pair: BodyPair, nodes: NodeComparer) -> Iterator[Change]:
@@ -122,7 +122,7 @@ def body_changes(pair: BodyPair, nodes: NodeComparer) -> Iterator[Change]:
     changes += entry_changes("metadata", *entries)
     if isinstance(before, Function) and isinstance(after, Function):
         changes += field_change("name", title_of(pair.before), title_of(pair.after))
-        changes += _opset_changes(dict(pair.before.opsets), dict(pair.after.opsets))
+        changes += _opset_changes(opset_versions(before.opsets), opset_versions(after.opsets))
         changes += attribute_changes(_parameters(pair.before), _parameters(pair.after))
     elif isinstance(before, Graph) and isinstance(after, Graph):
         changes += field_change("name", before.name, after.name) if pair.is_main else ()
@@ -132,7 +132,8 @@ def body_changes(pair: BodyPair, nodes: NodeComparer) -> Iterator[Change]:
         for field in ("quantization_annotations", "test_inputs", "test_outputs"):
             if whole(getattr(before, field)) != whole(getattr(after, field)):
                 changes.append(_opaque(field, getattr(before, field), getattr(after, field)))
-    owner = "function " * isinstance(after, Function) + title_of(pair.after)
+    owner = title_of(pair.after)
+    owner = f"function {owner}" if isinstance(after, Function) else owner
     return (change._replace(what=f"{owner} {change.what}") for change in changes)
 
 

@@ -18,7 +18,7 @@ from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 
 _MOVERS = {"Gather", "Identity", "Reshape", "Transpose", "Squeeze", "Unsqueeze", "Flatten", "Slice"}
-_MOST_READERS = 16
+_MOST_CONSUMERS = 16
 _MOST_STEPS = 4
 _ALWAYS_TRANSPOSED = {"MatMulNBits", "DynamicQuantizeLSTM"}
 
@@ -36,7 +36,7 @@ class Quantization(NamedTuple):
     """How many of those in each row are not padding."""
 
 
-class _Use(NamedTuple):
+class _Consumer(NamedTuple):
     side: Side
     node: Node
     slot: int
@@ -74,15 +74,15 @@ def is_read_transposed(weight: Weight) -> bool:
 
 def _uses(
     side: Side, name: str, through: Container[str], steps: int = _MOST_STEPS
-) -> Iterator[_Use]:
-    """The readers of a value, and of what the operators in `through` make of it."""
-    for position in islice(side.index.consumers.get(name, ()), _MOST_READERS):
+) -> Iterator[_Consumer]:
+    """The consumers of a value, and of what the operators in `through` make of it."""
+    for position in islice(side.scope.consumers.get(name, ()), _MOST_CONSUMERS):
         node = side.nodes[position]
         for inner in side.subgraphs.get(position, {}).values():
-            if not inner.index.defines(name):
+            if not inner.scope.defines(name):
                 yield from _uses(inner, name, through, steps)
         if name in node.inputs:
-            yield _Use(side, node, node.inputs.index(name))
+            yield _Consumer(side, node, node.inputs.index(name))
             is_carried = node.op_type in through and (
                 node.inputs[0] == name or node.op_type == "Add"
             )
@@ -90,7 +90,7 @@ def _uses(
                 yield from _uses(side, node.outputs[0], through, steps - 1)
 
 
-def _quantization_at(use: _Use, shape: tuple[int, ...]) -> Quantization | None:
+def _quantization_at(use: _Consumer, shape: tuple[int, ...]) -> Quantization | None:
     side, node, slot = use
     operand = _operand(node, slot)
     if operand is None:
@@ -127,13 +127,13 @@ def _values(side: Side, name: str) -> NDArray[Any] | None:
     return widened(weight.tensor.numpy()) if weight else None
 
 
-def _scale_after(use: _Use) -> str:
+def _scale_after(use: _Consumer) -> str:
     """An integer operator takes no scales: a later Mul applies the product of both."""
     side, node, slot = use
     for later in _uses(side, node.outputs[0], {"Cast", "Add"}):
         if later.node.op_type == "Mul":
             factor = later.node.inputs[1 - later.slot]
-            product = later.side.producer(factor)
+            product = later.side.scope.producer_of(factor)
             if product is None or product.op_type != "Mul":
                 return factor
             fixed = [name for name in product.inputs if later.side.weight_behind(name)]

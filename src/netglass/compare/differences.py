@@ -15,7 +15,7 @@ from netglass.compare.weights.values import compare_weights
 from netglass.model.model import Model
 
 
-class Findings:
+class Differences:
     def __init__(self, before: Model, after: Model, *, read_weights: bool) -> None:
         contents = Contents(read_weights=read_weights)
         self.read_weights = read_weights
@@ -35,7 +35,7 @@ class Findings:
         self.properties += properties.note_changes(self.models, self.twins)
 
     def is_told_by_node(self, before: Weight, after: Weight) -> bool:
-        """A Constant of a few numbers is an attribute to its reader, more than a weight."""
+        """A Constant of a few numbers is an attribute to its consumer, more than a weight."""
         if before.is_initializer or after.is_initializer or not shown_values(before):
             return False
         pair = self._pairs.get(after.side)

@@ -57,7 +57,7 @@ class Match:
     def _suspects(self) -> list[tuple[int, int]]:
         before, after = self.before, self.after
         faulty = [a for a in range(len(self.forward)) if self.faults_at(a)]
-        near = {at for a in faulty for at in (a, *before.sources[a], *before.readers[a])}
+        near = {at for a in faulty for at in (a, *before.sources[a], *before.consumers[a])}
         first = sorted(a for a in near if a < len(before.nodes))
         partners = {self.forward[a] for a in first}
         second = [b for b in range(len(after.nodes)) if self.backward[b] is None or b in partners]
@@ -71,10 +71,10 @@ class Match:
         if rival == a:
             return False
         moved = {a} if rival is None else {a, rival}
-        affected = moved.union(*(self.before.readers[at] for at in moved))
+        affected = moved.union(*(self.before.consumers[at] for at in moved))
         for at in (b,) if partner is None else (b, partner):
             affected.update(
-                o for r in self.after.readers[at] if (o := self.backward[r]) is not None
+                o for r in self.after.consumers[at] if (o := self.backward[r]) is not None
             )
         if len(affected) > _MOST_NEIGHBOURS:
             return False
