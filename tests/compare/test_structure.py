@@ -109,7 +109,7 @@ def test_a_default_spelt_out_is_no_change_but_a_new_default_is():
         (-1, -2, "attribute k: -1 -> -2"),
         (1.0, 1.0000001, "attribute k: 1.0 -> 1.0000001"),
         (1, 1.0, "attribute k: int64 1 -> float32 1.0"),
-        ([0.5] * 500, [0.5] * 499 + [math.nan], "attribute k[499]: 0.5 -> nan"),
+        ([0.5] * 500, [0.5] * 499 + [math.nan], "attribute k[499]: 0.5 -> NaN"),
         ("a", "\x1b[2J", r"attribute k: a -> \x1b[2J"),
     ],
 )

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from netglass.operators.schemas import Schema
 
 MOST_VALUES_SHOWN = 10_000
+MOST_EXACT_ITEMS = 12
 _MOST_INLINE_VALUES = 6
 
 _METADATA_ROWS = {
@@ -159,24 +160,32 @@ def is_default(attribute: Attribute, schema: Schema | None) -> bool:
     return bool(known.default == attribute.stored)
 
 
-def attribute_text(attribute: Attribute) -> str:
-    """A value in a few characters. Subgraphs, which are drawn, give nothing."""
+def attribute_text(attribute: Attribute, *, exact: bool = False) -> str:
+    """A value in a few characters. Subgraphs, which are drawn, give nothing.
+
+    `exact` is for telling two values apart: floats have all their digits, and lists are longer.
+    """
     kind = attribute.type.item
     if attribute.reference:
         return f"@{attribute.reference}"
     if attribute.stored is None or kind is AttributeType.GRAPH:
         return ""
-    if isinstance(attribute.stored, Run) or len(items := attribute.items) > _MOST_INLINE_VALUES:
+    if exact and len(attribute.items) > MOST_EXACT_ITEMS:
+        return f"{kind}[{len(attribute.items)}]"
+    if not exact and (
+        isinstance(attribute.stored, Run) or len(attribute.items) > _MOST_INLINE_VALUES
+    ):
         return str(attribute.type)
-    if attribute.name == "to" and kind is AttributeType.INT and not attribute.type.is_list:
-        return str(DType(items[0]))
-    return f"[{_brief(items)}]" if attribute.type.is_list else _brief(items)
+    if attribute.name == "to" and attribute.type is AttributeType.INT:
+        return str(DType(attribute.value))
+    text = _brief(attribute.items, exact=exact)
+    return f"[{text}]" if attribute.type.is_list else text
 
 
-def _brief(values: Sequence[Any]) -> str:
+def _brief(values: Sequence[Any], *, exact: bool = False) -> str:
     def text(value: Any) -> str:
         if isinstance(value, float) and math.isfinite(value):
-            return f"{value:.5g}"
+            return str(DType.FLOAT32.numpy().type(value)) if exact else f"{value:.5g}"
         if isinstance(value, bytes):
             return value[:200].decode("utf-8", "surrogateescape")
         return (

@@ -52,15 +52,12 @@ def _weight_table(changes: Sequence[WeightChange]) -> list[str]:
     def row(change: WeightChange) -> list[str]:
         before, after = change.before, change.after
         became = "" if before == after else after.dtype if before.shape == after.shape else after
-        return [
-            *_figures(change.distance),
-            change.name,
-            f"{before}{f' -> {became}' * bool(became)}",
-        ]
+        types = f"{before} -> {became}" if became else str(before)
+        return [*_figures(change.distance), change.name, types, change.module]
 
     if not any(change.distance for change in changes) and len(changes) < 2:
         return []
-    return table([[*_FIGURES, "worst first", ""], *map(row, changes)], ">>><<", header=True)
+    return table([[*_FIGURES, "worst first", "", ""], *map(row, changes)], ">>><<<", header=True)
 
 
 def _value_table(title: str, values: Iterable[tuple[str, ValueComparison]]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from netglass.model.types import TensorType
@@ -21,6 +21,8 @@ class Change(NamedTuple):
     name: str
     before: str | None
     after: str | None
+    pattern: Hashable = None
+    """Equal for changes that can be told together though their texts differ."""
 
     @property
     def kind(self) -> str:
@@ -31,12 +33,13 @@ class Change(NamedTuple):
         return printable(f"{self.what} {self.name}".strip())
 
     def to_dict(self) -> dict[str, Any]:
-        return {"kind": self.kind, **self._asdict()}
+        sides = {"before": self.before, "after": self.after}
+        return {"kind": self.kind, "what": self.what, "name": self.name, **sides}
 
     def __str__(self) -> str:
         if self.before is None or self.after is None or self.before == self.after:
-            value = _cut(self.after or self.before or "")
-            return f"{self.subject} {self.kind}{': ' * bool(value)}{value}"
+            value, told = _cut(self.after or self.before or ""), f"{self.subject} {self.kind}"
+            return f"{told}: {value}" if value else told
         return f"{self.subject}: {_cut(self.before)} -> {_cut(self.after)}"
 
 
@@ -82,6 +85,8 @@ class WeightChange(NamedTuple):
     """None if the values were not read, or the shapes don't correspond."""
     notes: tuple[str, ...] = ()
     """What was done to compare them: `dequantised`, `transposed`."""
+    module: str = ""
+    """Where it is used, if its name does not say."""
 
     @property
     def max_abs(self) -> float | None:
@@ -97,5 +102,5 @@ class WeightChange(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         types = {"before": str(self.before), "after": str(self.after)}
-        names = {"name": self.name, "twin": self.twin}
+        names = {"name": self.name, "twin": self.twin, "module": self.module or None}
         return {**names, **figures(self.distance), **types, "notes": list(self.notes)}

@@ -20,7 +20,7 @@ FEW_ELEMENTS = 64
 """Tensors up to this size are mostly shapes and axes, and are read even when weights are not."""
 
 
-class Contents:
+class ContentKeys:
     """Numbers the keys of both models, so that equal content has one number."""
 
     def __init__(self, *, read_weights: bool) -> None:

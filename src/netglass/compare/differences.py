@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.compare.changes import Change
-from netglass.compare.contents import Contents
+from netglass.compare.contents import ContentKeys
 from netglass.compare.match.pairing import BodyPair, ModelPair
 from netglass.compare.match.twins import Twins
 from netglass.compare.sides import Sides, Weight
@@ -17,11 +17,11 @@ from netglass.model.model import Model
 
 class Differences:
     def __init__(self, before: Model, after: Model, *, read_weights: bool) -> None:
-        contents = Contents(read_weights=read_weights)
+        contents = ContentKeys(read_weights=read_weights)
         self.read_weights = read_weights
         self.models = ModelPair(Sides(before, contents), Sides(after, contents))
         self.twins = Twins(self.models)
-        self.weights = compare_weights(self.twins)
+        self.weights = compare_weights(self.twins.pairs, before)
         comparers = {
             pair: NodeComparer(pair, self.twins, self.weights) for pair in self.models.bodies()
         }

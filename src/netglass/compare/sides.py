@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import TypeAlias
 
 from netglass.analysis.display import is_default
-from netglass.compare.contents import Contents
+from netglass.compare.contents import ContentKeys
 from netglass.compare.quantized import CONVERSIONS
 from netglass.graph.constants import constants_of
 from netglass.graph.scope import Scope, ScopeTree
@@ -42,6 +43,9 @@ class Weight:
         is_learnt = dtype.kind == "float" or (dtype.is_integer and dtype.bits <= 32)
         is_read = self.side.owner.contents.may_read(self.tensor)
         return is_learnt and is_read and self.tensor.size >= _FEWEST_TELLING_VALUES
+
+
+WeightPair: TypeAlias = tuple[Weight, Weight]
 
 
 class Side:
@@ -140,7 +144,7 @@ class Side:
 class Sides:
     """All the scopes of one model."""
 
-    def __init__(self, model: Model, contents: Contents) -> None:
+    def __init__(self, model: Model, contents: ContentKeys) -> None:
         self.model = model
         self.contents = contents
         self.tree = ScopeTree(model)

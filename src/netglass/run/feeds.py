@@ -21,7 +21,7 @@ from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import MapType, OptionalType, SequenceType, TensorType, Type
 from netglass.run.caches import mask_lengths
-from netglass.run.uses import Use, Uses
+from netglass.run.uses import InputUse, use_of
 from netglass.text import listing, quoted, suggestion
 
 Given: TypeAlias = Mapping[str, Any] | str | PathLike[str]
@@ -67,11 +67,10 @@ def make_feeds(
     if totals := {name: size for name, size in totals.items() if sizes.get(name, size) != size}:
         types = infer(model, dims={**sizes, **totals, **dims}, shapes=fixed)
     length = _sequence_length([types.get(value.name) for value in graph.required_inputs])
-    uses = Uses(model, types)
     for position, value in enumerate(graph.required_inputs):
         if value.name not in feeds:
             rng = np.random.default_rng([abs(seed), position])
-            sampler = _Sampler(value.name, uses.of(value.name), length, rng)
+            sampler = _Sampler(value.name, use_of(types.analysis, value.name), length, rng)
             is_tensor = isinstance(value.type, TensorType)
             feeds[value.name] = sampler.value(types.get(value.name) if is_tensor else value.type)
     return feeds
@@ -140,7 +139,7 @@ def _sequence_length(types: Sequence[Type | None]) -> int:
 
 
 class _Sampler:
-    def __init__(self, name: str, use: Use, length: int, rng: np.random.Generator) -> None:
+    def __init__(self, name: str, use: InputUse, length: int, rng: np.random.Generator) -> None:
         self.name = name
         self.use = use
         self.length = length
@@ -181,7 +180,7 @@ class _Sampler:
             # Nothing is hidden: a padding mask marks what to hide, and others what to keep.
             values = np.full(shape, not self._is_called("pad"))
         elif dtype is DType.BOOL:
-            values = self.rng.integers(2, size=shape) * (math.prod(shape) > 1)
+            values = self.rng.integers(2, size=shape) if math.prod(shape) > 1 else np.zeros(shape)
         elif dtype.is_integer or self.use.table_size:
             values = self._integers(dtype, shape)
         elif self.use.is_positive or (len(shape) < 2 and math.prod(shape) <= _ITEMS):
@@ -201,6 +200,6 @@ class _Sampler:
         if self.use.is_positive:
             return self.rng.integers(1, _ITEMS + 1, shape)
         if dtype.bits <= 16:  # Pixels, samples or quantised values.
-            lowest = -(2 ** (dtype.bits - 1)) * (dtype.kind == "int")
+            lowest = -(2 ** (dtype.bits - 1)) if dtype.kind == "int" else 0
             return self.rng.integers(lowest, lowest + 2**dtype.bits, shape)
         return self.rng.integers(2, size=shape)  # They may yet be indices.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from netglass.model.graph import Body, Graph, Node
-from netglass.model.model import Model
-from netglass.model.types import Type
-from netglass.model.walk import bodies
+from netglass.analysis.analysis import Analysis
+from netglass.graph.scope import Scope
+from netglass.model.graph import Node
 
 _PASSES_FIRST_INPUT = {
     *("Cast", "CastLike", "DequantizeLinear", "Expand", "Flatten", "Gather", "Identity", "Pad"),
@@ -35,62 +34,52 @@ _POSITIVE = {
 
 
 @dataclass
-class Use:
+class InputUse:
     table_size: int | None = None
     """The rows of the smallest table that it indexes."""
     is_length: bool = False
     is_positive: bool = False
 
 
-class Uses:
-    """Follows values through the operators that only move them, into subgraphs and functions."""
+def use_of(analysis: Analysis, name: str) -> InputUse:
+    use = InputUse()
+    for scope, node, slot in _final_consumers(analysis.tree.main, name):
+        port = node.op_type, slot
+        use.is_length |= port in _LENGTHS
+        use.is_positive |= port in _POSITIVE
+        if port in _INDICES and (size := _table_size(analysis, scope, node, _INDICES[port])):
+            use.table_size = min(size, use.table_size or size)
+    return use
 
-    def __init__(self, model: Model, types: Mapping[str, Type | None]) -> None:
-        self._functions = {function.key: function for function in model.functions}
-        self._readers: dict[str, list[tuple[Node, int]]] = {}
-        self._types = dict(types)
-        for body in bodies(model):
-            self._index(body)
 
-    def _index(self, body: Body) -> None:
-        for weight in body.weights if isinstance(body, Graph) else ():
-            self._types.setdefault(weight.name, weight.type)
-        for node in body.nodes:
-            for slot, name in enumerate(node.inputs):
-                self._readers.setdefault(name, []).append((node, slot))
+def _final_consumers(main: Scope, name: str) -> Iterator[tuple[Scope, Node, int]]:
+    """Follows a value through the operators that only move it, into subgraphs and functions."""
+    seen, waiting = set[tuple[Scope, str]](), [(main, name)]
+    while waiting:
+        scope, name = value = waiting.pop()
+        if not name or value in seen:
+            continue
+        seen.add(value)
+        for position in scope.consumers.get(name, ()):
+            node, children = scope.nodes[position], scope.children.get(position, ())
+            waiting += ((child, name) for child in children if not child.defines(name))
+            for slot in (slot for slot, each in enumerate(node.inputs) if each == name):
+                yield scope, node, slot
+                waiting += _carriers(scope, node, slot)
 
-    def of(self, name: str) -> Use:
-        use = Use()
-        for node, slot in self._final_readers(name):
-            port = node.op_type, slot
-            use.is_length |= port in _LENGTHS
-            use.is_positive |= port in _POSITIVE
-            if port in _INDICES and (size := self._table_size(node, _INDICES[port])):
-                use.table_size = min(size, use.table_size or size)
-        return use
 
-    def _final_readers(self, name: str) -> Iterator[tuple[Node, int]]:
-        seen, waiting = {"", name}, [name]
-        while waiting:
-            for node, slot in self._readers.get(waiting.pop(), ()):
-                yield node, slot
-                onward = [each for each in self._carriers(node, slot) if each not in seen]
-                seen.update(onward)
-                waiting += onward
+def _carriers(scope: Scope, node: Node, slot: int) -> list[tuple[Scope, str]]:
+    """The values that hold what the node reads at `slot`."""
+    if function := scope.tree.callee(node):
+        return [(function, name) for name in function.inputs[slot : slot + 1]]
+    if node.op_type in _PASSES_ANY_INPUT or (slot == 0 and node.op_type in _PASSES_FIRST_INPUT):
+        return [(scope, name) for name in node.outputs]
+    return []
 
-    def _carriers(self, node: Node, slot: int) -> list[str]:
-        """The values that hold what the node reads at `slot`."""
-        if function := self._functions.get(node.key):
-            for formal, actual in zip(function.inputs, node.inputs, strict=False):
-                self._types.setdefault(formal, self._types.get(actual))
-            return function.inputs[slot : slot + 1]
-        if node.op_type in _PASSES_ANY_INPUT or (slot == 0 and node.op_type in _PASSES_FIRST_INPUT):
-            return node.outputs
-        return []
 
-    def _table_size(self, node: Node, slot: int) -> int | None:
-        table = self._types.get(node.inputs[slot]) if slot < len(node.inputs) else None
-        shape, axis = getattr(table, "shape", None) or (), node.get("axis", 0)
-        if not isinstance(axis, int) or not -len(shape) <= axis < len(shape):
-            return None
-        return shape[axis] if isinstance(shape[axis], int) else None
+def _table_size(analysis: Analysis, scope: Scope, node: Node, slot: int) -> int | None:
+    table = analysis.fact(scope, node.inputs[slot]) if slot < len(node.inputs) else None
+    shape, axis = getattr(table, "shape", None) or (), node.get("axis", 0)
+    if not isinstance(axis, int) or not -len(shape) <= axis < len(shape):
+        return None
+    return shape[axis] if isinstance(shape[axis], int) else None

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeAlias
 
 from netglass.compare.match.pairing import ModelPair, pair_by
-from netglass.compare.sides import Weight
-
-WeightPair: TypeAlias = tuple[Weight, Weight]
+from netglass.compare.sides import Weight, WeightPair
 
 
 class Twins:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 INTERFACE, MODEL, NODES, WEIGHTS, RUN = "Interface", "Model", "Nodes", "Weights", "Run"
 
 _SCALE_NAME = re.compile("scale|zero_point")
-_SYMBOL = re.compile(r"(?<=[\[,])[^\d,\]][^,\]]*")
 _MOST_NAMED = 3
 """Up to this many things of a kind are named one by one."""
 
@@ -33,14 +32,14 @@ def headline(found: Diff) -> str:
     if found.identical:
         return f"identical{unread}"
     if found.only_renamed:
-        aspects = ["inner names"] * bool(found.renamed) + ["node order"] * found.reordered
-        return f"the same apart from {listing(aspects)}{unread}"
+        aspects = {"inner names": found.renamed, "node order": found.reordered}
+        return f"the same apart from {listing([a for a in aspects if aspects[a]])}{unread}"
     nodes = _counts(added=found.added, removed=found.removed, changed=found.changed)
     weights = _counts(
         added=found.added_weights, removed=found.removed_weights, changed=found.weights
     )
     parts = [
-        "the interface changed" * bool(found.interface),
+        "the interface changed" if found.interface else "",
         _counted("node", nodes or _counts(rewired=found.rewired)),
         _counted("weight", weights | _counts(unreadable=list(found.unreadable_weights))),
     ]
@@ -73,11 +72,10 @@ def story(found: Diff) -> dict[str, list[str]]:
 
 
 def _interface_sentences(changes: list[Change]) -> Iterator[str]:
-    """Changes that differ only in the names of dimensions are alike, as those of a cache are."""
-    groups: dict[tuple[str | None, ...], list[Change]] = {}
+    groups: dict[Hashable, list[Change]] = {}
     for change in changes:
-        sides = (side and _SYMBOL.sub("", side) for side in (change.before, change.after))
-        groups.setdefault((change.what, *sides), []).append(change)
+        pattern = change.pattern or (change.before, change.after)
+        groups.setdefault((change.what, pattern), []).append(change)
     for first, *others in groups.values():
         yield str(first)
         if len(others) < _MOST_NAMED:
@@ -108,7 +106,7 @@ def _node_sentences(found: Diff) -> Iterator[str]:
             told_before.update(map(pair.before.scope.node_id, parts))
             told_after.add(pair.after.scope.node_id(whole))
     became = [node for node in found.changed if node.details[0].what == OPERATOR]
-    for (_, _, old, new), group in _grouped(
+    for (_, _, old, new, _), group in _grouped(
         (node.details[0], node) for node in became if node.name not in told_after
     ):
         if len(group) == 1:
@@ -116,7 +114,8 @@ def _node_sentences(found: Diff) -> Iterator[str]:
         else:
             yield f"{len(group):,} {old} became {new}"
     for (recipe, whole_op), count in fused.most_common():
-        yield f"{f'{count:,} x ' * (count > 1)}({recipe}) became {whole_op}"
+        times = f"{count:,} x " if count > 1 else ""
+        yield f"{times}({recipe}) became {whole_op}"
     yield from _presence(ADDED, [node for node in found.added if node.name not in told_after])
     yield from _presence(REMOVED, [node for node in found.removed if node.name not in told_before])
     replaced = {node.name for node in became}
@@ -137,8 +136,9 @@ def _recipe(ops: list[str]) -> str:
 def _tally(ops: Iterable[str], *, ones: bool = True, most: int = 6) -> str:
     counts = Counter(ops).most_common()
     shown = [f"{count:,} {op}" if ones or count > 1 else op for op, count in counts[:most]]
-    rest = sum(count for _, count in counts[most:])
-    return listing(shown + [plural(rest, "other")] * bool(rest), most=most + 1)
+    if rest := sum(count for _, count in counts[most:]):
+        shown.append(plural(rest, "other"))
+    return listing(shown, most=most + 1)
 
 
 def _grouped(items: Iterable[tuple[Change, NodeChange]]) -> list[tuple[Change, list[NodeChange]]]:
@@ -178,7 +178,9 @@ def _topic(change: Change) -> Change:
 def _weight_sentences(found: Diff) -> Iterator[str]:
     twins = found.differences.twins
     if len(found.weights) == 1:
-        yield from (f"{quoted(each.name)}: {weight_text(each)}" for each in found.weights)
+        [change] = found.weights
+        where = f" in {change.module}" if change.module else ""
+        yield f"{quoted(change.name)}{where}: {weight_text(change)}"
     else:
         kinds = Counter(map(_weight_kind, found.weights))
         yield from (f"{count:,} {kind}" for kind, count in kinds.most_common())
@@ -197,7 +199,7 @@ def _weight_sentences(found: Diff) -> Iterator[str]:
 
 def _weight_kind(change: WeightChange) -> str:
     if change.before.dtype is not change.after.dtype:
-        how = ", compared after dequantising" * ("dequantised" in change.notes)
+        how = ", compared after dequantising" if "dequantised" in change.notes else ""
         return f"{change.before.dtype} became {change.after.dtype}{how}"
     return "with other values" if change.before == change.after else "with another shape"
 
@@ -221,7 +223,7 @@ def distance_text(distance: Distance, shape: Sequence[Dim] | None = None) -> str
         )
         text += f", at [{','.join(map(str, index))}],"
     if distance.max_abs is not None:
-        text += f" by {'up to ' * (not is_alone)}{distance.max_abs:.3g}"
+        text += f" {'by' if is_alone else 'by up to'} {distance.max_abs:.3g}"
     if distance.snr_db is not None and np.isfinite(distance.snr_db):
         text += f", SNR {distance.snr_db:.1f} dB"
     return text

@@ -6,9 +6,12 @@ from collections.abc import Hashable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-import numpy as np
-
-from netglass.analysis.display import attribute_text, is_default, small_values_text
+from netglass.analysis.display import (
+    MOST_EXACT_ITEMS,
+    attribute_text,
+    is_default,
+    small_values_text,
+)
 from netglass.analysis.statistics import first_values
 from netglass.compare.changes import Change, entry_changes, field_change
 from netglass.compare.contents import FEW_ELEMENTS
@@ -17,14 +20,13 @@ from netglass.compare.match.twins import Twins
 from netglass.compare.sides import Side, Weight
 from netglass.compare.structure.provenance import without_provenance
 from netglass.compare.weights.values import WeightComparison
-from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.attribute import Attribute
 from netglass.model.graph import Node
 from netglass.model.walk import GRAPH_TYPES
 from netglass.operators.schemas import port_at
 
 OPERATOR, INPUT = "operator", "input"
 
-_MOST_LISTED_ITEMS = 12
 _COMMUTATIVE = {"Add", "Mul", "Sum", "Mean", "Min", "Max", "And", "Or", "Xor", "Equal"}
 
 
@@ -160,32 +162,17 @@ def _value_change(old: Attribute, new: Attribute) -> Change:
     if old.type is not new.type:
         return Change("attribute", old.name, f"{old.type} {_text(old)}", f"{new.type} {_text(new)}")
     before, after = old.items, new.items
-    if len(before) == len(after) > _MOST_LISTED_ITEMS:
+    if len(before) == len(after) > MOST_EXACT_ITEMS:
         places = [at for at, item in enumerate(before) if repr(item) != repr(after[at])]
         if places:
-            at, others = places[0], f" and {len(places) - 1:,} more" * (len(places) > 1)
-            texts = (_item_text(old, items[at]) for items in (before, after))
-            return Change("attribute", f"{old.name}[{at}]{others}", *texts)
+            at, others = places[0], f" and {len(places) - 1:,} more" if places[1:] else ""
+            items = (Attribute(old.name, old.type.item, each[at]) for each in (before, after))
+            return Change("attribute", f"{old.name}[{at}]{others}", *map(_text, items))
     return Change("attribute", old.name, _text(old), _text(new))
 
 
 def _text(attribute: Attribute) -> str:
-    if attribute.reference or not attribute.type.is_list:
-        return (
-            attribute_text(attribute)
-            if attribute.reference
-            else _item_text(attribute, attribute.stored)
-        )
-    if len(attribute.items) > _MOST_LISTED_ITEMS:
-        return f"{attribute.type.item}[{len(attribute.items)}]"
-    return f"[{', '.join(_item_text(attribute, item) for item in attribute.items)}]"
-
-
-def _item_text(attribute: Attribute, item: object) -> str:
-    """With all the digits of a float, since two may differ in the last."""
-    if attribute.type.item is AttributeType.FLOAT and isinstance(item, float):
-        return str(np.float32(item))
-    return attribute_text(Attribute(attribute.name, attribute.type.item, item))
+    return attribute_text(attribute, exact=True)
 
 
 def shown_values(weight: Weight) -> str:

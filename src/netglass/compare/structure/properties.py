@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from netglass.analysis.display import exponents_text
 from netglass.compare.changes import ADDED, CHANGED, REMOVED, Change, entry_changes, field_change
@@ -40,18 +41,20 @@ def _port_changes(
 ) -> Iterator[Change]:
     for a, old in enumerate(first):
         if a not in pairs:
-            yield Change(what, old.name, _declared(old), None)
+            yield Change(what, old.name, _declared(old), None, (_pattern(old), None))
             continue
         new = second[pairs[a]]
         if old.name != new.name and pair.is_main:
             yield Change(what, new.name, f"named {old.name}", f"named {new.name}")
         if _declared(old) != _declared(new):
-            yield Change(what, new.name, _declared(old), _declared(new))
+            yield Change(
+                what, new.name, _declared(old), _declared(new), (_pattern(old), _pattern(new))
+            )
         elif _notes(old) != _notes(new):
             yield Change(what, new.name, "its notes", "its notes")
     kept = list(pairs.values())
     for b in sorted(set(range(len(second))).difference(kept)):
-        yield Change(what, second[b].name, None, _declared(second[b]))
+        yield Change(what, second[b].name, None, _declared(second[b]), (None, _pattern(second[b])))
     if kept != sorted(kept):
         orders = (", ".join(value.name for value in values) for values in (first, second))
         yield Change(f"{what} order", "", *orders)
@@ -61,6 +64,14 @@ def _declared(value: ValueInfo) -> str:
     is_float = isinstance(value.type, TensorType) and value.type.dtype.kind == "float"
     exponents = () if is_float and not any(value.exponents) else value.exponents
     return f"{value.type or '?'} {exponents_text(exponents)}".strip()
+
+
+def _pattern(value: ValueInfo) -> str:
+    """Without the names of dimensions, in which the inputs of a cache differ."""
+    if not isinstance(value.type, TensorType) or not value.type.shape:
+        return _declared(value)
+    sizes = (dim if isinstance(dim, int) else None for dim in value.type.shape)
+    return _declared(replace(value, type=value.type.with_shape(sizes)))
 
 
 def _notes(value: ValueInfo) -> object:

@@ -105,7 +105,8 @@ def _quantization_at(use: _Consumer, shape: tuple[int, ...]) -> Quantization | N
     zero = _values(side, input_at(node, operand.zero))
     if node.op_type == "MatMulNBits":
         return _packed(node, scale, zero, shape)
-    block = max(int(node.get("block_size", 128 * (node.op_type == "GatherBlockQuantized"))), 1)
+    usual_block = 128 if node.op_type == "GatherBlockQuantized" else 1
+    block = max(int(node.get("block_size", usual_block)), 1)
     scale = _spread(scale, shape, operand.axis, block)
     zero = (
         np.zeros((1,) * len(shape)) if zero is None else _spread(zero, shape, operand.axis, block)

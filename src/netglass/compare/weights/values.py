@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from netglass.compare.changes import WeightChange
 from netglass.compare.contents import exponents_of
-from netglass.compare.match.twins import Twins, WeightPair
-from netglass.compare.sides import Weight
+from netglass.compare.sides import Weight, WeightPair
 from netglass.compare.weights.real_values import RealValues
 from netglass.compare.weights.scales import find_quantization, is_read_transposed
 from netglass.errors import TensorDataError
+from netglass.graph.modules import weight_modules
 from netglass.model.dtypes import DType
+from netglass.model.model import Model
 from netglass.model.sparse import stored_entries
 from netglass.model.tensor import AnyTensor, SparseTensor
 from netglass.run.distance import Blocks, Distance, badness, in_step, measure
@@ -29,15 +31,18 @@ class WeightComparison(NamedTuple):
     unreadable: dict[str, TensorDataError]
 
 
-def compare_weights(twins: Twins) -> WeightComparison:
+def compare_weights(pairs: Iterable[WeightPair], model: Model) -> WeightComparison:
+    """`model` is the first."""
     changes, unreadable = {}, {}
-    for before, after in twins.pairs:
+    for before, after in pairs:
         try:
             if change := _compare(before, after):
                 changes[before, after] = change
         except TensorDataError as error:
             if not _is_stored_alike(before.tensor, after.tensor):
                 unreadable[before.name] = error
+    modules = weight_modules(model, {before.name for before, _ in changes}) if changes else {}
+    changes = {pair: c._replace(module=modules.get(c.name, "")) for pair, c in changes.items()}
     worst_first = sorted(changes.items(), key=lambda item: badness(item[1].distance), reverse=True)
     return WeightComparison(dict(worst_first), unreadable)
 
@@ -63,7 +68,7 @@ def _compare(before: Weight, after: Weight) -> WeightChange | None:
 def _measured(before: Weight, after: Weight, change: WeightChange) -> WeightChange:
     quantizations = find_quantization(before), find_quantization(after)
     first, second = map(RealValues, (before.tensor, after.tensor), quantizations)
-    notes = ["dequantised"] * any(quantizations)
+    notes = ["dequantised"] if any(quantizations) else []
     values: Blocks = second
     if _is_transposed(first.shape, second.shape, before, after):
         values = second.transposed()
