@@ -209,13 +209,6 @@ def test_a_contradiction_is_recorded_and_inference_goes_on():
     assert (str(inference["u"]), str(inference["y"])) == ("float32", "float32[n,6]")
 
 
-def test_a_default_that_callers_may_override_is_no_constant():
-    inference = ng.infer(ng.load(parse("float[6] x, int64[2] s = {2, 3}", "y = Reshape (x, s)")))
-
-    assert not inference.is_known("y")
-    assert len(inference["y"].shape) == 2
-
-
 def test_unsorted_nodes_and_unnamed_dimensions():
     model = ng.load(parse("float[?, -1] x", "y = Transpose (h) h = Neg (x)"))
 

@@ -17,6 +17,8 @@ class Analysis:
     """What is known of a model at given sizes. No node is visited until a frame is asked for.
 
     `dims` gives sizes to the inputs' symbols, and `shapes` gives whole inputs their shapes.
+    As a rule, an open size is taken to be 1 or more, and an input to keep its default. What is
+    written into a model must hold `for_any_feed`, and then neither is taken for granted.
     It is a snapshot: after a change to the model, make a new one.
     """
 
@@ -26,6 +28,7 @@ class Analysis:
         dims: Mapping[str, int] | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
         *,
+        for_any_feed: bool = False,
         trust_declared_shapes: bool = True,
         vet: Vet | None = None,
     ) -> None:
@@ -35,7 +38,7 @@ class Analysis:
         sizes, overridden = fix_inputs(self.model, self.dims, self.shapes)
         is_trusted = trust_declared_shapes and not overridden
         self.engine = Engine(self.tree, trust_declared_shapes=is_trusted, vet=vet)
-        self._inputs = input_facts(self.engine, sizes, self.shapes)
+        self.inputs = input_facts(self.engine, sizes, self.shapes, for_any_feed=for_any_feed)
         self._unreached: dict[Scope, Frame] = {}
 
     @property
@@ -48,10 +51,15 @@ class Analysis:
         return Analysis(self.tree, {**dims, **self.dims}, self.shapes) if dims else self
 
     @cached_property
+    def without_sizes(self) -> Analysis:
+        """The model as a runtime sees it on loading, before any size is given."""
+        return Analysis(self.tree, vet=self.engine.vet) if self.dims or self.shapes else self
+
+    @cached_property
     def main(self) -> Frame:
         """Inference over the main graph, and through it over all that runs."""
         frame = Frame(self.engine, self.tree.main)
-        frame.run(self._inputs)
+        frame.run(self.inputs)
         return frame
 
     @cached_property

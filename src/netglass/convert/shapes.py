@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.inference import Inference
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.types import TensorType, Type, known_dim
+from netglass.operators.sizes import Expr
 
 
 def write_shapes(inference: Inference) -> int:
@@ -16,11 +18,13 @@ def write_shapes(inference: Inference) -> int:
 
     Function bodies are left alone, since their shapes differ from call to call.
     """
-    return _write(inference.frame, inference.fresh, is_main=True)
+    given = inference.analysis
+    certain = Analysis(given.tree, given.dims, given.shapes, for_any_feed=True)
+    return _write(certain.main)
 
 
-def _write(frame: Frame, fresh: set[str], *, is_main: bool = False) -> int:
-    graph = frame.scope.body
+def _write(frame: Frame) -> int:
+    graph, is_main = frame.scope.body, frame.scope.is_main
     if not isinstance(graph, Graph):
         return 0
     interface = [*graph.inputs, *graph.outputs] if is_main else graph.outputs
@@ -37,9 +41,9 @@ def _write(frame: Frame, fresh: set[str], *, is_main: bool = False) -> int:
         if name not in declared:
             graph.value_info.append(ValueInfo(name))
         for value in declared.get(name) or graph.value_info[-1:]:
-            value.type = _merged(value.type, inferred, frame, name, fresh)
+            value.type = _merged(value.type, inferred, frame, name)
     inner = (child for children in frame.children.values() for child in children)
-    return count + sum(_write(child, fresh) for child in inner)
+    return count + sum(_write(child) for child in inner)
 
 
 def _is_complete(inferred: Type | None) -> bool:
@@ -51,7 +55,7 @@ def _is_complete(inferred: Type | None) -> bool:
     )
 
 
-def _merged(old: Type | None, new: Type, frame: Frame, name: str, fresh: set[str]) -> Type:
+def _merged(old: Type | None, new: Type, frame: Frame, name: str) -> Type:
     """The new type, with the old one's denotations, and its names for what depends on data."""
     if not isinstance(old, TensorType) or not isinstance(new, TensorType):
         return old or new
@@ -60,8 +64,12 @@ def _merged(old: Type | None, new: Type, frame: Frame, name: str, fresh: set[str
             old.with_shape(new.shape if new.shape is not None else old.shape), dtype=new.dtype
         )
     sizes = frame.fact(name).shape or ()
-    is_fresh = [not fresh.isdisjoint(getattr(size, "symbols", ())) for size in sizes]
-    dims = zip(old.shape, new.shape, is_fresh, strict=True)
-    shape = tuple(was if vague and known_dim(was) else now for was, now, vague in dims)
+    fresh, is_input = frame.engine.fresh_names, name in frame.scope.given
+    keeps_name = [
+        isinstance(size, Expr) and (is_input or not fresh.isdisjoint(size.symbols))
+        for size in sizes
+    ]
+    dims = zip(old.shape, new.shape, keeps_name, strict=True)
+    shape = tuple(was if keeps and known_dim(was) else now for was, now, keeps in dims)
     merged = replace(old, dtype=new.dtype, shape=shape)
     return old if merged == old else merged

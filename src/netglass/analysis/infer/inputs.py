@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping, Sequence
 from operator import index
 from typing import Any
 
@@ -13,18 +14,31 @@ from netglass.graph.scope import ScopeTree
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import Dim, TensorType, known_dim
-from netglass.operators.facts import Fact, from_type
+from netglass.operators.facts import Fact, from_tensor, from_type
 from netglass.operators.sizes import Size, symbol
 from netglass.text import listing, quoted, suggestion
 
+_NO_NAMES = ("?", "None", "-1")
+"""What exporters call a size that they know nothing of."""
+
 
 def input_facts(
-    engine: Engine, sizes: Mapping[str, int], shapes: Mapping[str, Sequence[int]]
+    engine: Engine,
+    sizes: Mapping[str, int],
+    shapes: Mapping[str, Sequence[int]],
+    *,
+    for_any_feed: bool = False,
 ) -> list[Fact]:
     """The main graph's inputs. Their symbols become known to the engine."""
-    facts = []
-    for value in (engine.model.graph or Graph()).inputs:
-        fact = _input_fact(engine, value, sizes)
+    scope, facts = engine.tree.main, []
+    inputs = (engine.model.graph or Graph()).inputs
+    loose = _loose_symbols(inputs) - sizes.keys() if for_any_feed else set()
+    for value in inputs:
+        is_sized = value.name in shapes or not sizes.keys().isdisjoint(_dims_of(value))
+        if value.name in scope.initializers and not (for_any_feed or is_sized):
+            facts.append(from_tensor(scope.initializers[value.name]))
+            continue
+        fact = _input_fact(engine, value, sizes, loose, lowest=0 if for_any_feed else 1)
         facts.append(fact.with_shape(shapes[value.name]) if value.name in shapes else fact)
     for name in sizes.keys() - engine.symbols.keys():
         known = list(engine.symbols)
@@ -47,16 +61,33 @@ def sizes_for(
     )
 
 
-def _input_fact(engine: Engine, value: ValueInfo, sizes: Mapping[str, int]) -> Fact:
+def _input_fact(
+    engine: Engine,
+    value: ValueInfo,
+    sizes: Mapping[str, int],
+    loose: Container[str] = (),
+    lowest: int = 1,
+) -> Fact:
     def size_of(dim: Dim, axis: int) -> Size:
         if isinstance(dim := known_dim(dim), int):
             return dim
         if dim is None and not isinstance(value.type, TensorType):
             return engine.fresh()
-        name = _symbol_name(value.name, dim, axis)
-        return engine.symbols.setdefault(name, sizes[name] if name in sizes else symbol(name))
+        name = _symbol_name(value.name, None if dim in loose else dim, axis)
+        size = sizes[name] if name in sizes else symbol(name, lowest)
+        return engine.symbols.setdefault(name, size)
 
     return from_type(value.type, size_of)
+
+
+def _dims_of(value: ValueInfo) -> Sequence[Dim]:
+    return getattr(value.type, "shape", None) or ()
+
+
+def _loose_symbols(inputs: Sequence[ValueInfo]) -> set[str]:
+    """Names that stand for no one size: `[n,3,dynamic,dynamic]` promises no square."""
+    counts = (each for value in inputs for each in Counter(_dims_of(value)).items())
+    return {dim for dim, count in counts if isinstance(dim, str) and count > 1}.union(_NO_NAMES)
 
 
 def _symbol_name(input_name: str, dim: str | None, axis: int) -> str:

@@ -9,8 +9,8 @@ from netglass.targets.registry import TARGETS
 
 _SUBJECTS = (
     *("files", "versions", "interface", "names", "order", "functions", "subgraphs"),
-    *("operators", "attributes", "types", "kernels", "shapes", "baked", "declarations"),
-    *("tensors", "external", "values", "unused"),
+    *("operators", "attributes", "types", "kernels", "shapes", "baked", "stale", "declarations"),
+    *("fusions", "tensors", "external", "values", "unused"),
 )
 
 for _subject in _SUBJECTS:

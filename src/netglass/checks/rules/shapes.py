@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.analysis.infer.engine import Frame
+from netglass.checks.branches import Branches
 from netglass.checks.findings import Severity
 from netglass.checks.locations import at_field, at_node, node_label
-from netglass.checks.registry import Problem, model_rule, scope_rule
+from netglass.checks.registry import Problem, model_rule
 from netglass.checks.subject import Subject, When
 from netglass.graph.scope import Scope
 from netglass.operators.call import PinnedSizeError, ShapeConflictError
@@ -21,16 +22,28 @@ def objections(scope: Scope, subject: Subject) -> Iterator[tuple[Frame, int, Sha
             yield frame, position, objection
 
 
-@scope_rule("shape-mismatch", Severity.ERROR, When.ALWAYS, is_symptom=True)
-def shape_mismatch(scope: Scope, subject: Subject) -> Iterator[Problem]:
-    """A node can't run on the shapes, or the constant values, of its inputs."""
-    for frame, position, objection in objections(scope, subject):
-        if not isinstance(objection, PinnedSizeError):
-            node = scope.nodes[position]
-            message = f"{node.op} can't run: {objection}"
-            yield Problem(
-                at_node(scope, position), message, _origins(scope, frame, position), kind=node.op
-            )
+@model_rule("shape-mismatch", Severity.ERROR, When.ALWAYS, is_symptom=True)
+def shape_mismatch(subject: Subject) -> Iterator[Problem]:
+    """A node can't run on the shapes, or the constant values, of its inputs.
+
+    Only a warning in a branch or loop that the caller can avoid, unless the model won't load.
+    """
+    branches = Branches(subject.analysis)
+    for scope in subject.scopes:
+        for frame in subject.frames[scope]:
+            for position, objection in sorted(frame.objections.items()):
+                if isinstance(objection, PinnedSizeError):
+                    continue
+                is_fatal = branches.is_unavoidable(frame) or branches.stops_loading(scope, position)
+                if is_fatal or subject.is_reached(scope):
+                    op, when = scope.nodes[position].op, "" if is_fatal else " if it is reached"
+                    yield Problem(
+                        at_node(scope, position),
+                        f"{op} can't run{when}: {objection}",
+                        _origins(scope, frame, position),
+                        None if is_fatal else Severity.WARNING,
+                        kind=op,
+                    )
 
 
 def _origins(scope: Scope, frame: Frame, position: int) -> str:
