@@ -68,3 +68,19 @@ def test_findings_say_where_they_are_as_data():
 
     assert finding.address[:2] == ("node", 1)
     assert str(finding.address) == finding.where
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("y = Neg (x)", ()),
+        ("a = NonZero (x) b = Cast <to = 1> (a) y = Neg (b)", ("2 nodes",)),
+        ("a = mine.Op (x) y = Neg (a)", ("2 nodes",)),
+    ],
+)
+def test_the_verdict_counts_the_nodes_that_it_could_not_follow(body, count):
+    proto = parse(f"g (float[n] x) => (float[] y) {{ {body} }}", imports='"mine" : 1')
+
+    caveats = ng.check(ng.load(proto)).caveats
+
+    assert tuple(each.rpartition(" at ")[2] for each in caveats) == count

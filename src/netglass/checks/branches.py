@@ -12,7 +12,15 @@ from netglass.operators.call import PinnedSizeError
 from netglass.operators.sizes import Expr
 
 # The inference that onnxruntime does on loading finds no fault in the operands of these.
-_TRUSTED_ON_LOADING = ("Reshape", "Einsum", "Conv", "ConvTranspose", "Gather", "LayerNormalization")
+_TRUSTED_ON_LOADING = (
+    "Reshape",
+    "Einsum",
+    "Conv",
+    "ConvTranspose",
+    "Gather",
+    "LayerNormalization",
+    "Split",
+)
 
 
 class Branches:
@@ -53,17 +61,18 @@ class Branches:
         )
         return is_conflict and self._opaque(scope).isdisjoint(node.inputs)
 
-    def _opaque_values(self, scope: Scope) -> set[str]:
-        """Those that we know only by following open sizes, which onnxruntime can't fold."""
-        frame = self._analysis.without_sizes.frame(scope)
-        opaque = set(self._opaque(scope.parent)) if scope.parent else set()
+    def _opaque_values(self, scope: Scope, is_folded: bool = True) -> set[str]:
+        """Those that we know only by following values that onnxruntime has not folded."""
+        analysis = self._analysis.without_sizes
+        frame, opaque = analysis.frame(scope), set[str]()
+        if scope.parent:  # A branch that is ruled out is dropped as the graph around it is folded.
+            opaque |= self._opaque(scope.parent, is_folded and bool(analysis.frames(scope)))
         for position in run_order(scope).positions:
             node = scope.nodes[position]
             is_hidden = position in frame.children or not opaque.isdisjoint(node.inputs)
             for name in filter(None, node.outputs):
-                if is_hidden or any(
-                    isinstance(each, Expr) for each in frame.fact(name).values or ()
-                ):
+                values = () if scope.stored(name) else frame.fact(name).values or ()
+                if is_hidden or any(isinstance(each, Expr) or not is_folded for each in values):
                     opaque.add(name)
         return opaque
 

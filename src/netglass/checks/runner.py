@@ -7,6 +7,7 @@ from importlib import import_module
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
+from netglass.checks.coverage import unfollowed
 from netglass.checks.echoes import Found, root_causes
 from netglass.checks.findings import Finding, Report, Severity
 from netglass.checks.locations import excerpt
@@ -75,7 +76,7 @@ def check_analysis(
     return Report(
         sorted(findings, key=lambda each: _ORDER.index(each.severity)),
         subject.title,
-        caveats=tuple(filter(None, [subject.target.caveat])),
+        caveats=tuple(filter(None, [subject.target.caveat, unfollowed(subject)])),
         target_name=aim.name if aim else "",
     )
 

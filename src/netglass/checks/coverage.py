@@ -1,0 +1,39 @@
+"""How much of a model a check could not follow."""
+
+from __future__ import annotations
+
+from netglass.analysis.infer.engine import Frame
+from netglass.checks.subject import Subject
+from netglass.operators.facts import OTHER, TENSOR, Fact
+from netglass.text import plural
+
+
+def unfollowed(subject: Subject) -> str:
+    """For the verdict's last line. Empty if the sizes at every node follow from the inputs'."""
+    count = 0
+    for scope, frames in subject.frames.items():
+        if subject.why_not_inferred and not frames:
+            count += len(scope.nodes)
+        elif any(frame.conflicts for frame in frames):
+            return ""  # What is unknown behind a fault is its echo.
+        elif subject.is_reached(scope):
+            count += len({position for frame in frames for position in _blind_spots(frame)})
+    return f"could not follow the shapes at {plural(count, 'node')}" if count else ""
+
+
+def _blind_spots(frame: Frame) -> set[int]:
+    """The nodes of unknown operators, and those that read a value of unknown size."""
+    scope, fresh = frame.scope, frame.engine.fresh_names
+    facts = {name: frame.fact(name) for name in scope.consumers}
+    # Equal facts are one object, and there are few of those.
+    distinct = {id(fact): fact for fact in facts.values()}
+    vague = {key for key, fact in distinct.items() if _is_vague(fact, fresh)}
+    left_out = set(scope.inputs).difference(frame.facts)
+    blind = (name for name, fact in facts.items() if id(fact) in vague and name not in left_out)
+    return frame.unknown_operators.union(*(scope.consumers[name] for name in blind))
+
+
+def _is_vague(fact: Fact, fresh: set[str]) -> bool:
+    if fact.kind == TENSOR:
+        return fact.shape is None or not fresh.isdisjoint(fact.symbols)
+    return fact.kind != OTHER and (fact.element is None or _is_vague(fact.element, fresh))
