@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike, fsencode, fspath
 from typing import Literal
@@ -17,7 +17,7 @@ _STEPS_SHOWN = 6
 class NetglassError(Exception):
     """What went wrong, where, and what to do. Each part is an attribute, empty if unknown.
 
-    `needs` names the argument of `load` that the caller could ask the user for.
+    `needs` names what the caller could ask the user for, and `members` are those to choose from.
     """
 
     def __init__(
@@ -29,7 +29,8 @@ class NetglassError(Exception):
         offset: int | None = None,
         detail: str = "",
         help: str = "",
-        needs: Literal["", "key", "member"] = "",
+        needs: Literal["", "key", "member", "data"] = "",
+        members: Sequence[str] = (),
     ) -> None:
         super().__init__(message)
         self.message = message
@@ -39,6 +40,7 @@ class NetglassError(Exception):
         self.detail = detail
         self.help = help
         self.needs = needs
+        self.members = members
 
     @property
     def place(self) -> str:

@@ -67,7 +67,7 @@ class Picture:
             data = json.dumps(self.to_dict()).encode()
         else:
             data = (self.svg() if suffix == ".svg" else self.html()).encode()
-        with replacing(Path(path)) as file:
+        with replacing(Path(path), self._diagram.latest.input_files) as file:
             file.write(data)
 
     def _repr_svg_(self) -> str:

@@ -15,6 +15,14 @@ def unicode_safe(text: str) -> str:
     return text if text.isascii() else text.translate(_STRAY_BYTES)
 
 
+def decode_text(data: bytes) -> str:
+    """A text file in any of Unicode's encodings. In UTF-8, stray bytes are kept."""
+    import json
+
+    encoding = json.detect_encoding(data)
+    return data.decode(encoding, "surrogateescape" if "8" in encoding else "replace")
+
+
 def printable(text: str) -> str:
     """Escape all that a terminal would act on or hide, so text from a model stays text."""
     if text.isprintable():

@@ -47,6 +47,32 @@ def test_a_closed_pipe_ends_quietly(path):
         assert process.stderr.read() == b""
 
 
+@pytest.mark.skipif(os.name != "posix", reason="closes a descriptor in the child")
+def test_closed_standard_input_is_an_error():
+    result = subprocess.run(
+        command_line("info", "-"), preexec_fn=lambda: os.close(0), capture_output=True, text=True
+    )
+
+    assert (result.returncode, result.stderr.split()[0]) == (2, "error:")
+
+
+def test_ctrl_c_while_the_command_is_imported_ends_quietly():
+    script = """
+import sys
+from netglass.__main__ import main
+
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "click":
+        raise KeyboardInterrupt
+
+sys.addaudithook(interrupt)
+main()
+"""
+    result = run_python(script, "--version")
+
+    assert (result.returncode, result.stderr) == (130, "")
+
+
 def test_a_narrow_encoding_escapes_what_it_lacks(path):
     environment = {**os.environ, "PYTHONIOENCODING": "latin-1"}
 

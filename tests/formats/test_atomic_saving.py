@@ -4,11 +4,13 @@ import errno
 import os
 import signal
 import stat
+from concurrent.futures import ThreadPoolExecutor
 
 import onnx
 import pytest
 
 import netglass as ng
+from netglass.wire import atomic
 from tests.support.command import run_python
 from tests.support.models import dense_model, save_external, weights_of
 
@@ -33,21 +35,33 @@ def on_disk(path):
     return {t.name: t.numpy().tobytes() for t in ng.load(path).graph.initializers}
 
 
-@pytest.mark.parametrize("hard_links", [True, False])
-def test_the_pair_is_whole_after_every_step(path, new, monkeypatch, hard_links):
+@pytest.mark.parametrize("twin", ["copy", "link", "failed link"])
+def test_the_pair_is_whole_after_every_step(path, new, monkeypatch, twin):
     states, replace = [], os.replace
-    monkeypatch.setattr(os, "replace", lambda *a: (replace(*a), states.append(on_disk(path))))
-    if not hard_links:
+
+    def watch(*paths):
+        replace(*paths)
+        [location] = {t.external_data["location"] for t in ng.load(path).graph.initializers}
+        states.append((on_disk(path), location))
+
+    monkeypatch.setattr(os, "replace", watch)
+    if twin != "copy":
+        monkeypatch.setattr(atomic, "_LARGEST_COPIED_TWIN", 0)
+    if twin == "failed link":
         monkeypatch.setattr(os, "link", lambda *a: os.stat("/no/such/path"))
 
     ng.save(new, path, external_data=True)
 
-    assert states == [weights_of(NEW)] * 3
+    assert states == [
+        (weights_of(OLD), "model.onnx.data"),
+        *[(weights_of(NEW), "model.onnx.1.data")] * 2,
+        (weights_of(NEW), "model.onnx.data"),
+    ]
     assert snapshot(path.parent).keys() == {"model.onnx", "model.onnx.data"}
     assert weights_of(path) == weights_of(NEW)
 
 
-@pytest.mark.parametrize("failing_step", [0, 1, 2])
+@pytest.mark.parametrize("failing_step", [0, 1, 2, 3])
 def test_a_failed_rename_leaves_one_model_whole(path, new, monkeypatch, failing_step):
     steps, replace = [], os.replace
 
@@ -62,7 +76,8 @@ def test_a_failed_rename_leaves_one_model_whole(path, new, monkeypatch, failing_
     with pytest.raises(ng.FileError):
         ng.save(new, path, external_data=True)
 
-    assert on_disk(path) == weights_of(NEW if failing_step else OLD)
+    assert on_disk(path) == weights_of(path) == weights_of(NEW if failing_step > 1 else OLD)
+    assert len(snapshot(path.parent)) == (3 if failing_step > 1 else 2)
 
 
 @pytest.mark.parametrize("external_data", [True, False])
@@ -79,15 +94,47 @@ def test_ctrl_c_while_writing_changes_nothing(path, new, external_data):
     assert snapshot(path.parent) == before
 
 
-def test_ctrl_c_while_renaming_waits_for_the_last_step(path, new, monkeypatch):
-    replace = os.replace
-    monkeypatch.setattr(os, "replace", lambda *a: (replace(*a), signal.raise_signal(signal.SIGINT)))
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_while_renaming_waits_for_the_last_step(path, new, monkeypatch, request, name):
+    number, replace = getattr(signal, name, signal.SIGINT), os.replace
+    before = signal.signal(number, signal.default_int_handler)  # In the background it is ignored.
+    request.addfinalizer(lambda: signal.signal(number, before))
+    monkeypatch.setattr(os, "replace", lambda *a: (replace(*a), signal.raise_signal(number)))
 
     with pytest.raises(KeyboardInterrupt):
         ng.save(new, path, external_data=True)
 
     assert weights_of(path) == weights_of(NEW)
     assert len(snapshot(path.parent)) == 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs flock")
+def test_saves_at_once_never_mix_a_model_with_anothers_data(path):
+    protos = [dense_model(seed, width=20 + seed) for seed in range(4)]
+    allowed = [weights_of(OLD), *map(weights_of, protos)]
+
+    def save(proto):
+        for _ in range(8):
+            ng.save(ng.load(proto), path, external_data=True)
+            assert on_disk(path) in allowed
+
+    with ThreadPoolExecutor(len(protos)) as pool:
+        list(pool.map(save, protos))
+
+    assert weights_of(path) in allowed[1:]
+    assert len(snapshot(path.parent)) == 2
+
+
+def test_an_edit_in_place_brings_its_data_back_if_another_save_came_between(path, new):
+    others = [new]
+
+    def save_another(done, total):
+        while others:
+            ng.save(others.pop(), path, external_data=True)
+
+    ng.save(ng.load(path), path, progress=save_another)
+
+    assert weights_of(path) == weights_of(OLD)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="limits file sizes with setrlimit")

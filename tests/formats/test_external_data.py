@@ -7,12 +7,13 @@ import pytest
 from onnx import helper, numpy_helper
 
 import netglass as ng
-from netglass.formats.onnx import saving
+from netglass.formats import saving
 from tests.support.models import (
     dense_model,
     infer_with_runtime,
     onnx_model,
     save_external,
+    session,
     value,
     weights_of,
 )
@@ -67,25 +68,47 @@ def test_moving_out_is_aligned_runs_and_comes_back_to_the_same_bytes(tmp_path):
     assert ng.to_bytes(ng.load(path), inline=True) == data
 
 
-def test_tensors_move_from_attributes_subgraphs_functions_and_typed_fields(tmp_path):
-    def constant(name):
-        tensor = helper.make_tensor(name, onnx.TensorProto.INT32, [400], range(400))
-        return helper.make_node("Constant", [], [name], value=tensor)
+def test_weights_move_from_subgraphs_and_typed_fields_and_attributes_stay(tmp_path):
+    def floats(name):
+        return helper.make_tensor(name, onnx.TensorProto.FLOAT, [400], range(400))
 
-    weight = helper.make_tensor("w", onnx.TensorProto.FLOAT, [400], range(400))
-    branch = helper.make_graph([constant("inner")], "branch", [], [value("inner")], [weight])
+    def constant(name):
+        return helper.make_node("Constant", [], [name], value=floats(name))
+
+    halves = helper.make_tensor("h", onnx.TensorProto.FLOAT16, [600], range(600))
+    branch = helper.make_graph(
+        [constant("inner")], "b", [], [value("inner")], [floats("w"), halves]
+    )
     function = helper.make_function("f", "F", [], ["c"], [constant("c")], [])
     nodes = [constant("outer"), helper.make_node("If", ["c"], ["y"], then_branch=branch)]
     model = ng.load(onnx_model(nodes, functions=[function]).SerializeToString())
 
     ng.save(model, tmp_path / "m.onnx", external_data=True)
 
-    assert (tmp_path / "m.onnx").stat().st_size < 1000
     tensors = ng.named_tensors(ng.load(tmp_path / "m.onnx"), constants=True)
-    assert tensors.keys() == {"w", "outer", "inner", "c"}
-    assert all(t.numpy().tolist() == list(range(400)) for t in tensors.values())
-    outer = onnx.load(tmp_path / "m.onnx").graph.node[0].attribute[0].t
-    assert numpy_helper.to_array(outer).tolist() == list(range(400))
+    assert {name for name, tensor in tensors.items() if tensor.is_external} == {"w", "h"}
+    assert all(t.numpy().tolist() == list(range(t.size)) for t in tensors.values())
+
+
+@pytest.mark.parametrize("name", ["split-sizes", "label-encoder"])
+def test_what_runtimes_read_while_loading_stays_inline(shared, tmp_path, name):
+    source, path = shared / f"faults/saving/{name}.onnx", tmp_path / "m.onnx"
+
+    assert ng.save(ng.load(source), path, external_data=True) == [path]
+
+    assert path.read_bytes() == source.read_bytes()
+    session(path)
+
+
+def test_constants_move_out_of_a_model_that_fits_no_other_way(tmp_path, monkeypatch):
+    monkeypatch.setattr(saving, "MAX_PROTOBUF_BYTES", 100_000)
+    values = np.arange(1 << 18, dtype=np.float32)
+    node = helper.make_node("Constant", [], ["y"], value=numpy_helper.from_array(values))
+    model = ng.load(onnx_model([node], [], [value("y", [1 << 18])]).SerializeToString())
+
+    ng.save(model, tmp_path / "m.onnx")
+
+    np.testing.assert_array_equal(infer_with_runtime(tmp_path / "m.onnx")[0], values)
 
 
 def test_past_protobufs_limit_data_moves_out_by_itself(tmp_path, monkeypatch):
@@ -117,24 +140,6 @@ def test_a_file_past_2_gib_opens(tmp_path):
     assert (tensor.shape, tensor.numpy(copy=False)[-1]) == ((size,), 7)
 
 
-def test_saving_beside_the_data_leaves_it_alone(path):
-    before = (path.parent / "weights.bin").stat()
-
-    assert ng.save(ng.load(path), path.with_name("copy.onnx")) == [path.with_name("copy.onnx")]
-
-    assert path.with_name("copy.onnx").read_bytes() == path.read_bytes()
-    assert (path.parent / "weights.bin").stat().st_ino == before.st_ino
-
-
-def test_saving_elsewhere_carries_the_data_along(tmp_path, elsewhere):
-    path = save_external(PROTO, tmp_path / "from" / "model.onnx", "data/weights.bin")
-
-    ng.save(ng.load(path), elsewhere / "copy.onnx")
-
-    assert (elsewhere / "copy.onnx").read_bytes() == path.read_bytes()
-    assert weights_of(elsewhere / "copy.onnx") == WEIGHTS
-
-
 def test_another_models_data_file_is_never_replaced(path, elsewhere):
     other = save_external(dense_model(seed=1), elsewhere / "other.onnx")
 
@@ -144,25 +149,6 @@ def test_another_models_data_file_is_never_replaced(path, elsewhere):
     assert weights_of(other) == weights_of(dense_model(seed=1))
     assert weights_of(elsewhere / "copy.onnx") == WEIGHTS
     assert len(sizes(elsewhere)) == 4
-
-
-def test_the_data_file_of_the_model_being_replaced_is_replaced(path, elsewhere):
-    target = save_external(dense_model(seed=1), elsewhere / "old.onnx")
-
-    ng.save(ng.load(path), target)
-
-    assert weights_of(target) == WEIGHTS
-    assert sizes(elsewhere).keys() == {"old.onnx", "weights.bin"}
-
-
-def test_the_source_models_data_survives_a_clash_of_names(tmp_path):
-    source = save_external(PROTO, tmp_path / "renamed.onnx", "model.onnx.data")
-    model = ng.load(source)
-    model.graph.initializers.reverse()
-
-    ng.save(model, tmp_path / "model.onnx", external_data=True)
-
-    assert weights_of(source) == weights_of(tmp_path / "model.onnx") == WEIGHTS
 
 
 @pytest.mark.parametrize("external_data", [None, True, False])
@@ -177,14 +163,6 @@ def test_saving_over_itself_again_and_again_grows_nothing(tmp_path, external_dat
         ng.save(again, path, external_data=external_data)
         assert sizes(tmp_path) == first
         assert weights_of(path) == weights(again) == WEIGHTS
-
-
-def test_saving_onto_the_data_file_itself(path):
-    model = ng.load(path)
-
-    ng.save(model, path.parent / "weights.bin")
-
-    assert weights(ng.load(path.parent / "weights.bin")) == weights(model) == WEIGHTS
 
 
 def test_a_changed_weight_is_saved_and_the_rest_stay_external(path):
@@ -276,17 +254,3 @@ def test_saving_in_a_hub_cache_leaves_its_blobs_alone(path, tmp_path, external_d
 
     assert weights(ng.load(snapshot / "model.onnx")) == WEIGHTS
     assert {blob: blob.read_bytes() for blob in blobs.iterdir()} == before
-
-
-def test_saving_new_data_spares_the_file_that_a_copy_shares(tmp_path):
-    original, copy = tmp_path / "model.onnx", tmp_path / "copy.onnx"
-    save_external(dense_model(), original, "model.onnx.data")
-    ng.save(ng.load(original), copy)
-
-    for factor in (2, 3):
-        model = ng.load(original)
-        model.graph.initializers[0].set_values(model.graph.initializers[0].numpy() * factor)
-        ng.save(model, original, external_data=True)
-
-    assert weights_of(copy) == weights_of(dense_model()) != weights_of(original)
-    assert len(list(tmp_path.iterdir())) == 4

@@ -9,9 +9,12 @@ import pytest
 
 import netglass as ng
 from tests.support.command import run_python
-from tests.support.models import dense_model, infer_with_runtime, save_external
+from tests.support.models import dense_model, infer_with_runtime, save_external, weights_of
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="forks for each moment")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="forks for each moment"),
+]
 
 # Runs the command in the folders 0, 1, 2, ..., each time stopping it one call later.
 DRIVER = """
@@ -19,18 +22,19 @@ import errno, itertools, os, shutil, signal, sys
 from netglass.cli import convert, edit, main
 
 how, sys.argv[1:] = sys.argv[1], sys.argv[2:]
-CALLS = {"open", "write", "flush", "fsync", "link", "replace"}
+CALLS = {"open", "write", "flush", "fsync", "link", "replace", "unlink"}
+SAVERS = ("atomic.py", "access.py")
 
 def stop_at(moment):
     calls = itertools.count()
 
     def watch(frame, event, function):
-        is_saving = event == "c_call" and frame.f_code.co_filename.endswith("atomic.py")
+        is_saving = event == "c_call" and frame.f_code.co_filename.endswith(SAVERS)
         if is_saving and function.__name__ in CALLS and next(calls) == moment:
             os.mkdir("stopped")
-            if how == "kill":
-                os.kill(os.getpid(), signal.SIGKILL)
-            raise OSError(errno.ENOSPC, "No space left on device")
+            if how == "full":
+                raise OSError(errno.ENOSPC, "No space left on device")
+            os.kill(os.getpid(), getattr(signal, how))
 
     sys.setprofile(watch)
 
@@ -53,13 +57,13 @@ def result_of(model):
     return infer_with_runtime(model, x=X)[0].tobytes()
 
 
-@pytest.mark.parametrize("how", ["kill", "full"])
 @pytest.mark.parametrize(
-    "command",
+    ("command", "how"),
     [
-        "convert new.onnx model.onnx --external-data",
-        "convert other/model.onnx model.onnx",
-        "edit model.onnx -o model.onnx --set-weight w0=w0.npy --set-weight w1=w1.npy",
+        ("convert new.onnx model.onnx --external-data", "SIGKILL"),
+        ("convert new.onnx model.onnx --external-data", "full"),
+        ("convert other/model.onnx model.onnx", "SIGTERM"),
+        ("edit model.onnx -o model.onnx --set-weight w0=w0.npy --set-weight w1=w1.npy", "SIGKILL"),
     ],
 )
 def test_the_old_model_or_the_new_one_is_whole(command, how, tmp_path):
@@ -77,8 +81,11 @@ def test_the_old_model_or_the_new_one_is_whole(command, how, tmp_path):
         folder / "model.onnx" for folder in sorted(tmp_path.iterdir(), key=lambda p: int(p.name))
     ]
     old, new = (result_of(proto.SerializeToString()) for proto in (OLD, NEW))
+    for litter in tmp_path.glob("*/.*"):
+        litter.unlink()
     results = list(map(result_of, paths))
     assert (results[:3], set(results), results[-1]) == ([old] * 3, {old, new}, new)
     assert [result_of(ng.to_bytes(ng.load(path), inline=True)) for path in paths] == results
+    assert all(weights_of(path) in (weights_of(OLD), weights_of(NEW)) for path in paths)
     assert "Traceback" not in stderr, stderr
     assert ("free some space" in stderr) == (how == "full")

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from onnx import helper, numpy_helper
 
 import netglass as ng
-from netglass.formats import detect_text
+from netglass.formats.onnx.text import form as text_form
 from tests.support.command import run
 from tests.support.models import dense_model, onnx_bytes, save_external, weights_of
 from tests.support.random_protos import random_model
@@ -247,7 +247,7 @@ def test_a_lone_graph_is_a_model_and_a_lone_tensor_a_tensor(form):
 
 
 def test_text_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(detect_text, "MAX_TEXT_BYTES", 2048)
+    monkeypatch.setattr(text_form, "MAX_TEXT_BYTES", 2048)
 
     with pytest.raises(ng.LimitError, match=r"limit of 2\.00 KiB"):
         ng.load(b"ir_version: 8" + b" " * 3000)

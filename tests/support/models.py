@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
+from onnx.external_data_helper import set_external_data
 
 FLOAT = onnx.TensorProto.FLOAT
 
@@ -42,6 +43,18 @@ def save_external(proto, path, location="weights.bin", **options):
     (path.parent / location).parent.mkdir(parents=True, exist_ok=True)
     onnx.save(copy, path, save_as_external_data=True, location=location, **options)
     return path
+
+
+def export(proto, path):
+    """As PyTorch does: the model and NAME.data are written over, in place."""
+    copy, data = onnx.ModelProto.FromString(proto.SerializeToString()), b""
+    for tensor in copy.graph.initializer:
+        set_external_data(tensor, f"{path.name}.data", len(data), len(tensor.raw_data))
+        data += tensor.raw_data
+        tensor.ClearField("raw_data")
+    path.parent.mkdir(exist_ok=True)
+    path.with_name(f"{path.name}.data").write_bytes(data)
+    path.write_bytes(copy.SerializeToString())
 
 
 def weights_of(model):

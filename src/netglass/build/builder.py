@@ -89,9 +89,7 @@ class GraphBuilder(BodyBuilder):
         self, path: str | os.PathLike[str], *, external_data: bool | None = None
     ) -> list[Path]:
         """Build, and save in the form of ONNX that the name ends in, as `ng.save` does."""
-        form = forms.form_by_suffix(path) or forms.BINARY
-        if form is forms.ESPDL:
-            raise forms.needs_quantising()
+        form = forms.form_to_write(Path(path), None, forms.BINARY)
         return saving.save(self.build(), Path(path), form, external_data=external_data)
 
     def check(self) -> Report:

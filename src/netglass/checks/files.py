@@ -62,8 +62,7 @@ def check_file(
     judge: Callable[[Model], Report],
     *,
     member: str | None,
-    key: str | None,
-    data_dir: str | None,
+    **reading: Any,
 ) -> Iterator[Checked]:
     """What can't be read becomes a finding, so that the other files are still checked."""
     pending = [member]
@@ -72,7 +71,7 @@ def check_file(
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", NetglassWarning)  # The rules say it better.
-                model = load(source, member=wanted, key=key, data_dir=data_dir)
+                model = load(source, member=wanted, **reading)
         except NetglassError as error:
             wanted, *others = (wanted is None and _members_in(source)) or [wanted]
             pending += others

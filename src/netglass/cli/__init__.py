@@ -16,6 +16,7 @@ import click
 from netglass import __version__
 from netglass.cli.output import report
 from netglass.errors import NetglassError, NetglassWarning
+from netglass.wire.reads import reading
 
 COMMANDS = (
     *("view", "info", "tensor", "profile", "check", "diff", "draw"),
@@ -52,7 +53,7 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), reading():
             warnings.simplefilter("always", NetglassWarning)
             warnings.showwarning = lambda message, *_, **__: report("warning", str(message))
             try:

@@ -10,13 +10,14 @@ import click
 
 from netglass.cli import options
 from netglass.cli.output import report
-from netglass.cli.progress import progress_bar
-from netglass.cli.writing import output_form, show_written
-from netglass.convert.models import save
+from netglass.cli.writing import output_form, share_option, show_written, write_model
 from netglass.errors import NetglassError
 from netglass.formats import forms
 from netglass.model.model import Model
 from netglass.text import plural, printable
+from netglass.wire.reads import identity
+
+_FORM_NAMES = sorted(form.name for form in forms.FORMS)
 
 
 @click.command("convert")
@@ -24,7 +25,8 @@ from netglass.text import plural, printable
 @click.argument("output", metavar="OUT", type=click.Path(readable=False))
 @click.option("--external-data", is_flag=True, help="Move the weights to OUT.data.")
 @click.option("--inline", is_flag=True, help="Bring all external data into OUT.")
-@click.option("--format", "form", type=click.Choice(list(forms.FORMS)), help="The form of OUT.")
+@share_option
+@click.option("--format", "form", type=click.Choice(_FORM_NAMES), help="The form of OUT.")
 @click.option("--infer-shapes", is_flag=True, help="Write every value's shape into the model.")
 @options.size_options
 @options.target_option
@@ -37,6 +39,7 @@ def command(
     output: str,
     external_data: bool,
     inline: bool,
+    share_data: bool,
     form: str | None,
     infer_shapes: bool,
     dims: dict[str, int],
@@ -52,8 +55,8 @@ def command(
     The forms are binary ONNX (.onnx), protobuf text (.pbtxt), JSON (.json), ONNX's textual syntax
     (.onnxtxt) and ESP-DL (.espdl). ESP-DL becomes ONNX that computes what the chip would.
     """
-    if external_data and inline:
-        raise click.UsageError("--external-data and --inline exclude each other")
+    if external_data + inline + share_data > 1:
+        raise click.UsageError("--external-data, --inline and --share-data exclude each other")
     if (encrypt is not None) + (new_key is not None) + decrypt > 1:
         raise click.UsageError("--encrypt, --new-key and --decrypt exclude each other")
     if (dims or shapes) and not infer_shapes:
@@ -72,15 +75,15 @@ def command(
             model, target = lower(model, target=target), None
         _infer_shapes(model, dims, shapes)
     key: Any = False if decrypt else encrypt if new_key is None else _draw_key(new_key)
-    with progress_bar(f"writing {output}") as progress:
-        placement = True if external_data else False if inline else None
-        settings = {"external_data": placement, "target": target, "encrypt": key}
-        try:
-            written = save(model, output, format=form, progress=progress, **settings)
-        except NetglassError:
-            if new_key is not None and not os.path.exists(output):
-                os.remove(new_key)  # It opens nothing, and would be in the way of another try.
-            raise
+    placement = True if external_data else False if inline else None
+    settings = {"external_data": placement, "share_data": share_data, "target": target}
+    before = identity(output)
+    try:
+        written = write_model(model, output, format=form, encrypt=key, **settings)
+    except NetglassError:
+        if new_key is not None and identity(output) == before:
+            os.remove(new_key)  # It opens nothing, and would be in the way of another try.
+        raise
     show_written(written)
 
 

@@ -43,7 +43,7 @@ def command(
 
     The exit status is 1 if they differ. With --atol or --rtol, it is 1 only if their outputs do.
     """
-    reading = {name: rest.pop(name) for name in ("key", "member", "data_dir")}
+    reading = options.take_reading(rest)
 
     def compare(first: Model, second: Model, title: str) -> Diff:
         found = diff(first, second, weights=not no_weights, **rest)

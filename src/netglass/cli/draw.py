@@ -34,16 +34,13 @@ def command(
     model: str,
     other: str | None,
     output: str,
-    key: str | None,
-    member: str | None,
-    data_dir: str | None,
     **settings: Any,
 ) -> None:
     """Draw a model: flat if it is small, and else as an overview.
 
     With OTHER, the two are drawn as one, with what changed marked.
     """
-    reading = {"key": key, "member": member, "data_dir": data_dir}
+    reading = options.take_reading(settings)
     loaded = options.open_model(model, reading)
     draw(loaded, output, other=options.open_model(other, reading) if other else None, **settings)
     show([f"wrote {bold(output)}"], err=True)

@@ -9,9 +9,7 @@ import click
 from netglass.checks.findings import Report
 from netglass.cli import options
 from netglass.cli.output import report, section, show, show_json, table
-from netglass.cli.progress import progress_bar
-from netglass.cli.writing import output_form, show_written
-from netglass.convert.models import save
+from netglass.cli.writing import output_form, share_option, show_written, write_model
 from netglass.edit.applying import Edited, EditError, apply
 from netglass.edit.steps import FLAGS, Step, parse
 
@@ -51,6 +49,7 @@ class _Edits(click.Command):
 @click.option("--force", is_flag=True, help="Write the result even if it has a new error.")
 @click.option("--verify", is_flag=True, help="Run the model before and after, and compare.")
 @click.option("--target", metavar="NAME", help="What to check and --fix for, as in `check`.")
+@share_option
 @options.size_options
 @options.json_option
 @options.reading_options
@@ -61,6 +60,7 @@ def command(
     force: bool,
     verify: bool,
     target: str | None,
+    share_data: bool,
     dims: dict[str, int],
     shapes: dict[str, list[int]],
     as_json: bool,
@@ -86,8 +86,7 @@ def command(
         if as_json:
             show_json(Edited(model, [], list(error.findings), []).to_dict() | {"written": []})
         raise click.exceptions.Exit(EXIT_REFUSED) from None
-    with progress_bar(f"writing {output}") as progress:
-        written = save(edited.model, output, progress=progress)
+    written = write_model(edited.model, output, share_data=share_data)
     if as_json:
         show_json(edited.to_dict() | {"written": list(map(str, written))})
         return

@@ -13,7 +13,7 @@ from netglass.analysis.parameters import ParameterNotes, parameter_notes
 from netglass.analysis.summary import DataFileUse, Summary, summarize
 from netglass.cli import options
 from netglass.cli.output import bold, column_width, labelled, more, section, show, show_json, table
-from netglass.formats.forms import FORMS
+from netglass.formats.forms import form_named
 from netglass.graph.modules import weight_modules
 from netglass.model.graph import ValueInfo
 from netglass.model.model import Model
@@ -36,7 +36,7 @@ def command(model: str, everything: bool, as_json: bool, **reading: Any) -> None
         show_json(summary.to_dict() | notes.to_dict(summary.parameters))
         return
     assert loaded.origin is not None
-    form = FORMS[loaded.origin.form]
+    form = form_named(loaded.origin.form)
     kind = display.format_name(summary) + (f" as {form.title}" if form.is_text else "")
     title = f"{bold(loaded.origin.name or model)}  {kind}, {human_bytes(loaded.origin.size)}"
     show([title, *_InfoText(loaded, summary, notes, everything).lines()])

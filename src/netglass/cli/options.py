@@ -9,14 +9,26 @@ from typing import Any, TypeVar
 
 import click
 
+from netglass.errors import FileError
 from netglass.formats.inputs import Input
 from netglass.formats.loading import load
 from netglass.model.model import Model
+from netglass.wire.reads import note_path
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+
+class _File(click.Path):
+    """Unless it is the `output`, the command can't write over it, however it is read."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if param is None or param.name != "output":
+            note_path(value)
+        return super().convert(value, param, ctx)
+
+
 # Existence is left to the library, whose errors say more. The type gives shells their completion.
-FILE = click.Path(readable=False, allow_dash=True)
+FILE = _File(readable=False, allow_dash=True)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 key_option = click.option("--key", help="The key of an encrypted ESP-DL file: hex, or a file.")
@@ -33,7 +45,15 @@ def reading_options(command: Command) -> Command:
         type=click.Path(exists=True, file_okay=False),
         help="The folder of the external data, if it is not beside the model.",
     )
-    return key_option(member(data_dir(command)))
+    hidden = click.option(
+        "--allow-hidden-data", is_flag=True, help="Read external data from hidden files or folders."
+    )
+    return key_option(member(data_dir(hidden(command))))
+
+
+def take_reading(settings: dict[str, Any]) -> dict[str, Any]:
+    """Take those of `reading_options` out of a command's keyword arguments."""
+    return {name: settings.pop(name) for name in ("key", "member", "data_dir", "allow_hidden_data")}
 
 
 def size_options(command: Command) -> Command:
@@ -86,4 +106,8 @@ def open_model(argument: str, reading: dict[str, Any]) -> Model:
 
 
 def source(argument: str) -> Input:
-    return sys.stdin.buffer if argument == "-" else argument
+    if argument != "-":
+        return argument
+    if sys.stdin is None:
+        raise FileError("standard input is closed", help="pipe a model into it, or give a path")
+    return sys.stdin.buffer

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -64,12 +63,14 @@ def table(
 ) -> list[str]:
     """Indented rows, with a column per `<` or `>` in `align`. Labels and a header are dim."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [column_width(column) for column in zip(*cells, strict=True)]
+    # Nothing follows the last column, so it is padded only if it goes to the right.
+    count = len(align.removesuffix("<"))
+    widths = [column_width(row[at] for row in cells) for at in range(count)]
     if widths:
         widths[0] = max(widths[0], first_width)
     lines = []
     for row in cells:
-        padded = [_pad(*cell) for cell in zip(row, widths, align, strict=True)]
+        padded = [*map(_pad, row, widths, align), *row[count:]]
         if labels:
             padded[0] = dim(padded[0])
         lines.append(f"  {'  '.join(padded)}".rstrip())
@@ -92,10 +93,11 @@ def _pad(cell: str, width: int, align: str) -> str:
 
 
 def _width(text: str) -> int:
-    if text.isascii():
+    if text.isascii():  # This spares most commands the import.
         return len(text)
-    shown = (char for char in text if not unicodedata.combining(char))
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in shown)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def show_json(data: Any) -> None:

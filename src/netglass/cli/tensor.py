@@ -65,9 +65,11 @@ def command(
         tensors = {key: _dequantized(each) for key, each in tensors.items()}
 
     if output is not None:
+        from netglass.cli.writing import note_data_sources
         from netglass.convert.tensors import export_tensors
 
         export_tensors(tensors, output)
+        note_data_sources(tensors.values())
         report("note", f"wrote {plural(len(tensors), 'tensor')} to {bold(output)}")
     if name is not None and (as_json or output is None):
         _show_tensor(name, tensors[name], everything, as_json)

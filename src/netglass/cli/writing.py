@@ -2,23 +2,57 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
-from netglass.cli.output import bold, show
+from netglass.cli.output import bold, report, show
+from netglass.cli.progress import progress_bar
+from netglass.convert.models import save
 from netglass.formats import forms
-from netglass.text import human_bytes, listing
+from netglass.formats.form import Form
+from netglass.formats.neighbours import data_paths
+from netglass.model.model import Model
+from netglass.model.tensor import AnyTensor
+from netglass.model.walk import all_tensors
+from netglass.text import human_bytes, listing, printable
+from netglass.wire.reads import identities, identity
+
+share_option = click.option(
+    "--share-data", is_flag=True, help="Let OUT use IN's data files, and make no copy of them."
+)
 
 
-def output_form(output: str, named: str | None = None) -> forms.Form | None:
+def output_form(output: str, named: str | None = None) -> Form | None:
     """The form that OUT asks for, if any. A wrong OUT is refused before any work is done."""
     if output == "-":
         raise click.UsageError("OUT must be a file: - only stands for standard input")
-    chosen = forms.FORMS[named] if named else forms.form_by_suffix(output)
+    chosen = forms.form_named(named) if named else forms.form_by_suffix(output)
     if chosen is None and Path(output).suffix:
         raise forms.unknown_suffix(output)
     return chosen
+
+
+def write_model(model: Model, output: str, **settings: Any) -> list[Path]:
+    """Save with a progress bar, and say what became of the external data."""
+    old_data = data_paths(Path(output))
+    with progress_bar(f"writing {output}") as progress:
+        written = save(model, output, progress=progress, **settings)
+    if model.origin and model.origin.has_external_data:
+        note_data_sources(all_tensors(model))
+    in_use = identities(data_paths(Path(output))) if old_data else set()
+    if unused := {str(path) for path in old_data if identity(path) not in {None, *in_use}}:
+        report("note", printable(f"{output} no longer uses {listing(sorted(unused))}"))
+    return written
+
+
+def note_data_sources(tensors: Iterable[AnyTensor]) -> None:
+    """A model chooses which files it calls its weights, so the user should see each one."""
+    sources = (part.data_file.source for each in tensors for part in each.parts if part.data_file)
+    if names := list(dict.fromkeys(source.name for source in sources if source)):
+        report("note", printable(f"the external data is from {listing(names, most=len(names))}"))
 
 
 def show_written(paths: list[Path]) -> None:

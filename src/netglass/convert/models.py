@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from netglass.errors import UsageError
 from netglass.formats import forms, saving
+from netglass.formats.form import Form, Key
 from netglass.formats.paths import as_path
 from netglass.model.model import Model, checked
-from netglass.wire.atomic import Progress, replacing
-
-if TYPE_CHECKING:
-    from netglass.formats.espdl.keys import Key
-
-# Under one of these names, a model in any of our forms would mislead whoever opens it next.
-_OTHER_SUFFIXES = (".gz", ".zip", ".tar", ".tgz", ".ort", ".tflite", ".pt", ".pth", ".safetensors")
+from netglass.wire.atomic import Progress
+from netglass.wire.reads import reading
 
 
 def save(
@@ -25,6 +21,7 @@ def save(
     *,
     format: str | None = None,
     external_data: bool | None = None,
+    share_data: bool = False,
     target: str | None = None,
     encrypt: Key | Literal[False] | None = None,
     progress: Progress | None = None,
@@ -33,24 +30,23 @@ def save(
 
     The form is `format`, else the one that the name ends in, else the model's own binary form.
     `external_data=True` moves ONNX weights to one data file, and False brings them all inside. By
-    default each tensor stays as it is, its data file is carried along, and a model past 2 GiB gets
-    a data file. ESP-DL is lowered to ONNX for the chip `target`, or stays ESP-DL, encrypted as it
-    was unless `encrypt` is a key or False. Gives the paths written: the model's, then its data's.
+    default each tensor stays inline or external, and a model past 2 GiB gets a data file. The saved
+    model has its own copy of the data, unless `share_data`. ESP-DL is lowered to ONNX for the chip
+    `target`, or stays ESP-DL, encrypted as it was unless `encrypt` is a key or False. Gives the
+    paths written: the model's, then its data's.
     """
     file = as_path(path, "a file object takes bytes: file.write(ng.to_bytes(model, inline=True))")
-    if format is None and file.suffix.lower() in _OTHER_SUFFIXES:
-        raise forms.unknown_suffix(file)
-    form = forms.form_named(format) if format else forms.form_by_suffix(file) or _own_form(model)
-    if form is not forms.ESPDL:
-        model = _as_onnx(model, target, encrypt)
-        return saving.save(model, file, form, external_data=external_data, progress=progress)
-    if external_data:
-        raise UsageError("ESP-DL keeps its weights in the one file")
-    source = getattr(checked(model).origin, "path", None)
-    data = _as_espdl(model, target, encrypt, over_source=source == Path(os.path.realpath(file)))
-    with replacing(file) as stream:
-        stream.write(data)
-    return [file]
+    form = forms.form_to_write(file, format, _own_form(model))
+    with reading(model.input_files):
+        return saving.save(
+            _in_dialect_of(form, model, target, encrypt),
+            file,
+            form,
+            external_data=external_data,
+            share_data=share_data,
+            encrypt=encrypt,
+            progress=progress,
+        )
 
 
 def to_bytes(
@@ -63,36 +59,29 @@ def to_bytes(
 ) -> bytes:
     """The bytes that `save` would write. External data stays a reference, unless `inline`."""
     form = forms.form_named(format) if format else _own_form(model)
-    if form is forms.ESPDL:
-        return _as_espdl(model, target, encrypt, over_source=False)
-    return saving.to_bytes(_as_onnx(model, target, encrypt), form, inline=inline)
+    converted = _in_dialect_of(form, model, target, encrypt)
+    return saving.to_bytes(converted, form, inline=inline, encrypt=encrypt)
 
 
 def byte_size(model: Model) -> int:
     """Exactly `len(to_bytes(model))`. No ONNX weights are read or copied."""
-    return len(to_bytes(model)) if _own_form(model) is forms.ESPDL else saving.byte_size(model)
+    return saving.byte_size(model, _own_form(model))
 
 
-def _own_form(model: Model) -> forms.Form:
-    return forms.ESPDL if checked(model).format == "espdl" else forms.BINARY
+def _own_form(model: Model) -> Form:
+    return forms.form_named(checked(model).format)
 
 
-def _as_onnx(model: Model, target: str | None, encrypt: object) -> Model:
-    if encrypt:
+def _in_dialect_of(form: Form, model: Model, target: str | None, encrypt: object) -> Model:
+    if encrypt and form is not forms.ESPDL:
         raise UsageError("only ESP-DL files can be encrypted")
-    if _own_form(model) is forms.BINARY and target is None:
+    if form.dialect == checked(model).format and target is None:
         return model
-    from netglass.espdl.lower import lower
+    if form.dialect == forms.BINARY.dialect:
+        from netglass.espdl.lower import lower
 
-    return lower(model, target=target)
-
-
-def _as_espdl(
-    model: Model, target: str | None, encrypt: Key | Literal[False] | None, *, over_source: bool
-) -> bytes:
-    from netglass.formats.espdl.files import encode_espdl
-
-    if target is not None and _own_form(model) is forms.ESPDL:
+        return lower(model, target=target)
+    if form.dialect == model.format:
         advice = "to move it to another chip, quantise its ONNX source again with esp-ppq"
         raise UsageError("a target applies only when ESP-DL becomes ONNX", help=advice)
-    return encode_espdl(checked(model), encrypt, over_source=over_source)
+    return model  # Its writer says what it would take.

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +21,8 @@ from netglass.model.dtypes import DType
 from netglass.model.tensor import AnyTensor, Tensor
 from netglass.text import human_bytes, listing, plural, printable, quoted, unicode_safe
 from netglass.wire.atomic import replacing
+from netglass.wire.reads import InputFile
+from netglass.wire.sources import files_behind
 
 _SAFETENSORS_TYPES = {
     DType.BOOL: "BOOL",
@@ -65,8 +67,14 @@ def export_tensors(
     for tensor in named.values():
         next(tensor.blocks(), None)  # Most faults show here, before gigabytes are written.
     _check_room(target, sum(tensor.dtype.byte_size(tensor.size) for tensor in named.values()))
-    with replacing(target) as file:
+    with replacing(target, _input_files(named.values())) as file:
         write(named, file)
+
+
+def _input_files(tensors: Iterable[AnyTensor]) -> list[InputFile]:
+    parts = (part for tensor in tensors for part in tensor.parts)
+    blobs = (part.external_span() if part.is_external else part.raw_data or b"" for part in parts)
+    return [InputFile(source.path, source.status) for source in files_behind(blobs)]
 
 
 def _check_room(target: Path, size: int) -> None:

@@ -23,7 +23,7 @@ from netglass.formats.detect import Wrapper, detect
 from netglass.formats.file_names import stored_name
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.members import choose_member
-from netglass.formats.onnx.external import relative_location
+from netglass.formats.onnx.external import POINT_AT_IT, hidden_file, is_hidden, relative_location
 from netglass.formats.onnx.messages import MODEL
 from netglass.limits import (
     MAX_ARCHIVE_MEMBERS,
@@ -33,7 +33,8 @@ from netglass.limits import (
 )
 from netglass.model.tensor import DataFile
 from netglass.text import human_bytes, listing, quoted
-from netglass.wire.sources import BLOCK_BYTES, FileSource, PartSource, Source
+from netglass.wire.derived import JoinedSource
+from netglass.wire.sources import BLOCK_BYTES, FileSource, Source, Span
 
 _IN_MEMORY_BYTES = 16 << 20
 _MOST_SNIFFED = 100
@@ -52,10 +53,18 @@ class Unpacker:
         self._unpacked = 0
 
     def decompress(self, source: Source) -> Source:
+        return self.unpack(self._decompressor(source), source.name)
+
+    def peek(self, source: Source) -> Source:
+        """Enough of the start of a compressed file to tell what it holds."""
+        with self.reading():
+            return Source(self._decompressor(source).read(BLOCK_BYTES), source.name)
+
+    def _decompressor(self, source: Source) -> IO[bytes]:
         openers: dict[bytes, Any] = {b"\x1f": gzip.open, b"B": bz2.open, b"\xfd": lzma.open}
         with self.reading():
-            stream = openers[source.read(0, 1)](_Stream(source))
-        return self.unpack(stream, source.name)
+            stream: IO[bytes] = openers[source.read(0, 1)](_Stream(source))
+        return stream
 
     def unpack(self, stream: IO[bytes], name: str, declared_size: int = 0) -> Source:
         self._check(self._unpacked + declared_size)
@@ -85,7 +94,7 @@ class Unpacker:
         except MemoryError:  # An .xz header may ask for gigabytes.
             raise self.too_much("needs more memory to unpack than there is") from None
         except _DAMAGE as error:
-            if "encrypted" in str(error) or isinstance(error, NotImplementedError):
+            if isinstance(error, RuntimeError):  # zipfile's, for a password or an unknown method.
                 state, advice = "encrypted, or packed in an unusual way", _UNPACK_BY_HAND
             else:
                 state, advice = "damaged or cut short", "fetch the file again"
@@ -130,9 +139,14 @@ class Archive:
                 if opener and not posixpath.basename(path).startswith("._"):
                     self._members[path] = opener
 
+    @property
+    def models(self) -> list[str]:
+        """The members that are named as models."""
+        return [path for path in self._members if path.lower().endswith(MODEL_SUFFIXES)]
+
     def choose(self, member: str | None) -> str:
         """The path of the member asked for, or of the only model."""
-        models = [path for path in self._members if path.lower().endswith(MODEL_SUFFIXES)]
+        models = self.models
         if not models and member is None:
             if error := foreign.recognise_archive(list(self._members), self._name):
                 raise error
@@ -149,18 +163,20 @@ class Archive:
             self._opened[path] = self._members[path]()
         return self._opened[path]
 
-    def data_file(self, model_path: str, location: str) -> DataFile:
+    def data_file(self, model_path: str, location: str, *, allow_hidden: bool) -> DataFile:
         relative = relative_location(stored_name(location))
         path = posixpath.join(posixpath.dirname(model_path), relative or "")
         if relative is None or path not in self._members:
             problem = f"the data file {quoted(location)} is missing from the archive"
-            return DataFile(None, problem, "name its folder with --data-dir (data_dir= in Python)")
+            return DataFile(None, problem, POINT_AT_IT)
+        if not allow_hidden and is_hidden(relative, posixpath.basename(model_path)):
+            return hidden_file(location)
         return DataFile(self.open(path))
 
     def _is_model(self, path: str) -> bool:
         source = self.open(path)
         try:
-            return detect(source, path)[1] is MODEL
+            return detect(source, path).root is MODEL
         except NetglassError:
             return False
 
@@ -188,7 +204,7 @@ def _tar_members(source: Source, unpacker: Unpacker) -> _Members:
             name = f"{source.name}/{entry.name}"
             if entry.size < 0 or (entry.isfile() and entry.offset_data + entry.size > source.size):
                 raise EOFError(f"it ends inside {entry.name}")
-            part = partial(PartSource, source, entry.offset_data, entry.size, name)
+            part = partial(JoinedSource, [Span(source, entry.offset_data, entry.size)], name)
             yield entry.name, part if entry.isfile() and not entry.issparse() else None
 
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import codecs
 import re
+from itertools import product
 from typing import NamedTuple
 
 from netglass.errors import NotAModelError
-from netglass.text import human_bytes, printable
+from netglass.text import decode_text, human_bytes, printable
 from netglass.wire.sources import Source
 
 HEAD_BYTES = 4096
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Foreign(NamedTuple):
@@ -34,12 +33,16 @@ ARCHIVE = Foreign(
 _ONLY_WEIGHTS = "it holds weights but no graph; export the original model, as with Optimum"
 _WRONG_ADDRESS = "the download gave an error or a page about the file; use its direct (raw) link"
 _USE_THE_SOURCE = "open the .onnx file that it was made from"
+_LFS_POINTER = Foreign(
+    "a Git LFS pointer", "install Git LFS and run `git lfs pull` in the repository"
+)
+_SERVER_MESSAGE = Foreign("a server's message", _WRONG_ADDRESS + ", and log in if it asks")
 
 # Patterns are compiled only when a file has turned out not to be a model.
 _SIGNATURES = (
     (
         rb"\s*version https://(git-lfs\.github\.com|hawser\.github\.com)/",
-        Foreign("a Git LFS pointer", "install Git LFS and run `git lfs pull` in the repository"),
+        _LFS_POINTER,
     ),
     (rb"(\.\./)*(\.git|)/annex/objects/", Foreign("a git-annex pointer", "run `git annex get`")),
     (rb"outs:\s+- (md5|hash):", Foreign("a DVC pointer", "run `dvc pull`")),
@@ -52,7 +55,7 @@ _SIGNATURES = (
     (
         rb'(?i)\s*(\{\s*"(error|message|detail)"|[45]\d\d\b|[\w ]{0,30}(not found|denied)'
         rb"|invalid (username|credentials)|access to .{0,200}restricted|(found\. )?redirecting)",
-        Foreign("a server's message", _WRONG_ADDRESS + ", and log in if it asks"),
+        _SERVER_MESSAGE,
     ),
     (rb"GGUF", Foreign("a GGUF file, for llama.cpp", _ONLY_WEIGHTS)),
     (rb'....\0\0\0\0\s*\{\s*["}]', Foreign("a safetensors file", _ONLY_WEIGHTS)),
@@ -90,15 +93,6 @@ _ARCHIVE_MEMBERS = (
 )
 
 
-def decode_text(data: bytes) -> str:
-    """UTF-8 or UTF-16, with or without a byte order mark."""
-    if data.startswith(_UTF16_MARKS):
-        return data.decode("utf-16", "replace")
-    if data[:4].count(0) == 2 and data[0] != data[1] and (data[0] == 0) == (data[2:3] == b"\0"):
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
-    return data.decode("utf-8-sig", "surrogateescape")
-
-
 def recognise_archive(members: list[str], name: str) -> NotAModelError | None:
     """The error for an archive that is really another framework's file."""
     for pattern, foreign in _ARCHIVE_MEMBERS:
@@ -110,17 +104,16 @@ def recognise_archive(members: list[str], name: str) -> NotAModelError | None:
 def recognise(source: Source, name: str) -> NotAModelError | None:
     """The error for a file of a kind that is known not to be a model."""
     head = source.read(0, HEAD_BYTES)
-    if head.startswith((*_UTF16_MARKS, codecs.BOM_UTF8)):
-        head = decode_text(head).encode(errors="replace")
-    for pattern, foreign in _SIGNATURES:
-        if re.match(pattern, head, re.DOTALL):
-            return foreign.error(name, _detail(foreign, head))
+    as_utf8 = decode_text(head).encode(errors="replace")
+    for start, (pattern, foreign) in product((head, as_utf8), _SIGNATURES):
+        if re.match(pattern, start, re.DOTALL):
+            return foreign.error(name, _detail(foreign, start))
     return None
 
 
 def _detail(foreign: Foreign, head: bytes) -> str:
-    if "LFS" in foreign.what and (size := re.search(rb"\nsize (\d{1,20})", head)):
+    if foreign is _LFS_POINTER and (size := re.search(rb"\nsize (\d{1,20})", head)):
         return f"it stands for a file of {human_bytes(int(size[1]))} that was never fetched"
-    if "message" in foreign.what:
+    if foreign is _SERVER_MESSAGE:
         return f"it says: {printable(head[:200].decode(errors='replace').strip())}"
     return ""

@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from netglass.errors import DecodeError, NetglassError, NotAModelError, UsageError
+from netglass.errors import FileError, NetglassError, NotAModelError, UsageError
 from netglass.formats import forms
-from netglass.formats.detect import Wrapper, detect, empty_file, wrapper_of
-from netglass.formats.inputs import Input, open_input
-from netglass.formats.onnx.damage import explain
+from netglass.formats.detect import Detected, Wrapper, detect, empty_file, wrapper_of
+from netglass.formats.form import Decoded, Form, Key, ReadRequest
+from netglass.formats.inputs import Input, Opened, open_input
 from netglass.formats.onnx.external import DataFolder, attach_data_files
 from netglass.formats.onnx.messages import MODEL
-from netglass.formats.onnx.reader import Reader
-from netglass.formats.onnx.schema import Message
 from netglass.model.graph import Graph
 from netglass.model.model import Model, Origin
-from netglass.model.tensor import DataFile, Tensor
+from netglass.model.tensor import Tensor
 from netglass.model.walk import all_tensors
-from netglass.wire.sources import Source
+from netglass.wire.reads import reading
+from netglass.wire.sources import FileSource, Source
 
 if TYPE_CHECKING:
-    from netglass.formats.espdl.keys import Key
+    from netglass.formats.archives import Archive
+
+Folders: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_MOST_TRIES = 20
 
 
 def load(
@@ -33,17 +36,25 @@ def load(
     format: str | None = None,
     key: Key | None = None,
     member: str | None = None,
-    data_dir: str | os.PathLike[str] | None = None,
+    data_dir: Folders | None = None,
+    allow_hidden_data: bool = False,
     mmap: bool = True,
 ) -> Model:
     """Open a model from a path, bytes, a binary file or an `onnx.ModelProto`. Reads no weights.
 
     `format` names the form, which is otherwise told from the content. `key` decrypts ESP-DL.
     `member` chooses one model of an archive or pack. `data_dir` is where external data lies, if
-    not beside the model. With `mmap=False` all files are read whole and closed.
+    not beside the model; `allow_hidden_data` lets it lie in a hidden file or folder. With
+    `mmap=False` all files are read whole and closed.
     """
     found, name = load_any(
-        source, format=format, key=key, member=member, data_dir=data_dir, mmap=mmap
+        source,
+        format=format,
+        key=key,
+        member=member,
+        data_dir=data_dir,
+        allow_hidden_data=allow_hidden_data,
+        mmap=mmap,
     )
     if isinstance(found, Tensor):
         raise NotAModelError(
@@ -55,61 +66,104 @@ def load(
 
 
 def load_tensor(
-    source: Input, *, member: str | None = None, data_dir: str | os.PathLike[str] | None = None
+    source: Input,
+    *,
+    member: str | None = None,
+    data_dir: Folders | None = None,
+    allow_hidden_data: bool = False,
 ) -> Tensor:
     """Open a file that holds one tensor, such as a test's `input_0.pb`."""
-    found, name = load_any(source, member=member, data_dir=data_dir)
+    found, name = load_any(
+        source, member=member, data_dir=data_dir, allow_hidden_data=allow_hidden_data
+    )
     if isinstance(found, Model):
         raise UsageError(f"{name} is a model, not a single tensor", file=name, help="use ng.load")
     return found
 
 
-def load_any(
-    given: Input,
-    *,
-    format: str | None = None,
-    key: Key | None = None,
-    member: str | None = None,
-    data_dir: str | os.PathLike[str] | None = None,
-    mmap: bool = True,
-) -> tuple[Model | Tensor, str]:
-    """What the input holds, and what messages call it."""
-    named = None if format is None else forms.form_named(format)
-    outer, name, path, root = open_input(given, mapped=mmap)
+class _LoadOptions(NamedTuple):
+    format: str | None = None
+    key: Key | None = None
+    member: str | None = None
+    data_dir: Folders | None = None
+    allow_hidden_data: bool = False
+    mmap: bool = True
+
+    @property
+    def data_dirs(self) -> list[Path]:
+        if isinstance(self.data_dir, str | os.PathLike):
+            return [Path(self.data_dir)]
+        return list(map(Path, self.data_dir or ()))
+
+
+def load_any(given: Input, **settings: Any) -> tuple[Model | Tensor, str]:
+    """What the input holds, and what messages call it. Takes the options of `load`."""
+    options = _LoadOptions(**settings)
+    for _ in range(_MOST_TRIES):
+        with reading() as files:
+            opened = open_input(given, mapped=options.mmap)
+            found, origin = _load(opened, options)
+        # A save replaces the model before its data. So if the model is still there, they match.
+        if not origin.has_external_data or not _was_replaced(opened):
+            if isinstance(found, Model):
+                found.origin = origin._replace(files=frozenset(files))
+            return found, origin.name or opened.name
+        given = opened.name
+    message = f"{opened.name} keeps changing while it is read"
+    raise FileError(message, file=opened.name, help="wait for the program that writes it")
+
+
+def _was_replaced(opened: Opened) -> bool:
+    return isinstance(opened.source, FileSource) and not opened.source.is_file(opened.name)
+
+
+def _load(opened: Opened, options: _LoadOptions) -> tuple[Model | Tensor, Origin]:
+    outer, name, path, root = opened
     if path is not None and outer.size == 0:
         raise empty_file(name)
-    source, name, in_archive = _unwrap(outer, name, member)
-    form, root = (forms.BINARY, root) if root else _identify(source, name, named)
-    member = None if in_archive else member
-    if member is not None and source.read(0, 3) != b"PDL":
+    unpacked, archive = _unwrap(outer, name)
+    folder = DataFolder(path, options.data_dirs, allow_hidden=options.allow_hidden_data)
+    source, member, chosen, open_location = unpacked, options.member, "", folder.open
+    if archive is not None:
+        chosen, member = archive.choose(member), None
+        source, name = archive.open(chosen), f"{name}/{chosen}"
+        if not options.data_dirs:
+            allow_hidden = options.allow_hidden_data
+            open_location = partial(archive.data_file, chosen, allow_hidden=allow_hidden)
+
+    form, root = (forms.BINARY, root) if root else _identify(source, name, options.format)
+    decoded = _read(form, ReadRequest(source, name, root, options.key, member))
+    if member is not None and not decoded.members:
         raise UsageError(f"{name} holds one model, so it has no members", file=name)
-    found: Model | Tensor
-    container = None
-    if form is forms.ESPDL:
-        from netglass.formats.espdl.files import open_espdl
+    found = Model(decoded.content) if isinstance(decoded.content, Graph) else decoded.content
+    external = decoded.external
+    if external is None:
+        tensors = [found] if isinstance(found, Tensor) else all_tensors(found)
+        external = [tensor for tensor in tensors if tensor.is_external]
 
-        found, container = open_espdl(source.read(0, source.size), name, key, member)
-        external = [tensor for tensor in all_tensors(found) if tensor.is_external]
-    else:
-        found, external = _read(source, name, form, root)
+    data_files = attach_data_files(external, open_location)
+    sources = tuple(dict.fromkeys([outer, unpacked, source, *data_files]))
+    if not options.mmap:
+        for each in sources:
+            each.detach()
+    return found, Origin(
+        source.name,
+        path and Path(os.path.realpath(path)),
+        source.size,
+        form.name,
+        sources,
+        decoded.container,
+        has_external_data=bool(external),
+        in_archive=archive is not None,
+        member=chosen or decoded.member,
+        members=tuple(archive.models) if archive else decoded.members,
+    )
 
-    folder = DataFolder(path, None if data_dir is None else Path(data_dir))
-    data_files = attach_data_files(external, (data_dir is None and in_archive) or folder.open)
-    sources = (*dict.fromkeys([outer, source]), *data_files)
-    for each in () if mmap else sources:
-        each.detach()
-    if isinstance(found, Model):
-        real_path = path and Path(os.path.realpath(path))
-        found.origin = Origin(source.name, real_path, source.size, form.name, sources, container)
-    return found, name
 
-
-def _unwrap(
-    source: Source, name: str, member: str | None
-) -> tuple[Source, str, Callable[[str], DataFile] | None]:
-    """What lies inside any compression and archive, its name, and where its data files are."""
+def _unwrap(source: Source, name: str) -> tuple[Source, Archive | None]:
+    """What lies inside any compression, and the archive that this is, if it is one."""
     if wrapper_of(source) is None:
-        return source, name, None
+        return source, None
     from netglass.formats.archives import Archive, Unpacker
 
     unpacker = Unpacker(name)
@@ -117,49 +171,21 @@ def _unwrap(
         source = unpacker.decompress(source)
     wrapper = wrapper_of(source)
     if wrapper is None or wrapper is Wrapper.COMPRESSED:
-        return source, name, None
-    archive = Archive(source, wrapper, unpacker)
-    chosen = archive.choose(member)
-    return archive.open(chosen), f"{name}/{chosen}", partial(archive.data_file, chosen)
+        return source, None
+    return source, Archive(source, wrapper, unpacker)
 
 
-def _identify(source: Source, name: str, named: forms.Form | None) -> tuple[forms.Form, Message]:
-    if named is None:
+def _identify(source: Source, name: str, format: str | None) -> Detected:
+    if format is None:
         return detect(source, name)
-    if not named.is_text:
-        return named, MODEL
-    from netglass.formats.detect_text import detect_text
-
-    return detect_text(source, name, named) or (named, MODEL)
+    form = forms.form_named(format)
+    # A fragment of a binary model may look like a tensor or a graph. Text names its fields.
+    return Detected(form, (form.is_text and form.detect(source, name)) or MODEL)
 
 
-def _read(
-    source: Source, name: str, form: forms.Form, root: Message
-) -> tuple[Model | Tensor, list[Tensor]]:
-    """The model or tensor, and the tensors in it whose data is external."""
+def _read(form: Form, request: ReadRequest) -> Decoded:
     try:
-        if form.is_text:
-            found = _as_model(_read_text(source, name, form, root))
-            tensors = [found] if isinstance(found, Tensor) else all_tensors(found)
-            return found, [tensor for tensor in tensors if tensor.is_external]
-        reader = Reader(source)
-        return _as_model(reader.read_all(root)), reader.external_tensors
+        return form.read(request)
     except NetglassError as error:
-        if isinstance(error, DecodeError) and not form.is_text:
-            raise explain(error, source, name, root) from error
-        error.file = error.file or name
-        if isinstance(error, DecodeError):
-            error.help = error.help or f"correct it there; the file was read as {form.title}"
+        error.file = error.file or request.name
         raise
-
-
-def _read_text(source: Source, name: str, form: forms.Form, root: Message) -> Any:
-    from netglass.formats.detect_text import read_text
-    from netglass.formats.onnx.text import protojson, prototext, syntax_reader
-
-    readers = {forms.TEXTPROTO: prototext, forms.JSON: protojson, forms.SYNTAX: syntax_reader}
-    return readers[form].read(read_text(source, name), root)
-
-
-def _as_model(found: Model | Graph | Tensor) -> Model | Tensor:
-    return Model(found) if isinstance(found, Graph) else found

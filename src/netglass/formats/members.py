@@ -27,5 +27,7 @@ def choose_member(
     else:
         message = f"{name} has no member {quoted(wanted)}"
         advice = suggestion(wanted, [*models, *also]) or "choose one of those above"
-    detail = lines_of(matches or models or also)
-    raise UsageError(message, file=name, detail=detail, help=advice, needs="member")
+    choices = matches or models or also
+    raise UsageError(
+        message, file=name, detail=lines_of(choices), help=advice, needs="member", members=choices
+    )

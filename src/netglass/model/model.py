@@ -10,6 +10,7 @@ from netglass.errors import UsageError
 from netglass.model.graph import Function, Graph, Opset, opset_versions
 from netglass.model.part import Part, part
 from netglass.model.spelling import Spelling
+from netglass.wire.reads import InputFile
 from netglass.wire.sources import Source
 
 if TYPE_CHECKING:
@@ -27,6 +28,13 @@ class Origin(NamedTuple):
     """All that its tensors read from: the model's own file, then its data files."""
     container: object = None
     """What a format needs to save an unchanged model as the same bytes."""
+    files: frozenset[InputFile] = frozenset()
+    """All that was read to load it, a key included."""
+    has_external_data: bool = False
+    in_archive: bool = False
+    member: str = ""
+    members: tuple[str, ...] = ()
+    """The models of the archive or pack that it is one of."""
 
 
 @part
@@ -69,6 +77,11 @@ class Model(Part):
     def opset_versions(self) -> dict[str, int]:
         """The imported version of each domain. The default domain is `""`."""
         return opset_versions(self.opsets)
+
+    @property
+    def input_files(self) -> frozenset[InputFile]:
+        """What was read to load it."""
+        return self.origin.files if self.origin else frozenset()
 
     def close(self) -> None:
         """Let go of the model's files. Weights that were not read can't be read afterwards."""

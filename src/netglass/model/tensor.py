@@ -13,8 +13,9 @@ from netglass.model.part import Part, part
 from netglass.model.spelling import Spelling
 from netglass.model.types import TensorType
 from netglass.text import quoted
+from netglass.wire.derived import ComputedSource
 from netglass.wire.scalars import Run
-from netglass.wire.sources import Blob, ComputedSource, Source, Span
+from netglass.wire.sources import Blob, Source, Span
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -26,6 +27,8 @@ class DataFile(NamedTuple):
     source: Source | None
     problem: str = ""
     help: str = ""
+    is_hidden: bool = False
+    """Whether it was refused for lying in a hidden file or folder."""
 
 
 @part
@@ -107,6 +110,11 @@ class Tensor(Part):
         return (_element_count(self.shape) * self.dtype.bits + 7) // 8
 
     @property
+    def parts(self) -> list[Tensor]:
+        """The dense tensors that hold it, as for a sparse one."""
+        return [self]
+
+    @property
     def strings(self) -> tuple[bytes, ...]:
         """The elements of a string tensor, flat."""
         strings = self.typed_data.get("string_data", ())
@@ -141,7 +149,9 @@ class Tensor(Part):
             raise self.unreadable(f"its data file {location} was never opened")
         source = self.data_file.source
         if source is None:
-            raise self.unreadable(self.data_file.problem, self.data_file.help)
+            error = self.unreadable(self.data_file.problem, self.data_file.help)
+            error.needs = "" if self.data_file.is_hidden else "data"
+            raise error
         offset, stated = self.external_range()
         # Some exporters give 0 for the length. onnxruntime then goes by the shape.
         length = stated or self.nbytes

@@ -7,14 +7,18 @@ import io
 import mmap
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from threading import Lock
-from typing import Any, Self, TypeAlias
+from typing import Any, BinaryIO, Self, TypeAlias
 
 from netglass.errors import FileError, file_errors
+from netglass.wire.reads import InputFile, note_read
 
 BLOCK_BYTES = 1 << 20
 """How much is read at a time when streaming."""
+
+_CLONED_BYTES = 32 << 20
+"""How much the system is asked to copy at a time. Progress and Ctrl-C come in between."""
 
 
 class Source:
@@ -39,6 +43,14 @@ class Source:
         """A stretch, `size` bytes at a time."""
         for start in range(0, length, size):
             yield self.read(offset + start, min(size, length - start))
+
+    def pieces(self, offset: int, length: int) -> Iterator[Blob]:
+        """A stretch, as it lies in the sources that hold it."""
+        yield Span(self, offset, length)
+
+    def copy_to(self, target: BinaryIO, offset: int, length: int) -> Iterator[int]:
+        """Write a stretch to a file. Yields the bytes written by each step."""
+        return map(target.write, self.blocks(offset, length, BLOCK_BYTES))
 
     def is_file(self, path: str | os.PathLike[str]) -> bool:
         """Whether `path` holds these very bytes."""
@@ -74,6 +86,9 @@ class FileSource(Source):
             status = os.fstat(self._file.fileno()) if self._file else os.stat(path)
         self.size = status.st_size
         self._stamp = _stamp(status)
+        self.status = status
+        if self.path:
+            note_read(InputFile(self.path, status))
 
     def read(self, offset: int, length: int) -> bytes:
         if self._data is not None:
@@ -99,6 +114,24 @@ class FileSource(Source):
                     return memoryview(self._mapping)[offset : offset + length]
         return memoryview(self.read(offset, length))
 
+    def copy_to(self, target: BinaryIO, offset: int, length: int) -> Iterator[int]:
+        end = offset + length
+        if self._data is None and length >= BLOCK_BYTES and hasattr(os, "copy_file_range"):
+            target.flush()
+            while count := self._clone(target, offset, min(end - offset, _CLONED_BYTES)):
+                offset += count
+                yield count
+        yield from super().copy_to(target, offset, end - offset)
+
+    def _clone(self, target: BinaryIO, offset: int, length: int) -> int:
+        """File systems that can, such as Btrfs and XFS, share the blocks until either changes."""
+        count = 0
+        with self._open() as file:
+            with contextlib.suppress(OSError):  # A plain copy then works, or says why not.
+                count = os.copy_file_range(file.fileno(), target.fileno(), length, offset)
+            self._check_unchanged(file)
+        return count
+
     def is_file(self, path: str | os.PathLike[str]) -> bool:
         try:
             return _stamp(os.stat(path)) == self._stamp
@@ -111,9 +144,11 @@ class FileSource(Source):
 
     def outlive_replacement(self) -> None:
         """Keep these bytes readable after another file has taken the path."""
+        if self._closed:
+            return
         if os.name == "nt":  # Windows won't replace an open file.
             self.detach()
-        elif self._file is None and not self._closed:
+        elif self._file is None:
             with file_errors("open", self.name):
                 self._file = io.FileIO(self.path)
 
@@ -155,62 +190,6 @@ class FileSource(Source):
                 file=self.name,
                 help="another program wrote to it; load the model again",
             )
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
-
-    def __reduce__(self) -> tuple[type[Source], tuple[bytes, str]]:
-        return Source, (self.read(0, self.size), self.name)
-
-
-class PartSource(Source):
-    """One stretch of another source, such as a member of an archive."""
-
-    def __init__(self, whole: Source, start: int, size: int, name: str) -> None:
-        self.name = name
-        self.size = size
-        self._whole = whole
-        self._start = start
-
-    def read(self, offset: int, length: int) -> bytes:
-        return self._whole.read(self._start + offset, max(0, min(length, self.size - offset)))
-
-    def view(self, offset: int, length: int) -> memoryview:
-        return self._whole.view(self._start + offset, length)
-
-    def detach(self) -> None:
-        self._whole.detach()
-
-    def close(self) -> None:
-        self._whole.close()
-
-
-class ComputedSource(Source):
-    """Bytes that are produced anew, from the start, for each read. None of them are kept."""
-
-    def __init__(self, size: int, produce: Callable[[], Iterable[bytes]]) -> None:
-        self.name = "a computed tensor"
-        self.size = size
-        self._produce = produce
-
-    def read(self, offset: int, length: int) -> bytes:
-        length = min(length, self.size - offset)
-        return b"".join(self.blocks(offset, length, length)) if length > 0 else b""
-
-    def view(self, offset: int, length: int) -> memoryview:
-        return memoryview(self.read(offset, length))
-
-    def blocks(self, offset: int, length: int, size: int) -> Iterator[bytes]:
-        pending = bytearray()
-        for piece in self._produce():
-            pending += memoryview(piece)[offset:]
-            offset = max(0, offset - len(piece))
-            while 0 < (count := min(size, length)) <= len(pending):
-                yield bytes(memoryview(pending)[:count])
-                del pending[:count]
-                length -= count
-            if not length:
-                return
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -278,3 +257,23 @@ def blob_blocks(blob: Blob, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     if isinstance(blob, Span):
         return blob.source.blocks(blob.offset, blob.length, size)
     return (blob[start : start + size] for start in range(0, len(blob), size))
+
+
+def blob_pieces(blob: Blob) -> Iterator[Blob]:
+    return blob.source.pieces(blob.offset, blob.length) if isinstance(blob, Span) else iter([blob])
+
+
+def files_behind(blobs: Iterable[Blob]) -> list[FileSource]:
+    """The files in which the blobs lie."""
+    pieces = (piece for blob in blobs for piece in blob_pieces(blob))
+    sources = dict.fromkeys(piece.source for piece in pieces if isinstance(piece, Span))
+    return [source for source in sources if isinstance(source, FileSource) and source.path]
+
+
+def copy_blob(blob: Blob, target: BinaryIO) -> Iterator[int]:
+    """Write a blob to a file. Yields the bytes written by each step."""
+    for piece in blob_pieces(blob):
+        if isinstance(piece, Span):
+            yield from piece.source.copy_to(target, piece.offset, piece.length)
+        else:
+            yield from map(target.write, blob_blocks(piece))

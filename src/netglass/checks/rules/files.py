@@ -32,12 +32,12 @@ def misleading_name(subject: Subject) -> Iterator[Problem]:
     if not (origin := subject.model.origin) or not origin.path:
         return
     file = origin.sources[0]
-    promised, actual = forms.form_by_suffix(file.name), forms.FORMS[origin.form]
+    promised, actual = forms.form_by_suffix(file.name), forms.form_named(origin.form)
     is_wrapped = (file.name, file.size) != (origin.name, origin.size)
     if promised in (forms.BINARY, forms.ESPDL) and (is_wrapped or promised != actual):
         held = "is compressed or an archive" if is_wrapped else f"holds {actual.title}"
         message = f"the file is named as {promised.title} but {held}, so no runtime loads it"
-        plain = forms.FORMS[subject.model.format]
+        plain = forms.form_named(subject.model.format)
         yield Problem(WHOLE_FILE, message, f"use `netglass convert FILE new{plain.suffixes[0]}`")
 
 

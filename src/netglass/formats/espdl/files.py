@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from netglass.errors import DecodeError, NetglassError, UsageError, warn
 from netglass.formats.espdl import containers
 from netglass.formats.espdl.containers import Pack
-from netglass.formats.espdl.keys import Key, crypt, read_key
+from netglass.formats.espdl.keys import crypt, read_key
 from netglass.formats.espdl.reader import read_payload
-from netglass.formats.forms import needs_quantising
+from netglass.formats.form import Decoded, Key
 from netglass.formats.members import choose_member
 from netglass.model.model import Model
 
@@ -34,20 +34,23 @@ def is_pack(data: bytes) -> bool:
     return data[:4].decode("latin-1") in containers.PACK_KINDS
 
 
-def open_espdl(
-    data: bytes, name: str, key: Key | None, member: str | None
-) -> tuple[Model, Container]:
+def open_espdl(data: bytes, name: str, key: Key | None, member: str | None) -> Decoded:
     """Of a pack, the member named or numbered, or else the first, as the runtime does."""
     secret = None if key is None else read_key(key)
     if not is_pack(data):
-        return read_model(data, name, secret), Container(data, _key_used(data, name, secret))
+        container = Container(data, _key_used(data, name, secret))
+        return Decoded(read_model(data, name, secret), container=container)
     pack = containers.read_pack(data, name)
     if not pack.intact:
         warn(f"the size or SHA-256 digest of {name} is wrong, so the pack is probably damaged")
-    chosen = _choose(pack, name, member)
+    chosen, members = _choose(pack, name, member), tuple(pack.members)
     file, name = bytes(pack.members[chosen]), f"{name}/{chosen}"
     container = Container(file, _key_used(file, name, secret), data, chosen, member is not None)
-    return read_model(file, name, secret), container
+    try:
+        return Decoded(read_model(file, name, secret), None, container, chosen, members)
+    except NetglassError as error:
+        error.members = members  # Another one may open.
+        raise
 
 
 def _choose(pack: Pack, name: str, member: str | None) -> str:
@@ -104,7 +107,10 @@ def encode_espdl(
 ) -> bytes:
     """The model's file. One that came in a pack goes back into it, unless it was picked out."""
     if model.format != "espdl":
-        raise needs_quantising()
+        raise UsageError(
+            "turning ONNX into ESP-DL is quantisation, which is the job of Espressif's esp-ppq",
+            help="pip install esp-ppq, and call espdl_quantize_onnx with calibration data",
+        )
     container = container_of(model)
     old_key = container.key if container else None
     key = old_key if encrypt is None else None if encrypt is False else read_key(encrypt)

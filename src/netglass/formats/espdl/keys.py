@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import TypeAlias
 
 from netglass.errors import UsageError, file_errors
-from netglass.formats.foreign import decode_text
-
-Key: TypeAlias = bytes | str | os.PathLike[str]
-"""16 bytes, their hex digits, or the path of a file that holds either."""
+from netglass.formats.form import Key
+from netglass.text import decode_text
+from netglass.wire.reads import note_path
 
 KEY_BYTES = 16
 _FIRST_COUNTER = bytes(range(0x10, 0x20))
@@ -20,6 +18,7 @@ _FIRST_COUNTER = bytes(range(0x10, 0x20))
 def read_key(key: Key) -> bytes:
     """Errors never quote the key, since a mistyped one is still a secret."""
     if not isinstance(key, bytes) and os.path.isfile(key):
+        note_path(key)
         with file_errors("read", key), open(key, "rb") as file:
             key = file.read(4096)
     if isinstance(key, bytes) and len(key) == KEY_BYTES:
@@ -47,6 +46,9 @@ def write_new_key(path: Path) -> bytes:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         with open(descriptor, "w", encoding="ascii") as file:
             file.write(key.hex() + "\n")
+            file.flush()
+            os.fsync(descriptor)  # It must outlast whatever is encrypted with it.
+    note_path(path)
     return key
 
 

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from netglass.errors import UsageError, file_errors
 from netglass.formats.espdl import containers
 from netglass.formats.espdl.files import build_pack, is_pack, read_model
-from netglass.formats.espdl.keys import Key, read_key
+from netglass.formats.espdl.keys import read_key
 from netglass.formats.file_names import local_name, stored_name
+from netglass.formats.form import Key
 from netglass.formats.inputs import open_input
 from netglass.formats.paths import as_path
 from netglass.text import listing, quoted
 from netglass.wire.atomic import Replacement, replacing
+from netglass.wire.reads import reading
 
 
+@reading()
 def pack(
     models: Iterable[str | os.PathLike[str]],
     path: str | os.PathLike[str],
@@ -53,24 +56,41 @@ def pack(
     return list(members)
 
 
+@reading()
 def unpack(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list[Path]:
-    """Write each member of a pack to `folder`, as it is, and give the paths."""
+    """Write each member of a pack to `folder`, as it is, and give the paths.
+
+    The pack has its say only in the stem of an .espdl file, and no file is replaced.
+    """
     data, home = _read(as_path(path, "name the pack")), as_path(folder, "name the folder")
     if not is_pack(data):
         raise UsageError(f"{path} is not an ESP-DL pack", file=os.fspath(path))
     members = containers.read_pack(data, os.fspath(path)).members
-    # Names come from the file, so none may choose a folder.
-    names = [name.replace("\\", "/").rpartition("/")[2].replace(":", "_") for name in members]
-    if len(set(names)) < len(names) or not all(n.strip(".") and n.isprintable() for n in names):
+    names = [_file_name(member, position) for position, member in enumerate(members)]
+    if len(set(map(str.casefold, names))) < len(names):
         advice = "take them out one by one: netglass convert PACK OUT.espdl --member 0"
         raise UsageError(f"the members of {path} have names unfit for files", help=advice)
-    targets = [home / local_name(name) for name in names]
+    files = {home / name: bytes(file) for name, file in zip(names, members.values(), strict=True)}
+    new = {target: file for target, file in files.items() if not _holds(target, file)}
+    if taken := [str(target) for target in new if os.path.lexists(target)]:
+        message = f"{path} would replace {listing(taken)}"
+        raise UsageError(message, file=taken[0], help="unpack it to an empty folder")
     with file_errors("create", folder):
         home.mkdir(parents=True, exist_ok=True)
     with Replacement() as replacement:
-        files = zip(targets, members.values(), strict=True)
-        replacement.commit([(replacement.write(to, [bytes(file)]), to) for to, file in files])
-    return targets
+        replacement.commit([(replacement.write(to, [file]), to) for to, file in new.items()])
+    return list(files)
+
+
+def _file_name(member: str, position: int) -> str:
+    name = PureWindowsPath(member).name.replace(":", "_").lstrip(".-")
+    name = local_name(name) if name and name.isprintable() else str(position)
+    return name if name.lower().endswith(".espdl") else f"{name}.espdl"
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    with file_errors("read", path):
+        return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 def _read(path: Path) -> bytes:

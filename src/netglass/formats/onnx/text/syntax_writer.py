@@ -258,7 +258,8 @@ def _typed(raw: Blob, dtype: DType, count: int) -> Run | list[int] | None:
 
 def _quote(text: str | bytes) -> str:
     text = text if isinstance(text, str) else text.decode("utf-8", "surrogateescape")
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    # A zero byte straight after the first quote would make the file look like UTF-16.
+    return '"' + re.sub(r'["\\\0]', r"\\\g<0>", text) + '"'
 
 
 def _name(name: str) -> str:
