@@ -21,6 +21,7 @@ EVERY_KIND = [
     edit.SetWeight("bias", [1, 2, 3, 4]),
     edit.SetMetadata("a", "b"),
     *(edit.MergeWeights(), edit.Sort(), edit.Prune(), edit.StripDocs(), edit.Fix()),
+    *(edit.FreezeWeights(), edit.Rewrite([]), edit.InlineFunctions(), edit.Simplify()),
     edit.Extract(["scaled"]),
     edit.ExtractNodes(["choice"]),
 ]

@@ -9,6 +9,8 @@ from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
 from netglass.edit.edits.fix import Fix
+from netglass.edit.edits.freeze_weights import FreezeWeights
+from netglass.edit.edits.inline_functions import InlineFunctions
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -19,6 +21,7 @@ from netglass.edit.edits.set_batch import SetBatch
 from netglass.edit.edits.set_dim import SetDim
 from netglass.edit.edits.set_metadata import SetMetadata
 from netglass.edit.edits.set_weight import SetWeight
+from netglass.edit.edits.simplify import Rewrite, Simplify
 from netglass.edit.edits.sort import Sort
 from netglass.edit.edits.strip_docs import StripDocs
 from netglass.edit.steps import Step
@@ -30,16 +33,20 @@ __all__ = [
     "Extract",
     "ExtractNodes",
     "Fix",
+    "FreezeWeights",
+    "InlineFunctions",
     "MergeWeights",
     "Prune",
     "RemoveNode",
     "Rename",
     "RenameNode",
+    "Rewrite",
     "SetAttribute",
     "SetBatch",
     "SetDim",
     "SetMetadata",
     "SetWeight",
+    "Simplify",
     "Sort",
     "Step",
     "StripDocs",

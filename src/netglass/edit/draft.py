@@ -14,6 +14,7 @@ from netglass.model.model import Model
 from netglass.model.walk import bodies
 from netglass.rewrite.copying import copied
 from netglass.rewrite.editor import Editor, Removed
+from netglass.rewrite.runner import Effect, PassProgress
 
 if TYPE_CHECKING:
     from netglass.edit.batch.rows import Batching
@@ -38,6 +39,11 @@ class Draft:
         """What renamed values of the main graph were called in the original."""
         self.batching: Batching | None = None
         """Where the rows lie in each value, by its former name, once the batch has changed."""
+        self.effects: list[Effect] = []
+        """What each run of a pass did."""
+        self.most_effects: int | None = None
+        """Where passes stop, for finding the one that changes the results."""
+        self.progress: PassProgress | None = None
         self._former_types: FormerTypes | None = None
 
     @property

@@ -15,6 +15,8 @@ from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
 from netglass.edit.edits.fix import Fix
+from netglass.edit.edits.freeze_weights import FreezeWeights
+from netglass.edit.edits.inline_functions import InlineFunctions
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -25,8 +27,10 @@ from netglass.edit.edits.set_batch import SetBatch
 from netglass.edit.edits.set_dim import SetDim
 from netglass.edit.edits.set_metadata import SetMetadata
 from netglass.edit.edits.set_weight import SetWeight
+from netglass.edit.edits.simplify import Simplify
 from netglass.edit.edits.sort import Sort
 from netglass.edit.edits.strip_docs import StripDocs
+from netglass.edit.lookup import name_list
 from netglass.errors import UsageError
 from netglass.model.types import Dim
 from netglass.text import printable, quoted, suggestion
@@ -42,6 +46,10 @@ class Flag(NamedTuple):
 
 def _dim(text: str) -> Dim:
     return None if text == "?" else int(text) if re.fullmatch(r"[-+]?[0-9]{1,30}", text) else text
+
+
+class _SkippedPass(Simplify):
+    """No edit of its own: it belongs to every `--simplify` among the steps."""
 
 
 FLAGS = {
@@ -71,6 +79,10 @@ FLAGS = {
     "--set-weight": Flag("NAME=FILE.npy", SetWeight, "Replace the values of a weight."),
     "--set-metadata": Flag("KEY=VALUE", SetMetadata, "Set an entry of the model's metadata."),
     "--remove-metadata": Flag("KEY", lambda key: SetMetadata(key, None), "Remove an entry."),
+    "--simplify": Flag("", Simplify, "Fold, fuse and clean. The results stay."),
+    "--skip-pass": Flag("NAME", _SkippedPass, "Leave a pass out of --simplify."),
+    "--freeze-weights": Flag("", FreezeWeights, "Take weights off the list of inputs."),
+    "--inline-functions": Flag("", InlineFunctions, "Replace calls by their functions' nodes."),
     "--prune": Flag("", Prune, "Remove what no output needs."),
     "--sort": Flag("", Sort, "Put the nodes in an order that can run."),
     "--merge-weights": Flag("", MergeWeights, "Keep one of each set of equal weights."),
@@ -153,7 +165,15 @@ def parse(steps: Iterable[Edit | tuple[str, str]]) -> list[Edit]:
             edits.pop()
             edit = cut = Extract([*cut.inputs, *edit.inputs], [*cut.outputs, *edit.outputs])
         edits.append(edit)
-    return edits
+    return _with_passes_skipped(edits)
+
+
+def _with_passes_skipped(edits: list[Edit]) -> list[Edit]:
+    skipped = [str(each.skip) for each in edits if isinstance(each, _SkippedPass)]
+    kept = [each for each in edits if not isinstance(each, _SkippedPass)]
+    if skipped and not any(isinstance(each, Simplify) for each in kept):
+        raise UsageError("--skip-pass leaves a pass out of --simplify", help="add --simplify")
+    return [Simplify([*name_list(e.skip), *skipped]) if type(e) is Simplify else e for e in kept]
 
 
 def _as_step(step: object) -> Step:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Self
 
@@ -13,7 +13,7 @@ from netglass.graph.liveness import called_functions
 from netglass.graph.scope import Scope, ScopeTree
 from netglass.model.graph import Body, Function, Node
 from netglass.model.model import Model, checked
-from netglass.model.tensor import AnyTensor
+from netglass.model.tensor import AnyTensor, Tensor
 from netglass.rewrite.facts import LiveFrame
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.text import human_bytes, listing, plural
@@ -56,10 +56,15 @@ class Editor:
         """Grows with each change, so a caller can tell whether there was one."""
         self.node_balance = 0
         """The nodes inserted, less those erased."""
+        self.weight_balance = 0
+        self.unfoldable: dict[int, Node] = {}
+        """By `id`, nodes on constants that were tried in vain."""
         self.leftovers = Removed()
         """What went because nothing needed it any more."""
         self.former_names: dict[str, str] = {}
         """What each renamed value was first called."""
+        self.digests: dict[tuple[int, bool], tuple[Tensor, Hashable]] = {}
+        """Of the weights that were read for comparing, whole or not, by `id`."""
         self._committed_changes = 0
         self._graphs: dict[Scope, GraphEditor] = {}
         self._frames: dict[Scope, LiveFrame] = {}
@@ -84,6 +89,13 @@ class Editor:
         if scope not in self._graphs:
             self._graphs[scope] = GraphEditor(self, scope)
         return self._graphs[scope]
+
+    def release(self, graph: GraphEditor) -> None:
+        """A subgraph has left the model with its node. It is made whole, to be used elsewhere."""
+        self.node_balance -= len(graph.order())
+        self.weight_balance -= len(graph.scope.initializers)
+        del self._graphs[graph.scope]
+        graph.commit()
 
     def graphs(self) -> Iterator[GraphEditor]:
         """The main graph and the functions, each followed by its subgraphs."""
@@ -168,6 +180,7 @@ class Editor:
         """Gives how many of them the model still had."""
         gone, former = set(map(id, functions)), self.model.functions
         self.model.functions = [each for each in former if id(each) not in gone]
+        self.node_balance -= sum(len(each.nodes) for each in former if id(each) in gone)
         self.changes += (count := len(former) - len(self.model.functions))
         return count
 

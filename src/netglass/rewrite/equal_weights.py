@@ -5,15 +5,17 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import islice
+from functools import partial
 from typing import NamedTuple
 
-from netglass.formats.espdl.layouts import laid_out_weights
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.tensor import Tensor
 from netglass.rewrite.editor import Editor, Removed
 from netglass.rewrite.graph_editor import GraphEditor
+from netglass.wire.sources import blob_blocks
+
+_FIRST_BYTES = 1024
 
 
 class _Candidate(NamedTuple):
@@ -26,8 +28,9 @@ class _Candidate(NamedTuple):
 def merge_equal_weights(editor: Editor) -> Removed:
     """Keep one of each set of equal initializers, in the graph that all of them can see."""
     groups, removed = _alike(_candidates(editor), lambda weight: weight.kind), Removed()
-    for blocks in (1, None):  # Most weights differ in their first block, so no more is read.
-        groups = [each for group in groups for each in _alike(group, _digester(blocks))]
+    for whole in (False, True):  # Most weights differ in their first bytes, so no more is read.
+        key = partial(_digest, editor, whole=whole)
+        groups = [each for group in groups for each in _alike(group, key)]
     scopes = editor.tree.walk() if groups else ()
     definitions = Counter(name for scope in scopes for name in (*scope.given, *scope.producer))
     for group in groups:
@@ -49,20 +52,18 @@ def merge_equal_weights(editor: Editor) -> Removed:
 
 def _candidates(editor: Editor) -> Iterator[_Candidate]:
     """Not a weight whose name matters: an output, one that callers may set, or a trained one."""
-    is_espdl = editor.model.format == "espdl"
     for graph in editor.graphs():
         scope = graph.scope
         if not isinstance(body := scope.body, Graph):
             continue
         annotated = {note.tensor_name for note in body.quantization_annotations}
-        layouts = {id(w): layout for w, layout in laid_out_weights(body)} if is_espdl else {}
+        storage = editor.tree.dialect.storage_keys(body)
         # A function has no initializers of its own to gather those of its subgraphs in.
         reach = scope if scope.function or graph.mentions.lists_weights else scope.root
         for name in scope.initializers:
             tensor = graph.constant(name)
             if tensor and not (graph.is_output(name) or graph.is_input(name) or name in annotated):
-                storage = layouts.get(id(tensor)), tensor.doc_string if is_espdl else ""
-                kind = reach, tensor.dtype, tensor.shape, tensor.exponents, storage
+                kind = reach, tensor.dtype, tensor.shape, tensor.exponents, storage.get(name)
                 yield _Candidate(graph, tensor, kind)
 
 
@@ -75,15 +76,20 @@ def _alike(
     return [group for group in groups.values() if group[1:]]
 
 
-def _digester(blocks: int | None) -> Callable[[_Candidate], Hashable]:
+def _digest(editor: Editor, weight: _Candidate, *, whole: bool) -> Hashable:
     from netglass.model.arrays import raw_blocks
 
-    def digest(weight: _Candidate) -> Hashable:
-        if weight.tensor.dtype is DType.STRING:
-            return weight.tensor.strings
+    tensor = weight.tensor
+    if tensor.dtype is DType.STRING:
+        return tensor.strings
+    if (id(tensor), whole) not in editor.digests:
+        stored = tensor.external_span() if tensor.is_external else tensor.raw_data
         hashed = hashlib.sha256()
-        for block in islice(raw_blocks(weight.tensor), blocks):
-            hashed.update(block)
-        return hashed.digest()
-
-    return digest
+        for block in (
+            raw_blocks(tensor) if whole or not stored else blob_blocks(stored, _FIRST_BYTES)
+        ):
+            hashed.update(block if whole else block[:_FIRST_BYTES])
+            if not whole:
+                break
+        editor.digests[id(tensor), whole] = tensor, hashed.digest()
+    return editor.digests[id(tensor), whole][1]

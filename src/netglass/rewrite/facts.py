@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 
 from netglass.analysis.infer.engine import Engine, Frame
+from netglass.analysis.infer.inputs import input_facts
 from netglass.graph.scope import Scope
 from netglass.model.graph import Graph, Node
 from netglass.model.tensor import AnyTensor
-from netglass.model.types import Dim, known_dim
-from netglass.operators.facts import UNKNOWN, Fact, from_tensor, from_type
-from netglass.operators.sizes import Size, symbol
-
-_NO_NAMES = frozenset({"?", "None", "-1"})
-"""What exporters write for a size that they know nothing of."""
+from netglass.operators.facts import UNKNOWN, Fact, from_tensor
 
 
 class LiveFrame(Frame):
@@ -27,7 +22,7 @@ class LiveFrame(Frame):
         if outer is not None:
             self.enter(outer._inputs_of(scope))
         elif isinstance(scope.body, Graph):
-            self.enter(_open_inputs(engine, scope.body))
+            self.enter(input_facts(engine, {}, {}, for_any_feed=True))
         else:
             self.enter([UNKNOWN] * len(scope.inputs))
 
@@ -99,21 +94,3 @@ def has_references(scope: Scope, position: int) -> bool:
     for child in scope.children.get(position, ()):
         nodes += (node for inner in child.walk() for node in inner.nodes)
     return any(each.reference for node in nodes for each in node.attributes)
-
-
-def _open_inputs(engine: Engine, graph: Graph) -> list[Fact]:
-    """Any size may be 0. Sizes of one name are equal, unless one input has that name twice.
-
-    Runtimes don't hold a caller to the names, and `[n,3,dynamic,dynamic]` promises no square.
-    """
-    shapes = [getattr(value.type, "shape", None) or () for value in graph.inputs]
-    repeated = {dim for shape in shapes for dim, count in Counter(shape).items() if count > 1}
-    names = {dim for shape in shapes for dim in shape if isinstance(dim, str) and dim}
-    engine.symbols = {name: symbol(name, low=0) for name in names - repeated - _NO_NAMES}
-
-    def size_of(dim: Dim, axis: int) -> Size:
-        if isinstance(dim := known_dim(dim), int):
-            return dim
-        return engine.symbols[dim] if dim in engine.symbols else engine.fresh()
-
-    return [from_type(value.type, size_of) for value in graph.inputs]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from netglass.build.operators import Operators
 from netglass.build.values import Value
@@ -19,10 +19,12 @@ from netglass.model.graph import Function, Graph, Node, Opset, canonical_domain
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.types import Type
-from netglass.operators.facts import Fact
+from netglass.operators.facts import MOST_VALUES, Fact
+from netglass.operators.schemas import Schema, find_schema, is_known_domain
 from netglass.rewrite.facts import LiveFrame, has_references
 from netglass.rewrite.inserting import Inserter
 from netglass.rewrite.mentions import Mentions, renamed
+from netglass.rewrite.signatures import conforms
 from netglass.text import quoted
 
 if TYPE_CHECKING:
@@ -42,6 +44,8 @@ def name_of(value: Named) -> str:
 class GraphEditor:
     """One graph, subgraph or function of an `Editor`'s model. Values go by name."""
 
+    UNKNOWN_SETTING: ClassVar[object] = object()
+
     def __init__(self, editor: Editor, scope: Scope) -> None:
         self.editor = editor
         self.scope = scope
@@ -51,6 +55,8 @@ class GraphEditor:
         self._ranks: dict[int, tuple[float, ...]] = {}
         """Where each new node, which is stored at the end, belongs."""
         self._order: list[int] | None = None
+        self._is_plain: dict[int, bool] = {}
+        self._schemas: dict[tuple[str, str, str], Schema | None] = {}
         self._was_sorted: bool | None = None
         """Before the first change. A graph that was out of order is not sorted unasked."""
 
@@ -76,11 +82,63 @@ class GraphEditor:
         return self._order
 
     def is_op(self, node: Node, *ops: str) -> bool:
-        """Not if it calls a function of that name, or leaves an attribute to a caller."""
-        scope = self.scope
-        if node.op not in ops or scope.tree.callee(node):
+        """Whether it is a plain use of one of these operators, and so safe to reason about.
+
+        It is not if it breaks the operator's signature, calls a function of that name, or leaves
+        an attribute to the caller of the function that it is in.
+        """
+        if node.op not in ops:
             return False
-        return not (scope.function and has_references(scope, self.position(node)))
+        if (position := self.position(node)) not in self._is_plain:
+            schema, scope = self.schema(node), self.scope
+            is_plain = conforms(node, schema) if schema else not is_known_domain(node.key[0])
+            takes_attributes = scope.function and has_references(scope, position)
+            self._is_plain[position] = is_plain and not takes_attributes
+        return self._is_plain[position]
+
+    def schema(self, node: Node) -> Schema | None:
+        """The signature of the node's operator. None for an unknown one, or a function."""
+        key = node.domain, node.op_type, node.overload
+        if key not in self._schemas:
+            opset = None if self.scope.tree.callee(node) else self.scope.opset_of(node)
+            self._schemas[key] = find_schema(node.key[0], node.op_type, opset) if opset else None
+        return self._schemas[key]
+
+    def setting(self, node: Node, name: str) -> Any:
+        """An attribute or its default, or else the constant input of that name, as Python's values.
+
+        None if it is absent, and `UNKNOWN_SETTING` if the input is not a small constant.
+        """
+        schema = self.schema(node)
+        known = schema.attributes.get(name) if schema else None
+        ports = [port.name for port in schema.inputs] if schema and not known else []
+        if name not in ports[: len(node.inputs)] or not node.inputs[ports.index(name)]:
+            return node.get(name, known and known.default)
+        tensor = self.constant(node.inputs[ports.index(name)])
+        if tensor is None or tensor.size > MOST_VALUES:
+            return self.UNKNOWN_SETTING
+        values = tensor.numpy().tolist()
+        return tuple(values) if isinstance(values, list) else values
+
+    def integers(
+        self, node: Node, name: str, *, absent: tuple[int, ...] | None = None
+    ) -> tuple[int, ...] | None:
+        """A `setting` that is a list of whole numbers. None if it is not known."""
+        if (found := self.setting(node, name)) is None:
+            return absent
+        is_listed = isinstance(found, tuple) and all(isinstance(each, int) for each in found)
+        return found if is_listed else None
+
+    def stands_before(self, first: Node, second: Node) -> bool:
+        return self._rank(self.position(first)) < self._rank(self.position(second))
+
+    def leaving(self, nodes: Sequence[Node]) -> list[str]:
+        """Those of some nodes' outputs that are needed elsewhere."""
+        inside, consumers = set(map(self.position, nodes)), self.scope.consumers
+        names = (name for node in nodes for name in node.outputs if name)
+        return [
+            n for n in names if self.is_output(n) or not inside.issuperset(consumers.get(n, ()))
+        ]
 
     def position(self, node: Node) -> int:
         if id(node) not in self._positions:
@@ -131,7 +189,8 @@ class GraphEditor:
         tensor = self.scope.constant(name)
         if not isinstance(tensor, Tensor) or tensor.segment is not None:
             return None
-        return None if name in self.home(name).mentions.pinned else tensor
+        is_pinned = name in self.home(name).mentions.pinned
+        return None if is_pinned or not _is_at_hand(tensor) else tensor
 
     def fact(self, value: Named) -> Fact:
         """What inference knows of a value, for every input that the model may be given."""
@@ -146,6 +205,12 @@ class GraphEditor:
     def opset(self) -> int:
         """The version of the default domain."""
         return self.scope.opsets.get("", 0)
+
+    @property
+    def takes_initializers(self) -> bool:
+        """A function has none, and before IR version 4 a subgraph's would be its inputs."""
+        is_graph = isinstance(self.scope.body, Graph)
+        return is_graph and (self.scope.is_main or not self.mentions.lists_weights)
 
     def subgraphs(self, node: Node) -> list[GraphEditor]:
         return list(map(self.editor.graph, self.scope.children.get(self.position(node), ())))
@@ -193,8 +258,9 @@ class GraphEditor:
         """Add an initializer, or where there can be none a Constant. Gives its name."""
         scope = self.scope
         name = name if exactly else self.editor.fresh_name(name)
-        if isinstance(scope.body, Graph) and (scope.is_main or not self.mentions.lists_weights):
+        if self.takes_initializers:
             self._note_change()
+            self.editor.weight_balance += 1
             self.mentions.add_weight(tensor := replace(tensor, name=name))
             if frame := self._frame:
                 frame.add_constant(name, tensor)
@@ -209,6 +275,7 @@ class GraphEditor:
         """Have a node read another value. The former goes if nothing needs it any more."""
         position, new = self.position(node), name_of(value)
         self._note_change()
+        self._is_plain.pop(position, None)
         node.inputs += [""] * (slot + 1 - len(node.inputs))
         old, node.inputs[slot] = node.inputs[slot], new
         for name in filter(None, (old, new)):
@@ -350,6 +417,7 @@ class GraphEditor:
         """Remove just this initializer, whatever reads it."""
         self._note_change()
         self.mentions.remove_weight(name)
+        self.editor.weight_balance -= 1
         if frame := self._frame:
             frame.facts.pop(name, None)
 
@@ -381,6 +449,7 @@ class GraphEditor:
             order = [order[place] for place in topological_order(len(order), edges).positions]
         scope.body.nodes = [scope.nodes[position] for position in order]
         self.mentions.commit()
+        self._was_sorted = None
 
     # Bookkeeping
 
@@ -407,6 +476,8 @@ class GraphEditor:
         for child in self.subgraphs(node) if node.attributes else ():
             for graph in child.walk():
                 self.editor.names.chosen.claimed.update(graph.scope.given)
+                self.editor.node_balance += len(graph.scope.nodes)
+                self.editor.weight_balance += len(graph.scope.initializers)
                 for inner in graph.scope.nodes:
                     self.editor.note_names(graph, inner)
                     self._import(inner)
@@ -424,9 +495,12 @@ class GraphEditor:
 
     def _unlink(self, node: Node) -> None:
         position = self.position(node)
+        children = self.subgraphs(node) if position in self.scope.children else []
         self._note_change()
         del self._positions[id(node)]
         self._order = None
+        for graph in [each for child in children for each in child.walk()]:
+            self.editor.release(graph)
         self.scope.unlink(position, _GAP)
         self.editor.node_balance -= 1
         if frame := self._frame:
@@ -509,6 +583,11 @@ class GraphEditor:
         if frame := self._frame:
             frame.drop(position)
         self._follow(known)
+
+
+def _is_at_hand(tensor: Tensor) -> bool:
+    """A model can be rewritten without its data file, around the weights that are in there."""
+    return not tensor.is_external or bool(tensor.data_file and tensor.data_file.source)
 
 
 def _rename_in_sharding(node: Node, old: str, new: str) -> None:

@@ -1,0 +1,92 @@
+"""Running passes: those that simplify, or a caller's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from netglass.edit.draft import Draft, Edit
+from netglass.edit.edits.sort import sort_nodes
+from netglass.edit.lookup import name_list, unknown
+from netglass.errors import UsageError
+from netglass.formats.saving import byte_size
+from netglass.graph.order import first_early_read
+from netglass.model.model import Model
+from netglass.model.walk import all_tensors, bodies
+from netglass.rewrite.editor import Removed
+from netglass.rewrite.runner import Pass, run_passes, totals
+from netglass.text import human_bytes, listing, plural
+
+
+@dataclass(frozen=True)
+class Simplify(Edit):
+    """Fold, fuse and clean, within the model's opsets. Its interface and its results stay.
+
+    `skip` names passes to leave out.
+    """
+
+    skip: Sequence[str] = ()
+
+    def run(self, draft: Draft) -> None:
+        from netglass.rewrite.simplifying import PASSES
+        from netglass.run.staging import has_runtime
+
+        skipped = name_list(self.skip)
+        for name in (each for each in skipped if each not in PASSES):
+            raise unknown("pass", name, PASSES, f"they are {listing(list(PASSES), most=50)}")
+        if (dialect := draft.editor.tree.dialect).is_compiled:
+            raise UsageError(
+                f"an {dialect.title} model can't be simplified: it was quantised as it is",
+                help="simplify its ONNX source, then export that again with esp-ppq",
+            )
+        nodes, size = _node_count(draft.model), _size(draft.model)
+        if _run(draft, [each for name, each in PASSES.items() if name not in skipped]):
+            draft.say(
+                f"simplified from {nodes:,} to {plural(_node_count(draft.model), 'node')}, "
+                f"and from {human_bytes(size)} to {human_bytes(_size(draft.model))}"
+            )
+        if draft.editor.unfoldable and not has_runtime():
+            left = plural(len(draft.editor.unfoldable), "node")
+            draft.say(f"left {left} on constants, which only the `run` extra can fold")
+
+
+@dataclass(frozen=True)
+class Rewrite(Edit):
+    """Run passes from `ng.rewrite` until none changes anything more."""
+
+    passes: Sequence[Pass]
+
+    def run(self, draft: Draft) -> None:
+        given: Any = self.passes
+        passes = list(given) if isinstance(given, Iterable) else [given]
+        for each in (each for each in passes if not isinstance(each, Pass)):
+            advice = "decorate the function with ng.rewrite.rewrite or ng.rewrite.graph_pass"
+            raise UsageError(f"{each!r:.60} is not a pass", help=advice)
+        draft.expect_new_types()
+        _run(draft, passes)
+
+
+def _run(draft: Draft, passes: list[Pass]) -> bool:
+    """Says what each pass did, and gives whether any did something."""
+    editor = draft.editor
+    if unsorted := [scope for scope in editor.tree.walk() if first_early_read(scope)]:
+        for scope in unsorted:
+            sort_nodes(draft, scope)
+        editor.commit()
+    most = None if draft.most_effects is None else draft.most_effects - len(draft.effects)
+    effects = run_passes(editor, passes, progress=draft.progress, most_effects=most)
+    draft.effects += effects
+    width = max((len(each.name) for each in effects), default=0)
+    draft.changes += (f"{each.name:<{width}}  {each}" for each in totals(effects))
+    editor.commit()
+    editor.leftovers = Removed()  # They are in the passes' counts.
+    return bool(effects)
+
+
+def _node_count(model: Model) -> int:
+    return sum(len(body.nodes) for body in bodies(model))
+
+
+def _size(model: Model) -> int:
+    return byte_size(model) + sum(each.nbytes for each in all_tensors(model) if each.is_external)

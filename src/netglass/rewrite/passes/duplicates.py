@@ -1,0 +1,53 @@
+"""Computing each thing once."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.graph import Node
+from netglass.model.tensor import Tensor
+from netglass.rewrite.graph_editor import GraphEditor
+from netglass.rewrite.matching import COMMUTATIVE
+from netglass.rewrite.runner import graph_pass
+from netglass.run.seeds import is_random
+
+_PLAIN = (AttributeType.INT, AttributeType.FLOAT, AttributeType.STRING)
+_LARGEST_COMPARED_BYTES = 4096
+
+
+@graph_pass("remove-duplicates")
+def remove_duplicates(graph: GraphEditor) -> None:
+    """Keep one of the nodes that do the same to the same values."""
+    first: dict[Hashable, Node] = {}
+    for node in graph.nodes():
+        if node.op_type == "Identity" or (settings := _settings(graph, node)) is None:
+            continue
+        if node.op_type == "Constant" and graph.is_output(node.outputs[0]):
+            continue
+        kept = first.setdefault((_operation(node), settings), node)
+        if kept is not node and kept in graph:
+            graph.replace(node, *kept.outputs)
+
+
+def _operation(node: Node) -> Hashable:
+    return node.op_type, *(sorted(node.inputs) if node.op_type in COMMUTATIVE else node.inputs)
+
+
+def _settings(graph: GraphEditor, node: Node) -> Hashable | None:
+    """All that tells a node from another on the same inputs. None if it has to stay anyway."""
+    if not graph.is_op(node, node.op_type):
+        return None
+    values = {each.name: _value(each) for each in node.attributes}
+    if is_random(node) or None in values.values():
+        return None
+    return tuple(map(bool, node.outputs)), frozenset(values.items())
+
+
+def _value(attribute: Attribute) -> Hashable | None:
+    if attribute.type.item in _PLAIN:
+        return repr(attribute.value)  # It tells 0.0 from -0.0.
+    tensor = attribute.stored
+    if isinstance(tensor, Tensor) and tensor.nbytes <= _LARGEST_COMPARED_BYTES:
+        return tensor.dtype, tensor.shape, tensor.strings or tensor.tobytes()
+    return None

@@ -1,0 +1,106 @@
+"""Writing a computed shape as a constant that means the same at every size."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from netglass.model.graph import Node
+from netglass.model.tensor import Tensor
+from netglass.operators.facts import Shape
+from netglass.operators.sizes import Size, at_most, lowest
+from netglass.rewrite.graph_editor import GraphEditor
+from netglass.rewrite.passes.slices import TO_THE_END
+from netglass.rewrite.runner import graph_pass
+
+
+@graph_pass("fix-shape-operands", since=5)
+def fix_shape_operands(graph: GraphEditor) -> None:
+    """Give Reshape, Expand and Slice constants in place of sizes that are computed."""
+    for node in graph.nodes("Reshape", "Expand", "Slice"):
+        if any(name and not graph.constant(name) for name in node.inputs[1:3]):
+            shape = graph.fact(node.inputs[0]).shape
+            if shape is not None:
+                {"Reshape": _reshape, "Expand": _expand, "Slice": _slice}[node.op](
+                    graph, node, shape
+                )
+
+
+def constant_target(before: Shape, wanted: Sequence[Size]) -> list[int] | None:
+    """A Reshape's target for a shape, with 0 for a size that stays, and -1 for one that is left.
+
+    No runtime can work out a -1 beside a size of 0. So one is added only where no other size can
+    be 0, and a model that runs on an empty tensor still does.
+    """
+    target, kept = [], []
+    for axis, size in enumerate(wanted):
+        stays = axis < len(before) and before[axis] == size
+        if size == 0 and not stays:
+            return None
+        if isinstance(size, int) or stays:
+            target.append(size if isinstance(size, int) else 0)
+            kept += [] if size == -1 else [before[axis] if stays else size]
+        else:
+            target.append(-1)
+    is_safe = -1 not in target or -1 in wanted or all(lowest(size) > 0 for size in kept)
+    return target if target.count(-1) < 2 and is_safe else None
+
+
+def _reshape(graph: GraphEditor, node: Node, shape: Shape) -> None:
+    wanted = graph.fact(node.inputs[1]).values
+    if wanted is None or None in wanted:
+        return
+    if not node.get("allowzero"):
+        wanted = tuple(
+            shape[at] if n == 0 and at < len(shape) else n for at, n in enumerate(wanted)
+        )
+    target = constant_target(shape, wanted)
+    if target is None and -1 in wanted:  # What it stands for may be a number.
+        target = constant_target(shape, graph.fact(node.outputs[0]).shape or wanted)
+    if target is not None:
+        if node.get("allowzero"):
+            graph.set_attributes(node, [])
+        _set(graph, node, 1, target)
+
+
+def _expand(graph: GraphEditor, node: Node, shape: Shape) -> None:
+    """A 1 stands for the size that the input has."""
+    wanted = graph.fact(node.inputs[1]).values
+    if wanted is not None:
+        own = (*(1,) * len(wanted), *shape)[len(shape) :]
+        target = [1 if size == has else size for size, has in zip(wanted, own, strict=True)]
+        if all(isinstance(size, int) for size in target):
+            _set(graph, node, 1, target)
+
+
+def _slice(graph: GraphEditor, node: Node, shape: Shape) -> None:
+    """A bound may lie past the end, or a fixed way before it."""
+    for slot in (1, 2):
+        bounds = graph.fact(node.inputs[slot]).values
+        if bounds is None or None in bounds or graph.constant(node.inputs[slot]):
+            continue
+        axes = graph.integers(node, "axes", absent=tuple(range(len(bounds))))
+        steps = graph.integers(node, "steps", absent=(1,))
+        if axes is None or not steps or min(steps) < 1 or len(axes) != len(bounds):
+            continue
+        if all(-len(shape) <= axis < len(shape) for axis in axes):
+            fixed = [_bound(each, shape[axis]) for each, axis in zip(bounds, axes, strict=True)]
+            numbers = [each for each in fixed if each is not None]
+            if len(numbers) == len(bounds):
+                _set(graph, node, slot, numbers)
+
+
+def _bound(bound: Size, size: Size) -> int | None:
+    if isinstance(bound, int):
+        return bound
+    if lowest(bound) < 0:  # Then it counts from the end at some sizes and not at others.
+        return None
+    if at_most(size, bound):
+        return TO_THE_END
+    return offset if isinstance(offset := bound - size, int) else None
+
+
+def _set(graph: GraphEditor, node: Node, slot: int, numbers: Sequence[int]) -> None:
+    dtype = graph.fact(node.inputs[slot]).dtype
+    largest = 2 ** (dtype.bits - 1) - 1
+    tensor = Tensor.from_numpy([min(each, largest) for each in numbers], dtype=dtype)
+    graph.set_input(node, slot, graph.add_constant(tensor, "sizes"))

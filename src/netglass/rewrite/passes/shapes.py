@@ -1,0 +1,49 @@
+"""Replacing arithmetic on sizes by what inference knows of its results."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from netglass.model.dtypes import DType
+from netglass.model.tensor import Tensor
+from netglass.operators.facts import Fact
+from netglass.rewrite.graph_editor import GraphEditor
+from netglass.rewrite.runner import graph_pass
+
+_DTYPES = (DType.INT64, DType.INT32, DType.BOOL)
+_LONGEST = 16
+
+
+@graph_pass("fold-shapes")
+def fold_shapes(graph: GraphEditor) -> None:
+    """Make known sizes constants, and compute sizes that are equal only once."""
+    first: dict[Hashable, str] = {}
+    for node in graph.nodes():
+        if len(node.outputs) != 1 or node.op_type in ("Constant", "Identity"):
+            continue
+        fact = graph.fact(name := node.outputs[0])
+        if not is_known_exactly(fact) or not graph.is_op(node, node.op_type):
+            continue
+        if all(isinstance(each, int) for each in fact.values or ()):
+            graph.replace(node, tensor_of(fact))
+        elif graph.scope.defines(earlier := first.get(fact, "")):
+            graph.replace(node, earlier)
+        else:
+            first[fact] = name
+
+
+def is_known_exactly(fact: Fact) -> bool:
+    """Whether it is a few whole numbers, each a constant or a formula over the inputs' sizes."""
+    values = fact.values
+    return (
+        values is not None
+        and fact.dtype in _DTYPES
+        and len(values) <= _LONGEST
+        and None not in values
+    )
+
+
+def tensor_of(fact: Fact) -> Tensor:
+    tensor = Tensor.from_numpy(list(fact.values or ()), dtype=fact.dtype)
+    tensor.shape = tuple(size for size in fact.shape or () if isinstance(size, int))
+    return tensor
