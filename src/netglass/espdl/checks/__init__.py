@@ -2,5 +2,7 @@
 
 from importlib import import_module
 
-for _subject in ("operators", "limits", "ignored", "storage", "exponents", "chips", "memory"):
+_SUBJECTS = "operators limits ignored storage layout sharing exponents chips memory"
+
+for _subject in _SUBJECTS.split():
     import_module(f"{__name__}.{_subject}")

@@ -7,12 +7,19 @@ from collections.abc import Iterator
 from netglass.checks.findings import Severity
 from netglass.checks.registry import Problem
 from netglass.espdl.checks.network import Layer, Network, chip_rule
-from netglass.espdl.operators import OPERATORS
+from netglass.espdl.operators import COMPARISONS, OPERATORS
+from netglass.targets.espressif import ESP32, ESP32_P4
 from netglass.targets.target import When
 from netglass.text import listing, quoted
 
-_COPYING = "Concat Split Slice Transpose Pad MaxPool InsertZeros"
+_COPYING = (
+    "Concat Split Slice Transpose Pad MaxPool InsertZeros Gather DepthToSpace SpaceToDepth "
+    "ScatterND ReverseSequence StreamingCache ReduceMax ReduceMin Neg"
+)
 _VIEWS = " ".join(op_type for op_type, operator in OPERATORS.items() if operator.is_view)
+_VERBS = {"Add": "adds", "Sub": "subtracts", "Neg": "negates"} | dict.fromkeys(
+    [*COMPARISONS.split(), "Clip"], "compares"
+)
 
 
 def _product_exponents(layer: Layer) -> list[int]:
@@ -59,16 +66,31 @@ def espdl_negative_shift(network: Network) -> Iterator[Problem]:
 
 @chip_rule("espdl-exponent-mismatch", Severity.WARNING, When.ESPDL)
 def espdl_exponent_mismatch(network: Network) -> Iterator[Problem]:
-    """An Add, a Sub or a copying operator changes the exponent, which only the simulator heeds."""
-    for layer in network.layers_of(f"Add Sub {_COPYING} {_VIEWS}"):
-        inputs = (
-            layer.node.inputs if layer.op in ("Add", "Sub", "Concat") else layer.node.inputs[:1]
-        )
-        found = {name: network.exponents(name)[:1] for name in (*inputs, *layer.node.outputs)}
+    """An operator takes integers as they are, though their exponents differ.
+
+    Only the simulator rescales them, so the chip gives other results than the test vectors.
+    """
+    for layer in network.layers_of(f"Add Sub Clip PRelu {COMPARISONS} {_COPYING} {_VIEWS}"):
+        found = {name: network.exponents(name)[:1] for name in _on_one_scale(layer) if name}
         if _is_integer(layer) and len(set(filter(None, found.values()))) > 1:
-            verb = {"Add": "adds", "Sub": "subtracts"}.get(layer.op, "copies")
-            shown = listing(
-                [f"{each[0]} for {quoted(name)}" for name, each in found.items() if each]
-            )
+            shown = listing([f"{each[0]} for {quoted(n)}" for n, each in found.items() if each])
+            verb = _VERBS.get(layer.op, "copies")
             message = f"{layer.op} {verb} integers as they are, but the exponents are {shown}"
             yield Problem(layer.at(), message, "quantise it again, with those scales aligned")
+
+
+def _on_one_scale(layer: Layer) -> list[str]:
+    """The values that the module takes to have the same exponent."""
+    op, inputs, outputs = layer.op, layer.node.inputs, layer.node.outputs
+    if layer.has_table:
+        return []
+    if op == "Clip" or op in COMPARISONS.split():
+        return inputs
+    if op == "PRelu":  # Its vector code rescales, and the plain C does not.
+        is_plain = {ESP32, ESP32_P4} if layer.quant_type == "S16" else {ESP32}
+        return [*inputs[:1], *outputs] if is_plain.issuperset(layer.network.chips) else []
+    if op in ("Pad", "ScatterND"):
+        inputs = [layer.input(0), layer.input(2)]
+    elif op not in ("Add", "Sub", "Concat"):
+        inputs = inputs[:1]
+    return [*inputs, *outputs]

@@ -26,13 +26,14 @@ def _ignored(layer: Layer) -> Iterator[tuple[str, str]]:
     """The attributes that are set so that they matter, and what the runtime does instead."""
     op, setting = layer.op, layer.setting
     kernel = setting("kernel_shape", ()) or (layer.shape(1) or ())[2:]
-    if setting("auto_pad", "").startswith("SAME") and any(size != 1 for size in kernel or [0]):
+    is_same = setting("auto_pad", "").startswith("SAME") and layer.network.is_exported
+    if is_same and any(size != 1 for size in kernel or [0]):  # The exporter turns it into pads.
         yield "auto_pad", "with its pads alone"
     if op.endswith("Pool") and any(each != 1 for each in setting("dilations", ())):
         yield "dilations", "without them"
     if op.endswith("Pool") and setting("ceil_mode", 0) and _has_partial_window(layer):
         yield "ceil_mode", "with its size rounded down"
-    if op == "AveragePool" and any(setting("pads", ())) and not setting("count_include_pad", 0):
+    if op == "AveragePool" and _is_padded(layer) and not setting("count_include_pad", 0):
         yield "count_include_pad", "with the padding counted"
     if op == "Gemm" and layer.network.is_exported:
         yield from ((name, "with it at 1") for name in ("alpha", "beta") if setting(name, 1.0) != 1)
@@ -40,6 +41,13 @@ def _ignored(layer: Layer) -> Iterator[tuple[str, str]]:
         yield "fmod", "with fmod=1"
     if op == "Resize":
         yield from _ignored_in_resize(layer)
+
+
+def _is_padded(layer: Layer) -> bool:
+    if not layer.setting("auto_pad", "").startswith("SAME"):
+        return any(layer.setting("pads", ()))
+    kernel, strides = layer.setting("kernel_shape", ()), layer.setting("strides", ())
+    return kernel != strides or _has_partial_window(layer)
 
 
 def _has_partial_window(layer: Layer) -> bool:
@@ -61,12 +69,14 @@ def _has_partial_window(layer: Layer) -> bool:
 
 def _ignored_in_resize(layer: Layer) -> Iterator[tuple[str, str]]:
     name = "coordinate_transformation_mode"
-    is_old = layer.scope.opsets.get("", 0) < 11
+    is_old = layer.opset < 11
     mapping = layer.setting(name, "asymmetric" if is_old else "half_pixel")
     rounding = layer.setting("nearest_mode", "floor" if is_old else "round_prefer_floor")
     if layer.setting("mode", "nearest") != "nearest":
         if mapping not in ("half_pixel", "pytorch_half_pixel", "align_corners"):
             yield name, "as half_pixel"
+        elif mapping == "pytorch_half_pixel" and _shrinks_to_one(layer):
+            yield name, "as half_pixel, which differs for a result of one pixel"
     elif (mapping, rounding) != ("asymmetric", "floor"):
         # Enlarging by whole factors around pixel centres repeats each pixel, as the runtime does.
         is_centred = "half_pixel" in mapping and rounding.startswith("round")
@@ -74,7 +84,12 @@ def _ignored_in_resize(layer: Layer) -> Iterator[tuple[str, str]]:
             yield name if mapping != "asymmetric" else "nearest_mode", "as asymmetric and floor"
 
 
+def _shrinks_to_one(layer: Layer) -> bool:
+    pairs = zip(layer.shape(0) or (), layer.output_shape() or (), strict=False)
+    return any(old != 1 and new == 1 for old, new in pairs)
+
+
 def _enlarges_evenly(layer: Layer) -> bool:
-    before, after = layer.shape(0), layer.network.fact(layer.output).shape
+    before, after = layer.shape(0), layer.output_shape()
     pairs = zip(before or [0], after or [0], strict=False)
     return all(old != 0 and new // old * old == new for old, new in pairs)

@@ -21,16 +21,17 @@ def espdl_memory(network: Network) -> Iterator[Problem]:
 
     For an ONNX model, it is of the graph as it stands, in int8.
     """
-    is_espdl = network.is_exported
+    is_exported = network.is_exported
     made = [name for layer in network.layers for name in layer.node.outputs if name]
     sizes = {}
     for name in (*(value.name for value in network.graph.required_inputs), *made):
-        fact = network.fact(name)
-        if not isinstance(count := fact.size, int):
+        if (size := network.byte_size(name)) is None:
             return
-        sizes[name] = fact.dtype.byte_size(count) if is_espdl else count
+        sizes[name] = size
     arena = arena_bytes(network.graph, lambda name: sizes.get(name, 0))
-    weights = sum(each.tensor.nbytes if is_espdl else each.tensor.size for each in network.stored)
+    weights = sum(
+        each.tensor.nbytes if is_exported else each.tensor.size for each in network.stored
+    )
     container = container_of(network.subject.model)
     header = container and read_header(container.data, "")
     flash = header.stop if header else weights
@@ -42,7 +43,7 @@ def espdl_memory(network: Network) -> Iterator[Problem]:
         advice = f"with param_copy=false the weights stay in flash, for {human_bytes(arena)} of RAM"
     yield Problem(
         WHOLE_FILE,
-        f"{'it takes' if is_espdl else 'in int8 it would take'} an estimated "
+        f"{'it takes' if is_exported else 'in int8 it would take'} an estimated "
         f"{human_bytes(flash)} of flash and {human_bytes(arena + weights)} of RAM: "
         f"{human_bytes(arena)} for activations and {human_bytes(weights)} for weights",
         advice,

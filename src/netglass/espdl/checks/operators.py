@@ -9,7 +9,7 @@ from netglass.checks.locations import at_body
 from netglass.checks.registry import Problem
 from netglass.espdl import operators as espdl
 from netglass.espdl.checks.network import Layer, Network, chip_rule
-from netglass.espdl.operators import OPERATORS, RUNTIME
+from netglass.espdl.operators import EXPORTER, OPERATORS, RUNTIME
 from netglass.model.types import TensorType
 from netglass.targets.target import When
 from netglass.text import listing, quoted
@@ -91,10 +91,17 @@ def _not_float32(network: Network) -> Iterator[Problem]:
             )
 
 
-@chip_rule("espdl-later-runtime", Severity.WARNING, When.ESPDL)
+@chip_rule("espdl-later-runtime", Severity.WARNING, When.CHIP)
 def espdl_later_runtime(network: Network) -> Iterator[Problem]:
-    """A node uses what esp-ppq already writes, and only a runtime later than ESP-DL 3.3.9 has."""
+    """A node uses what esp-ppq already writes, and only a runtime later than ESP-DL 3.3.9 has.
+
+    In an ONNX model it is a note, since an older esp-ppq avoids that.
+    """
     for layer in network.layers:
+        if not network.is_exported and layer.op == "MatMul" and layer.is_computed(1):
+            message = f"{EXPORTER} writes a MatMul of two computed values that {RUNTIME} misreads"
+            fix = "update ESP-DL in the firmware, or export with esp-ppq 1.3.5"
+            yield Problem(layer.at(), message, fix, Severity.NOTE)
         for is_used, what in (
             (layer.op in espdl.LATER_OPERATORS, f"the operator {layer.op}"),
             (layer.quant_type == espdl.LATER_QUANT_TYPE, f"the type {layer.quant_type}"),

@@ -1,8 +1,7 @@
-"""ESP-DL's files: packs, declarations, tables, biases and constants are as the runtime expects."""
+"""ESP-DL's files: packs, declarations, tables and biases are as the runtime expects."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
@@ -10,20 +9,17 @@ from netglass.checks.locations import WHOLE_FILE
 from netglass.checks.registry import Problem
 from netglass.errors import TensorDataError
 from netglass.espdl.checks.network import Layer, Network, chip_rule
-from netglass.espdl.operators import CHANNELS_LAST, OPERATORS
+from netglass.espdl.operators import OPERATORS
 from netglass.formats.espdl.containers import read_pack
 from netglass.formats.espdl.files import container_of
 from netglass.formats.espdl.layouts import LogicalOrder
 from netglass.model.dtypes import DType
 from netglass.model.tensor import Tensor
-from netglass.operators.facts import show_shape
 from netglass.targets.target import When
 from netglass.text import quoted
 from netglass.wire.sources import Span
 
 _EXPORT_AGAIN = "export the model again with a current esp-ppq"
-_ARITHMETIC = ("Add", "Sub", "Mul", "Div")
-_MOST_STEPS_BACK = 50
 
 
 @chip_rule("espdl-damaged", Severity.ERROR, When.ESPDL)
@@ -63,7 +59,7 @@ def _table_fault(layer: Layer) -> str:
     name, is_needed = layer.setting("lut", ""), layer.op in ("LUT", "Gelu")
     if not name:
         return f"{layer.op} needs a table, and has none" if is_needed else ""
-    if layer.quant_type != "S8" and not is_needed:  # The others carry one, and compute in floats.
+    if not layer.has_table:
         return ""
     if (table := layer.network.weights.get(name)) is None:
         return f"the table {quoted(name)} is missing"
@@ -89,54 +85,3 @@ def espdl_bias_type(network: Network) -> Iterator[Problem]:
                 f"the bias {quoted(bias.name)} is {bias.dtype}, and the runtime needs {wanted}"
             )
             yield Problem(layer.at(input=2, value=bias.name), message, _EXPORT_AGAIN)
-
-
-@chip_rule("espdl-constant-layout", Severity.ERROR, When.CHIP)
-def espdl_constant_layout(network: Network) -> Iterator[Problem]:
-    """A constant with a value per channel meets an image whose channels the exporter has put last.
-
-    It then lands on the rows. A warning if it broadcasts all the same, or in an ONNX model.
-    """
-    for layer, index in itertools.product(network.layers_of(" ".join(_ARITHMETIC)), (0, 1)):
-        name, constant, image = layer.input(index), layer.shape(index), layer.shape(1 - index)
-        if name not in network.constants or not constant or not image or len(image) != 4:
-            continue
-        is_per_channel = constant[:-3] in ((), (1,)) and constant[-2:] == (1, 1) and constant[2:]
-        if not is_per_channel or constant[-3] == 1 or not _is_channels_last(layer, 1 - index):
-            continue
-        is_exported = network.is_exported
-        if is_exported or not _is_fused(layer, 1 - index):
-            yield Problem(
-                layer.at(input=index, label="has its channels first", value=name),
-                f"the constant {quoted(name)} {show_shape(constant)} is meant for the channels, "
-                f"but on the chip the image is NHWC, so {layer.op} applies it to the rows",
-                "fold it into a Conv, or use a depthwise 1x1 Conv in its place",
-                None if is_exported and image[1] not in (1, constant[-3]) else Severity.WARNING,
-            )
-
-
-def _is_fused(layer: Layer, index: int) -> bool:
-    """Whether the simplifier makes the constant the bias of a Conv."""
-    maker = layer.scope.producer.get(layer.input(index))
-    return layer.op == "Add" and maker is not None and layer.scope.nodes[maker].op == "Conv"
-
-
-def _is_channels_last(layer: Layer, index: int) -> bool:
-    """Whether an input comes from a channels-last operator, through elementwise ones."""
-    scope, name = layer.scope, layer.input(index)
-    for _ in range(_MOST_STEPS_BACK):
-        if (maker := scope.producer.get(name)) is None:
-            readers = scope.consumers.get(name, ())
-            return any(scope.nodes[at].op in CHANNELS_LAST for at in readers)
-        node = scope.nodes[maker]
-        if node.op in CHANNELS_LAST:
-            return True
-        inputs = [each for each in node.inputs if each not in layer.network.constants]
-        operator = OPERATORS.get(node.op)
-        keeps_axes = operator and (
-            operator.overwrites or node.op in (*_ARITHMETIC, "Concat", "Pad")
-        )
-        if not (inputs and keeps_axes):
-            return False
-        name = inputs[0]
-    return False
