@@ -7,6 +7,7 @@ import pytest
 from tests.support.checking import codes, findings, parse
 
 CONV = "strides = [1, 1], dilations = [1, 1]"
+NEAREST = 'y = Resize <mode = "nearest"> (x, "", s)'
 
 
 def on_chip(nodes, weights="", x="float[1, 4, 7, 7]", **options):
@@ -28,8 +29,9 @@ def ones(name, *shape):
         (f"y = Conv <group = 4, {CONV}> (x, w)", ones("w", 4, 1, 1, 1), None),
         ("y = Conv (x, w)", ones("w", 1, 4, 1, 1), "espdl-limit"),
         ('y = Resize <mode = "cubic"> (x, "", s)', "float[4] s = {1, 1, 2, 2}", "espdl-limit"),
-        ('y = Resize (x, "", s)', "float[4] s = {1, 1, 2, 2}", None),
-        ('y = Resize (x, "", s)', "float[4] s = {1, 1, 1.5, 1.5}", "espdl-ignored-attribute"),
+        ('y = Resize (x, "", s)', "float[4] s = {1, 1, 2, 2}", "espdl-limit"),
+        (NEAREST, "float[4] s = {1, 1, 2, 2}", None),
+        (NEAREST, "float[4] s = {1, 1, 1.5, 1.5}", "espdl-ignored-attribute"),
         (
             "y = MaxPool <kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1> (x)",
             "",

@@ -58,7 +58,7 @@ def test_the_other_operators_replay_exactly(path):
     model, target = ng.load(path), CHIPS[path.stem.split("_")[-2]]
     if path.stem == "resize_c_s16":
         with pytest.warns(ng.NetglassWarning, match="exact only in int8"):
-            assert ng.verify(model, target=target).matches == [target]
+            assert not any(each.mismatches for each in ng.verify(model, target=target).outputs)
         return
     lowered = ng.to_bytes(model, format="onnx", target=target)
 

@@ -113,7 +113,7 @@ class SharedSizes:
 
 def _pack_of(model: Model) -> tuple[str, bytes]:
     """The member that the model is, and its pack."""
-    if model.format != "espdl":
+    if not (model.origin and model.origin.members):
         return "", b""
     from netglass.formats.espdl.files import container_of
 

@@ -13,6 +13,7 @@ from netglass.cli.output import report
 from netglass.cli.writing import output_form, share_option, show_written, write_model
 from netglass.errors import NetglassError
 from netglass.formats import forms
+from netglass.graph.dialect import dialect_of
 from netglass.model.model import Model
 from netglass.text import plural, printable
 from netglass.wire.reads import identity
@@ -65,14 +66,12 @@ def command(
         raise click.UsageError("--new-key needs a file of its own: OUT would overwrite the key")
     chosen = output_form(output, form)
     model = options.open_model(source, reading)
-    stays_espdl = model.format == "espdl" and chosen in (None, forms.ESPDL)
+    stays_espdl = model.format == forms.ESPDL.name and chosen in (None, forms.ESPDL)
     if new_key is not None and not stays_espdl:
         raise click.UsageError("only ESP-DL files can be encrypted")
     if infer_shapes:
-        if model.format == "espdl" and not stays_espdl:
-            from netglass.espdl.lower import lower
-
-            model, target = lower(model, target=target), None
+        if (dialect := dialect_of(model)).is_compiled and not stays_espdl:
+            model, target = dialect.runnable(model, target), None
         _infer_shapes(model, dims, shapes)
     key: Any = False if decrypt else encrypt if new_key is None else _draw_key(new_key)
     placement = True if external_data else False if inline else None

@@ -50,7 +50,9 @@ def summary(checked: Checked) -> list[str]:
 def _repair(checked: Checked) -> str:
     fixed = "fixed.espdl" if checked.path.lower().endswith(".espdl") else "fixed.onnx"
     member = ["--member", checked.member] * bool(checked.member)
-    return printable(shlex.join(["netglass", "edit", checked.path, *member, "--fix", "-o", fixed]))
+    target = ["--target", checked.report.target_name] if checked.report.target_name else []
+    words = ["netglass", "edit", checked.path, *member, "--fix", *target, "-o", fixed]
+    return printable(shlex.join(words))
 
 
 def as_annotations(checked: Checked, *, unfold: bool) -> list[str]:

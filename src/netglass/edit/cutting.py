@@ -8,6 +8,7 @@ from netglass.edit.declarations import declaration, described
 from netglass.edit.draft import Draft
 from netglass.edit.lookup import FoundValue, node_label
 from netglass.errors import UsageError
+from netglass.graph.dialect import dialect_of
 from netglass.graph.scope import Scope, output_names
 from netglass.model.graph import Graph, Node, ValueInfo
 from netglass.model.types import TensorType
@@ -136,7 +137,7 @@ def _drop_unread_inputs(draft: Draft, asked: list[ValueInfo]) -> None:
 def _tidy(draft: Draft, old_inputs: list[str]) -> None:
     graph = draft.graph
     inputs = [value.name for value in graph.required_inputs]
-    if not draft.is_espdl:  # Its runtime looks every value up in value_info.
+    if not dialect_of(draft.model).is_compiled:  # Its runtime looks every value up in value_info.
         interface = {*inputs, *output_names(graph)}
         graph.value_info = [value for value in graph.value_info if value.name not in interface]
     graph.test_inputs = [tensor for tensor in graph.test_inputs if tensor.name in inputs]

@@ -8,15 +8,16 @@ from operator import index
 from netglass.edit.declarations import declarations, symbols_of
 from netglass.edit.draft import Draft
 from netglass.errors import UsageError
+from netglass.graph.dialect import dialect_of
 from netglass.model.model import Model
 from netglass.model.types import Dim, OptionalType, SequenceType, TensorType, Type, known_dim
 from netglass.model.walk import bodies
 
 
 def require_onnx(draft: Draft) -> None:
-    if draft.is_espdl:
+    if (dialect := dialect_of(draft.model)).is_compiled:
         raise UsageError(
-            "the sizes of an ESP-DL model are fixed when it is quantised",
+            f"the sizes of an {dialect.title} model are fixed when it is quantised",
             help="edit its ONNX source, then export it again with esp-ppq",
         )
 

@@ -7,6 +7,18 @@ from netglass.operators.rules import elementwise, linear, reshaping, windows
 from netglass.operators.rules.channels_last import channels_last
 
 
+def _pool(call: Call) -> Result:
+    """The runtime knows neither dilations nor ceil_mode."""
+    batch, *spatial, channels = call.shape(0)
+    rank, pads = len(spatial), call.ints("pads")
+    axes = zip(spatial, call.ints("kernel_shape"), call.ints("strides", [1] * rank), strict=False)
+    sizes = [
+        (size + sum(pads[axis::rank]) - reach) // max(stride, 1) + 1
+        for axis, (size, reach, stride) in enumerate(axes)
+    ]
+    return (batch, *sizes, channels)
+
+
 def _insert_zeros(call: Call) -> Result:
     batch, *spatial, channels = call.shape(0)
     axes = zip(
@@ -28,7 +40,7 @@ def _gemm(call: Call) -> Result:
 
 ESPDL_RULES: dict[str, Rule] = {
     "Conv": channels_last(windows.convolution),
-    **dict.fromkeys(("MaxPool", "AveragePool"), channels_last(windows.pool)),
+    **dict.fromkeys(("MaxPool", "AveragePool"), _pool),
     **dict.fromkeys(("GlobalAveragePool", "GlobalMaxPool"), channels_last(windows.global_pool)),
     "Resize": channels_last(windows.resize),
     "DepthToSpace": channels_last(reshaping.depth_to_space),

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from netglass.checks.findings import Finding, Fold, Severity
+from netglass.checks.runner import check
 from netglass.errors import UsageError, warn
 from netglass.espdl.hints import chip_hint, chips_by_weights
 from netglass.espdl.lowering.driver import Lowered, lower_for
+from netglass.formats.espdl.files import container_of
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.model import Model, checked
@@ -23,6 +26,8 @@ from netglass.text import quoted
 # As in the runtime's own self-test. int8 must be equal.
 _INT16_TOLERANCE = Tolerance(atol=1)
 _FLOAT_TOLERANCE = Tolerance(atol=2e-5)
+# With these warnings too, the chip computes something else than the simulator and the replay.
+_DEPARTURES = ("espdl-exponent-mismatch", "espdl-overwritten")
 
 
 class OutputReplay(NamedTuple):
@@ -40,6 +45,8 @@ class Verification:
     """The result with each chip's arithmetic, best first."""
     ruled_out: dict[str, str]
     """The chips that can't run these weights, and why."""
+    faults: dict[str, list[Finding]] = field(default_factory=dict)
+    """By chip, why its runtime would not give what the replay does."""
 
     @property
     def target(self) -> str:
@@ -51,7 +58,11 @@ class Verification:
 
     @property
     def matches(self) -> list[str]:
-        return [c for c, outputs in self.by_chip.items() if not any(o.mismatches for o in outputs)]
+        return [
+            chip
+            for chip, outputs in self.by_chip.items()
+            if not self.faults.get(chip) and not any(each.mismatches for each in outputs)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         by_chip = {chip: [o._asdict() for o in outputs] for chip, outputs in self.by_chip.items()}
@@ -61,11 +72,18 @@ class Verification:
             "matches": self.matches,
             "chips": by_chip,
             "ruled_out": self.ruled_out,
+            "faults": {
+                chip: [Fold(finding, []).to_dict() for finding in findings]
+                for chip, findings in self.faults.items()
+            },
         }
 
 
 def verify(model: Model, *, target: str | None = None) -> Verification:
-    """Replay the embedded test vectors for one chip, or for each that can run the weights."""
+    """Replay the embedded test vectors for one chip, or for each that can run the weights.
+
+    A chip matches only if `check` also finds nothing that keeps its runtime from doing the same.
+    """
     checked(model)
     name, graph = (model.origin and model.origin.name) or "the model", model.graph or Graph()
     if model.format != "espdl":
@@ -82,7 +100,16 @@ def verify(model: Model, *, target: str | None = None) -> Verification:
     results = {chip: replay(graph, each) for chip, each in lowered.items()}
     best_first = sorted(results.items(), key=lambda item: distance(item[1]))
     unable: list[Chip] = [] if target else [chip for chip in CHIPS if chip not in chips]
-    return Verification(dict(best_first), {chip.name: able.reason for chip in unable})
+    faults = {chip: found for chip in results if (found := _faults(model, chip))}
+    return Verification(dict(best_first), {chip.name: able.reason for chip in unable}, faults)
+
+
+def _faults(model: Model, chip: str) -> list[Finding]:
+    container = container_of(model)
+    # The runtime that read EDL1 took the int32 biases that later ones refuse.
+    is_old = container is not None and container.data.startswith(b"EDL1")
+    report = check(model, target=chip, ignore="espdl-bias-type" if is_old else ())
+    return [each for each in report if each.severity is Severity.ERROR or each.code in _DEPARTURES]
 
 
 def distance(outputs: list[OutputReplay]) -> tuple[int, float]:

@@ -19,8 +19,6 @@ from netglass.model.walk import Visit, walk
 from netglass.operators.schemas import read_data
 
 DEFAULT_OPSET = 17
-ESPDL_OPSET = 18
-"""ESP-DL's files import none."""
 ML_DOMAIN = "ai.onnx.ml"
 
 FIRST_IR_WITH_DEFAULTS = 4

@@ -13,6 +13,7 @@ from netglass.compare.match.twins import Twins
 from netglass.compare.sides import Side
 from netglass.compare.structure.nodes import NodeComparer, Setting, attribute_changes
 from netglass.compare.structure.provenance import Metadata, provenance_changes, without_provenance
+from netglass.graph.dialect import dialect_of
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Function, Graph, ValueInfo, opset_versions
 from netglass.model.model import Model
@@ -193,5 +194,5 @@ def note_changes(models: ModelPair, twins: Twins) -> Iterator[Change]:
         for a, b in tensors
         if isinstance(a, Tensor) and isinstance(b, Tensor)
     ):
-        what = "layout tags" if models.after.model.format == "espdl" else "notes"
+        what = "layout tags" if dialect_of(models.after.model).is_compiled else "notes"
         yield Change(what, "", *[plural(count, "weight")] * 2)

@@ -40,7 +40,7 @@ class RemoveNode(Edit):
             draft.say(removed)
             graph.erase(node)
             return
-        output, source = used[0], _stand_in(draft, graph, node, used[0])
+        output, source = used[0], _stand_in(graph, node, used[0])
         draft.say(f"{removed}; {quoted(source)} takes the place of {quoted(output)}")
         if graph.needs_identity(output, source):
             _leave_identity(draft, graph, node, source, output)
@@ -49,13 +49,13 @@ class RemoveNode(Edit):
         draft.drop_test_vectors()
 
 
-def _stand_in(draft: Draft, graph: GraphEditor, node: Node, output: str) -> str:
+def _stand_in(graph: GraphEditor, node: Node, output: str) -> str:
     given = [name for name in node.inputs if name]
     source, *others = candidates = [n for n in given if graph.scope.stored(n) is None] or given
     if others:
         wanted = graph.fact(output)
         source = max(candidates, key=lambda name: _likeness(graph.fact(name), wanted))
-    values = declarations(graph.scope.body) if draft.is_espdl else []
+    values = declarations(graph.scope.body) if graph.scope.tree.dialect.is_compiled else []
     scales = {value.name: (getattr(value.type, "dtype", 0), value.exponents) for value in values}
     if scales.get(source) != scales.get(output):
         raise UsageError(
@@ -76,6 +76,8 @@ def _leave_identity(draft: Draft, graph: GraphEditor, node: Node, source: str, o
             f"can't remove {node_label(node)}: {quoted(source)} and the output {quoted(output)} "
             "both have to keep their names"
         )
-    kept = [each for each in node.attributes if draft.is_espdl and each.name == "quant_type"]
+    dialect = graph.scope.tree.dialect
+    tables = dialect.value_attributes(node)
+    kept = [a for a in node.attributes if a.name in dialect.own_attributes and a not in tables]
     graph.substitute(node, Node("Identity", [source], [output], node.name, kept))
     draft.say(f"an Identity keeps the name of the output {quoted(output)}")

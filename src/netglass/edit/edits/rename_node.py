@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.lookup import find_node, node_label, within
 from netglass.errors import UsageError
+from netglass.graph.dialect import dialect_of
 from netglass.text import quoted
 
 
@@ -29,7 +30,7 @@ class RenameNode(Edit):
                 f"can't rename {node_label(node)}: another node is named {quoted(self.new)}",
                 help="choose another name, or rename that node first",
             )
-        if not self.new and draft.is_espdl:
-            raise UsageError("ESP-DL finds a node by its name, so it can't be empty")
+        if not self.new and (dialect := dialect_of(draft.model)).is_compiled:
+            raise UsageError(f"{dialect.title} finds a node by its name, so it can't be empty")
         draft.say(f"renamed {node_label(node)} to {quoted(self.new)}{within(graph.scope)}")
         graph.rename_node(node, self.new)

@@ -71,11 +71,11 @@ def _known_types(scope: Scope, node: Node) -> dict[str, AttributeType | None] | 
         given = (a for each in callee.walk() for inner in each.nodes for a in inner.attributes)
         used = {each.reference: each.type for each in given}
         return {name: used.get(name) for name in function.attribute_names} | defaults
-    is_espdl = scope.tree.model.format == "espdl"
     schema = find_schema(canonical_domain(node.domain), node.op_type, scope.opset_of(node) or 1)
     if schema is None:
         return None
-    own: list[Any] = node.attributes if is_espdl else []  # It adds some to those of ONNX.
+    # A tool that compiles a model adds attributes to those of ONNX.
+    own: list[Any] = node.attributes if scope.tree.dialect.is_compiled else []
     return {each.name: each.type for each in (*schema.attributes.values(), *own)}
 
 

@@ -11,6 +11,7 @@ from netglass.edit.arrays import as_dtype, read_npy
 from netglass.edit.draft import Draft, Edit
 from netglass.errors import UsageError
 from netglass.graph.constants import constant_value
+from netglass.graph.dialect import dialect_of
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Graph
 from netglass.model.model import Model
@@ -35,8 +36,9 @@ class SetWeight(Edit):
         name, old = self._find(draft.model)
         is_path = isinstance(self.values, str | os.PathLike)
         array = as_dtype(read_npy(self.values) if is_path else self.values, old.dtype, name)
-        if draft.is_espdl and array.shape != old.shape:
-            raise UsageError(f"{quoted(name)} is {old.type}, and in ESP-DL its shape can't change")
+        if (dialect := dialect_of(draft.model)).is_compiled and array.shape != old.shape:
+            message = f"{quoted(name)} is {old.type}, and in {dialect.title} its shape can't change"
+            raise UsageError(message)
         new_type = TensorType(old.dtype, array.shape)
         was = "" if new_type == old.type else f" (it was {old.type})"
         draft.say(f"set the values of {quoted(name)}, {new_type}{was}")

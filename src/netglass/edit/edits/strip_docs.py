@@ -8,7 +8,7 @@ from typing import Any
 
 from netglass.edit.declarations import declarations
 from netglass.edit.draft import Draft, Edit
-from netglass.formats.espdl.layouts import layout_tag
+from netglass.graph.dialect import dialect_of
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.walk import dense_tensors, walk
@@ -22,8 +22,7 @@ class StripDocs(Edit):
     def run(self, draft: Draft) -> None:
         counts = {"doc string": 0, "stack trace": 0}
         for part in _documented(draft.model):
-            # In ESP-DL, a weight's doc string says how its bytes are laid out.
-            is_layout = draft.is_espdl and isinstance(part, Tensor) and layout_tag(part)
+            is_layout = isinstance(part, Tensor) and dialect_of(draft.model).layout_of(part)
             if part.doc_string and not is_layout:
                 part.doc_string = ""
                 counts["doc string"] += 1

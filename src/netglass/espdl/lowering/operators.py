@@ -10,6 +10,8 @@ from netglass.errors import UsageError
 from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
 from netglass.model.dtypes import DType
 
+_IGNORED_BY_POOLS = ("auto_pad", "ceil_mode", "dilations")
+
 
 @lowers("Relu LeakyRelu Elu Sigmoid Tanh HardSigmoid HardSwish Exp Log Sqrt Neg Div Pow")
 @lowers("Equal Greater GreaterOrEqual Less LessOrEqual Softmax LogSoftmax")
@@ -92,7 +94,7 @@ def pad(step: Step) -> Any:
 
 @lowers("MaxPool AveragePool GlobalAveragePool DepthToSpace")
 def over_channels(step: Step) -> Any:
-    attributes = step.attributes()
+    attributes = {k: each for k, each in step.attributes().items() if k not in _IGNORED_BY_POOLS}
     if step.node.op_type == "AveragePool":
         attributes["count_include_pad"] = 1  # The runtime divides by the whole window.
     return step.channels_first(lambda x: step.g.node(step.node.op_type, [x], attributes=attributes))
