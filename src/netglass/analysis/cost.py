@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -263,9 +264,9 @@ class FrameCosts:
         scope, macs = frame.scope, self.macs[position]
         is_holder = position in scope.children or bool(model.tree.functions)
         contents = model.contents(scope, position) if is_holder else _NOTHING
-        used = [self._weights[name] for name in scope.reads[position] if name in self._weights]
         parameters = weight_bytes = 0
-        for weight in (*used, *contents.weights.values()):
+        used = filter(None, map(self._weights.get, scope.reads[position]))
+        for weight in itertools.chain(used, contents.weights.values()) if contents.nodes else used:
             if id(weight) in self._unclaimed:
                 self._unclaimed.remove(id(weight))
                 parameters += parameter_count(weight)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 MOST_VALUES_SHOWN = 10_000
 MOST_EXACT_ITEMS = 12
 _MOST_INLINE_VALUES = 6
+_ENDS = {2**63 - 1: "2^63-1", -(2**63): "-2^63"}
+"""How exporters write the open end of a slice."""
 
 _METADATA_ROWS = {
     "author": "author",
@@ -186,6 +188,8 @@ def _brief(values: Sequence[Any], *, exact: bool = False) -> str:
     def text(value: Any) -> str:
         if isinstance(value, float) and math.isfinite(value):
             return str(DType.FLOAT32.numpy().type(value)) if exact else f"{value:.5g}"
+        if isinstance(value, int) and value in _ENDS and not exact:
+            return _ENDS[value]
         if isinstance(value, bytes):
             return value[:200].decode("utf-8", "surrogateescape")
         return (

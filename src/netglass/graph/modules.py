@@ -18,6 +18,7 @@ Module: TypeAlias = tuple[str, ...]
 """Its names from the outermost in, as `("encoder", "layer.0")`."""
 
 DEEPEST_MODULE = 16
+_MOST_NEIGHBOURS = 4
 
 _MODULES = "pkg.torch.onnx.name_scopes"
 _NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # On the nodes that PyTorch's passes add.
@@ -26,7 +27,9 @@ _NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # On the nodes that Py
 def module_of(node: Node) -> Module:
     """From a name such as `/encoder/layer.0/MatMul`, or from PyTorch's metadata."""
     if not (modules := node.metadata.get(_MODULES)):
-        return tuple(filter(None, node.name.split("/")[:-1]))[:DEEPEST_MODULE]
+        # onnxruntime adds to the name of a node that it fuses, as in `/a/MatMul/MatmulFusion/`.
+        name = node.name.rsplit("/", 2)[0] if node.name.endswith("Fusion/") else node.name
+        return tuple(filter(None, name.split("/")[:-1]))[:DEEPEST_MODULE]
     # As ['', 'encoder', 'encoder.layer.0', 'linear']: each module's full name, then the node's.
     names = re.findall(r"'([^']*)'", modules)[:-1]
     if node.op_type == "Conv" and len(node.inputs) > 1 and len(names) > 1:
@@ -41,27 +44,41 @@ def module_of(node: Node) -> Module:
 def modules_in(scope: Scope) -> list[Module]:
     """Each node's module.
 
-    One that is named outside the scheme, as `Slice_12`, is in its neighbours'. If it prepares a
-    weight, it is in its first consumer's, and so is a Constant that has no other.
+    One that is named outside the scheme, as `Slice_12`, is in the module that the nodes before and
+    after it share. If it prepares a weight, it is in its first consumer's, and so is a Constant
+    that has no other.
     """
     nodes = scope.nodes
     named = [module_of(node) for node in nodes]
     if not any(named):
         return named
-    modules = list(named)
-    placed = [
-        at
-        for at, node in enumerate(nodes)
-        if (named[at] or _is_at_root(node)) and not is_constant(node)
-    ]
-    for before, after in itertools.pairwise(placed):
-        for between in range(before + 1, after):
-            modules[between] = named[between] or shared_module([named[before], named[after]])
+    modules = _with_strays_placed(scope, named)
     for position in reversed(derived_from_weights(scope)):
         node = nodes[position]
         consumers = scope.consumers.get(node.outputs[0]) if node.outputs else None
         if consumers and (not named[position] or (is_constant(node) and len({*consumers}) == 1)):
             modules[position] = modules[min(consumers)]
+    return modules
+
+
+def _with_strays_placed(scope: Scope, named: list[Module]) -> list[Module]:
+    nodes = scope.nodes
+    strays = [at for at, node in enumerate(nodes) if not named[at] and not _is_at_root(node)]
+    before: dict[int, list[Module]] = {at: [] for at in strays}
+    after: dict[int, Module | None] = dict.fromkeys(strays)
+    for at in strays:
+        sources = (each for each in scope.predecessors(at) if not is_constant(nodes[each]))
+        nearest = (module for each in sources for module in before.get(each, [named[each]]))
+        before[at] = list(dict.fromkeys(nearest))[:_MOST_NEIGHBOURS]
+    modules = list(named)
+    for at in reversed(strays):
+        consumers = (each for name in nodes[at].outputs for each in scope.consumers.get(name, ()))
+        following = [x for each in consumers if (x := after.get(each, named[each])) is not None]
+        if following:
+            after[at] = shared = shared_module(following)
+            choices = (shared_module([module, shared]) for module in before[at])
+            is_named_for_it = shared and _mentions(nodes[at].name, shared)
+            modules[at] = shared if is_named_for_it else max(choices, key=len, default=())
     return modules
 
 
@@ -91,8 +108,12 @@ def weight_modules(model: Model, names: Set[str]) -> dict[str, str]:
     return {
         name: "/".join(module)
         for name, module in shared.items()
-        if module and f".{module[-1]}." not in f".{name}.".replace("/", ".")
+        if module and not _mentions(name, module)
     }
+
+
+def _mentions(name: str, module: Module) -> bool:
+    return f".{module[-1]}." in f".{name}.".replace("/", ".")
 
 
 def _is_at_root(node: Node) -> bool:
