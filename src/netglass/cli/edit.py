@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from typing import Any
 
 import click
 
@@ -12,11 +13,11 @@ from netglass.cli.output import report, section, show, show_json, table
 from netglass.cli.writing import output_form, share_option, show_written, write_model
 from netglass.edit.applying import Edited, EditError, apply
 from netglass.edit.steps import FLAGS, Step, parse
-
-if TYPE_CHECKING:
-    from netglass.run.comparator import ValueComparison
+from netglass.text import plural
 
 EXIT_REFUSED = 1
+
+_MOST_OUTPUTS_LISTED = 5
 
 
 def _settings(form: str) -> dict[str, Any]:
@@ -90,14 +91,27 @@ def command(
     if as_json:
         show_json(edited.to_dict() | {"written": list(map(str, written))})
         return
-    rows = table(map(_row, edited.outputs), "<<", labels=True)
-    show([*(edited.changes or ["nothing to change"]), *section("Before and after", rows)])
+    show([*(edited.changes or ["nothing to change"]), *_verified(edited)])
     for fold in Report(edited.findings).folded():
         report(*str(fold).split(": ", 1))
     show_written(written)
 
 
-def _row(output: ValueComparison) -> tuple[str, str]:
-    from netglass.edit.verifying import outcome
+def _verified(edited: Edited) -> list[str]:
+    """Of many outputs, the worst few and a count of the rest."""
+    if not edited.outputs:
+        return []
+    from netglass.edit.verifying import sizes_text
 
-    return output.name, outcome(output)
+    shown, rest = edited.outputs, Counter[str]()
+    if len(shown) > _MOST_OUTPUTS_LISTED:
+        differing = (each for each in shown if each.is_compared and not each.is_equal)
+        shown = sorted(differing, key=lambda each: (each.agrees, each.snr_db))[
+            :_MOST_OUTPUTS_LISTED
+        ]
+        rest.update(each.verdict for each in edited.outputs if each not in shown)
+    rows = [(each.name, each.outcome) for each in shown]
+    noun = "other output" if shown else "output"
+    rows += [(plural(count, noun), verdict) for verdict, count in rest.items()]
+    sizes = "; ".join(map(sizes_text, edited.sizes))
+    return section("Before and after", table(rows, "<<", labels=True), sizes and f"at {sizes}")

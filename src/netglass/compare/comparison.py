@@ -130,7 +130,7 @@ def diff(
     if run or inputs or dims or shapes or tolerance is not USUAL_TOLERANCE:
         from netglass.analysis.infer.inputs import checked_sizes
         from netglass.compare.run.running import compare_runs
-        from netglass.compare.run.subjects import FeedOptions
+        from netglass.run.feeds import FeedOptions
 
         options = FeedOptions(inputs, *checked_sizes(dims, shapes), seed)
         found.run = compare_runs(found.differences.models.main, options, tolerance, target)

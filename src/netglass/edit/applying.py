@@ -36,13 +36,16 @@ class Edited:
     findings: list[Finding]
     """The warnings that the original did not have, and with `force` the errors."""
     outputs: list[ValueComparison]
-    """With `verify`, how each output compares with the original's value."""
+    """With `verify`, how each output compares with the original's value, at its worst."""
+    sizes: Sequence[Mapping[str, int]] = ()
+    """With `verify`, the sizes of the open dimensions in each run."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "changes": self.changes,
             "findings": [Fold(finding, []).to_dict() for finding in self.findings],
             "outputs": [output.to_dict() for output in self.outputs],
+            "sizes": list(self.sizes),
         }
 
 
@@ -81,14 +84,15 @@ def apply(
     findings = draft.findings + new_findings(draft)
     _refuse_errors(findings, force=force)
     outputs: list[ValueComparison] = []
+    sizes: list[dict[str, int]] = []
     if verify:
         from netglass.edit.verifying import Verifier
 
         verifier = Verifier(draft, *checked_sizes(dims, shapes))
         outputs, faults = verifier.run(must_agree=all(edit.keeps_results for edit in parsed))
         _refuse_errors(faults, force=force)
-        findings += faults
-    return Edited(draft.model, draft.changes, findings, outputs)
+        findings, sizes = findings + faults, verifier.sizes
+    return Edited(draft.model, draft.changes, findings, outputs, sizes)
 
 
 def _refuse_errors(findings: list[Finding], *, force: bool) -> None:

@@ -18,6 +18,7 @@ from netglass.rewrite.runner import Effect, PassProgress
 
 if TYPE_CHECKING:
     from netglass.edit.batch.rows import Batching
+    from netglass.run.feeds import Given
 
 
 class Draft:
@@ -44,6 +45,12 @@ class Draft:
         self.most_effects: int | None = None
         """Where passes stop, for finding the one that changes the results."""
         self.progress: PassProgress | None = None
+        self.rounds_differently = False
+        """Whether floats are now summed or folded in another order, which `verify` allows for."""
+        self.min_snr_db: float | None = None
+        """After a change of precision, what `verify` asks of an output in place of a tolerance."""
+        self.samples: list[Given] = []
+        """Inputs of the original that `verify` tries besides those it makes up."""
         self._former_types: FormerTypes | None = None
 
     @property

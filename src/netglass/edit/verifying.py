@@ -2,175 +2,220 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from netglass.checks.findings import Finding, Severity
-from netglass.edit.batch.rows import Batching
-from netglass.edit.declarations import certain_type
-from netglass.edit.dims import dims_of, replace_symbol, with_dim
+from netglass.edit.dims import dims_of
 from netglass.edit.draft import Draft
-from netglass.edit.edits.add_outputs import AddOutputs
+from netglass.edit.expectation import Expectation, NotComparableError, OtherSizesError, runnable
 from netglass.errors import RunError
-from netglass.espdl.hints import chips_by_weights
-from netglass.espdl.lower import lower
-from netglass.model.graph import ValueInfo
-from netglass.model.index import output_names
+from netglass.graph.scope import output_names
+from netglass.model.graph import Graph
 from netglass.model.model import Model
-from netglass.model.types import Dim
-from netglass.model.walk import bodies
 from netglass.run.comparator import USUAL_TOLERANCE, ValueComparison, compare_values
-from netglass.run.distance import Tolerance
-from netglass.run.feeds import make_feeds
-from netglass.run.seeds import is_random, seeded
-from netglass.run.session import run_model
-from netglass.text import quoted
+from netglass.run.distance import Tolerance, badness
+from netglass.run.feeds import FeedOptions, make_feeds
+from netglass.run.runtime import LoadError
+from netglass.run.stepping.stepwise import run_as_written
+from netglass.text import listing, quoted
 
-_BATCHES_WHEN_FREE = 3
-_MOST_BATCHES = 8
-"""A larger batch repeats the rows of these."""
+Axes: TypeAlias = dict[str, list[tuple[str, int]]]
+"""Each open dimension's inputs and axes. One without a name is called as in `x:2`."""
+
+_MOST_DIMENSIONS_TRIED_ALONE = 8
+_SIZE_OF_WHAT_WAS_EMPTY = 3
 
 
-class _NotComparableError(Exception):
-    """The original can't say what the edited model should give. Its text says why."""
+@dataclass
+class _Attempt:
+    """Both models at one set of sizes."""
+
+    shapes: dict[str, tuple[int, ...]]
+    """Of the edited model's inputs."""
+    batch_size: int
+    gap: NotComparableError | None = None
+    original_error: RunError | None = None
+    error: RunError | None = None
+    outputs: list[ValueComparison] = field(default_factory=list)
+
+    @property
+    def is_to_blame(self) -> bool:
+        """Whether the result fails in a way that the original does not."""
+        if self.error is None or self.original_error is None:
+            return self.error is not None
+        return isinstance(self.error, LoadError) and not isinstance(self.original_error, LoadError)
 
 
 class Verifier:
-    """The original runs first, and gives the values that the edited model starts from and ends at.
-
-    After a change of the batch size it runs several times, and its rows are joined.
-    """
-
     def __init__(
         self, draft: Draft, dims: Mapping[str, int], shapes: Mapping[str, Sequence[int]]
     ) -> None:
         self._draft = draft
-        self._dims = dims
-        self._shapes = shapes
-        self._batching = draft.batching or Batching(1, 1, {})
-        size = self._batching.size
-        free = self._batching.former_size * _BATCHES_WHEN_FREE
-        self._batch_size = dims.get(size, free) if isinstance(size, str) else size
-        self._probe = Draft(draft.original)
+        self._options = FeedOptions(None, dims, shapes)
+        self._result = runnable(draft.model, draft.original)
+        self._axes = _open_axes(draft.model)
+        self._free = [
+            name
+            for name, axes in self._axes.items()
+            if name not in dims and not any(each in shapes for each, _ in axes)
+        ]
+        self._untried: list[str] = []
+        self.sizes: list[dict[str, int]] = []
+        """Those of the open dimensions, for each time that the result ran."""
 
     def run(self, *, must_agree: bool) -> tuple[list[ValueComparison], list[Finding]]:
-        draft, names = self._draft, output_names(self._draft.graph)
+        """Each output at its worst, and what is wrong or could not be told."""
+        attempts = [self._attempt(FeedOptions(sample)) for sample in self._draft.samples]
+        first = self._attempt(self._options, at_first_sizes=True)
+        attempts += [first, *self._at_other_sizes(first)]
+        if failed := next((each for each in attempts if each.is_to_blame), None):
+            assert failed.error is not None
+            message = f"the result does not run{self._at(failed)}: {_cause(failed.error)}"
+            return [], [_fault("does-not-run", "graph", message)]
+        ran = [each for each in attempts if each.error is None]
+        self.sizes = list({str(s): s for s in map(self._sizes_of, ran) if s}.values())
+        outputs, findings = [], list(self._limits(first, ran))
+        compared = [each for each in ran if not each.gap] or ran
+        for position, name in enumerate(output_names(self._draft.graph) if ran else ()):
+            worst = max(compared, key=lambda each: _badness(each.outputs[position]))
+            outputs.append(output := worst.outputs[position])
+            if must_agree and output.is_compared and not output.agrees:
+                message = f"{quoted(name)} has changed{self._at(worst)}: {output.outcome}"
+                findings.append(_fault("changed-output", f"graph.output[{position}]", message))
+        return outputs, findings
+
+    def _limits(self, first: _Attempt, ran: list[_Attempt]) -> Iterator[Finding]:
+        advice = "give sizes that suit it, with --dim or --shape"
+        if error := first.original_error:
+            if all(each.original_error for each in ran):
+                too = " too" if first.error else ""
+                message = f"not verified: the original fails{too}{self._at(first)}: {_cause(error)}"
+                advice = "see `netglass check`" if isinstance(error, LoadError) else advice
+                yield Finding("not-verified", Severity.WARNING, message, "graph", advice)
+        elif self._untried:
+            message = f"no second size of {listing(self._untried)} could be verified"
+            yield Finding("not-verified", Severity.NOTE, message, "graph", advice)
+
+    def _at_other_sizes(self, first: _Attempt) -> Iterator[_Attempt]:
+        """Doubling keeps what sizes must be multiples or sums of. Only the last resort halves."""
+        is_cut_off = first.gap and not first.original_error
+        if first.is_to_blame or isinstance(first.original_error, LoadError):
+            return
+        if is_cut_off and not isinstance(first.gap, OtherSizesError) and not self._draft.batching:
+            return
+        sizes = {name: size for name, size in self._sizes_of(first).items() if name in self._free}
+        if empty := {name: _SIZE_OF_WHAT_WAS_EMPTY for name, size in sizes.items() if not size}:
+            dims = {**(self._options.dims or {}), **empty}
+            yield self._attempt(self._options._replace(dims=dims))
+        if not (names := [name for name, size in sizes.items() if size]):
+            return
+        together = self._scaled(first, names, 2)
+        if together.error is None or (together.is_to_blame and not together.gap):
+            yield together
+            return
+        were_open = _open_axes(self._draft.original)
+        self._untried += names[_MOST_DIMENSIONS_TRIED_ALONE:]
+        for name in names[:_MOST_DIMENSIONS_TRIED_ALONE]:
+            larger = self._scaled(first, [name], 2) if names[1:] else together
+            is_told = larger.error is None or (larger.is_to_blame and not larger.gap)
+            smaller = larger if is_told or sizes[name] < 2 else self._scaled(first, [name], 0.5)
+            is_own_fault = smaller.is_to_blame and not (smaller.gap and name in were_open)
+            if smaller.error is None or is_own_fault:
+                yield smaller
+            else:
+                self._untried.append(name)
+
+    def _scaled(self, first: _Attempt, names: Sequence[str], factor: float) -> _Attempt:
+        shapes = {name: list(shape) for name, shape in first.shapes.items()}
+        for each, axis in (place for name in names for place in self._axes[name]):
+            shapes[each][axis] = int(shapes[each][axis] * factor)
+        dims = dict(self._options.dims or {})
+        if (batching := self._draft.batching) and batching.size in names:
+            dims[str(batching.size)] = int(first.batch_size * factor)
+        return self._attempt(FeedOptions(None, dims, shapes))
+
+    def _attempt(self, options: FeedOptions, *, at_first_sizes: bool = False) -> _Attempt:
+        draft, expectation = self._draft, Expectation(self._draft, options)
+        attempt, expected = _Attempt({}, 0), {}
         try:
-            expected = self._original_values()
-            feeds = {value.name: expected[value.name] for value in draft.graph.required_inputs}
-            gap = "the original can't give it"
-        except _NotComparableError as reason:
-            feeds = make_feeds(draft.model, dims=self._dims, shapes=self._shapes)
-            expected, gap = {}, str(reason)
-        try:
-            results = self._run(draft.model, feeds)
+            expected = expectation.values()
+        except NotComparableError as reason:
+            attempt.gap = reason
         except RunError as error:
-            return [], [_fault("does-not-run", "graph", f"the result does not run: {error.detail}")]
-        outputs, faults = [], []
-        for position, name in enumerate(names):
-            if name not in expected:
-                outputs.append(ValueComparison(name, None, f"runs; {gap}"))
-                continue
-            tolerance = _batch_tolerance(expected[name]) if draft.batching else USUAL_TOLERANCE
-            outputs.append(compare_values(name, expected[name], results[name], tolerance))
-            if must_agree and not outputs[-1].agrees:
-                message = f"{quoted(name)} has changed: {outcome(outputs[-1])}"
-                faults.append(_fault("changed-output", f"graph.output[{position}]", message))
-        return outputs, faults
-
-    def _original_values(self) -> dict[str, Any]:
-        """By their names in the edited model."""
-        draft, probe = self._draft, self._probe
-        inputs, main = draft.graph.required_inputs, probe.editor.tree.main
-        known = {*main.given, *main.producer}
-        if any(draft.former_name(value.name) not in known for value in inputs):
-            raise _NotComparableError("its inputs were inside a subgraph of the original")
-        if draft.batching and _draws_numbers(draft.model):
-            raise _NotComparableError("its random numbers depend on the batch size")
-        dims, shapes = self._size_inputs()
-        if self._batching.shares_scale and self._batch_size < self._batching.former_size:
-            raise _NotComparableError("its scales depend on all rows of the batch")
-        names = [*(value.name for value in inputs), *output_names(draft.graph)]
-        former = {name: old for name in names if (old := draft.former_name(name)) in known}
-        fed = {value.name for value in probe.graph.required_inputs}
-        probe.commit()
-        AddOutputs([old for old in former.values() if old not in fed]).run(probe)
-        first = make_feeds(probe.model, dims=dims, shapes=shapes)
-        shared = {name: value for name, value in first.items() if name not in self._batching.rows}
-        most = 1 if self._batching.shares_scale else _MOST_BATCHES
-        count = min(-(-self._batch_size // self._batching.former_size), most)
-        others = (
-            make_feeds(probe.model, given=shared, dims=dims, shapes=shapes, seed=seed)
-            for seed in range(1, count)
-        )
+            attempt.gap, attempt.original_error = NotComparableError("the original does not"), error
+        if attempt.gap:
+            feeds = make_feeds(draft.model, **options._asdict())
+        else:
+            feeds = {value.name: expected[value.name] for value in draft.graph.required_inputs}
+        attempt.shapes = {n: v.shape for n, v in feeds.items() if isinstance(v, np.ndarray)}
+        attempt.batch_size = expectation.batch_size
         try:
-            runs = [feeds | self._run(probe.model, feeds) for feeds in (first, *others)]
-        except RunError:
-            raise _NotComparableError("the original does not") from None
-        return {name: self._joined(old, [run[old] for run in runs]) for name, old in former.items()}
+            results = run_as_written(self._result, feeds)
+        except RunError as error:
+            attempt.error = error
+            if at_first_sizes and attempt.gap and not attempt.original_error:
+                attempt.original_error = self._error_of_original()
+            return attempt
+        gap = f"runs; {attempt.gap}" if attempt.gap else "runs; the original can't give it"
+        attempt.outputs = [
+            self._compare(name, expected[name], results[name])
+            if name in expected
+            else ValueComparison(name, None, gap, is_compared=False)
+            for name in output_names(draft.graph)
+        ]
+        return attempt
 
-    def _size_inputs(self) -> tuple[dict[str, int], dict[str, Sequence[int]]]:
-        """Declare the original's inputs at sizes that suit both. Gives the sizes not used up."""
-        probe, used = self._probe, set[Dim]([self._batching.size])
-        old_inputs = {value.name: value for value in probe.graph.required_inputs}
-        analysis, inputs = probe.analysis, self._draft.graph.required_inputs
-        shapes = {self._draft.former_name(name): shape for name, shape in self._shapes.items()}
-        for new in inputs:
-            name, declared = self._draft.former_name(new.name), dims_of(new.type)
-            sizes = (self._dims.get(dim, dim) if isinstance(dim, str) else dim for dim in declared)
-            wanted: list[Any] = list(shapes.pop(name, sizes) if declared else ())
-            if (rows := self._batching.rows.get(name)) and rows.axis < len(wanted):
-                is_own_axis = rows.per_row == 1
-                if is_own_axis and isinstance(size := wanted[rows.axis], int):
-                    self._batch_size = size
-                wanted[rows.axis] = self._batching.former_size if is_own_axis else None
-            had = dims_of(certain_type(analysis, analysis.tree.main, name))
-            for axis, (was, now) in enumerate(zip(had, wanted, strict=False)):
-                if isinstance(now, int):
-                    used.update(declared[axis : axis + 1])
-                    self._settle(old_inputs.get(name), axis, was, now)
-        return {dim: size for dim, size in self._dims.items() if dim not in used}, shapes
+    def _error_of_original(self) -> RunError | None:
+        """At the sizes that it declares."""
+        original = runnable(self._draft.original, self._draft.original)
+        try:
+            run_as_written(original, make_feeds(original))
+        except RunError as error:
+            return error
+        return None
 
-    def _settle(self, value: ValueInfo | None, axis: int, was: Dim, now: int) -> None:
-        """Make an axis of an input, or of an inner value, `now` long in the original."""
-        if isinstance(was, str):
-            replace_symbol(self._probe.model, was, now)
-        elif was is None and value is not None:
-            value.type = with_dim(value.type, axis, now)
-        elif was not in (None, now):
-            raise _NotComparableError("the original takes other sizes")
+    def _compare(self, name: str, expected: Any, found: Any) -> ValueComparison:
+        draft = self._draft
+        is_reordered = draft.batching or draft.rounds_differently
+        tolerance = _reordering_tolerance(expected) if is_reordered else USUAL_TOLERANCE
+        return compare_values(name, expected, found, tolerance, draft.min_snr_db)
 
-    def _run(self, model: Model, feeds: Mapping[str, Any]) -> dict[str, Any]:
-        """As written and with fixed seeds, so that equal nodes give equal numbers."""
-        if model.format == "espdl":  # Any chip will do, if it is the same for both.
-            model = lower(model, target=chips_by_weights(self._probe.graph).chips[0].name)
-        return run_model(seeded(model), feeds, optimize=False)
+    def _sizes_of(self, attempt: _Attempt) -> dict[str, int]:
+        places = ((name, *axes[0]) for name, axes in self._axes.items())
+        return {
+            name: attempt.shapes[each][axis]
+            for name, each, axis in places
+            if axis < len(attempt.shapes.get(each, ()))
+        }
 
-    def _joined(self, name: str, values: list[Any]) -> Any:
-        """One value from those of several runs, with as many rows as the new batch has."""
-        if (rows := self._batching.rows.get(name)) is None:
-            return values[0]
-        if not isinstance(rows.outer, int) or not isinstance(values[0], np.ndarray):
-            raise _NotComparableError(f"the rows of {quoted(name)} can't be told apart")
-        shape, former = values[0].shape, self._batching.former_size
-        before, after = shape[: rows.axis], shape[rows.axis + 1 :]
-        inner = shape[rows.axis] // (rows.outer * former)
-        parts = [value.reshape(*before, rows.outer, former, inner, *after) for value in values]
-        joined = np.concatenate(parts, rows.axis + 1)
-        chosen = joined.take(np.arange(self._batch_size), rows.axis + 1, mode="wrap")
-        return chosen.reshape(*before, rows.outer * self._batch_size * inner, *after)
+    def _at(self, attempt: _Attempt) -> str:
+        sizes = self._sizes_of(attempt)
+        return f" at {sizes_text(sizes)}" if sizes else ""
 
 
-def _draws_numbers(model: Model) -> bool:
-    """A Dropout is left out: exporters give it a constant that switches it off."""
-    nodes = (node for body in bodies(model) for node in body.nodes)
-    return any(is_random(node) and node.op != "Dropout" for node in nodes)
+def sizes_text(sizes: Mapping[str, int]) -> str:
+    return listing([f"{name}={size}" for name, size in sizes.items()])
 
 
-def _batch_tolerance(expected: Any) -> Tolerance:
-    """Kernels then sum in another order, and errors grow with the largest value."""
+def _open_axes(model: Model) -> Axes:
+    axes: Axes = {}
+    for value in (model.graph or Graph()).required_inputs:
+        for axis, dim in enumerate(dims_of(value.type)):
+            if not isinstance(dim, int):
+                axes.setdefault(dim or f"{value.name}:{axis}", []).append((value.name, axis))
+    return axes
+
+
+def _badness(output: ValueComparison) -> tuple[bool, tuple[float, float]]:
+    return not output.agrees, badness(output.distance)
+
+
+def _reordering_tolerance(expected: Any) -> Tolerance:
+    """Where sums are made in another order, errors grow with the largest value."""
     if not isinstance(expected, np.ndarray) or expected.dtype.kind != "f":
         return USUAL_TOLERANCE
     relative = max(USUAL_TOLERANCE.rtol, 10 * float(np.finfo(expected.dtype).eps))
@@ -178,15 +223,9 @@ def _batch_tolerance(expected: Any) -> Tolerance:
     return Tolerance(USUAL_TOLERANCE.atol + relative * largest)
 
 
+def _cause(error: RunError) -> str:
+    return error.detail or error.message
+
+
 def _fault(code: str, where: str, message: str) -> Finding:
     return Finding(code, Severity.ERROR, message, where, "make the edits one by one to see which")
-
-
-def outcome(output: ValueComparison) -> str:
-    """A comparison in words."""
-    if (distance := output.distance) is None:
-        return output.problem
-    by = f", by up to {distance.max_abs:.3g}" if distance.max_abs else ""
-    if distance.mismatches:
-        return f"{distance.mismatches:,} of {distance.total:,} values differ{by}"
-    return f"within the tolerance, off{by[1:]}" if by else "equal"

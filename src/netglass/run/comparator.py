@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -19,10 +20,48 @@ class ValueComparison(NamedTuple):
     distance: Distance | None
     """None if the values can't be compared."""
     problem: str = ""
+    min_snr_db: float | None = None
+    """If given, it decides whether the values agree, and the tolerance does not."""
+    is_compared: bool = True
+    """False if there was nothing to compare it with, which is no fault of the value."""
+
+    @property
+    def snr_db(self) -> float:
+        """Values that have none, such as strings or those of two shapes, are equal or unrelated."""
+        if self.distance is not None and self.distance.snr_db is not None:
+            return self.distance.snr_db
+        return math.inf if self.distance and not self.distance.mismatches else -math.inf
 
     @property
     def agrees(self) -> bool:
-        return self.distance is not None and not self.distance.mismatches
+        if self.distance is None:
+            return False
+        if self.min_snr_db is not None:
+            return self.snr_db >= self.min_snr_db
+        return not self.distance.mismatches
+
+    @property
+    def is_equal(self) -> bool:
+        return (
+            self.distance is not None and not self.distance.mismatches and not self.distance.max_abs
+        )
+
+    @property
+    def verdict(self) -> str:
+        if self.distance is None or self.is_equal:
+            return self.problem or "equal"
+        if self.min_snr_db is not None:
+            return f"{'above' if self.agrees else 'below'} {self.min_snr_db:g} dB"
+        return f"{'within' if self.agrees else 'beyond'} the tolerance"
+
+    @property
+    def outcome(self) -> str:
+        """The verdict with its figures."""
+        if self.distance is None or self.is_equal:
+            return self.verdict
+        if self.min_snr_db is not None:
+            return f"SNR {self.snr_db:.1f} dB, {self.verdict}"
+        return f"{self.verdict}, {self.distance.text()}" if self.agrees else self.distance.text()
 
     def to_dict(self) -> dict[str, Any]:
         verdict = {"agrees": self.agrees, "problem": self.problem or None}
@@ -30,13 +69,18 @@ class ValueComparison(NamedTuple):
 
 
 def compare_values(
-    name: str, before: Any, after: Any, tolerance: Tolerance = USUAL_TOLERANCE
+    name: str,
+    before: Any,
+    after: Any,
+    tolerance: Tolerance = USUAL_TOLERANCE,
+    min_snr_db: float | None = None,
 ) -> ValueComparison:
     """Two results of onnxruntime: arrays, lists, maps, or None for an absent optional."""
     forms = _form(before), _form(after)
     if forms[0] != forms[1]:
         return ValueComparison(name, None, f"the shapes differ: {forms[0]} and {forms[1]}")
-    return ValueComparison(name, measure(arrays_in(before), arrays_in(after), tolerance))
+    distance = measure(arrays_in(before), arrays_in(after), tolerance)
+    return ValueComparison(name, distance, "", min_snr_db)
 
 
 def _form(value: Any) -> str:

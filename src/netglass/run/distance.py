@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -37,6 +37,20 @@ class Distance(NamedTuple):
     """The power of the first side over that of the difference."""
     worst_at: int | None = None
     """The flat position of the largest difference."""
+
+    def text(self, shape: Sequence[int] = ()) -> str:
+        """With the tensor's `shape`, a lone difference is located."""
+        if not self.mismatches:
+            return f"off by up to {self.max_abs:.3g}" if self.max_abs else "equal values"
+        is_alone = self.mismatches == 1
+        text = f"{self.mismatches:,} of {self.total:,} {'differs' if is_alone else 'differ'}"
+        if is_alone and shape and self.worst_at is not None:
+            text += f", at [{','.join(map(str, np.unravel_index(self.worst_at, shape)))}],"
+        if self.max_abs is not None:
+            text += f" {'by' if is_alone else 'by up to'} {self.max_abs:.3g}"
+        if self.snr_db is not None and math.isfinite(self.snr_db):
+            text += f", SNR {self.snr_db:.1f} dB"
+        return text
 
 
 def badness(distance: Distance | None) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,15 @@ _SIZES_BY_NAME = (
     (r"channel", 3),
     (r"samples", 16_000),
 )
+
+
+class FeedOptions(NamedTuple):
+    """The keywords of `make_feeds`."""
+
+    given: Given | None = None
+    dims: Mapping[str, int] | None = None
+    shapes: Mapping[str, Sequence[int]] | None = None
+    seed: int = 0
 
 
 def make_feeds(

@@ -7,13 +7,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from netglass.compare.changes import ADDED, REMOVED, Change, NodeChange, WeightChange
 from netglass.compare.report.fusions import find_fusions
 from netglass.compare.structure.nodes import INPUT, OPERATOR
-from netglass.model.types import Dim
-from netglass.run.distance import Distance
 from netglass.text import human_bytes, listing, plural, printable, quoted
 
 if TYPE_CHECKING:
@@ -207,26 +203,9 @@ def _weight_kind(change: WeightChange) -> str:
 def weight_text(change: WeightChange) -> str:
     parts = [f"{change.before} -> {change.after}"] if change.before != change.after else []
     if distance := change.distance:
-        parts.append(distance_text(distance, change.before.shape if not change.notes else None))
+        shape = [size for size in change.before.shape or () if isinstance(size, int)]
+        parts.append(distance.text(() if change.notes else shape))
     return ", ".join(parts) or "other exponents"
-
-
-def distance_text(distance: Distance, shape: Sequence[Dim] | None = None) -> str:
-    """With the tensor's `shape`, a lone difference is located."""
-    if not distance.mismatches:
-        return f"off by up to {distance.max_abs:.3g}" if distance.max_abs else "equal values"
-    is_alone = distance.mismatches == 1
-    text = f"{distance.mismatches:,} of {distance.total:,} {'differs' if is_alone else 'differ'}"
-    if is_alone and shape and distance.worst_at is not None:
-        index = np.unravel_index(
-            distance.worst_at, [size for size in shape if isinstance(size, int)]
-        )
-        text += f", at [{','.join(map(str, index))}],"
-    if distance.max_abs is not None:
-        text += f" {'by' if is_alone else 'by up to'} {distance.max_abs:.3g}"
-    if distance.snr_db is not None and np.isfinite(distance.snr_db):
-        text += f", SNR {distance.snr_db:.1f} dB"
-    return text
 
 
 def _run_sentences(run: RunComparison) -> Iterator[str]:
@@ -243,7 +222,7 @@ def _run_sentences(run: RunComparison) -> Iterator[str]:
     if first := run.first_difference:
         distance, problem = first.comparison.distance, first.comparison.problem
         yield f"{'they' if differing else 'inner values'} first part at {_node(first.place)}"
-        yield f"there, {distance_text(distance) if distance else problem}"
+        yield f"there, {distance.text() if distance else problem}"
     if run.inner:
         agreeing = sum(each.comparison.agrees for each in run.inner)
         rest = f"; {run.skipped:,} later ones were left out to save memory" * bool(run.skipped)

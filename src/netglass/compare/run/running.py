@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netglass.compare.match.pairing import BodyPair, outputs_of
-from netglass.compare.run.subjects import FeedOptions, Subject, shared_feeds
+from netglass.compare.run.subjects import Subject, shared_feeds
 from netglass.graph.order import run_order
 from netglass.run.comparator import ValueComparison, arrays_in, compare_values
 from netglass.run.distance import Tolerance, badness
+from netglass.run.feeds import FeedOptions
 
 
 class Place(NamedTuple):

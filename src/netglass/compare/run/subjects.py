@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,16 +15,9 @@ from netglass.espdl.lower import lower
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import TensorType, known_dim
-from netglass.run.feeds import Given, as_declared, make_feeds, read_npz
+from netglass.run.feeds import FeedOptions, as_declared, make_feeds, read_npz
 from netglass.run.probing import Probe
 from netglass.text import quoted
-
-
-class FeedOptions(NamedTuple):
-    given: Given | None = None
-    dims: Mapping[str, int] | None = None
-    shapes: Mapping[str, Sequence[int]] | None = None
-    seed: int = 0
 
 
 class Subject:
