@@ -3,7 +3,8 @@
     python -m tools.compare_releases [VERSION...]
 
 Each test is judged as it is, and again stamped with the highest versions that X loads, since
-many would otherwise fail for their version alone. Disagreements are listed.
+many would otherwise fail for their version alone. Disagreements are listed. The exit status is 1
+if the agreement on the tests as they are is under 99%.
 """
 
 from __future__ import annotations
@@ -73,14 +74,15 @@ def main(versions: list[str]) -> int:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         cases = load_model_tests(kind="node")
-    shares = []
+    shares: list[float] = []
     for version in versions:
         for restamp in (False, True):
             counts = agreement(version, cases, restamp=restamp)
-            shares.append(counts["agree"] / counts["models"])
+            share = counts["agree"] / counts["models"]
+            shares += [] if restamp else [share]
             print(
                 f"onnxruntime {version}{', restamped' if restamp else ''}: agrees on "
-                f"{shares[-1]:.2%} of {counts['models']:,} models, of which {counts['fail']:,} "
+                f"{share:.2%} of {counts['models']:,} models, of which {counts['fail']:,} "
                 f"fail; {counts['false alarms']} false alarms",
                 flush=True,
             )

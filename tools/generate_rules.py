@@ -24,6 +24,7 @@ The column "for" says when a rule applies: to **ONNX** or **ESP-DL** models, to 
 _OCCASIONS = {
     When.ALWAYS: "any",
     When.ONNX: "ONNX",
+    When.QUANTISING: "ONNX, for a chip",
     When.ESPDL: "ESP-DL",
     When.RUNTIME: "onnxruntime",
     When.CHIP: "chip",

@@ -20,6 +20,7 @@ Facts: TypeAlias = dict[str, dict[str, Any]]
 
 _OPEN_ENDED = 2**31 - 1
 _NO_KERNEL = "Could not find an implementation"
+_NO_TYPE = "is not currently registered"
 _SOME_VALUE: dict[int, Any] = {
     AttributeProto.FLOAT: 1.0,
     AttributeProto.INT: 1,
@@ -112,9 +113,8 @@ class Survey:
                 yield kept
 
     def _lacks(self, schema: Any, types: dict[str, str], successor: Survey) -> bool:
-        return _NO_KERNEL in self._refusal(schema, types=types) and (
-            _NO_KERNEL not in successor._refusal(schema, types=types)
-        )
+        own, later = (each._refusal(schema, types=types) for each in (self, successor))
+        return any(words in own and words not in later for words in (_NO_KERNEL, _NO_TYPE))
 
     def _function_failures(self, schema: Any) -> dict[str, list[int]]:
         """By the type of the first input: the opsets at which neither kernel nor body runs it."""

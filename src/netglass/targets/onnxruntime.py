@@ -18,6 +18,13 @@ Kernel = Mapping[str, frozenset[str]]
 
 _DATA = Path(__file__).with_name("data")
 
+# What no wheel lists: attributes that a kernel first refused, and the release that took them.
+_LATE_SETTINGS = {
+    ("DequantizeLinear", "block_size"): "1.19",
+    ("QuantizeLinear", "block_size"): "1.19",
+    ("DFT", "inverse onesided"): "1.25",
+}
+
 
 class Interface(NamedTuple):
     """What a release accepts of an operator. Those of com.microsoft grow without a new version."""
@@ -81,6 +88,15 @@ class Release(Target):
             attributes.split(),
             required.split(),
         )
+
+    def late_settings(self, schema: Schema) -> list[list[str]]:
+        """The attributes that it can't yet run when they are set, each list all together."""
+        versions = list(releases())
+        return [
+            names.split()
+            for (op_type, names), since in _LATE_SETTINGS.items()
+            if op_type == schema.name and versions.index(self.version) < versions.index(since)
+        ]
 
     def kernels_of(self, schema: Schema) -> list[Kernel]:
         is_changed = self._source("kernels", schema) is not None

@@ -9,7 +9,7 @@ from netglass.checks.registry import Problem, node_rule
 from netglass.checks.rules.types import has_faulty_types, type_list
 from netglass.checks.subject import When
 from netglass.checks.uses import Use
-from netglass.operators.schemas import Schema, versions_of
+from netglass.operators.schemas import Schema, find_schema, versions_of
 from netglass.targets.onnxruntime import Kernel, Release, release_of, upgrade_advice
 from netglass.text import listing, plural, quoted
 
@@ -40,6 +40,9 @@ def _lack(release: Release, use: Use) -> str:
     unknown = [name for name in use.attributes if name not in interface.attributes]
     if unknown and not release.takes_any_attribute(use.schema):
         return f"has no attribute {quoted(unknown[0])} for {use.node.op}"
+    for names in release.late_settings(use.schema):
+        if all(name in use.attributes and use.attributes[name].stored for name in names):
+            return f"can't run {use.node.op} with {listing(names)}"
     missing = [name for name in interface.required if name not in use.attributes]
     return f"needs the attribute {quoted(missing[0])} for {use.node.op}" if missing else ""
 
@@ -84,6 +87,8 @@ def _runs(release: Release, use: Use) -> bool:
         return True
     if release.interface_of(schema) is None:
         return False
+    if schema.name == "CastLike" and (cast := find_schema("", "Cast", use.opset or 0)):
+        schema = cast  # That is its body, and they name their types alike.
     widened = {name: _widened(found) for name, found in types.items()}
     if any(
         _takes(each, given) for each in release.kernels_of(schema) for given in (types, widened)

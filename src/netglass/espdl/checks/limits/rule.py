@@ -1,4 +1,4 @@
-"""The two rules that report limits, and the registry of the functions that know them."""
+"""ESP-DL's limits: what the runtime's modules and the exporter refuse or get wrong."""
 
 from __future__ import annotations
 
