@@ -1,4 +1,4 @@
-"""Changing a model as a model. Changes to its bytes seldom get past the parser."""
+"""Changing a file: as bytes, for the parser, and as a model, for all that comes after it."""
 
 from __future__ import annotations
 
@@ -20,6 +20,19 @@ _INTEGERS = (0, 1, 2, 3, 4, 7, 64, -1, -2, -5, 2**31 - 1, -(2**31), 2**40, 2**63
 _FLOATS = (0.0, -1.0, 0.5, 1e-30, 3e38, math.inf, math.nan)
 _TEXTS = ("", "n", "/", "/a/b.0/c", "a+b", "SAME_UPPER", "ij,jk->ik", "<&\x1b\udcff", "9" * 30)
 _DOMAINS = ("", "", "", "com.microsoft", "ai.onnx.ml")
+_EDGE_BYTES = b"\0\1\x7f\x80\xff{}[]<>(),:=\"'\\-@#.0x"
+
+
+def damaged(data: bytes, rng: Random) -> bytes:
+    """The file with a few bytes replaced: at random, by others of its own, or by edge cases."""
+    for _ in range(rng.choice([1, 1, 1, 2, 8])):
+        at, other = rng.randrange(len(data)), rng.randrange(len(data))
+        own = data[other : other + rng.choice([1, 4, 12])]
+        edge = bytes([rng.choice(_EDGE_BYTES)])
+        patch = rng.choice([own, edge, edge, rng.randbytes(1), b"", b"null", b"9" * 5000])
+        end = at + rng.choice([len(patch), len(patch), 0, 1, 9])
+        data = data[:at] + patch + data[end:] or edge
+    return data
 
 
 def mutated(data: bytes, form: str, rng: Random) -> bytes | None:

@@ -21,7 +21,7 @@ import atheris
 MEMORY_BYTES = 2**30
 CPU_SECONDS_PER_INPUT = 10
 
-_LAYERS = ("wire", "model", "formats", "analysis", "checks", "drawing")
+_LAYERS = ("wire", "model", "graph", "operators", "formats", "analysis", "checks", "drawing")
 
 
 def main(name: str, folder: Path, options: list[str]) -> None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
+
+import numpy as np
 
 import netglass as ng
 from fuzz import samples
@@ -14,6 +16,8 @@ from netglass.formats.onnx.messages import MODEL
 from netglass.formats.onnx.reader import Reader
 from netglass.formats.onnx.writer import Writer
 from netglass.wire.sources import Source, read_blob
+
+_TEXT_FORMS = ("textproto", "json", "onnxtxt")
 
 
 class Target(NamedTuple):
@@ -24,16 +28,20 @@ class Target(NamedTuple):
 
     def run(self, data: bytes) -> bool:
         """Take the bytes through everything, and tell whether they were a model."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("error")
-            warnings.simplefilter("ignore", ng.NetglassWarning)
+        if (model := self.read(data)) is not None:
+            with _strict_warnings():
+                _analyse(model)
+        return model is not None
+
+    def read(self, data: bytes) -> ng.Model | None:
+        """The quick part: the reader, the tensors and the writers."""
+        with _strict_warnings():
             if self.form == "onnx":
                 assert _rewritten(data, fast=True) == _rewritten(data, fast=False)
-            model = _load(data, None) or _load(data, self.form)
-            if model is not None:
-                _look_at(model)
+            if (model := _load(data, None) or _load(data, self.form)) is not None:
+                _read_tensors(model)
                 _save_and_reload(model)
-        return model is not None
+        return model
 
 
 TARGETS = {
@@ -45,6 +53,14 @@ TARGETS = {
     "containers": Target(None, lambda _: samples.espdl_containers()),
     "archives": Target(None, lambda _: samples.archives()),
 }
+
+
+@contextmanager
+def _strict_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.simplefilter("ignore", ng.NetglassWarning)
+        yield
 
 
 def _load(data: bytes, form: str | None) -> ng.Model | None:
@@ -64,20 +80,33 @@ def _rewritten(data: bytes, *, fast: bool) -> bytes | str:
     return b"".join(map(read_blob, Writer(fast=fast).encode(MODEL, model)))
 
 
-def _look_at(model: ng.Model) -> None:
+def _analyse(model: ng.Model) -> None:
     reports = (
         lambda: ng.summarize(model).to_dict(),
         lambda: ng.check(model, weights=True).to_dict(),
         lambda: ng.profile(model).to_dict(),
         lambda: ng.draw(model).svg(),
+        lambda: _size_as_onnx(model),
     )
     for report in reports:
         with suppress(ng.NetglassError):
             json.dumps(report())
+
+
+def _size_as_onnx(model: ng.Model) -> int:
+    chip = "esp32s3" if model.format == "espdl" else None
+    with np.errstate(all="ignore"):  # Lowering computes with whatever numbers the file has.
+        return len(ng.to_bytes(model, format="onnx", target=chip))
+
+
+def _read_tensors(model: ng.Model) -> None:
     for tensor in ng.named_tensors(model, constants=True, vectors=True).values():
-        with suppress(ng.TensorDataError):
+        with suppress(ng.NetglassError):
             if isinstance(tensor, ng.Tensor):  # The dense form of a sparse one may be of any size.
                 assert tensor.numpy().shape == tensor.shape
+                ng.tensor_statistics(tensor)
+                if tensor.exponents:
+                    ng.dequantize(tensor)
 
 
 def _save_and_reload(model: ng.Model) -> None:
@@ -85,3 +114,7 @@ def _save_and_reload(model: ng.Model) -> None:
     form = model.origin.form
     saved = ng.to_bytes(model, format=form)
     assert ng.to_bytes(ng.load(saved, format=form, key=samples.KEY), format=form) == saved
+    model.doc_string = "changed, so that no form can give back the bytes that it read"
+    other = _TEXT_FORMS[len(saved) % len(_TEXT_FORMS)] if model.format == "onnx" else form
+    with suppress(ng.NetglassError):
+        ng.to_bytes(model, format=other)

@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import re
 from collections import Counter
 
 import onnx
@@ -14,7 +13,6 @@ from benchmarks.make_models import REAL
 from netglass.build.example import example_model
 from tests.support.checking import codes
 from tests.support.mutations import MUTATIONS, mutated
-from tests.support.paths import ROOT
 from tests.support.verdicts import feeds_of
 
 EACH_WAY = 40
@@ -76,7 +74,3 @@ def test_the_verdict_on_changed_models_is_onnxruntimes(node_cases, runs, oracles
     assert 100 / 3 <= share["fail"] <= 200 / 3
     assert share["netglass"] >= 95
     assert share["netglass"] > share["checker"]
-    page = (ROOT / "docs/checking.md").read_text()
-    for peer, row in (("netglass", "`netglass check`"), ("checker", "`onnx.checker`, full check")):
-        [stated] = re.findall(rf"\| {row} \| ([\d.]+)%", page)
-        assert float(stated) == pytest.approx(share[peer], abs=1)

@@ -1,5 +1,4 @@
 import numpy as np
-import onnx
 import pytest
 
 import netglass as ng
@@ -81,5 +80,5 @@ def test_a_rename_leaves_the_data_file_alone(tmp_path):
 
     renamed = ng.edit.apply(ng.load(source), [Rename("x", "z")])
 
-    assert ng.save(renamed.model, tmp_path / "z.onnx") == [tmp_path / "z.onnx"]
-    assert weights_of(onnx.load(tmp_path / "z.onnx")) == weights_of(source)
+    assert ng.save(renamed.model, source) == [source]
+    assert weights_of(source) == weights_of(dense_model())

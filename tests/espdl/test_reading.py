@@ -1,6 +1,4 @@
-import contextlib
 import hashlib
-import random
 import shutil
 import struct
 
@@ -129,31 +127,13 @@ def test_offsets_that_lead_to_one_table_again_and_again_are_refused():
         ng.load(data)
 
 
-def use_fully(data):
-    model = ng.load(data)
-    ng.summarize(model).to_dict()
-    ng.profile(model).to_dict()
-    for tensor in ng.named_tensors(model, vectors=True).values():
-        ng.dequantize(tensor)
-    model.doc_string = "changed"
-    ng.to_bytes(model)
-    ng.to_bytes(model, format="onnx", target="esp32s3")
-
-
 @pytest.mark.filterwarnings("ignore::netglass.NetglassWarning", "ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", ["prelu_p4_s8", "gru_c_s16", "resize_s3_s8", "pack"])
-def test_damage_anywhere_gives_a_model_or_our_error(name, tmp_path):
+def test_a_file_cut_anywhere_is_our_error(name, tmp_path):
     path = VECTORS / f"{name}.espdl"
     if name == "pack":
         ng.pack([VECTORS / "gelu_s3_s8.espdl"], path := tmp_path / "pack.espdl", kind="PDL3")
-    whole, rng, opened = path.read_bytes(), random.Random(0), 0
+    whole = path.read_bytes()
     for length in range(1, len(whole) - 16, 7):
         with pytest.raises(ng.NetglassError):
             ng.load(whole[:length])
-    for _ in range(700):
-        data = bytearray(whole)
-        data[rng.randrange(len(data))] = rng.choice([0, 1, 127, 255, rng.randrange(256)])
-        with contextlib.suppress(ng.NetglassError):
-            use_fully(data)
-            opened += 1
-    assert 100 < opened < 690

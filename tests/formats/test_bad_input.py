@@ -1,9 +1,7 @@
 """Whatever the bytes, the answer is a model or a NetglassError that names the cause."""
 
-import contextlib
 import io
 import pickle
-import random
 import zipfile
 
 import numpy as np
@@ -12,14 +10,13 @@ import pytest
 import safetensors.numpy
 
 import netglass as ng
+from fuzz.targets import TARGETS
 from netglass.formats.onnx import reader
-from netglass.model.walk import all_tensors
 from netglass.wire import encode_bytes_field as field
 from netglass.wire import encode_fixed32_field as fixed32
 from netglass.wire import encode_varint_field as number
 from tests.support.extremes import holding, model_of, nested_graphs, nested_types
 from tests.support.models import dense_model, onnx_bytes, value
-from tests.support.random_protos import random_model
 
 MODEL = dense_model(width=8).SerializeToString()
 TF_GRAPH = field(1, field(1, "x") + field(2, "Placeholder")) + field(4, number(1, 27))
@@ -190,32 +187,7 @@ def test_nodes_are_counted_exactly_wherever_they_are(census_after, monkeypatch):
         ng.load(data)
 
 
-def mutated(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.choice([1, 1, 2, 8])):
-        at = rng.randrange(len(data))
-        data[at : at + rng.choice([1, 1, 1, 0, 5])] = rng.randbytes(rng.choice([1, 1, 1, 0]))
-    return bytes(data)
+def test_a_model_cut_at_any_byte_gives_a_model_or_our_error():
+    opened = {TARGETS["binary"].read(MODEL[:length]) is not None for length in range(len(MODEL))}
 
-
-def use_fully(data):
-    model = ng.load(data)
-    ng.summarize(model).to_dict()
-    for tensor in [*all_tensors(model), *ng.named_tensors(model, constants=True).values()]:
-        with contextlib.suppress(ng.TensorDataError):
-            ng.tensor_statistics(tensor)
-            tensor.numpy()
-    assert ng.load(ng.to_bytes(model), format="onnx") == model
-
-
-def test_damage_anywhere_gives_a_model_or_our_error(node_cases):
-    rng = random.Random(0)
-    protos = [random_model(seed) for seed in range(40)] + [case.model for case in node_cases[::40]]
-    samples = [data for proto in protos if len(data := proto.SerializeToString()) < 20_000]
-    damaged = [mutated(data, rng) for data in samples for _ in range(40)]
-    opened = 0
-    for data in damaged + [MODEL[:length] for length in range(len(MODEL))]:
-        with contextlib.suppress(ng.NetglassError):
-            use_fully(data)
-            opened += 1
-    assert len(damaged) / 10 < opened < len(damaged)
+    assert opened == {True, False}

@@ -1,9 +1,5 @@
 """Each text form against the onnx package's reader and writer of it."""
 
-import contextlib
-import random
-import warnings
-
 import numpy as np
 import onnx
 import pytest
@@ -266,25 +262,6 @@ def test_text_past_the_limit_is_refused(monkeypatch):
 def test_deep_nesting_is_refused(text):
     with pytest.raises(ng.LimitError, match="64"):
         ng.load(text.encode())
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_damaged_text_gives_a_model_or_our_error(form):
-    rng, opened = random.Random(0), 0
-    warnings.simplefilter("ignore", ng.NetglassWarning)
-    protos = [onnx.parser.parse_model(HAND_WRITTEN), *map(random_model, range(12))]
-    samples = [text for p in protos if len(text := ng.to_bytes(ng.load(p), format=form)) < 30_000]
-    pieces = [*(bytes([byte]) for byte in b"{}[]<>(),:=\"'\\-@#.\xff0x"), b"", b"9" * 5000, b"null"]
-    for _ in range(1500):
-        data = bytearray(rng.choice(samples))
-        at = rng.randrange(len(data))
-        data[at : at + rng.choice([0, 1, 1, 9])] = rng.choice(pieces)
-        with contextlib.suppress(ng.NetglassError):
-            model = ng.load(data)
-            ng.summarize(model)
-            ng.to_bytes(model, format=rng.choice(FORMS))
-            opened += 1
-    assert 50 < opened < 1450
 
 
 @given(st.text() | st.text('"\\\n:(){}<>=# /*\x00\x08'))

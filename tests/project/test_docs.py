@@ -1,4 +1,4 @@
-"""Every example in the docs runs, and prints what the page shows."""
+"""Every example in the docs runs, and prints and exits as the page shows."""
 
 import contextlib
 import io
@@ -25,11 +25,13 @@ def assert_shows(shown, printed):
 
 
 def run_console(block):
+    """A command exits with 0, unless a comment after it says `exit status N`."""
     for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", block):
         program, *arguments = shlex.split(command, comments=True)
         assert program == "netglass"
         result = run(*arguments)
-        assert result.exit_code == 0 or shown, result.output
+        status = re.search(r"#.*\bexit status (\d)", command)
+        assert result.exit_code == (int(status[1]) if status else 0), (command, result.output)
         if shown:
             assert_shows(shown, result.output)
 

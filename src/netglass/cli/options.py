@@ -18,7 +18,7 @@ from netglass.wire.reads import note_path
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-class _File(click.Path):
+class _GuardedPath(click.Path):
     """Unless it is the `output`, the command can't write over it, however it is read."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -28,7 +28,7 @@ class _File(click.Path):
 
 
 # Existence is left to the library, whose errors say more. The type gives shells their completion.
-FILE = _File(readable=False, allow_dash=True)
+FILE = _GuardedPath(readable=False, allow_dash=True)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 key_option = click.option("--key", help="The key of an encrypted ESP-DL file: hex, or a file.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from netglass.errors import UsageError
 from netglass.model.bitpacking import pack_bits, unpack_bits
 from netglass.model.dtypes import DType
-from netglass.model.tensor import Tensor
 from netglass.text import plural
 from netglass.wire.errors import WireError
 from netglass.wire.scalars import Run
 from netglass.wire.sources import Blob, blob_blocks, read_blob, view_blob
 from netglass.wire.varint_arrays import decode_varint_blocks
+
+if TYPE_CHECKING:
+    from netglass.model.tensor import Tensor
 
 # A multiple of 3 and of 16, so that a block never splits an element of any type.
 _BLOCK_BYTES = 3 << 18

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netglass.model.dtypes import DType
-from netglass.model.tensor import SparseTensor, Tensor
+
+if TYPE_CHECKING:
+    from netglass.model.tensor import SparseTensor
 
 _BLOCK_ELEMENTS = 1 << 18
 
 
 def stored_entries(sparse: SparseTensor) -> tuple[NDArray[np.int64], NDArray[Any]]:
     """The flat positions of the stored values, ascending, and the values."""
-    unreadable = (sparse.values or Tensor()).unreadable
+    unreadable = sparse.unreadable
     if sparse.values is None or sparse.indices is None:
         raise unreadable("it is sparse, and lacks its values or its indices")
     if min(sparse.shape, default=0) < 0 or sparse.size >= 2**63:

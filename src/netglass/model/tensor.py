@@ -231,6 +231,9 @@ class SparseTensor(Part):
 
         return dense_blocks(self)
 
+    def unreadable(self, reason: str, help: str = "") -> TensorDataError:
+        return (self.values or Tensor()).unreadable(reason, help)
+
     def __repr__(self) -> str:
         return f"<SparseTensor {self.name!r} {self.type}>"
 

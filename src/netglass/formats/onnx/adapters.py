@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from netglass.errors import LimitError, UsageError
-from netglass.formats.onnx.schema import Field, Mapped, Message, Record
+from netglass.formats.onnx.schema import FieldDef, Mapped, Message, Record
 from netglass.limits import MAX_RANK
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
@@ -46,7 +46,7 @@ class ShapedMessage(Mapped):
 class TensorMessage(ShapedMessage):
     """Gathers the six typed fields into `Tensor.typed_data`."""
 
-    def maps(self, field: Field) -> bool:
+    def maps(self, field: FieldDef) -> bool:
         return field.attr != "typed_data"
 
     def build(self, record: Record) -> Tensor:
@@ -93,7 +93,7 @@ _ZEROS: dict[str, Any] = {"f": 0.0, "i": 0, "s": b""}
 class AttributeMessage(Mapped):
     """Folds the fourteen value fields into one. The declared type decides which counts."""
 
-    def maps(self, field: Field) -> bool:
+    def maps(self, field: FieldDef) -> bool:
         return field.attr != "value"
 
     def build(self, record: Record) -> Attribute:

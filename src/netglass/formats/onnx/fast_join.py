@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Final
 
 from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
-from netglass.formats.onnx.schema import Field
+from netglass.formats.onnx.schema import FieldDef
 from netglass.wire.varint import encode_varint
 
 _LONGEST_CACHED: Final = 4096
@@ -18,7 +18,7 @@ _LONGEST_CACHED: Final = 4096
 class Framer:
     """Puts a field's tag and length before its payloads."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: FieldDef) -> None:
         self._tag = field.tag_bytes
         self._headers: dict[int, bytes] = {}
         self.as_text = [chr(field.tag) + chr(size) for size in range(0x80)]

@@ -19,7 +19,7 @@ from netglass.formats.onnx.fast_join import (
     join_value,
 )
 from netglass.formats.onnx.messages import ATTRIBUTE, NODE, TENSOR, TYPE, VALUE_INFO
-from netglass.formats.onnx.schema import Field, Message
+from netglass.formats.onnx.schema import FieldDef, Message
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node, ValueInfo
 from netglass.model.spelling import Spelling
@@ -65,7 +65,7 @@ class FastWriter:
             BYTES: _short_bytes,
         }
 
-    def items(self, field: Field, items: list[Any], index: int, out: list[Blob]) -> int:
+    def items(self, field: FieldDef, items: list[Any], index: int, out: list[Blob]) -> int:
         """Write consecutive items from `index` on. Give the index of the first that is left."""
         encode = self._encoders.get(field.kind)
         while encode is not None and index < len(items):

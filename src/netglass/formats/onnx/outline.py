@@ -14,7 +14,7 @@ from netglass.wire.windows import SourceCursor
 _MOST_FIELDS = 10_000
 
 
-class Extent(NamedTuple):
+class FieldExtent(NamedTuple):
     start: int
     stop: int
 
@@ -22,9 +22,9 @@ class Extent(NamedTuple):
 class Outline:
     """The first field with each tag, in order. A field that the end cuts short counts too."""
 
-    def __init__(self, cursor: SourceCursor, extent: Extent | None = None) -> None:
+    def __init__(self, cursor: SourceCursor, extent: FieldExtent | None = None) -> None:
         self._cursor = cursor
-        self.first: dict[int, Extent] = {}
+        self.first: dict[int, FieldExtent] = {}
         self.whole = True
         """Whether all that was looked at is sound protobuf."""
         position, end = extent or (0, cursor.source.size)
@@ -33,10 +33,10 @@ class Outline:
                 if position >= end:
                     break
                 tag, _, start, position = cursor.header(position, end)
-                self.first.setdefault(tag, Extent(start, position))
+                self.first.setdefault(tag, FieldExtent(start, position))
         except LengthPastEndError as error:
             tag, _ = decode_varint(cursor.take(position, position + MAX_VARINT_BYTES))
-            self.first.setdefault(tag, Extent(error.offset or end, end))
+            self.first.setdefault(tag, FieldExtent(error.offset or end, end))
             self.whole = False
         except NetglassError:
             self.whole = False
@@ -49,7 +49,7 @@ class Outline:
 
     def child(self, number: int) -> Outline:
         """The outline of the first such field; an empty one if that is absent or no message."""
-        nothing = Extent(0, 0)
+        nothing = FieldExtent(0, 0)
         child = Outline(self._cursor, self.first.get(number << 3 | LENGTH_DELIMITED, nothing))
         return child if child.whole or not self.whole else Outline(self._cursor, nothing)
 

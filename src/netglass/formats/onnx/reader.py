@@ -11,7 +11,7 @@ from netglass.formats.onnx.adapters import check_rank
 from netglass.formats.onnx.census import has_more_nodes
 from netglass.formats.onnx.fast_reader import FastReader
 from netglass.formats.onnx.messages import DIMENSION, MODEL, NODE, TENSOR
-from netglass.formats.onnx.schema import Field, Message, Nesting, Record
+from netglass.formats.onnx.schema import FieldDef, Message, Nesting, Record
 from netglass.limits import MAX_NODES
 from netglass.model.tensor import Tensor
 from netglass.wire.fields import LENGTH_DELIMITED, VARINT
@@ -90,7 +90,7 @@ class Reader(SourceCursor):
             record.order = tuple(entry for _, entry in sorted(places, key=itemgetter(0)))
 
     def _read_singular(
-        self, message: Message, field: Field, record: Record, value: int, start: int, stop: int
+        self, message: Message, field: FieldDef, record: Record, value: int, start: int, stop: int
     ) -> None:
         if field.oneof:
             for rival in message.fields:
@@ -103,7 +103,7 @@ class Reader(SourceCursor):
         else:
             record[field.name] = self._read_payload(field, start, stop)
 
-    def _read_payload(self, field: Field, start: int, stop: int) -> Any:
+    def _read_payload(self, field: FieldDef, start: int, stop: int) -> Any:
         if field.kind is STRING:
             return self.take(start, stop).decode("utf-8", "surrogateescape")
         if field.kind is BYTES:
@@ -111,7 +111,7 @@ class Reader(SourceCursor):
         return decode_floats(self.take(start, stop), stop - start)[0]
 
     def _read_items(
-        self, field: Field, record: Record, position: int, start: int, stop: int, end: int
+        self, field: FieldDef, record: Record, position: int, start: int, stop: int, end: int
     ) -> int:
         """Read an item of a list of strings or messages, or many if a shortcut can."""
         items = record.setdefault(field.name, [])
@@ -137,7 +137,14 @@ class Reader(SourceCursor):
         return stop
 
     def _read_numbers(
-        self, field: Field, record: Record, tag: int, position: int, start: int, stop: int, end: int
+        self,
+        field: FieldDef,
+        record: Record,
+        tag: int,
+        position: int,
+        start: int,
+        stop: int,
+        end: int,
     ) -> int:
         scalar, runs = field.scalar, record.setdefault(field.name, [])
         if tag & 7 == LENGTH_DELIMITED:
@@ -151,7 +158,7 @@ class Reader(SourceCursor):
         runs.append(Run(scalar, data or field.tag_bytes + self.take(start, stop), field.tag_bytes))
         return position + len(data) if data else stop
 
-    def _check_packed(self, field: Field, start: int, stop: int) -> None:
+    def _check_packed(self, field: FieldDef, start: int, stop: int) -> None:
         size = field.scalar.fixed_size
         if size and (leftover := (stop - start) % size):
             message = f"packed {field.scalar.name} values have {leftover} bytes left over"

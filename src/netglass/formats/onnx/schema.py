@@ -30,7 +30,7 @@ class Record(dict[str, Any]):
     order: tuple[int | bytes, ...] = ()
 
 
-class Field:
+class FieldDef:
     """One row of the table."""
 
     def __init__(
@@ -88,21 +88,21 @@ class Message:
     nests = ""
     """If it can contain itself, what to call it when it passes the limit on nesting."""
 
-    def __init__(self, name: str, *fields: Field) -> None:
+    def __init__(self, name: str, *fields: FieldDef) -> None:
         self.name = name
         self.define(*fields)
 
-    def define(self, *fields: Field) -> None:
+    def define(self, *fields: FieldDef) -> None:
         """Give the fields, in order of number: later than the name if they refer back to it."""
         self.fields = fields
         self.by_name = {field.name: field for field in fields}
         self.by_tag = {field.packed_tag: field for field in fields if field.is_number_list}
         self.by_tag |= {field.tag: field for field in fields}
 
-    def __getitem__(self, name: str) -> Field:
+    def __getitem__(self, name: str) -> FieldDef:
         return self.by_name[name]
 
-    def rival(self, field: Field, record: Record) -> str:
+    def rival(self, field: FieldDef, record: Record) -> str:
         """The field of `record` that a text form may not give along with `field`, if any."""
         if field.oneof:
             return next((name for name in record if self.by_name[name].oneof), "")
@@ -161,7 +161,7 @@ class Entries(Message):
 class Mapped(Message):
     """A message whose fields are the attributes of a class."""
 
-    def __init__(self, name: str, cls: type[Any], *fields: Field) -> None:
+    def __init__(self, name: str, cls: type[Any], *fields: FieldDef) -> None:
         super().__init__(name, *fields)
         self.cls = cls
 
@@ -174,7 +174,7 @@ class Mapped(Message):
     def always(self) -> frozenset[str]:
         return frozenset(field.name for field in self.fields if field.always)
 
-    def maps(self, field: Field) -> bool:
+    def maps(self, field: FieldDef) -> bool:
         """Whether the field is an attribute of the class. If not, a subclass moves it."""
         return True
 

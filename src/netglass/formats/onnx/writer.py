@@ -10,7 +10,7 @@ from typing import Any, cast
 from netglass.errors import NetglassError, UsageError
 from netglass.formats.onnx.fast_writer import FastWriter
 from netglass.formats.onnx.messages import GRAPH, TENSOR
-from netglass.formats.onnx.schema import Field, Message, Nesting, Record, number_list
+from netglass.formats.onnx.schema import FieldDef, Message, Nesting, Record, number_list
 from netglass.model.graph import Graph
 from netglass.model.tensor import Tensor
 from netglass.wire.fields import LENGTH_DELIMITED
@@ -59,7 +59,7 @@ class Writer:
             self._nesting.leave(message)
         return _joined(out)
 
-    def _write_field(self, field: Field, record: Record, out: list[Blob]) -> None:
+    def _write_field(self, field: FieldDef, record: Record, out: list[Blob]) -> None:
         value, index = record[field.name], -1
         try:
             if field.is_number_list:
@@ -81,7 +81,7 @@ class Writer:
             error.within(f"{field.name}[{index}]" if field.repeated and index >= 0 else field.name)
             raise error from None
 
-    def _take_shortcut(self, field: Field, items: list[Any], start: int, out: list[Blob]) -> int:
+    def _take_shortcut(self, field: FieldDef, items: list[Any], start: int, out: list[Blob]) -> int:
         return self._shortcuts.items(field, items, start, out) if self._shortcuts else start
 
 
@@ -110,13 +110,13 @@ def _unwritable(cause: BaseException) -> NetglassError:
     return UsageError("the model holds a value that ONNX can't store", detail=str(cause))
 
 
-def _in_order(message: Message, record: Record) -> list[Field | bytes]:
+def _in_order(message: Message, record: Record) -> list[FieldDef | bytes]:
     """The record's fields and unknown fields: as they were read, and otherwise by number."""
     fields = sorted(map(message.by_name.__getitem__, record), key=_number)
     if not record.order:
         return list(fields)
     unplaced = {field.number: field for field in fields}
-    entries: list[Field | bytes] = [
+    entries: list[FieldDef | bytes] = [
         entry if isinstance(entry, bytes) else unplaced.pop(entry)
         for entry in record.order
         if isinstance(entry, bytes) or entry in unplaced
@@ -127,11 +127,11 @@ def _in_order(message: Message, record: Record) -> list[Field | bytes]:
     return entries
 
 
-def _number(entry: Field | bytes) -> int:
+def _number(entry: FieldDef | bytes) -> int:
     return decode_varint(entry)[0] >> 3 if isinstance(entry, bytes) else entry.number
 
 
-def _write_scalar(field: Field, value: Any, out: list[Blob]) -> None:
+def _write_scalar(field: FieldDef, value: Any, out: list[Blob]) -> None:
     if field.wire_type != LENGTH_DELIMITED:
         out.append(field.tag_bytes + field.scalar.pack([value]))
         return
@@ -143,7 +143,7 @@ def _write_scalar(field: Field, value: Any, out: list[Blob]) -> None:
     out += field.tag_bytes + encode_varint(len(payload)), payload
 
 
-def _write_numbers(field: Field, numbers: Any, packed: bool, out: list[Blob]) -> None:
+def _write_numbers(field: FieldDef, numbers: Any, packed: bool, out: list[Blob]) -> None:
     if packed:
         data = numbers.packed() if isinstance(numbers, Run) else field.scalar.pack(numbers)
         out += encode_varint(field.packed_tag) + encode_varint(len(data)), data

@@ -10,7 +10,7 @@ from typing import Any
 
 from netglass.errors import DecodeError, LimitError, NetglassError
 from netglass.formats.onnx.messages import MODEL
-from netglass.formats.onnx.schema import Field, Message, Nesting, Record
+from netglass.formats.onnx.schema import FieldDef, Message, Nesting, Record
 from netglass.formats.onnx.text.numbers import NAN_PAYLOADS, number_texts, rounded
 from netglass.formats.onnx.text.output import TextOutput
 from netglass.formats.onnx.text.scanner import syntax_error
@@ -82,7 +82,7 @@ def _read_message(message: Message, data: Any, nesting: Nesting) -> Any:
     return message.build(record)
 
 
-def _read_field(field: Field, value: Any, nesting: Nesting) -> Any:
+def _read_field(field: FieldDef, value: Any, nesting: Nesting) -> Any:
     items: list[Any] = []
     try:
         if field.repeated and not isinstance(value, list):
@@ -98,7 +98,7 @@ def _read_field(field: Field, value: Any, nesting: Nesting) -> Any:
     return items if field.repeated else items[0]
 
 
-def _read_scalar(field: Field, value: Any) -> Any:
+def _read_scalar(field: FieldDef, value: Any) -> Any:
     scalar = field.scalar
     try:
         if isinstance(value, bool):
@@ -144,7 +144,7 @@ def _write_message(output: TextOutput, message: Message, item: Any, indent: str)
     output.write(f"\n{indent}}}" if record else "}")
 
 
-def _write_scalars(output: TextOutput, field: Field, values: Any) -> None:
+def _write_scalars(output: TextOutput, field: FieldDef, values: Any) -> None:
     scalar = field.scalar
     if scalar is BYTES:
         for index, value in enumerate(values):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from netglass.formats.onnx.messages import MODEL
-from netglass.formats.onnx.schema import Field, Message, Nesting, Record
+from netglass.formats.onnx.schema import FieldDef, Message, Nesting, Record
 from netglass.formats.onnx.text import scanner as tokens
 from netglass.formats.onnx.text.numbers import number_texts, rounded
 from netglass.formats.onnx.text.output import TextOutput
@@ -36,7 +36,7 @@ for _name in "nrt\"'\\":
 
 
 def read(text: str, root: Message) -> Any:
-    return _Reader(text).message(root, closing="")
+    return _PrototextReader(text).message(root, closing="")
 
 
 def write(model: Model, substitutes: Mapping[int, Tensor]) -> TextOutput:
@@ -45,7 +45,7 @@ def write(model: Model, substitutes: Mapping[int, Tensor]) -> TextOutput:
     return output
 
 
-class _Reader(tokens.Scanner):
+class _PrototextReader(tokens.Scanner):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self._nesting = Nesting()
@@ -71,7 +71,7 @@ class _Reader(tokens.Scanner):
             self._nesting.leave(message)
         return message.build(record)
 
-    def _field_name(self, message: Message, record: Record, closing: str) -> Field:
+    def _field_name(self, message: Message, record: Record, closing: str) -> FieldDef:
         if self.kind != tokens.WORD:
             raise self.expected(f"a field name or {quoted(closing)}" if closing else "a field name")
         field = message.by_name.get(self.token)
@@ -83,7 +83,7 @@ class _Reader(tokens.Scanner):
         self.take()
         return field
 
-    def _value(self, field: Field) -> Any:
+    def _value(self, field: FieldDef) -> Any:
         if field.message is not None:
             closing = self.convert("'{'", _CLOSING.__getitem__)
             return self.message(field.message, closing)

@@ -23,14 +23,14 @@ _NAMED_BUT_EMPTY = Spelling(explicit=frozenset({"name"}))
 
 
 def read(text: str, root: Message) -> Model:
-    reader = _Reader(text)
+    reader = _SyntaxReader(text)
     model = reader.model()
     if reader.elided:
         warn(f"the text gives `...` for the values of {plural(len(reader.elided), 'tensor')}")
     return model
 
 
-class _Reader(ValueReader):
+class _SyntaxReader(ValueReader):
     def model(self) -> Model:
         record = self._header(MODEL, words.MODEL_HEADER)
         record["graph"] = self._graph()

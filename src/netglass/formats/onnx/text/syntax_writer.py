@@ -46,12 +46,12 @@ _WHAT_IS_LOST = {
 
 
 def write(model: Model, substitutes: Mapping[int, Tensor]) -> TextOutput:
-    writer = _Writer(substitutes)
+    writer = _SyntaxWriter(substitutes)
     writer.model(model)
     return writer
 
 
-class _Writer(TextOutput):
+class _SyntaxWriter(TextOutput):
     def carried(self, message: Message, item: Any, kept: Collection[str] = ()) -> Record:
         """An item's fields. Those that the syntax has no place for are noted as lost."""
         record = self.fields_of(message, item)
