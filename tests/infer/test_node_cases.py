@@ -4,7 +4,7 @@ import onnx
 import pytest
 
 import netglass as ng
-from netglass.operators.call import RULES
+from netglass.operators.catalog import find_operator
 from netglass.operators.schemas import operator_names
 from tests.support.shapes import Judge, as_array
 
@@ -63,4 +63,4 @@ def test_none_is_wrong_and_more_are_exact_than_with_onnx(node_cases, constant_in
     "domain", ["", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training"]
 )
 def test_every_operator_has_a_rule(domain):
-    assert [name for name in operator_names(domain) if (domain, name) not in RULES] == []
+    assert [name for name in operator_names(domain) if not find_operator(domain, name)] == []

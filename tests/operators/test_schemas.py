@@ -2,7 +2,8 @@ import onnx
 import pytest
 
 from netglass.operators import schemas
-from netglass.operators.categories import Category, category_of
+from netglass.operators.catalog import category_of
+from netglass.operators.categories import Category
 from tests.support.command import run_python
 from tools import generate_ops, generate_runtime
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from netglass.analysis.cost import ModelCosts
-from netglass.analysis.infer.engine import Engine, Frame, Vet, frames_within
+from netglass.analysis.infer.engine import Engine, Frame, frames_within
 from netglass.analysis.infer.inputs import checked_sizes, fix_inputs, input_facts
 from netglass.graph.scope import Scope, ScopeTree
 from netglass.model.model import Model, checked
@@ -30,14 +30,13 @@ class Analysis:
         *,
         for_any_feed: bool = False,
         trust_declared_shapes: bool = True,
-        vet: Vet | None = None,
     ) -> None:
         self.tree = model if isinstance(model, ScopeTree) else ScopeTree(checked(model))
         self.model = self.tree.model
         self.dims, self.shapes = checked_sizes(dims, shapes)
         sizes, overridden = fix_inputs(self.model, self.dims, self.shapes)
         is_trusted = trust_declared_shapes and not overridden
-        self.engine = Engine(self.tree, trust_declared_shapes=is_trusted, vet=vet)
+        self.engine = Engine(self.tree, trust_declared_shapes=is_trusted)
         self.inputs = input_facts(self.engine, sizes, self.shapes, for_any_feed=for_any_feed)
         self._unreached: dict[Scope, Frame] = {}
 
@@ -53,7 +52,7 @@ class Analysis:
     @cached_property
     def without_sizes(self) -> Analysis:
         """The model as a runtime sees it on loading, before any size is given."""
-        return Analysis(self.tree, vet=self.engine.vet) if self.dims or self.shapes else self
+        return Analysis(self.tree) if self.dims or self.shapes else self
 
     @cached_property
     def main(self) -> Frame:

@@ -18,14 +18,10 @@ from netglass.analysis.parameters import (
 from netglass.graph.liveness import derived_from_weights
 from netglass.graph.scope import Scope
 from netglass.model.tensor import AnyTensor
+from netglass.operators.catalog import keeps_weight
 from netglass.operators.facts import SEQUENCE, TENSOR, Fact
 from netglass.operators.sizes import Expr, Size, total
 from netglass.text import human_bytes, human_count
-
-_PREPARING = {
-    *("Cast", "Identity", "QuantizeLinear", "DequantizeLinear"),
-    *("Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze"),
-}
 
 
 class Figure(NamedTuple):
@@ -231,7 +227,7 @@ class FrameCosts:
         self._weights = {**outer_weights, **model.weights[scope]}
         self._unclaimed = unclaimed
         self._claims: dict[int, set[int]] = {}
-        self.prepared = set(derived_from_weights(scope, lambda node: node.op_type in _PREPARING))
+        self.prepared = set(derived_from_weights(scope, keeps_weight))
         """The nodes whose results are still weights, only of another type or layout."""
         self.macs = model.macs(frame)
         """In one run of the frame, and over the symbols that have no size."""

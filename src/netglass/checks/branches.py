@@ -8,7 +8,6 @@ from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
 from netglass.graph.order import run_order
 from netglass.graph.scope import Scope
-from netglass.operators.call import PinnedSizeError
 from netglass.operators.sizes import Expr
 
 # The inference that onnxruntime does on loading finds no fault in the operands of these.
@@ -44,7 +43,7 @@ class Branches:
         return found
 
     def _always_fails(self, frame: Frame) -> bool:
-        objects = any(not isinstance(each, PinnedSizeError) for each in frame.objections.values())
+        objects = any(each.is_fatal for each in frame.objections.values())
         return objects or any(self._fails_in(frame, position) for position in frame.children)
 
     def _fails_in(self, frame: Frame, position: int) -> bool:

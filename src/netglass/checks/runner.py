@@ -11,7 +11,6 @@ from netglass.checks.coverage import unfollowed
 from netglass.checks.echoes import Found, root_causes
 from netglass.checks.findings import Finding, Report, Severity
 from netglass.checks.locations import excerpt
-from netglass.checks.operands import vet
 from netglass.checks.registry import (
     RULES,
     TARGET_LEVELS,
@@ -26,9 +25,8 @@ from netglass.checks.rules import all_rules
 from netglass.checks.subject import Subject
 from netglass.checks.uses import Use, likeness
 from netglass.errors import UsageError
-from netglass.graph.dialect import dialect_of
 from netglass.graph.scope import Scope
-from netglass.model.model import Model, checked
+from netglass.model.model import Model
 from netglass.targets.registry import target_named
 from netglass.text import quoted, suggestion
 
@@ -50,8 +48,7 @@ def check(
     `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, or a chip. `select` and
     `ignore` take the codes of rules. `dims` and `shapes` give sizes, as for `infer`.
     """
-    is_compiled = dialect_of(checked(model)).is_compiled
-    analysis = Analysis(model, dims, shapes, vet=None if is_compiled else vet)
+    analysis = Analysis(model, dims, shapes)
     return check_analysis(analysis, target=target, weights=weights, select=select, ignore=ignore)
 
 

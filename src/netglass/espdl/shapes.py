@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from netglass.operators.call import Call, Result, Rule, normal_axis, replaced
-from netglass.operators.rules import elementwise, linear, reshaping, windows
-from netglass.operators.rules.channels_last import channels_last
+from netglass.operators.call import Call, Result, Rule, normal_axis
+from netglass.operators.families import convolution, linear, pooling, resampling, reshaping
+from netglass.operators.shapes import channels_last, like_input, replaced
+from netglass.operators.windows import per_axis
 
 
 def _pool(call: Call) -> Result:
     """The runtime knows neither dilations nor ceil_mode."""
-    batch, *spatial, channels = call.shape(0)
+    batch, *spatial, channels = call.shape(0, least=3)
     rank, pads = len(spatial), call.ints("pads")
     axes = zip(spatial, call.ints("kernel_shape"), call.ints("strides", [1] * rank), strict=False)
     sizes = [
@@ -20,9 +21,12 @@ def _pool(call: Call) -> Result:
 
 
 def _insert_zeros(call: Call) -> Result:
-    batch, *spatial, channels = call.shape(0)
+    batch, *spatial, channels = call.shape(0, least=3)
     axes = zip(
-        spatial, call.ints("stride"), call.ints("output_padding", [0] * len(spatial)), strict=True
+        spatial,
+        per_axis(call, "stride", len(spatial), 1),
+        per_axis(call, "output_padding", len(spatial), 0),
+        strict=True,
     )
     return (batch, *((size - 1) * stride + 1 + extra for size, stride, extra in axes), channels)
 
@@ -39,13 +43,13 @@ def _gemm(call: Call) -> Result:
 
 
 ESPDL_RULES: dict[str, Rule] = {
-    "Conv": channels_last(windows.convolution),
+    "Conv": channels_last(convolution.convolution),
     **dict.fromkeys(("MaxPool", "AveragePool"), _pool),
-    **dict.fromkeys(("GlobalAveragePool", "GlobalMaxPool"), channels_last(windows.global_pool)),
-    "Resize": channels_last(windows.resize),
+    **dict.fromkeys(("GlobalAveragePool", "GlobalMaxPool"), channels_last(pooling.global_pool)),
+    "Resize": channels_last(resampling.resize),
     "DepthToSpace": channels_last(reshaping.depth_to_space),
     "SpaceToDepth": channels_last(reshaping.space_to_depth),
-    **dict.fromkeys(("LUT", "RequantizeLinear"), elementwise.like_input),
+    **dict.fromkeys(("LUT", "RequantizeLinear"), like_input),
     "InsertZeros": _insert_zeros,
     "StreamingCache": _streaming_cache,
     "Gemm": _gemm,

@@ -1,29 +1,57 @@
-"""One node as a rule sees it, and the registry of rules."""
+"""One node as a rule sees it. Asking for what is unknown raises NotKnownError."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
 
+from netglass.graph.scope import Scope
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node
+from netglass.model.types import Type
 from netglass.operators.facts import UNKNOWN, Fact, Shape, show_shape
-from netglass.operators.schemas import Schema
-from netglass.operators.sizes import Expr, Size, differ, larger, lowest
-from netglass.operators.values import small_shape, values_of
+from netglass.operators.schemas import Schema, port_at
+from netglass.operators.sizes import Expr, Size
+from netglass.operators.values import values_of
 
-if TYPE_CHECKING:
-    from netglass.analysis.infer.engine import Frame
+Input: TypeAlias = int | str
+"""An input's position, or its name in the operator's schema."""
 
-MICROSOFT, ML = "com.microsoft", "ai.onnx.ml"
+Result: TypeAlias = Fact | Sequence[Size] | None
+"""One output: a shape is enough where the operator's schema gives the element type."""
+
+Rule: TypeAlias = Callable[["Call"], Result | Sequence[Result]]
+"""Several outputs come as a list. A shape must therefore be a tuple."""
+
+Demand: TypeAlias = Callable[["Call"], object]
+"""Raises ShapeConflictError if the node does not meet it."""
+
+
+class NotKnownError(Exception):
+    """A rule or a demand lacks something that it needs, and so says nothing."""
 
 
 class ShapeConflictError(Exception):
     """The node can't run on such inputs. The engine adds which node it is."""
 
+    is_fatal = True
+
+
+class KernelLimitError(ShapeConflictError):
+    """The node is valid, but onnxruntime's CPU kernel refuses it."""
+
+
+class ToleratedError(ShapeConflictError):
+    """The node breaks the specification, and onnxruntime runs it all the same."""
+
+    is_fatal = False
+
 
 class PinnedSizeError(ShapeConflictError):
     """The node runs only if a size that the inputs leave open has one value."""
+
+    is_fatal = False
 
     def __init__(self, size: Expr, value: int, reason: str) -> None:
         super().__init__(reason)
@@ -31,35 +59,35 @@ class PinnedSizeError(ShapeConflictError):
         self.value = value
 
 
-class NotKnownError(Exception):
-    """A rule lacks something that it needs, so the outputs' shapes stay unknown."""
+class Context(Protocol):
+    """What rules need of the run of inference through a graph."""
 
+    scope: Scope
+    attributes: Mapping[str, Attribute]
+    """Those of the function call that it lies in."""
 
-Result: TypeAlias = Fact | Sequence[Size] | None
-"""One output: a shape is enough where the operator's signature gives the element type."""
+    def run(self, inputs: Sequence[Fact | None]) -> list[Fact]: ...
 
-Rule: TypeAlias = Callable[["Call"], Result | list[Result]]
-"""Several outputs come as a list. A shape must therefore be a tuple."""
+    def fresh(self) -> Size: ...
 
-_Rule = TypeVar("_Rule", bound=Rule)
+    def is_fresh(self, size: Size) -> bool:
+        """Whether a size has a symbol in it that is not one of the model's inputs."""
 
-RULES: dict[tuple[str, str], Rule] = {}
+    def declared(self, declared: Type | None) -> Fact: ...
 
+    def subgraph(self, call: Call, name: str) -> Context:
+        """A run, not yet made, through the graph in an attribute."""
 
-def shape_rule(op_types: str, domain: str = "") -> Callable[[_Rule], _Rule]:
-    def register(rule: _Rule) -> _Rule:
-        RULES.update({(domain, op_type): rule for op_type in op_types.split()})
-        return rule
-
-    return register
+    def adopt(self, call: Call, frames: Sequence[Any], repeats: Size | None = 1) -> None:
+        """Keep the runs that show what a node does inside, and how often it does that."""
 
 
 class Call:
-    __slots__ = ("frame", "inputs", "node", "opset", "position", "schema")
+    __slots__ = ("frame", "inputs", "node", "opset", "outputs", "pins", "position", "schema")
 
     def __init__(
         self,
-        frame: Frame,
+        frame: Context,
         position: int,
         node: Node,
         inputs: list[Fact | None],
@@ -73,68 +101,92 @@ class Call:
         """None where an input is skipped."""
         self.schema = schema
         self.opset = opset
+        self.outputs: Sequence[Fact] = ()
+        """What the shape rule gave, for the kernel's limits and the count of MACs."""
+        self.pins: list[PinnedSizeError] = []
 
     def with_inputs(self, inputs: Sequence[Fact | None]) -> Call:
-        return Call(self.frame, self.position, self.node, list(inputs), self.schema, self.opset)
-
-    def picking(self, *positions: int) -> Call:
-        """The call with only some of its inputs, to hand to the rule of a simpler operator."""
-        return self.with_inputs(
-            [self.input(each) if self.has(each) else None for each in positions]
-        )
+        call = Call(self.frame, self.position, self.node, list(inputs), self.schema, self.opset)
+        call.outputs, call.pins = self.outputs, self.pins
+        return call
 
     def fresh(self) -> Size:
         """A new symbol, for a size that depends on data."""
-        return self.frame.engine.fresh()
+        return self.frame.fresh()
 
     def fresh_shape(self, rank: int) -> Shape:
         return tuple(self.fresh() for _ in range(rank))
 
-    def has(self, position: int) -> bool:
-        return position < len(self.inputs) and self.inputs[position] is not None
+    def index(self, port: Input) -> int:
+        """An input's position. A name that this version of the operator lacks is never given."""
+        if isinstance(port, int):
+            return port
+        ports = self.schema.inputs if self.schema else ()
+        return next((at for at, each in enumerate(ports) if each.name == port), sys.maxsize)
 
-    def input(self, position: int) -> Fact:
-        return (self.inputs[position] if position < len(self.inputs) else None) or UNKNOWN
+    def has(self, port: Input) -> bool:
+        index = self.index(port)
+        return index < len(self.inputs) and self.inputs[index] is not None
 
-    def shape(self, position: int, rank: int | None = None) -> Shape:
+    def input(self, port: Input) -> Fact:
+        index = self.index(port)
+        return (self.inputs[index] if index < len(self.inputs) else None) or UNKNOWN
+
+    def named(self, port: Input) -> str:
+        """An input for a message, as `W [8,3,3,3]`."""
+        index, shape = self.index(port), self.input(port).shape
+        known = port_at(self.schema.inputs, index) if self.schema else None
+        name = known.name if known and known.option != "variadic" else f"input {index}"
+        return name if shape is None else f"{name} {show_shape(shape)}"
+
+    def shape(self, port: Input, rank: int | None = None, *, least: int = 0) -> Shape:
         """An input's shape. If the operator fixes its `rank`, an unknown shape gets that too."""
-        shape = self.input(position).shape
+        shape = self.input(port).shape
         if shape is None:
             if rank is None:
                 raise NotKnownError
             return self.fresh_shape(rank)
-        if rank not in (None, len(shape)):
-            raise ShapeConflictError(
-                f"input {position} must have rank {rank}, not {show_shape(shape)}"
-            )
+        if rank is not None and len(shape) != rank:
+            raise ShapeConflictError(f"{self.named(port)} must have rank {rank}")
+        if len(shape) < least:
+            raise ShapeConflictError(f"{self.named(port)} must have rank {least} or more")
         return shape
 
-    def numbers(self, name: str, position: int) -> tuple[Any, ...] | None:
-        """A list that is an attribute in old opsets and an input in new ones. None if absent.
+    def gives(self, position: int) -> bool:
+        """Whether an output is asked for."""
+        return any(self.node.outputs[position : position + 1])
+
+    def output_shape(self, position: int = 0) -> Shape:
+        if position >= len(self.outputs) or (shape := self.outputs[position].shape) is None:
+            raise NotKnownError
+        return shape
+
+    def numbers(self, name: str, port: Input) -> tuple[Any, ...] | None:
+        """Integers that are an attribute in old opsets and an input in new ones. None if absent.
 
         Unknown items are None. Raises if even their number is unknown.
         """
-        if (attribute := self.attribute(name)) is not None:
-            return attribute.items
-        if not self.has(position):
+        if name and self.attribute(name) is not None:
+            return tuple(self.ints(name))
+        if not self.has(port):
             return None
-        if (values := values_of(self.input(position))) is None:
+        if (values := values_of(self.input(port))) is None:
             raise NotKnownError
-        return values
+        return tuple([each if isinstance(each, int | Expr) else None for each in values])
 
-    def sizes(self, name: str, position: int) -> Shape:
-        """The same as sizes, with a fresh symbol for each unknown one."""
-        if (numbers := self.numbers(name, position)) is None:
+    def sizes(self, port: Input) -> Shape:
+        """An input's values as sizes, with a fresh symbol for each unknown one."""
+        if (numbers := self.numbers("", port)) is None:
             raise NotKnownError
-        return tuple(each if isinstance(each, int | Expr) else self.fresh() for each in numbers)
+        return tuple(self.fresh() if each is None else each for each in numbers)
 
-    def size(self, position: int) -> Size:
+    def size(self, port: Input) -> Size:
         """The value of a scalar input, or else a fresh symbol."""
-        value = self.scalar(position)
+        value = self.scalar(port)
         return value if isinstance(value, int | Expr) else self.fresh()
 
-    def scalar(self, position: int) -> Any:
-        values = self.input(position).values
+    def scalar(self, port: Input) -> Any:
+        values = self.input(port).values
         return values[0] if values is not None and len(values) == 1 else None
 
     def attribute(self, name: str) -> Attribute | None:
@@ -150,7 +202,8 @@ class Call:
                 raise NotKnownError
             return found.value
         known = self.schema.attributes.get(name) if self.schema else None
-        return default if known is None or known.default is None else known.default
+        has_default = known is not None and known.type is kind and known.default is not None
+        return known.default if known and has_default else default
 
     def integer(self, name: str, default: int | None = None) -> int:
         value: int | None = self.get(name, AttributeType.INT, default)
@@ -158,8 +211,21 @@ class Call:
             raise NotKnownError
         return value
 
+    def flag(self, name: str, default: bool = False) -> bool:
+        """Kernels take only 1 for true."""
+        return self.integer(name, int(default)) == 1
+
+    def real(self, name: str, default: float = 0.0) -> float:
+        value: float = self.get(name, AttributeType.FLOAT, default)
+        return value
+
     def ints(self, name: str, default: Sequence[int] = ()) -> Sequence[int]:
         return self.get(name, AttributeType.INTS) or default
+
+    def items(self, name: str) -> tuple[Any, ...]:
+        """Those of a list of any type, and none if the node lacks it."""
+        found = self.attribute(name)
+        return () if found is None else found.items
 
     def text(self, name: str, default: str = "") -> str:
         value: bytes = self.get(name, AttributeType.STRING, default.encode())
@@ -175,55 +241,3 @@ def normal_axis(axis: Any, rank: int) -> int:
     if not -rank <= axis < rank:
         raise ShapeConflictError(f"there is no axis {axis} at rank {rank}")
     return axis % rank
-
-
-def all_known(numbers: Sequence[Any]) -> bool:
-    return all(isinstance(number, int) for number in numbers)
-
-
-def replaced(shape: Shape, axis: int, *sizes: Size) -> Shape:
-    return (*shape[:axis], *sizes, *shape[axis + 1 :])
-
-
-def common(first: Size, second: Size, *shapes: Shape) -> Size:
-    """The simpler of two sizes that must be equal. `shapes` are for the message."""
-    if isinstance(first, int) and isinstance(second, int) and first != second:
-        shown = " and ".join(map(show_shape, shapes))
-        raise ShapeConflictError(f"{shown} don't fit: {first} is not {second}")
-    return second if isinstance(second, int) else first
-
-
-def broadcast(*shapes: Shape) -> Shape:
-    result = shapes[0]
-    for shape in shapes[1:]:
-        if shape != result:
-            long, short = (shape, result) if len(shape) > len(result) else (result, shape)
-            kept = len(long) - len(short)
-            pairs = zip(long[kept:], short, strict=True)
-            result = long[:kept] + tuple(_broadcast_size(a, b, result, shape) for a, b in pairs)
-    return result
-
-
-def _broadcast_size(first: Size, second: Size, *shapes: Shape) -> Size:
-    if first == second or second == 1:
-        return first
-    if first == 1:
-        return second
-    if isinstance(first, int) or isinstance(second, int):
-        return common(first, second, *shapes)
-    if lowest(first) > 1 or lowest(second) > 1:
-        return first if lowest(first) > 1 else second
-    return larger(first, second)
-
-
-def shaped(data: Fact, shape: Shape) -> Fact:
-    """The same elements in another shape."""
-    fits = small_shape(shape) is not None and data.values is not None
-    return Fact(
-        data.dtype, shape, data.values if fits and not differ_in_size(data, shape) else None
-    )
-
-
-def differ_in_size(data: Fact, shape: Shape) -> bool:
-    before, after = data.size, Fact(shape=shape).size
-    return before is not None and after is not None and differ(before, after)

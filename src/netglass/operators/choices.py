@@ -1,73 +1,60 @@
-"""The values that attributes may have. Signatures say that only in prose."""
+"""The values that an attribute or an operand may have. Schemas say that only in prose."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Container
+from typing import NamedTuple, TypeAlias
+
+from netglass.model.dtypes import DType
+from netglass.text import listing, quoted
+
 DTYPE_ATTRIBUTES = frozenset({"to", "dtype", "output_dtype", "output_datatype"})
 
-_WINDOWED = "Conv ConvInteger QLinearConv ConvTranspose AveragePool MaxPool LpPool"
 
-_CHOICES = {
-    (op_type, name): tuple(choices.split(" "))
-    for op_types, name, choices in (
-        (_WINDOWED, "auto_pad", "NOTSET SAME_UPPER SAME_LOWER VALID "),
-        ("RNN GRU LSTM", "direction", "forward reverse bidirectional"),
-        ("BitShift", "direction", "LEFT RIGHT"),
-        ("DepthToSpace SpaceToDepth", "mode", "DCR CRD"),
-        ("Pad", "mode", "constant reflect edge wrap"),
-        ("Resize", "mode", "nearest linear cubic"),
-        ("Resize", "nearest_mode", "round_prefer_floor round_prefer_ceil floor ceil "),
-        ("Resize", "keep_aspect_ratio_policy", "stretch not_larger not_smaller"),
-        (
-            "Resize",
-            "coordinate_transformation_mode",
-            "half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric "
-            "tf_half_pixel_for_nn tf_crop_and_resize",
-        ),
-        ("GridSample", "padding_mode", "zeros border reflection"),
-        ("Cast CastLike", "round_mode", "up down nearest"),
-        ("CausalConvWithState", "activation", "none silu swish"),
-        ("RoiAlign", "mode", "avg max"),
-        ("Gelu", "approximate", "none tanh"),
-        ("ScatterElements ScatterND", "reduction", "none add mul max min"),
-        ("StringNormalizer", "case_change_action", "LOWER UPPER NONE"),
-        ("TfIdfVectorizer", "mode", "TF IDF TFIDF"),
-        ("TensorScatter", "mode", "linear circular"),
-    )
-    for op_type in op_types.split()
-}
-
-UNBOUNDED = 2**63
-_POSITIVE, _NOT_NEGATIVE, _FLAG = range(1, UNBOUNDED), range(UNBOUNDED), range(2)
-
-_RANGES = {
-    (op_type, name): allowed
-    for op_types, names, allowed in (
-        ("CumSum", "exclusive reverse", _FLAG),
-        ("Mod", "fmod", _FLAG),
-        ("NonMaxSuppression", "center_point_box", _FLAG),
-        ("ReverseSequence", "batch_axis time_axis", _FLAG),
-        ("LpNormalization", "p", range(1, 3)),
-        (_WINDOWED, "strides dilations kernel_shape group", _POSITIVE),
-        (_WINDOWED, "pads output_padding", _NOT_NEGATIVE),
-        ("DepthToSpace SpaceToDepth", "blocksize", _POSITIVE),
-        ("RNN GRU LSTM", "hidden_size", _POSITIVE),
-        ("LRN", "size", _POSITIVE),
-        ("Split", "num_outputs", _POSITIVE),
-        ("GroupNormalization", "num_groups", _POSITIVE),
-        ("Transpose", "perm", _NOT_NEGATIVE),
-    )
-    for op_type in op_types.split()
-    for name in names.split()
-}
+class Allowed(NamedTuple):
+    values: Container[object]
+    description: str
+    """Follows `it must be`."""
 
 
-def choices_of(op_type: str, attribute: str, opset: int) -> tuple[str, ...]:
-    """The words that a string attribute takes, or nothing if they are not known."""
-    if (op_type, attribute) == ("GridSample", "mode"):
-        return ("linear", "nearest", "cubic") if opset >= 20 else ("bilinear", "nearest", "bicubic")
-    return _CHOICES.get((op_type, attribute), ())
+Settings: TypeAlias = dict[str, Allowed]
+"""By the names of attributes, of which a key may have several."""
 
 
-def range_of(op_type: str, attribute: str) -> range | None:
-    """The numbers that an integer attribute, or each item of a list, takes."""
-    return _RANGES.get((op_type, attribute))
+class _Interval:
+    def __init__(self, low: float, high: float) -> None:
+        self.low, self.high = low, high
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, int | float) and self.low <= value <= self.high
+
+
+def at_least(low: int) -> Allowed:
+    return Allowed(_Interval(low, math.inf), f"{low} or more")
+
+
+def between(low: int, high: int) -> Allowed:
+    return Allowed(_Interval(low, high), f"{low} to {high}")
+
+
+def one_of(*numbers: int) -> Allowed:
+    return Allowed(numbers, listing(list(map(str, numbers)), most=9, last="or"))
+
+
+def words(text: str) -> Allowed:
+    """Those in a text. A space at its end allows the empty word too."""
+    choices = text.split(" ")
+    shown = listing([quoted(each) for each in choices if each], most=12, last="or")
+    return Allowed({each.encode() for each in choices}, shown)
+
+
+def dtypes(*types: DType) -> Allowed:
+    return Allowed(types, listing([f"{int(each)} for {each}" for each in types], last="or"))
+
+
+POSITIVE = Allowed(_Interval(math.ulp(0), math.inf), "above 0")
+NEGATIVE = Allowed(_Interval(-math.inf, -math.ulp(0)), "below 0")
+FRACTION = Allowed(_Interval(0, math.nextafter(1, 0)), "0 or more, and below 1")
+NOT_NEGATIVE = at_least(0)
+FLAG = one_of(0, 1)

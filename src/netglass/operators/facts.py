@@ -23,8 +23,15 @@ from netglass.wire.sources import read_blob
 
 Shape: TypeAlias = tuple[Size, ...]
 
+Extremes: TypeAlias = tuple[tuple[int, int], ...]
+"""The least and the greatest element of a tensor, or those of each column of its last axis."""
+
 MOST_VALUES = 64
 """Tensors up to this size are followed by value, since shapes are computed in them."""
+
+# Tensors of int64 are nearly always indices, while large ones of int32 are packed weights.
+_MOST_INDICES = {DType.INT64: 2**20, DType.INT32: 2**14}
+_MOST_COLUMNS = 8
 
 TENSOR, SEQUENCE, OPTIONAL, OTHER = "tensor", "sequence", "optional", "other"
 
@@ -53,6 +60,8 @@ class Fact(NamedTuple):
     """Each item of a sequence whose length is known."""
     other: Type | None = None
     """A map or an opaque value's type."""
+    extremes: Extremes | None = None
+    """For integers that are too many to follow one by one."""
 
     def with_shape(self, shape: Sequence[Size] | None) -> Fact:
         return Fact(self.dtype, None if shape is None else tuple(shape))
@@ -118,8 +127,16 @@ def from_type(declared: Type | None, size_of: Callable[[Dim, int], Size]) -> Fac
 def from_tensor(tensor: AnyTensor) -> Fact:
     if min(tensor.shape, default=0) < 0:
         return Fact(tensor.dtype)
-    is_small = isinstance(tensor, Tensor) and tensor.size <= MOST_VALUES and tensor.dtype in _CODES
-    return Fact(tensor.dtype, tuple(tensor.shape), _values(tensor) if is_small else None)
+    dtype, shape = tensor.dtype, tuple(tensor.shape)
+    if not isinstance(tensor, Tensor) or dtype not in _CODES:
+        return Fact(dtype, shape)
+    if tensor.size <= MOST_VALUES:
+        return Fact(dtype, shape, _values(tensor))
+    if tensor.size > _MOST_INDICES.get(dtype, 0) or not (values := _values(tensor)):
+        return Fact(dtype, shape)
+    count = shape[-1] if shape[-1] <= _MOST_COLUMNS else 1
+    columns = (values[column::count] for column in range(count))
+    return Fact(dtype, shape, extremes=tuple((min(each), max(each)) for each in columns))
 
 
 def _values(tensor: Any) -> tuple[Any, ...] | None:
@@ -129,7 +146,7 @@ def _values(tensor: Any) -> tuple[Any, ...] | None:
         if raw is not None and len(raw) == tensor.nbytes:
             return struct.unpack(f"<{tensor.size}{_CODES[tensor.dtype]}", read_blob(raw))
         run = tensor.typed_data.get(tensor.dtype.typed_field)
-        if raw or tensor.dtype is DType.FLOAT16 or (run and len(run.data) > 12 * MOST_VALUES):
+        if raw or tensor.dtype is DType.FLOAT16 or (run and len(run.data) > 12 * tensor.size):
             return None
         values = run.values() if isinstance(run, Run) else ()
     except NetglassError:

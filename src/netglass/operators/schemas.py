@@ -30,6 +30,8 @@ class Port(NamedTuple):
     """Ports with the same variable have the same type. Empty if its type is tied to no other."""
     types: frozenset[str]
     """As types print, without shapes: `float32`, `sequence<int64>`."""
+    dtypes: frozenset[DType]
+    """The element types of those that are tensors."""
     option: str
     """`single`, `optional` or `variadic`."""
     fewest: int = 1
@@ -56,8 +58,7 @@ class Schema(NamedTuple):
 
 def only_dtype(port: Port) -> DType | None:
     """The element type, if the port takes tensors of just one."""
-    [name, *others] = port.types
-    return None if others or "<" in name else DType.of(name)
+    return next(iter(port.dtypes), None) if len(port.types) == 1 else None
 
 
 def port_at(ports: Sequence[Port], index: int) -> Port | None:
@@ -127,7 +128,10 @@ def _versions(file: str, domain: str, op_type: str) -> tuple[Schema, ...]:
     type_sets, by_name = _rows(file)
 
     def ports(rows: list[Any]) -> tuple[Port, ...]:
-        return tuple(Port(name, tie, type_sets[types], *rest) for name, tie, types, *rest in rows)
+        return tuple(
+            Port(name, tie, type_sets[types], _dtypes(type_sets[types]), *rest)
+            for name, tie, types, *rest in rows
+        )
 
     def attributes(rows: list[Any]) -> dict[str, AttributeSchema]:
         return {
@@ -139,6 +143,11 @@ def _versions(file: str, domain: str, op_type: str) -> tuple[Schema, ...]:
         Schema(domain, op_type, since, ports(inputs), ports(outputs), attributes(rows), deprecated)
         for _, since, inputs, outputs, rows, deprecated in by_name[op_type]
     )
+
+
+@cache
+def _dtypes(names: frozenset[str]) -> frozenset[DType]:
+    return frozenset(dtype for dtype in DType if str(dtype) in names)
 
 
 def _as_held(default: Any) -> Any:

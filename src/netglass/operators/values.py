@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from netglass.model.dtypes import DType
-from netglass.operators.facts import MOST_VALUES, Fact, Shape
+from netglass.operators.facts import MOST_VALUES, Extremes, Fact, Shape
 from netglass.operators.sizes import Expr, Size, ceil_divide, larger, lowest
 from netglass.wire.floats import round_float
 
@@ -87,6 +87,31 @@ def values_of(fact: Fact) -> tuple[Any, ...] | None:
     if fact.values is None and (shape := small_shape(fact.shape)) is not None:
         return (None,) * math.prod(shape)
     return fact.values
+
+
+def extremes_of(fact: Fact, column: int | None = None) -> tuple[Any, ...]:
+    """The least and the greatest number known to be in a tensor, or in one of its columns."""
+    width = fact.shape[-1] if fact.shape else 1
+    if fact.values is not None:
+        some = (
+            fact.values
+            if column is None or not isinstance(width, int)
+            else fact.values[column::width]
+        )
+        numbers = [each for each in some if isinstance(each, int | float)]
+    elif fact.extremes is None or fact.shape is None or min(map(lowest, fact.shape), default=1) < 1:
+        numbers = []
+    elif column is None:
+        numbers = [each for pair in fact.extremes for each in pair]
+    else:
+        numbers = list(fact.extremes[column]) if len(fact.extremes) == width else []
+    return (min(numbers), max(numbers)) if numbers else ()
+
+
+def overall_extremes(fact: Fact) -> Extremes | None:
+    """Those of a tensor of indices, whatever becomes of its axes."""
+    found = extremes_of(fact) if fact.dtype in (DType.INT64, DType.INT32) else ()
+    return ((found[0], found[1]),) if found else None
 
 
 def select(

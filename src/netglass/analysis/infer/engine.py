@@ -3,44 +3,31 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-import netglass.operators.rules  # noqa: F401 (registers them)
 from netglass.errors import LimitError
 from netglass.graph.order import run_order
 from netglass.graph.scope import Scope, ScopeTree
-from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING, MAX_RANK
+from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Function, Graph, Node, canonical_domain
 from netglass.model.types import Dim, TensorType, Type, known_dim
-from netglass.operators.call import (
-    RULES,
-    Call,
-    NotKnownError,
-    PinnedSizeError,
-    Result,
-    Rule,
-    ShapeConflictError,
-)
-from netglass.operators.dtypes import output_dtype
-from netglass.operators.facts import TENSOR, UNKNOWN, Fact, from_tensor, from_type, show_shape
+from netglass.operators.call import Call, NotKnownError, ShapeConflictError
+from netglass.operators.catalog import find_operator
+from netglass.operators.categories import Category
+from netglass.operators.entry import Operator
+from netglass.operators.evaluation import Evaluation, evaluate
+from netglass.operators.facts import TENSOR, UNKNOWN, Fact, from_tensor, from_type
 from netglass.operators.runtime import runtime_schema
-from netglass.operators.schemas import Schema
+from netglass.operators.schemas import Schema, versions_of
 from netglass.operators.sizes import Expr, Size, symbol
 
-# A rule trusts its node to have the attributes and ranks of its operator. One that doesn't is for
-# `check` to report; here its outputs are merely unknown.
-MALFORMED = (NotKnownError, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _NODES_PER_FRAME = 10  # Entering a body costs about as much.
 _VISITS_ALLOWED = 4  # Per stored node, beyond the limit: a loop's body takes a few turns to settle.
 _PLAIN_TYPES = frozenset(
     kind for kind in AttributeType if kind.item.name in ("INT", "FLOAT", "STRING")
 )
-
-
-Vet: TypeAlias = Callable[[Call], None]
-"""Looks at a node before its rule does, and raises ShapeConflictError to object to it."""
 
 
 class Conflict(NamedTuple):
@@ -55,12 +42,9 @@ class Conflict(NamedTuple):
 class Engine:
     """One inference over one model."""
 
-    def __init__(
-        self, tree: ScopeTree, *, trust_declared_shapes: bool, vet: Vet | None = None
-    ) -> None:
+    def __init__(self, tree: ScopeTree, *, trust_declared_shapes: bool) -> None:
         self.tree = tree
         self.model = tree.model
-        self.vet = vet
         self.symbols: dict[str, Size] = {}
         """The size of each of the inputs' symbols."""
         self.trust_declared_shapes = trust_declared_shapes
@@ -71,7 +55,7 @@ class Engine:
         self._numbers = itertools.count()
         self._budget = MAX_INFERRED_NODES
         self._has_allowance = False
-        self._operators: dict[tuple[str, str, int], tuple[Schema | None, Rule | None]] = {}
+        self._operators: dict[tuple[str, str, int], tuple[Schema | None, Operator | None]] = {}
 
     def fresh(self) -> Size:
         while (name := f"unk{next(self._numbers)}") in self.symbols:
@@ -90,12 +74,31 @@ class Engine:
 
         return from_type(declared, size_of)
 
-    def operator(self, domain: str, op_type: str, opset: int) -> tuple[Schema | None, Rule | None]:
+    def operator(
+        self, domain: str, op_type: str, opset: int
+    ) -> tuple[Schema | None, Operator | None]:
         key = domain, op_type, opset
         if key not in self._operators:
-            own = self.tree.dialect.shape_rules().get(op_type)
-            self._operators[key] = runtime_schema(*key), own or RULES.get((domain, op_type))
+            if op_type == "Constant":  # onnxruntime takes it for that in any domain.
+                domain, opset = "", self.tree.opsets.get("", opset)
+            # One that the opset is too old for is for `check` to report, and still has its shapes.
+            schema = runtime_schema(domain, op_type, opset) or next(
+                iter(versions_of(domain, op_type)), None
+            )
+            self._operators[key] = schema, self._in_dialect(op_type, find_operator(domain, op_type))
         return self._operators[key]
+
+    def _in_dialect(self, op_type: str, operator: Operator | None) -> Operator | None:
+        dialect = self.tree.dialect
+        if rule := dialect.shape_rules().get(op_type):
+            operator = (operator or Operator(Category.OTHER))._replace(shapes=rule)
+        if operator and dialect.is_compiled:  # Its runtime has demands of its own.
+            operator = operator._replace(demands=(), limits=(), tolerated=())
+        return operator
+
+    def evaluate(self, operator: Operator | None, call: Call) -> Evaluation:
+        """Every node but the call of a function comes through here."""
+        return evaluate(operator, call)
 
     def spend(self, nodes: int) -> None:
         self._budget -= nodes + _NODES_PER_FRAME
@@ -151,13 +154,31 @@ class Frame:
         found = self.facts.get(name)
         return found or (self.outer.fact(name) if self.outer else UNKNOWN)
 
+    def fresh(self) -> Size:
+        return self.engine.fresh()
+
+    def is_fresh(self, size: Size) -> bool:
+        return isinstance(size, Expr) and not size.symbols <= self.engine.symbols.keys()
+
+    def declared(self, declared: Type | None) -> Fact:
+        return self.engine.declared(declared)
+
+    def _operator_key(self, node: Node) -> tuple[str, str, int]:
+        domain = node.domain and canonical_domain(node.domain)
+        return domain, node.op_type, self.scope.opsets.get(domain, 1)
+
+    def operator_at(self, position: int) -> Operator | None:
+        return self.engine.operator(*self._operator_key(self.scope.nodes[position]))[1]
+
     def call_at(self, position: int) -> Call:
         node = self.scope.nodes[position]
-        domain = node.domain and canonical_domain(node.domain)
-        opset = self.scope.opsets.get(domain, 1)
         inputs = [self.fact(name) if name else None for name in node.inputs]
-        schema, _ = self.engine.operator(domain, node.op_type, opset)
-        return Call(self, position, node, inputs, schema, opset)
+        if isinstance(self.scope.body, Function):  # The caller may have left optional inputs out.
+            for index, name in enumerate(node.inputs):
+                if name in self.scope.inputs and name not in self.facts:
+                    inputs[index] = None
+        key = self._operator_key(node)
+        return Call(self, position, node, inputs, self.engine.operator(*key)[0], key[2])
 
     def run(self, inputs: Sequence[Fact | None]) -> list[Fact]:
         """Infer every value from the inputs, and give the outputs."""
@@ -185,7 +206,8 @@ class Frame:
         node = self.scope.nodes[position]
         settings = plain_settings(node) if node.attributes else ()
         inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
-        key = node.op_type, node.domain, node.overload, settings, len(node.outputs), *inputs
+        given = 1 if len(node.outputs) == 1 else tuple(map(bool, node.outputs))
+        key = node.op_type, node.domain, node.overload, settings, given, *inputs
         if (outputs := self._results.get(key)) is not None:
             return outputs
         fresh_before = len(self.engine.fresh_names)
@@ -218,52 +240,17 @@ class Frame:
             self.facts[value.name] = self._shared(given)
 
     def _outputs(self, call: Call) -> list[Fact]:
-        node = call.node
-        domain = node.domain and canonical_domain(node.domain)
-        if callee := self.engine.tree.callee(node):
+        if callee := self.engine.tree.callee(call.node):
             return self._call_function(call, callee)
-        if isinstance(self.scope.body, Function):  # The caller may have left optional inputs out.
-            for index, name in enumerate(node.inputs):
-                if name in self.scope.inputs and name not in self.facts:
-                    call.inputs[index] = None
-        _, rule = self.engine.operator(domain, node.op_type, call.opset)
-        results: Result | list[Result] = None
-        if rule is None:
+        operator = self.operator_at(call.position)
+        if operator is None or operator.shapes is None:
             self.unknown_operators.add(call.position)
-        try:
-            self._vet(call)
-            results = rule(call) if rule else None
-        except ShapeConflictError as conflict:
-            self._object(call, conflict.with_traceback(None))
-        except MALFORMED:
-            pass
-        listed = results if isinstance(results, list) else [results]
-        listed += [None] * (len(node.outputs) - len(listed))
-        return [self._as_fact(call, index, result) for index, result in enumerate(listed)]
-
-    def _vet(self, call: Call) -> None:
-        try:
-            if self.engine.vet is not None:
-                self.engine.vet(call)
-        except PinnedSizeError as pinned:
-            self.objections[call.position] = pinned.with_traceback(None)
-        except MALFORMED:
-            pass
-
-    def _as_fact(self, call: Call, position: int, result: Result) -> Fact:
-        fact = result if isinstance(result, Fact) else UNKNOWN.with_shape(result)
-        if fact.shape and not all(isinstance(size, int | Expr) for size in fact.shape):
-            fact = Fact(fact.dtype)  # Floats were given as sizes.
-        if fact.shape and (len(fact.shape) > MAX_RANK or any(map(_is_impossible, fact.shape))):
-            message = f"its output would have the shape {show_shape(fact.shape[:8])}"
-            self._object(call, ShapeConflictError(message))
-            fact = Fact(fact.dtype)
-        if fact.dtype or fact.kind != TENSOR:
-            return fact
-        try:
-            return Fact(output_dtype(call, position), fact.shape, fact.values)
-        except MALFORMED:
-            return fact
+        outputs, objection, conflict = self.engine.evaluate(operator, call)
+        if objection:
+            self.objections[call.position] = objection
+        if conflict:
+            self._record(call.position, str(conflict))
+        return outputs
 
     def _call_function(self, call: Call, callee: Scope) -> list[Fact]:
         function = callee.function
@@ -300,9 +287,11 @@ class Frame:
             [scope] = self.scope.subgraphs_in(call.position, slot, attribute)
         return Frame(self.engine, scope, outer=self)
 
-    def adopt(self, call: Call, frames: list[Frame]) -> None:
-        """Keep the frames that show what a node does inside."""
-        self.children[call.position] = frames
+    def adopt(self, call: Call, frames: Sequence[Frame], repeats: Size | None = 1) -> None:
+        """Keep the frames that show what a node does inside, and how often it does that."""
+        self.children[call.position] = list(frames)
+        if repeats != 1:
+            self.repeats[call.position] = repeats
         for frame in frames:
             self.conflicts |= frame.conflicts
 
@@ -323,10 +312,6 @@ class Frame:
             return True
         return self.engine.trust_declared_shapes and fact.contradicts(declared.shape)
 
-    def _object(self, call: Call, objection: ShapeConflictError) -> None:
-        self.objections[call.position] = objection
-        self._record(call.position, str(objection))
-
     def _record(self, position: int, message: str) -> None:
         node, where = self.scope.nodes[position], str(self.scope.address.node(position))
         self.conflicts[Conflict(where, node.name, f"{node.op_type}: {message}")] = None
@@ -340,10 +325,6 @@ def plain_settings(node: Node) -> tuple[object, ...] | None:
             return None
         settings += each.name, each.type, each.stored
     return tuple(settings)
-
-
-def _is_impossible(size: Size) -> bool:
-    return isinstance(size, int) and not 0 <= size < 2**63
 
 
 def frames_within(frame: Frame) -> Iterator[Frame]:

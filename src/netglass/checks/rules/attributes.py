@@ -12,7 +12,8 @@ from netglass.checks.uses import Use
 from netglass.graph.scope import Scope
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
-from netglass.operators.choices import DTYPE_ATTRIBUTES, UNBOUNDED, choices_of, range_of
+from netglass.operators.catalog import find_operator
+from netglass.operators.choices import DTYPE_ATTRIBUTES
 from netglass.operators.schemas import Schema, versions_of
 from netglass.text import listing, quoted, suggestion
 
@@ -112,20 +113,16 @@ def attribute_value(use: Use) -> Iterator[Problem]:
 
 def _wanted(use: Use, name: str, given: Attribute) -> str:
     """What the value should be, or nothing if it is fine."""
-    op_type = use.node.op_type
-    if use.domain or given.stored is None:
-        return ""
-    if given.type is AttributeType.STRING and (
-        choices := choices_of(op_type, name, use.opset or 0)
+    is_dtype = name in DTYPE_ATTRIBUTES and given.type is AttributeType.INT and not use.domain
+    if (
+        is_dtype
+        and given.stored is not None
+        and (given.value or name == "to")
+        and not DType(given.value).known
     ):
-        is_listed = given.value.decode(errors="replace") in choices
-        return "" if is_listed else listing([quoted(c) for c in choices if c], most=9, last="or")
-    if given.type.item is not AttributeType.INT:
-        return ""
-    is_dtype = name in DTYPE_ATTRIBUTES and not given.type.is_list
-    if is_dtype and (given.value or name == "to") and not DType(given.value).known:
         return "the number of an element type, such as 1 for float32"
-    allowed = range_of(op_type, name)
-    if allowed is None or all(item in allowed for item in given.items):
+    operator = find_operator(use.domain, use.node.op_type)
+    allowed = operator and operator.allowed(name)
+    if allowed is None or all(item in allowed.values for item in given.items):
         return ""
-    return f"{allowed.start} or {'more' if allowed.stop == UNBOUNDED else allowed[-1]}"
+    return allowed.description

@@ -131,21 +131,3 @@ def _other_versions(release: Release, schema: Schema) -> str:
     if schema.domain:
         return "run it with an execution provider that has it, or export the model for the CPU"
     return "export it for another opset or type, or write it with other operators"
-
-
-@node_rule("kernel-limit", Severity.ERROR, When.RUNTIME, is_symptom=True)
-def kernel_limit(use: Use) -> Iterator[Problem]:
-    """The node is valid and has a kernel, but that does not implement what the node asks for."""
-    if use.schema is None or use.node.op not in ("RNN", "GRU", "LSTM"):
-        return
-    refusal, layout = (
-        f"{use.subject.release.title} can't run {use.node.op}",
-        use.attributes.get("layout"),
-    )
-    if layout and layout.stored == 1:
-        fix = "use layout=0, with a Transpose before and after"
-        yield Problem(use.at(attribute="layout"), f"{refusal} with the batch first", fix)
-    if use.node.attribute("hidden_size") is None:
-        yield Problem(use.at(), f"{refusal} without hidden_size", "add that attribute")
-    if use.node.op != "RNN" and "float64" in map(use.type_of, use.node.inputs[:1]):
-        yield Problem(use.at(input=0), f"{refusal} on float64", "export the model in float32")

@@ -11,7 +11,7 @@ from netglass.checks.locations import at_field, at_node, node_label
 from netglass.checks.registry import Problem, model_rule
 from netglass.checks.subject import Subject, When
 from netglass.graph.scope import Scope
-from netglass.operators.call import PinnedSizeError, ShapeConflictError
+from netglass.operators.call import KernelLimitError, ShapeConflictError, ToleratedError
 from netglass.operators.facts import UNKNOWN
 from netglass.text import listing, quoted
 
@@ -27,19 +27,37 @@ def shape_mismatch(subject: Subject) -> Iterator[Problem]:
     """A node can't run on the shapes, or the constant values, of its inputs.
 
     Only a warning in a branch or loop that the caller can avoid, unless the model won't load.
+    Also only a warning where it breaks the specification and onnxruntime runs it all the same.
     """
+    yield from _failures(subject, ShapeConflictError, "{op} can't run")
+    for scope in subject.scopes:
+        for frame, position, objection in objections(scope, subject):
+            if isinstance(objection, ToleratedError):
+                op = scope.nodes[position].op
+                message = f"{op} breaks the specification, though onnxruntime runs it: {objection}"
+                fix = _origins(scope, frame, position)
+                yield Problem(at_node(scope, position), message, fix, Severity.WARNING, kind=op)
+
+
+@model_rule("kernel-limit", Severity.ERROR, When.RUNTIME, is_symptom=True)
+def kernel_limit(subject: Subject) -> Iterator[Problem]:
+    """The node is valid and has a kernel, but that does not implement what the node asks for."""
+    return _failures(subject, KernelLimitError, "onnxruntime's CPU kernel can't run this {op}")
+
+
+def _failures(subject: Subject, kind: type[ShapeConflictError], title: str) -> Iterator[Problem]:
     branches = Branches(subject.analysis)
     for scope in subject.scopes:
         for frame in subject.frames[scope]:
             for position, objection in sorted(frame.objections.items()):
-                if isinstance(objection, PinnedSizeError):
+                if type(objection) is not kind:
                     continue
                 is_fatal = branches.is_unavoidable(frame) or branches.stops_loading(scope, position)
                 if is_fatal or subject.is_reached(scope):
                     op, when = scope.nodes[position].op, "" if is_fatal else " if it is reached"
                     yield Problem(
                         at_node(scope, position),
-                        f"{op} can't run{when}: {objection}",
+                        f"{title.format(op=op)}{when}: {objection}",
                         _origins(scope, frame, position),
                         None if is_fatal else Severity.WARNING,
                         kind=op,

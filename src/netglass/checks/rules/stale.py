@@ -17,7 +17,6 @@ from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.types import TensorType, known_dim
-from netglass.operators.call import PinnedSizeError
 from netglass.operators.sizes import Expr
 from netglass.text import quoted
 from netglass.wire.scalars import INT64, Run
@@ -97,7 +96,7 @@ def _with_given(subject: Subject, graph: Graph, given: Mapping[str, ValueInfo | 
 
 def _faults(analysis: Analysis) -> dict[int, str]:
     objections = analysis.main.objections.items()
-    return {at: str(each) for at, each in objections if not isinstance(each, PinnedSizeError)}
+    return {at: str(each) for at, each in objections if each.is_fatal}
 
 
 def _nearest(scope: Scope, position: int, stale: Mapping[str, ValueInfo]) -> str:

@@ -19,7 +19,7 @@ from netglass.model.graph import Function, Graph, Node, opset_versions
 from netglass.model.index import GraphIndex, output_names
 from netglass.model.model import Model
 from netglass.model.walk import subgraphs
-from netglass.operators.categories import category_of
+from netglass.operators.catalog import category_of
 from netglass.operators.facts import UNKNOWN, Fact
 from netglass.operators.values import small_shape
 

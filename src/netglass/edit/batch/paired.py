@@ -103,14 +103,14 @@ def control(visit: Visit) -> list[Fact]:
     while True:
         known, patches = len(visit.tracer.frames), len(visit.patches)
         outputs = visit.outputs()
-        turns = (frame for frame in list(visit.tracer.frames)[known:] if frame.outer is call.frame)
+        turns = (frame for frame in list(visit.tracer.frames)[known:] if frame.outer is visit.frame)
         first_turn = next(map(_results, turns), [])[is_loop:]
         for slot, result in zip(carried, first_turn, strict=False):
             if (rows := rows_of(result)) and result.shape and slot in _plain_slots(visit):
                 _repeat(visit, slot, rows.axis, rows)
         if len(visit.patches) == patches:
             break
-    for frame in call.frame.children.get(call.position, ()):
+    for frame in visit.frame.children.get(call.position, ()):
         if sum(map(is_batched, _results(frame))) > sum(map(is_batched, outputs)):
             raise ObstacleError(Harm.HIDES, "gives a shape that does not follow from the batch")
     return outputs
@@ -135,7 +135,7 @@ def _repeat(visit: Visit, slot: int, axis: int, rows: Rows) -> None:
     per_row = rows.per_row if isinstance(rows.per_row, int) else None
     # Where rows are interleaved, tiling is right only for what is equal all along the axis.
     period = per_row if rows.outer == 1 else 1
-    if is_whole or (per_row and period and _repeats(call.frame, name, axis, period)):
+    if is_whole or (per_row and period and _repeats(visit.frame, name, axis, period)):
         visit.patch(slot, Repeat(axis, len(shape), None if former == 1 else per_row))
     else:
         reason = f"reads {quoted(name)}, which may differ from row to row"

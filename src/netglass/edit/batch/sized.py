@@ -99,8 +99,8 @@ def expand(visit: Visit) -> list[Fact]:
 
 def tile(visit: Visit) -> list[Fact]:
     rows, [result] = _rows_of_data(visit), visit.outputs()
-    repeats = visit.call.sizes("", 1)[rows.axis]
-    if any(map(counts_rows, visit.call.sizes("", 1))):
+    repeats = visit.call.sizes(1)[rows.axis]
+    if any(map(counts_rows, visit.call.sizes(1))):
         raise ObstacleError(Harm.MIXES, "repeats the batch as often as it has rows")
     return [with_rows(result, rows.axis, rows.per_row * repeats, rows.outer * repeats)]
 
@@ -118,7 +118,7 @@ def resize(visit: Visit) -> list[Fact]:
 
 def affine_grid(visit: Visit) -> list[Fact]:
     rows = _rows_of_data(visit)
-    if not counts_rows(visit.call.sizes("", 1)[0]):
+    if not counts_rows(visit.call.sizes(1)[0]):
         _scale(visit, 1, 0, free=None, assumed=visit.call.shape(0)[rows.axis])
     return unmixed(visit)
 

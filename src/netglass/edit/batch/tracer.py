@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, TypeVar
 
-from netglass.analysis.infer.engine import MALFORMED, Engine, Frame, frames_within
+from netglass.analysis.infer.engine import Engine, Frame, frames_within
 from netglass.edit.batch import paired, sized
 from netglass.edit.batch.guards import unmixed
 from netglass.edit.batch.inputs import Batch, input_facts
@@ -18,9 +17,10 @@ from netglass.edit.lookup import node_label
 from netglass.graph.scope import ScopeTree
 from netglass.model.graph import Graph
 from netglass.model.model import Model
-from netglass.operators.call import Call, Result, Rule, ShapeConflictError
+from netglass.operators.call import Call, NotKnownError, Result, ShapeConflictError
+from netglass.operators.entry import Operator
+from netglass.operators.evaluation import Evaluation
 from netglass.operators.facts import Fact
-from netglass.operators.schemas import Schema
 from netglass.operators.sizes import product
 from netglass.text import quoted
 
@@ -140,17 +140,13 @@ class Tracer(Engine):
                 obstacles.append(Obstacle(Harm.FAILS, where, message, self._progress))
         return obstacles
 
-    def operator(self, domain: str, op_type: str, opset: int) -> tuple[Schema | None, Rule | None]:
-        schema, rule = super().operator(domain, op_type, opset)
-        return schema, partial(self._trace, rule)
-
-    def _trace(self, shape_rule: Rule | None, call: Call) -> Result | list[Result]:
+    def evaluate(self, operator: Operator | None, call: Call) -> Evaluation:
         self._progress += 1
         self.fresh()  # Or else inference would recall this result for the next node like it.
-        notes = self.frames.setdefault(call.frame, _Notes())
+        visit = Visit(self, call, operator and operator.shapes)
+        notes = self.frames.setdefault(visit.frame, _Notes())
         results: list[Result] | None = None
         if rule := _rule_for(call):
-            visit = Visit(self, call, shape_rule)
             try:
                 results, obstacle = [*rule(visit)], visit.objection
                 notes.patches += visit.patches
@@ -158,10 +154,12 @@ class Tracer(Engine):
                 obstacle = error
             except ShapeConflictError as conflict:
                 obstacle = ObstacleError(Harm.FAILS, f"would fail: {conflict}")
-            except MALFORMED:
+            except (NotKnownError, ArithmeticError, LookupError, TypeError, ValueError):
                 obstacle = ObstacleError(Harm.HIDES, "depends on sizes that can't be worked out")
             if obstacle is not None:
                 where = str(call.frame.scope.address.node(call.position))
                 message = f"{node_label(call.node)} {obstacle}"
                 notes.obstacles.append(Obstacle(obstacle.harm, where, message, self._progress))
-        return results or (shape_rule(call) if shape_rule else None)
+        if results and operator:
+            operator = operator._replace(shapes=lambda call: results)
+        return super().evaluate(operator, call)

@@ -22,6 +22,8 @@ class Visit:
     def __init__(self, tracer: Tracer, call: Call, shape_rule: Rule | None) -> None:
         self.tracer = tracer
         self.call = call
+        assert isinstance(call.frame, Frame)
+        self.frame = call.frame
         self._shape_rule = shape_rule
         self.patches: list[Patch] = []
         self.objection: ObstacleError | None = None
@@ -51,13 +53,13 @@ class Visit:
 
     def patch(self, slot: int, change: Scale | Repeat) -> None:
         call = self.call
-        if call.frame.scope.opsets.get("", 0) < _FIRST_OPSET or not call.has(slot):
+        if self.frame.scope.opsets.get("", 0) < _FIRST_OPSET or not call.has(slot):
             raise ObstacleError(Harm.FAILS, "has the batch size baked in, in too old an opset")
-        notes = self.tracer.frames[call.frame]
-        notes.witness = witness = notes.witness or next(_witnesses(call.frame, call.frame), None)
+        notes = self.tracer.frames[self.frame]
+        notes.witness = witness = notes.witness or next(_witnesses(self.frame, self.frame), None)
         if witness is None:
             raise ObstacleError(Harm.FAILS, "has the batch size baked in, and no shape gives it")
-        self.patches.append(Patch(call.frame.scope.body, call.position, slot, change, witness))
+        self.patches.append(Patch(self.frame.scope.body, call.position, slot, change, witness))
 
 
 BatchRule: TypeAlias = Callable[[Visit], list[Fact]]

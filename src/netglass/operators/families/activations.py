@@ -1,0 +1,70 @@
+"""Activations, and dropout."""
+
+from __future__ import annotations
+
+from netglass.operators.call import Call, Result
+from netglass.operators.categories import Category
+from netglass.operators.choices import FRACTION, words
+from netglass.operators.demands import has_axis, holding, needs, require_stretches, since, single
+from netglass.operators.entry import Trait, define
+from netglass.operators.families.elementwise import broadcast_inputs, computing, open_meets_fixed
+from netglass.operators.layout import Layout, each
+from netglass.operators.shapes import all_like_input, like_input
+from netglass.operators.sizes import Expr, larger
+
+ACTIVATION = Category.ACTIVATION
+
+
+def _prelu(call: Call) -> Result:
+    """The slope should stretch to the data, but onnxruntime stretches both."""
+    return call.shape(0) if call.input(1).shape is None else broadcast_inputs(call)
+
+
+define(
+    "Celu Elu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Sigmoid Softplus Softsign Swish "
+    "Tanh ThresholdedRelu ms:Gelu ms:QuickGelu",
+    ACTIVATION,
+    like_input,
+)
+define(
+    "Relu",
+    ACTIVATION,
+    computing(
+        lambda value: max(value, 0),
+        lambda size: larger(size, 0) if isinstance(size, Expr) else None,
+    ),
+)
+define("Gelu", ACTIVATION, like_input, {"approximate": words("none tanh")})
+define("ParametricSoftplus ScaledTanh", ACTIVATION, like_input, demands=[needs("alpha beta")])
+define("Clip", ACTIVATION, like_input, demands=[single("min max")])
+define(
+    "PRelu",
+    ACTIVATION,
+    _prelu,
+    demands=[open_meets_fixed],
+    tolerated=[since(7, lambda call: require_stretches(call, 1, call.shape(0)))],
+)
+define("GeGLU SwiGLU", ACTIVATION, broadcast_inputs)
+define("Softmax LogSoftmax Hardmax", ACTIVATION, like_input, demands=[has_axis])
+
+define(
+    "ms:BiasGelu ms:FastGelu",
+    ACTIVATION,
+    like_input,
+    demands=[Layout(A="... width", B="width", X="... width", bias="width")],
+)
+define("ms:BiasSoftmax", ACTIVATION, like_input)
+define("ms:BiasAdd", Category.MATH, like_input)
+define("ms:BiasSplitGelu", ACTIVATION, Layout(X="*rows 2*width").giving("*rows width"))
+define("ms:ScaledSiLU", ACTIVATION, like_input, demands=[Layout(scale="")])
+
+define(
+    "Dropout",
+    Category.NORMALIZATION,
+    all_like_input,
+    demands=[each("ratio training_mode", ""), holding("ratio", FRACTION)],
+    traits=Trait.RANDOM,
+)
+define("ms:BiasDropout", Category.NORMALIZATION, all_like_input, traits=Trait.RANDOM)
+
+define("LUT", ACTIVATION)  # ESP-DL's own. Its dialect has its shape.

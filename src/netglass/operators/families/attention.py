@@ -1,0 +1,168 @@
+"""ONNX's own attention, and rotary embeddings."""
+
+from __future__ import annotations
+
+from netglass.operators.call import Call, Result
+from netglass.operators.categories import Category
+from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE
+from netglass.operators.demands import (
+    needs,
+    not_empty,
+    refuses,
+    require,
+    require_shape,
+    require_stretches,
+    require_within,
+    same_type,
+    setting,
+    together,
+    when_given,
+    when_set,
+)
+from netglass.operators.entry import define
+from netglass.operators.facts import Shape
+from netglass.operators.layout import Layout
+from netglass.operators.shapes import like_input
+from netglass.operators.sizes import Size, product
+
+LAYER = Category.LAYER
+
+
+def by_heads(call: Call, position: int, attribute: str) -> Shape:
+    """An input as [batch, heads, sequence, head size], whether its heads are split or packed."""
+    shape = call.shape(position)
+    require(len(shape) in (3, 4), f"{call.named(position)} must have rank 3 or 4")
+    if len(shape) == 4:
+        return shape
+    (batch, sequence, hidden), count = shape, call.integer(attribute, 0)
+    require(count > 0, f"{call.named(position)} has rank 3, so it needs {attribute}")
+    if isinstance(hidden, int):
+        require(hidden % count == 0, f"{call.named(position)} can't have {count} heads")
+    return batch, count, sequence, hidden // count
+
+
+def _attention(call: Call) -> list[Result]:
+    batch, heads, sequence, _ = by_heads(call, 0, "q_num_heads")
+    key, value = by_heads(call, 1, "kv_num_heads"), by_heads(call, 2, "kv_num_heads")
+    length = key[2] + (call.shape(4, rank=4)[2] if call.has(4) else 0)
+    is_packed = len(call.shape(0)) == 3
+    return [
+        (batch, sequence, heads * value[3]) if is_packed else (batch, heads, sequence, value[3]),
+        (batch, key[1], length, key[3]),
+        (batch, value[1], length, value[3]),
+        (batch, heads, sequence, length),
+    ]
+
+
+def _keys_and_values_fit(call: Call) -> None:
+    batch, heads, queries, size = by_heads(call, 0, "q_num_heads")
+    (_, shared, keys, _), value = (by_heads(call, at, "kv_num_heads") for at in (1, 2))
+    is_packed, why = len(call.shape(0)) == 3, f"for {call.named(0)}"
+    for at, width in ((1, size), (2, value[3])):
+        wanted = (batch, keys, shared * width) if is_packed else (batch, shared, keys, width)
+        require_shape(call, at, wanted, why)
+    if isinstance(heads, int) and isinstance(shared, int):
+        require(
+            shared and heads % shared == 0, f"{heads} heads of queries can't share {shared} of keys"
+        )
+    past = call.shape(4, rank=4)[2] if call.has(4) else 0
+    require_shape(call, 4, (batch, shared, past, size), why)
+    require_shape(call, 5, (batch, shared, past, value[3]), why)
+    require_shape(call, "nonpad_kv_seqlen", [batch], "a length for each row")
+    require_within(call, "nonpad_kv_seqlen", 0, past + keys + 1, f"the {past + keys} keys")
+    # From opset 24 a shorter mask is padded.
+    length = call.shape(3, least=1)[-1] if call.opset >= 24 else past + keys
+    require_stretches(call, 3, (batch, heads, queries, length))
+
+
+def _mask_for_each_query(call: Call) -> None:
+    mask, queries = call.shape(3, least=2), by_heads(call, 0, "q_num_heads")[2]
+    require_shape(call, 3, (*mask[:-2], queries, mask[-1]), "with a row for each query; Expand it")
+
+
+def _macs(call: Call) -> Size:
+    query, value = by_heads(call, 0, "q_num_heads"), by_heads(call, 2, "kv_num_heads")
+    length = value[2] + (call.shape(4, rank=4)[2] if call.has(4) else 0)
+    return product(query[:3]) * length * (query[3] + value[3])
+
+
+def _rotation_fits(call: Call) -> None:
+    batch, _, length, size = by_heads(call, 0, "num_heads")
+    rotated, why = call.integer("rotary_embedding_dim", 0) or size, f"for {call.named(0)}"
+    if isinstance(spare := size - rotated, int):
+        require(spare >= 0, f"it can't rotate {rotated} of the {size} numbers of a head")
+    rows = call.shape(1, rank=2)[:1] if call.has(3) else (batch, length)
+    for position in (1, 2):
+        require_shape(call, position, (*rows, rotated // 2), why)
+    require_shape(call, 3, (batch, length), why)
+    require_within(call, 3, 0, rows[0], f"the {rows[0]} rows of the caches")
+
+
+def _runtime_rotation(call: Call) -> None:
+    """Without num_heads, the caches tell the size of a head."""
+    shape = call.shape(0)
+    require(len(shape) in (3, 4), f"{call.named(0)} must have rank 3 or 4")
+    rows, half = call.shape("cos_cache", 2)
+    require_shape(call, "sin_cache", (rows, half), "like cos_cache")
+    rotated, length = call.integer("rotary_embedding_dim", 0), shape[-2]
+    if len(shape) == 4 or call.integer("num_heads", 0):
+        size = by_heads(call, 0, "num_heads")[3]
+        if isinstance(size, int) and isinstance(half, int):
+            require(rotated <= size, f"it can't rotate {rotated} of the {size} numbers of a head")
+            fits = half == size // 2 or (rotated and half == rotated // 2)
+            require(fits, f"{call.named('cos_cache')} must be half as wide as what is rotated")
+    elif isinstance(shape[2], int) and isinstance(half, int):
+        require(half and shape[2] % (2 * half) == 0, f"{call.named(0)} has no heads of {2 * half}")
+    is_offset = call.input("position_ids").shape in ((), (1,))
+    streams = (3,) if call.node.op_type == "MRotaryEmbedding" else ()
+    if streams or not is_offset:
+        require_shape(call, "position_ids", (*streams, shape[0], length), f"for {call.named(0)}")
+    high = rows - length + 1 if is_offset else rows
+    require_within(call, "position_ids", 0, high, f"the {rows} rows of the caches")
+    if isinstance(spare := rows - length, int) and not call.integer("is_packed_batching", 0):
+        require(spare >= 0, f"{call.named('cos_cache')} is shorter than the sequence of {length}")
+
+
+def _sections(call: Call) -> None:
+    sections = call.ints("mrope_section")
+    require(len(sections) == 3, "mrope_section must have 3 numbers")
+    half = call.integer("rotary_embedding_dim", 0) // 2 or call.shape("cos_cache", 2)[1]
+    require(
+        not isinstance(half, int) or sum(sections) == half, f"mrope_section must add up to {half}"
+    )
+
+
+_ROTARY = {"num_heads rotary_embedding_dim": NOT_NEGATIVE}
+_HEADS_GIVEN = when_set("rotary_embedding_dim", needs("num_heads"), setting("num_heads", POSITIVE))
+
+define(
+    "Attention",
+    LAYER,
+    _attention,
+    demands=[together("past_key past_value"), _keys_and_values_fit],
+    limits=[
+        _mask_for_each_query,
+        not_empty("Q K V"),
+        setting("scale", POSITIVE),
+        same_type("Q V"),
+        Layout(Q="_ q_num_heads _ _ | _ _ _", K="_ kv_num_heads _ _ | _ _ _"),
+        when_given("nonpad_kv_seqlen", refuses("past_key")),
+    ],
+    macs=_macs,
+)
+define(
+    "preview:FlexAttention",
+    LAYER,
+    lambda call: (*call.shape(0, rank=4)[:3], call.shape(2, rank=4)[3]),
+    macs=_macs,
+)
+
+define("RotaryEmbedding", LAYER, like_input, _ROTARY, [_rotation_fits])
+define("ms:RotaryEmbedding", LAYER, like_input, _ROTARY, [_HEADS_GIVEN, _runtime_rotation])
+define(
+    "ms:MRotaryEmbedding",
+    LAYER,
+    like_input,
+    _ROTARY | {"mrope_layout": FLAG, "mrope_section": NOT_NEGATIVE},
+    [_HEADS_GIVEN, _runtime_rotation, _sections],
+)

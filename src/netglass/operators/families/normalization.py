@@ -1,0 +1,172 @@
+"""Normalisations."""
+
+from __future__ import annotations
+
+from netglass.model.dtypes import DType
+from netglass.operators.call import Call, Result, normal_axis
+from netglass.operators.categories import Category
+from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, dtypes, one_of
+from netglass.operators.demands import (
+    before,
+    has_axis,
+    needs,
+    require,
+    require_shape,
+    require_stretches,
+    setting,
+    since,
+    when,
+)
+from netglass.operators.entry import define
+from netglass.operators.families.reduction import reduced
+from netglass.operators.layout import Layout
+from netglass.operators.shapes import all_like_input, like_input
+
+NORMALIZATION = Category.NORMALIZATION
+
+
+def _batch_statistics(call: Call) -> None:
+    shape = call.shape(0, least=1)
+    wanted = (shape[1:2] if call.integer("spatial", 1) else shape[1:]) or [1]
+    for position in range(1, len(call.inputs)):
+        require_shape(call, position, wanted, f"a value for each channel of {call.named(0)}")
+
+
+def _training_outputs(call: Call) -> None:
+    wanted = 3 if call.integer("training_mode", 0) else 1
+    require(len(call.node.outputs) == wanted, f"this training_mode needs {wanted} outputs")
+
+
+def _layer_normalization(call: Call) -> list[Result]:
+    shape = call.shape(0)
+    statistics = reduced(shape, range(call.axis(len(shape), -1), len(shape)), keep=True)
+    return [shape, statistics, statistics]
+
+
+def _scale_and_bias_stretch(call: Call) -> None:
+    for position in (1, 2):
+        require_stretches(call, position, call.shape(0))
+
+
+def _normalised_width(call: Call) -> None:
+    shape = call.shape(0)
+    require(
+        0 not in shape[call.axis(len(shape), -1) :], f"it normalises nothing of {call.named(0)}"
+    )
+
+
+def _stashed(call: Call, position: int) -> DType:
+    """The result is like the input or the scale, and the mean and deviation are stashed."""
+    if position in (0, 3):
+        like_scale = call.node.op_type in ("RMSNormalization", "SimplifiedLayerNormalization")
+        return call.input(1 if like_scale else 0).dtype
+    return DType(call.integer("stash_type", DType.FLOAT32))
+
+
+def _with_skip(call: Call) -> list[Result]:
+    shape = call.shape(0, least=1)
+    return [shape, (*shape[:-1], 1), (*shape[:-1], 1), shape]
+
+
+def _has_some_axis(call: Call) -> None:
+    axes, rank = call.ints("axes"), len(call.shape(0))
+    require(not axes or min(axes) < rank, f"{call.named(0)} has none of the axes {list(axes)}")
+    normal_axis(min(axes, default=0), rank)
+
+
+def _odd_size(call: Call) -> None:
+    require(call.integer("size") % 2, "size must be odd")
+
+
+_FLOATS = dtypes(DType.FLOAT32, DType.FLOAT16, DType.FLOAT64, DType.BFLOAT16)
+
+define(
+    "BatchNormalization",
+    NORMALIZATION,
+    lambda call: [call.input(0).shape, *[call.input(3).shape] * 4],
+    demands=[_batch_statistics, since(14, _training_outputs)],
+    limits=[when(lambda call: call.gives(1), "in training", setting("spatial", one_of(1)))],
+)
+define(
+    "InstanceNormalization",
+    NORMALIZATION,
+    like_input,
+    demands=[Layout(input="_ channels _ ...", scale="channels", B="channels")],
+)
+define(
+    "GroupNormalization",
+    NORMALIZATION,
+    like_input,
+    {"num_groups": POSITIVE, "stash_type": _FLOATS},
+    demands=[
+        Layout(X="_ channels ...", where="channels % num_groups == 0"),
+        before(21, Layout(scale="num_groups | 1 | _ _ ... |", bias="num_groups | 1 | _ _ ... |")),
+        since(
+            21,
+            Layout(
+                X="_ channels ...",
+                scale="channels | 1 | _ _ ... |",
+                bias="channels | 1 | _ _ ... |",
+            ),
+        ),
+    ],
+)
+define(
+    "LayerNormalization SimplifiedLayerNormalization",
+    NORMALIZATION,
+    _layer_normalization,
+    demands=[_scale_and_bias_stretch],
+    limits=[_normalised_width],
+    dtype=_stashed,
+)
+define(
+    "RMSNormalization",
+    NORMALIZATION,
+    like_input,
+    demands=[has_axis, _scale_and_bias_stretch],
+    limits=[_normalised_width],
+    dtype=_stashed,
+)
+define("LpNormalization", NORMALIZATION, like_input, {"p": one_of(1, 2)}, [has_axis])
+define("MeanVarianceNormalization", NORMALIZATION, like_input, limits=[_has_some_axis])
+define(
+    "LRN",
+    NORMALIZATION,
+    like_input,
+    {"size": POSITIVE},
+    limits=[_odd_size, setting("alpha beta", POSITIVE), Layout(X="batch channels height width")],
+)
+define(
+    "ImageScaler",
+    NORMALIZATION,
+    like_input,
+    demands=[
+        needs("bias"),
+        lambda call: require_shape(
+            call,
+            0,
+            (*call.shape(0, 4)[:1], len(call.items("bias")), *call.shape(0, 4)[2:]),
+            "with a channel for each bias",
+        ),
+    ],
+)
+
+define(
+    "ms:SkipLayerNormalization ms:SkipSimplifiedLayerNormalization",
+    NORMALIZATION,
+    _with_skip,
+    {"epsilon": NOT_NEGATIVE},
+    demands=[
+        Layout(
+            input="batch length width | length width",
+            skip="batch length width | 1 length width | length width",
+            gamma="width",
+            beta="width",
+            bias="width",
+            where="width > 0",
+        )
+    ],
+    dtype=_stashed,
+)
+define("ms:GroupNorm", NORMALIZATION, like_input)
+define("ms:SkipGroupNorm", NORMALIZATION, all_like_input)

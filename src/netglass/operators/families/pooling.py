@@ -1,0 +1,205 @@
+"""Pools, and onnxruntime's blocked layout of channels."""
+
+from __future__ import annotations
+
+from netglass.operators.call import Call, Result, Rule
+from netglass.operators.categories import Category
+from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, words
+from netglass.operators.demands import (
+    holding,
+    needs,
+    require,
+    require_shape,
+    require_within,
+)
+from netglass.operators.entry import define
+from netglass.operators.facts import show_shape
+from netglass.operators.layout import Layout, each, scalars
+from netglass.operators.shapes import channels_last
+from netglass.operators.sizes import ceil_divide, product
+from netglass.operators.windows import (
+    WINDOW_SETTINGS,
+    pads_to_same_size,
+    per_axis,
+    positions,
+    windows,
+)
+
+REDUCTION = Category.REDUCTION
+
+
+def pool(call: Call) -> list[Result]:
+    given = call.ints("kernel_shape")
+    require(given, "it needs kernel_shape")
+    data = (
+        call.shape(0, least=3)
+        if call.input(0).shape is not None
+        else call.fresh_shape(len(given) + 2)
+    )
+    kernel = per_axis(call, "kernel_shape", len(data) - 2, 1)
+    sizes = positions(call, data[2:], kernel)
+    if pads_to_same_size(call) and max(call.ints("dilations"), default=1) > 1:
+        sizes = [call.fresh() for _ in kernel]  # onnxruntime differs from the specification.
+    return [(*data[:2], *sizes)] * 2
+
+
+def global_pool(call: Call) -> Result:
+    data = call.shape(0, least=3)
+    return (*data[:2], *[1] * (len(data) - 2))
+
+
+def _in_either_layout(rule: Rule) -> Rule:
+    return lambda call: (channels_last(rule) if call.integer("channels_last", 0) else rule)(call)
+
+
+def _pads_within_kernel(call: Call) -> None:
+    kernel, pads = call.ints("kernel_shape"), call.ints("pads")
+    fits = all(pad < size for pad, size in zip(pads, [*kernel, *kernel], strict=False))
+    require(fits, f"pads {list(pads)} must be smaller than the kernel {list(kernel)}")
+
+
+def _only_batch_empty(call: Call) -> None:
+    shape = call.shape(0, least=3)
+    require(0 not in shape or shape[0] == 0, f"only the batch of {call.named(0)} may be empty")
+
+
+def _up_to_three_axes(call: Call) -> None:
+    require(len(call.shape(0)) <= 5, f"it pools over 1 to 3 axes, and {call.named(0)} has more")
+
+
+def _max_unpool(call: Call) -> Result:
+    if call.has(2):
+        require_shape(call, 2, [len(call.shape(0))], "a size for each axis")
+        return call.sizes(2)
+    return _unpooled(call)
+
+
+def _unpooled(call: Call) -> Result:
+    kernel = call.ints("kernel_shape")
+    data = call.shape(0, len(kernel) + 2)
+    axes = zip(data[2:], windows(call, kernel), strict=True)
+    return (*data[:2], *((n - 1) * stride + reach - a - b for n, (reach, stride, a, b) in axes))
+
+
+def _indices_within_output(call: Call) -> None:
+    require_shape(call, 1, call.shape(0), f"like {call.named(0)}")
+    least, shape = _unpooled(call), call.output_shape()
+    assert isinstance(least, tuple)
+    require(
+        all(not isinstance(n, int) or n > 0 for n in least[2:]),
+        f"its output would have the shape {show_shape(least)}",
+    )
+    if isinstance(spare := product(shape) - product(least), int):
+        require(spare >= 0, f"output_shape must hold at least {show_shape(least)}")
+    require_within(call, 1, 0, product(shape), f"the output {show_shape(shape)}")
+
+
+def _max_roi_pool(call: Call) -> Result:
+    found = Layout(X="_ channels _ _", rois="regions 5")(call)
+    return (*found.shape("regions channels"), *per_axis(call, "pooled_shape", 2, 1))
+
+
+def _regions_in_batch(call: Call) -> None:
+    batch = call.shape(0, 4)[0]
+    require_within(call, "batch_indices", 0, batch, f"a batch of {batch}")
+
+
+def _crop_and_resize(call: Call) -> Result:
+    return (*_REGIONS(call).shape("regions channels"), *call.sizes("crop_size"))
+
+
+def _into_blocks(call: Call) -> Result:
+    """The channels are padded to whole blocks, which have 8 or 16 by the processor."""
+    pattern = (
+        "batch height width channels"
+        if call.integer("channels_last", 0)
+        else "batch channels height width"
+    )
+    batch, channels, *sizes = Layout(X=pattern, where="channels % 4 == 0")(call).shape(
+        "batch channels height width"
+    )
+    padded = {ceil_divide(channels, block) * block for block in (8, 16)}
+    return (batch, padded.pop() if len(padded) == 1 else call.fresh(), *sizes)
+
+
+def _out_of_blocks(call: Call) -> Result:
+    found = Layout(
+        X="batch padded height width", where="padded % 8 == 0; 0 <= padded - channels < 16"
+    )(call)
+    is_last = call.integer("channels_last", 0)
+    return found.shape("batch height width channels" if is_last else "batch channels height width")
+
+
+_LIMITS = [_pads_within_kernel, _only_batch_empty, _up_to_three_axes]
+_REGIONS = Layout(X="_ channels _ _", rois="regions 4", batch_indices="regions", crop_size="2")
+BLOCKED = Layout(X="_ channels _ _", where="channels % 8 == 0")
+
+define("AveragePool LpPool", REDUCTION, pool, WINDOW_SETTINGS, limits=_LIMITS)
+define("MaxPool", REDUCTION, pool, WINDOW_SETTINGS | {"storage_order": FLAG}, limits=_LIMITS)
+define("GlobalAveragePool GlobalMaxPool GlobalLpPool", REDUCTION, global_pool, limits=_LIMITS)
+define(
+    "MaxUnpool",
+    REDUCTION,
+    _max_unpool,
+    WINDOW_SETTINGS,
+    limits=[_pads_within_kernel, _up_to_three_axes, _indices_within_output],
+)
+define(
+    "ms:NhwcMaxPool",
+    REDUCTION,
+    channels_last(pool),
+    WINDOW_SETTINGS,
+    limits=[_pads_within_kernel, _only_batch_empty],
+)
+define(
+    "ms:MaxpoolWithMask",
+    REDUCTION,
+    pool,
+    WINDOW_SETTINGS,
+    [Layout(X="_ _ *sizes", M="rows channels *sizes", where="rows > 0; channels > 0")],
+    _LIMITS,
+)
+define(
+    "ms:QLinearAveragePool",
+    REDUCTION,
+    _in_either_layout(pool),
+    WINDOW_SETTINGS,
+    [each("x_scale x_zero_point y_scale y_zero_point", "")],
+    _LIMITS,
+)
+define(
+    "ms:QLinearGlobalAveragePool",
+    REDUCTION,
+    _in_either_layout(global_pool),
+    demands=[scalars("x_scale x_zero_point y_scale y_zero_point")],
+    limits=[holding("x_scale y_scale", POSITIVE)],
+)
+
+define("MaxRoiPool", REDUCTION, _max_roi_pool, {"pooled_shape spatial_scale": POSITIVE})
+define(
+    "RoiAlign",
+    REDUCTION,
+    _REGIONS.giving("regions channels output_height output_width"),
+    {"mode": words("avg max"), "sampling_ratio": NOT_NEGATIVE},
+    [_regions_in_batch],
+)
+define(
+    "ms:CropAndResize",
+    REDUCTION,
+    _crop_and_resize,
+    {"mode": words("bilinear nearest")},
+    [_regions_in_batch, holding("crop_size", POSITIVE)],
+)
+
+define("nchwc:AveragePool nchwc:MaxPool", REDUCTION, pool, WINDOW_SETTINGS, [BLOCKED], _LIMITS)
+define(
+    "nchwc:GlobalAveragePool nchwc:GlobalMaxPool", REDUCTION, global_pool, {}, [BLOCKED], _LIMITS
+)
+define("nchwc:ReorderInput", Category.SHAPE, _into_blocks)
+define(
+    "nchwc:ReorderOutput",
+    Category.SHAPE,
+    _out_of_blocks,
+    {"channels": POSITIVE},
+    [needs("channels")],
+)

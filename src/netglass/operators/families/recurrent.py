@@ -1,0 +1,118 @@
+"""Recurrent layers."""
+
+from __future__ import annotations
+
+from netglass.model.dtypes import DType
+from netglass.operators.call import Call, Demand, Result
+from netglass.operators.categories import Category
+from netglass.operators.choices import POSITIVE, one_of, words
+from netglass.operators.demands import needs, not_of_type, require, require_within, setting
+from netglass.operators.entry import define
+from netglass.operators.layout import Layout
+from netglass.operators.sizes import Size, product
+
+_ACTIVATIONS = "Affine Relu LeakyRelu ThresholdedRelu Tanh ScaledTanh Sigmoid HardSigmoid Elu "
+_ACTIVATIONS += "Softsign Softplus"
+
+
+def _directions(call: Call) -> int:
+    return 2 if call.text("direction") == "bidirectional" else 1
+
+
+def _recurrent(call: Call) -> list[Result]:
+    first, second, _ = call.shape(0, rank=3)
+    directions = _directions(call)
+    hidden: Size = call.integer("hidden_size", 0) or call.shape(2, rank=3)[2]
+    if call.integer("layout", 0):
+        return [(first, second, directions, hidden), *[(first, directions, hidden)] * 2]
+    return [(first, directions, second, hidden), *[(directions, second, hidden)] * 2]
+
+
+def _fits(gates: int, **others: str) -> Demand:
+    """In a layout, `{d}` is the number of directions, and `{rows}` those of all gates."""
+    inputs = {
+        "X": "steps batch width",
+        "W": "{d} {rows} width",
+        "R": "{d} {rows} hidden_size",
+        "B": "{d} 2*{rows}",
+        "sequence_lens": "batch",
+        "initial_h": "{d} batch hidden_size",
+        "initial_c": "{d} batch hidden_size",
+        "P": "{d} 3*hidden_size",
+    } | others
+
+    def demand(call: Call) -> None:
+        if not call.integer("layout", 0):
+            given = {"d": _directions(call), "rows": f"{gates}*hidden_size"}
+            Layout(**{name: text.format(**given) for name, text in inputs.items()})(call)
+            steps = call.shape(0)[0]
+            require_within(call, "sequence_lens", 0, steps + 1, f"the {steps} steps")
+
+    return demand
+
+
+def _activations(count: int) -> Demand:
+    def demand(call: Call) -> None:
+        given, wanted = call.items("activations"), count * _directions(call)
+        is_default = count == 1 and len(given) == 2  # RNN's schema has two, for either direction.
+        require(len(given) in (0, wanted) or is_default, f"it needs {wanted} activations")
+        for name in (each.decode(errors="replace") for each in given[:wanted]):
+            require(
+                name.lower() in _ACTIVATIONS.lower().split(), f"there is no activation {name!r}"
+            )
+
+    return demand
+
+
+def _memory_lengths(call: Call) -> None:
+    steps = call.shape("M", 3)[1]
+    require_within(call, "memory_seq_lens", 1, steps + 1, f"1 to {steps} steps of memory")
+
+
+def _takes_the_context(call: Call) -> None:
+    source = {"AW" if call.has("AW") else "M": "_ _ context"}
+    Layout(**source, X="_ _ width", W="_ _ width+context")(call)
+
+
+def _macs(call: Call) -> Size:
+    return product(call.shape(0)[:2]) * (product(call.shape(1)) + product(call.shape(2)))
+
+
+def _define(names: str, demands: list[Demand], limits: list[Demand]) -> None:
+    define(
+        names,
+        Category.LAYER,
+        _recurrent,
+        {"direction": words("forward reverse bidirectional"), "hidden_size": POSITIVE},
+        demands,
+        [needs("hidden_size"), setting("layout", one_of(0)), *limits],
+        macs=_macs,
+    )
+
+
+_GATED = [not_of_type("X", DType.FLOAT64), setting("clip", POSITIVE)]
+_SCALES = dict.fromkeys(("W_scale", "W_zero_point", "R_scale", "R_zero_point"), "{d} | {d} {rows}")
+_ATTENDING = _fits(
+    4,
+    M="batch memory depth",
+    memory_seq_lens="batch",
+    MW="{d} depth attention",
+    QW="{d} hidden_size attention",
+    V="{d} attention",
+    AW="{d} depth+hidden_size context",
+    W="{d} {rows} _",
+)
+
+_define("RNN", [_fits(1), _activations(1)], [])
+_define("GRU", [_fits(3), _activations(2)], _GATED)
+_define("LSTM", [_fits(4), _activations(3)], _GATED)
+_define(
+    "ms:DynamicQuantizeLSTM",
+    [_fits(4, W="{d} width {rows}", R="{d} hidden_size {rows}", **_SCALES), _activations(3)],
+    _GATED,
+)
+_define(
+    "ms:AttnLSTM",
+    [needs("QW MW V M"), _ATTENDING, _activations(3), _memory_lengths, _takes_the_context],
+    _GATED,
+)

@@ -1,0 +1,127 @@
+"""Reductions, running sums, and the search for extreme or distinct elements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+from netglass.operators.call import Call, Result, Rule, normal_axis
+from netglass.operators.categories import Category
+from netglass.operators.choices import FLAG, between
+from netglass.operators.demands import holding, require, unless_empty
+from netglass.operators.entry import define
+from netglass.operators.facts import Fact, Shape, show_shape
+from netglass.operators.layout import Layout, scalars
+from netglass.operators.shapes import all_known, like_input, replaced
+from netglass.operators.sizes import Expr, larger, product, smaller, total
+from netglass.operators.values import cast
+
+REDUCTION = Category.REDUCTION
+
+
+def reduced(shape: Shape, axes: Sequence[int], keep: bool) -> Shape:
+    gone = {normal_axis(axis, len(shape)) for axis in axes}
+    return tuple(1 if a in gone else size for a, size in enumerate(shape) if keep or a not in gone)
+
+
+def _reduced_shape(call: Call) -> Shape | None:
+    axes, keep = call.numbers("axes", "axes"), call.flag("keepdims", True)
+    if not axes and call.flag("noop_with_empty_axes"):
+        return call.input(0).shape
+    if not axes and not keep and call.input(0).shape is None:
+        return ()
+    shape = call.shape(0)
+    if axes and not all_known(axes):  # Axes that are not known may repeat, but hardly do.
+        if keep:
+            return tuple(
+                1 if size == 1 or len(axes) == len(shape) else call.fresh() for size in shape
+            )
+        return call.fresh_shape(len(shape) - len(axes)) if len(axes) <= len(shape) else None
+    return reduced(shape, axes or range(len(shape)), keep)
+
+
+def _reducing(combine: Callable[[Sequence[Any]], Any]) -> Rule:
+    """The rule of a reduction that is worked out where it gives one number from sizes."""
+
+    def rule(call: Call) -> Result:
+        data, shape = call.input(0), _reduced_shape(call)
+        if shape is None or not data.values or product(shape) != 1:
+            return shape
+        is_exact = all(isinstance(value, int | Expr) for value in data.values)
+        return Fact(
+            data.dtype, shape, (cast(combine(data.values), data.dtype) if is_exact else None,)
+        )
+
+    return rule
+
+
+def _arg_extreme(call: Call) -> Result:
+    return reduced(call.shape(0), [call.integer("axis", 0)], call.flag("keepdims", True))
+
+
+def _something_to_choose(call: Call) -> None:
+    shape = call.shape(0)
+    is_empty = shape[call.axis(len(shape), 0)] == 0 and 0 not in call.output_shape()
+    require(not is_empty, f"the axis of {call.named(0)} has no element to choose")
+
+
+def _running_axis(call: Call) -> None:
+    normal_axis(call.scalar(1), len(call.shape(0)))
+
+
+def _top_k(call: Call) -> list[Result]:
+    shape = call.shape(0)
+    count = call.integer("k") if call.opset < 10 else call.size(1)
+    axis = call.axis(len(shape), -1)
+    if isinstance(size := shape[axis], int) and isinstance(count, int):
+        require(count <= size, f"k is {count}, and the axis of {show_shape(shape)} has {size}")
+    return [replaced(shape, axis, count)] * 2
+
+
+def _unique(call: Call) -> list[Result]:
+    data, count = call.input(0), call.fresh()
+    if call.attribute("axis") is None:
+        return [(count,), (count,), (call.fresh() if data.size is None else data.size,), (count,)]
+    shape = call.shape(0)
+    axis = call.axis(len(shape))
+    return [replaced(shape, axis, count), (count,), (shape[axis],), (count,)]
+
+
+def _unique_of_list(call: Call) -> list[Result]:
+    count = call.fresh()
+    return [(count,), call.shape(0, rank=1), (count,)]
+
+
+def _define_reduction(names: str, shapes: Rule = _reduced_shape) -> None:
+    define(names, REDUCTION, shapes, demands=[Layout(axes="_")])
+
+
+_define_reduction("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceSumSquare")
+_define_reduction("ms:QLinearReduceMean")
+_define_reduction("ReduceSum", _reducing(total))
+_define_reduction("ReduceProd", _reducing(product))
+_define_reduction("ReduceMax", _reducing(lambda sizes: reduce(larger, sizes)))
+_define_reduction("ReduceMin", _reducing(lambda sizes: reduce(smaller, sizes)))
+
+define("ArgMax ArgMin", REDUCTION, _arg_extreme, limits=[_something_to_choose])
+define(
+    "CumSum CumProd LogCumSumExp",
+    REDUCTION,
+    like_input,
+    {"exclusive reverse": FLAG},
+    demands=[Layout(x="_ ..."), unless_empty(scalars("axis"), _running_axis)],
+)
+define("TopK", REDUCTION, _top_k, demands=[Layout(K="1")])
+define("Unique", REDUCTION, _unique)
+define("ms:Unique", REDUCTION, _unique_of_list)
+define(
+    "NonMaxSuppression",
+    REDUCTION,
+    lambda call: (call.fresh(), 3),
+    {"center_point_box": FLAG},
+    demands=[Layout(boxes="batch boxes 4", scores="batch classes boxes")],
+    limits=[
+        lambda call: call.scalar(2) in (None, 0) or holding("iou_threshold", between(0, 1))(call)
+    ],
+)

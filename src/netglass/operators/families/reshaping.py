@@ -1,0 +1,303 @@
+"""Operators that rearrange, repeat or pad one tensor."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from netglass.model.dtypes import DType
+from netglass.operators import values
+from netglass.operators.call import Call, Result, ShapeConflictError, normal_axis
+from netglass.operators.categories import Category
+from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, Allowed, words
+from netglass.operators.demands import (
+    distinct_axes,
+    match,
+    not_of_type,
+    require,
+    require_within,
+    setting,
+    single,
+)
+from netglass.operators.entry import Trait, define
+from netglass.operators.facts import Fact, Shape, show_shape
+from netglass.operators.layout import Layout, scalars
+from netglass.operators.shapes import all_known, broadcast, like_input, replaced, reshaped
+from netglass.operators.sizes import Expr, Size, lowest, product
+
+SHAPE = Category.SHAPE
+
+
+def _reshape(call: Call) -> Result:
+    data, given = call.input(0), call.numbers("shape", 1)
+    if given is None:
+        return None
+    target = list(given)
+    if given.count(-1) > 1:
+        raise ShapeConflictError(f"the shape {_shown(given)} has more than one -1")
+    for axis, size in enumerate(given):
+        if size == 0 and not call.flag("allowzero"):
+            if data.shape is not None and axis >= len(data.shape):
+                raise ShapeConflictError(
+                    f"the shape {_shown(given)} copies an axis that the data lacks"
+                )
+            target[axis] = None if data.shape is None else data.shape[axis]
+    open_axes = [axis for axis, size in enumerate(target) if size is None or size == -1]
+    if len(open_axes) == 1 and data.shape is not None:
+        others = [size for axis, size in enumerate(target) if axis != open_axes[0]]
+        require(-1 not in given or 0 not in others, f"the -1 in {_shown(given)} could be any size")
+        target[open_axes[0]] = _remaining(data.shape, others)
+    shape = tuple(call.fresh() if size is None or size == -1 else size for size in target)
+    if data.shape is not None and (not open_axes or all_known([*data.shape, *shape])):
+        _require_as_many(call, data.shape, shape, given)
+    return reshaped(data, shape)
+
+
+def _shown(numbers: tuple[Any, ...]) -> str:
+    return f"[{','.join('?' if each is None else str(each) for each in numbers)}]"
+
+
+def _remaining(shape: Shape, others: list[Size]) -> Size | None:
+    """The size that is left. Equal sizes cancel first, which needs no algebra."""
+    left, divisors = list(shape), []
+    for size in others:
+        left.remove(size) if size in left and size != 0 else divisors.append(size)
+    return None if 0 in divisors else product(left) // product(divisors)
+
+
+def _require_as_many(call: Call, before: Shape, after: Shape, given: tuple[Any, ...]) -> None:
+    left, right = list(before), list(after)
+    # A computed size may be 0 or -1, which are not sizes.
+    if any(isinstance(size, Expr) and size.low < 1 and size not in left for size in right):
+        return
+    for size in after:
+        if isinstance(size, Expr) and size in left and size.low > 0:
+            left.remove(size)
+            right.remove(size)
+    match(
+        call,
+        product(left),
+        product(right),
+        lambda: f"{show_shape(before)} must have as many elements as {_shown(given)}",
+    )
+
+
+def _flatten(call: Call) -> Result:
+    data, axis = call.input(0), call.integer("axis", 1)
+    if data.shape is None:
+        return (1 if axis == 0 else call.fresh()), call.fresh()
+    axis = axis if axis == len(data.shape) else normal_axis(axis, len(data.shape))
+    return reshaped(data, (product(data.shape[:axis]), product(data.shape[axis:])))
+
+
+def _squeeze(call: Call) -> Result:
+    shape, axes = call.shape(0), call.numbers("axes", 1)
+    if axes is None:
+        if any(isinstance(size, Expr) and size.low <= 1 for size in shape):
+            return None  # Even the rank depends on whether that size is 1.
+        return reshaped(call.input(0), tuple(size for size in shape if size != 1))
+    if not axes:  # Runtimes differ on whether an empty list means none or all.
+        return call.input(0) if all(lowest(size) > 1 for size in shape) else None
+    if not all_known(axes):
+        return call.fresh_shape(len(shape) - len(axes))
+    gone = {normal_axis(axis, len(shape)) for axis in axes}
+    for axis in gone:
+        match(call, shape[axis], 1, f"axis {axis} of {show_shape(shape)} must be 1".__str__)
+    return reshaped(call.input(0), tuple(s for axis, s in enumerate(shape) if axis not in gone))
+
+
+def _unsqueeze(call: Call) -> Result:
+    shape, axes = list(call.shape(0)), call.numbers("axes", 1) or ()
+    rank = len(shape) + len(axes)
+    if not all_known(axes):
+        return call.fresh_shape(rank) if shape else (1,) * rank
+    for axis in sorted(distinct_axes(axes, rank)):
+        shape.insert(axis, 1)
+    return reshaped(call.input(0), tuple(shape))
+
+
+def _transpose(call: Call) -> Result:
+    data, given = call.input(0), call.ints("perm")
+    shape = call.shape(0) if data.shape is not None or not given else call.fresh_shape(len(given))
+    axes = range(len(shape))
+    order = list(given or axes[::-1])
+    if sorted(order) != list(axes):
+        raise ShapeConflictError(f"perm {list(given)} does not reorder {show_shape(shape)}")
+    small = values.small_shape(shape) if data.values else None
+    moved = values.select(data, list(map(range, small)), order) if small is not None else None
+    extremes = values.overall_extremes(data) if moved is None else None
+    return Fact(data.dtype, tuple(shape[axis] for axis in order), moved, extremes=extremes)
+
+
+def _expand(call: Call) -> Result:
+    data, shape = call.input(0), broadcast(call.shape(0), call.sizes(1))
+    if (spread := values.expanded(data, shape)) is not None:
+        return Fact(shape=shape, values=spread)
+    return Fact(shape=shape, extremes=values.overall_extremes(data))
+
+
+def _tile(call: Call) -> Result:
+    if call.opset < 6:
+        return call.fresh_shape(len(call.shape(0)))
+    data, repeats = call.input(0), call.sizes(1)
+    shape = tuple(a * b for a, b in zip(call.shape(0, len(repeats)), repeats, strict=True))
+    own, tiled = values.small_shape(data.shape), values.small_shape(shape)
+    if own is None or tiled is None:
+        return Fact(shape=shape, extremes=values.overall_extremes(data))
+    picks = [[index % a for index in range(b)] for a, b in zip(own, tiled, strict=True)]
+    return Fact(shape=shape, values=values.select(data, picks))
+
+
+def _pads(call: Call) -> dict[int, tuple[Any, Any]]:
+    """By axis, what comes before and after."""
+    shape = call.shape(0)
+    given = call.numbers("", "axes")
+    axes = distinct_axes(range(len(shape)) if given is None else given, len(shape))
+    is_open = call.has(1) and values.values_of(call.input(1)) is None
+    pads = None if is_open else call.numbers("paddings" if call.opset < 2 else "pads", 1)
+    pads = call.numbers("pads", 1) if pads is None and not is_open else pads
+    pads = (None,) * 2 * len(axes) if pads is None else pads
+    require(len(pads) == 2 * len(axes), f"{len(pads)} pads don't fit {show_shape(shape)}")
+    return dict(zip(axes, zip(pads, pads[len(axes) :], strict=False), strict=True))
+
+
+def _pad(call: Call) -> Result:
+    data, shape = call.input(0), list(call.shape(0))
+    if not all_known(call.numbers("", "axes") or ()):
+        return call.fresh_shape(len(shape))
+    pads = _pads(call)
+    for axis, (before, after) in pads.items():
+        shape[axis] = call.fresh() if None in (before, after) else shape[axis] + before + after
+    is_plain = call.opset >= 11 and call.text("mode") == "constant" and len(shape) == len(pads) == 1
+    if is_plain and data.values and values.small_shape(tuple(shape)) and min(pads[0]) >= 0:
+        fill = call.scalar(2) if call.has(2) else values.cast(0, data.dtype)
+        padded = (fill,) * pads[0][0] + data.values + (fill,) * pads[0][1]
+        return Fact(shape=tuple(shape), values=padded)
+    return tuple(shape)
+
+
+def _enough_to_repeat(call: Call) -> None:
+    mode, shape = call.text("mode", "constant"), call.shape(0, least=1)
+    for axis, pads in _pads(call).items() if mode != "constant" else ():
+        if not isinstance(size := shape[axis], int) or not all_known(pads):
+            continue
+        kept = size + sum(min(pad, 0) for pad in pads)
+        place = f"axis {axis} of {call.named(0)}"
+        require(kept > 0 or max(pads) <= 0, f"{place} has no element to repeat")
+        if mode == "reflect" and 0 not in shape and max(pads) > 0:
+            require(max(pads) < kept, f"{place} can be reflected by {kept - 1}, not {max(pads)}")
+
+
+def _center_crop_pad(call: Call) -> Result:
+    shape, sizes = list(call.shape(0)), call.sizes(1)
+    axes = distinct_axes(call.ints("axes", range(len(shape))), len(shape))
+    require(len(axes) == len(sizes), f"it has {len(sizes)} sizes for {len(axes)} axes")
+    for axis, size in zip(axes, sizes, strict=True):
+        shape[axis] = size
+    return tuple(shape)
+
+
+def _crop(call: Call) -> Result:
+    (batch, channels, height, width), border = call.shape(0, rank=4), call.ints("border")
+    require(len(border) == 4, "border must have 4 numbers: left, top, right and bottom")
+    left, top, right, bottom = border
+    sizes = call.ints("scale") or (height - top - bottom, width - left - right)
+    require(len(sizes) == 2, "scale must be a height and a width")
+    for room in (
+        height - top - bottom,
+        width - left - right,
+        height - top - sizes[0],
+        width - left - sizes[1],
+    ):
+        require(
+            not isinstance(room, int) or room >= 0, f"{call.named(0)} is too small for this crop"
+        )
+    return batch, channels, *sizes
+
+
+def _reverse_sequence(call: Call) -> None:
+    shape, time, batch = (
+        call.shape(0, least=2),
+        call.integer("time_axis"),
+        call.integer("batch_axis"),
+    )
+    require(time != batch, "time_axis and batch_axis must differ")
+    steps, rows = shape[:2] if time == 0 else shape[1::-1]
+    Layout(sequence_lens="_")(call)
+    match(
+        call,
+        call.shape(1)[0],
+        rows,
+        lambda: f"{call.named(1)} must have a length for each of {rows} rows",
+    )
+    require_within(call, 1, 0, steps + 1, f"the {steps} steps")
+
+
+def _unfold(call: Call) -> Result:
+    shape, size = call.shape(0), call.integer("size")
+    axis = call.axis(len(shape), -1, "dim")
+    require(
+        not isinstance(length := shape[axis], int) or size <= length,
+        f"size {size} is longer than axis {axis} of {call.named(0)}",
+    )
+    return (*replaced(shape, axis, (shape[axis] - size) // call.integer("step", 1) + 1), size)
+
+
+depth_to_space = Layout(input="batch blocksize*blocksize*channels height width").giving(
+    "batch channels height*blocksize width*blocksize"
+)
+space_to_depth = Layout(input="batch channels blocksize*height blocksize*width").giving(
+    "batch channels*blocksize*blocksize height width"
+)
+_BLOCKS = {"blocksize": POSITIVE, "mode": words("DCR CRD")}
+
+define("Reshape", SHAPE, _reshape, demands=[Layout(shape="_")], traits=Trait.RESHAPES)
+define("Flatten", SHAPE, _flatten, traits=Trait.RESHAPES)
+define("Squeeze", SHAPE, _squeeze, demands=[Layout(axes="_")], traits=Trait.RESHAPES)
+define("Unsqueeze", SHAPE, _unsqueeze, demands=[Layout(axes="_ |")], traits=Trait.RESHAPES)
+define("ms:ExpandDims", SHAPE, _unsqueeze, demands=[Layout(axis="")], traits=Trait.RESHAPES)
+define("Transpose", SHAPE, _transpose, {"perm": NOT_NEGATIVE}, traits=Trait.REORDERS)
+define("DepthToSpace", SHAPE, depth_to_space, _BLOCKS)
+define("SpaceToDepth", SHAPE, space_to_depth, _BLOCKS)
+define("Expand", SHAPE, _expand, tolerated=[Layout(shape="_ |")], traits=Trait.PICKS)
+define("Tile", SHAPE, _tile, demands=[Layout(repeats="_")], traits=Trait.PICKS)
+define(
+    "Pad",
+    SHAPE,
+    _pad,
+    {"mode": words("constant reflect edge wrap")},
+    demands=[Layout(pads="_", axes="_"), single("constant_value")],
+    limits=[_enough_to_repeat],
+)
+define(
+    "ms:Pad",
+    SHAPE,
+    _pad,
+    {"mode": words("constant reflect edge wrap")},
+    demands=[Layout(pads="_ | 1 _"), single("value")],
+    limits=[_enough_to_repeat],
+)
+define(
+    "CenterCropPad",
+    SHAPE,
+    _center_crop_pad,
+    demands=[Layout(shape="_")],
+    limits=[not_of_type("shape", DType.INT32)],
+)
+define("Crop", SHAPE, _crop, {"border scale": NOT_NEGATIVE})
+define(
+    "Trilu ms:Trilu",
+    SHAPE,
+    like_input,
+    demands=[Layout(input="... _ _", X="... _ _"), scalars("k")],
+)
+define(
+    "ReverseSequence",
+    SHAPE,
+    like_input,
+    {"batch_axis time_axis": Allowed(range(-(2**63), 2), "0 or 1")},
+    demands=[_reverse_sequence],
+    tolerated=[setting("batch_axis time_axis", FLAG)],
+)
+define("ms:UnfoldTensor", SHAPE, _unfold, {"size step": POSITIVE})
+
+define("InsertZeros StreamingCache", SHAPE)  # ESP-DL's own. Its dialect has their shapes.

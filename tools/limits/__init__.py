@@ -1,0 +1,1 @@
+"""Holds `check` and inference to onnxruntime, on generated models of one operator each."""
