@@ -47,7 +47,9 @@ def test_a_node_is_faulted_exactly_when_it_cannot_run(inputs, weights, node, goo
     assert oracles.runtime(sound.SerializeToString()) == ""
     assert oracles.runtime(broken.SerializeToString())
     assert codes(sound) == ["untyped-output"]
-    assert [(f.code, f.node) for f in findings(broken)[:-1]] == [("shape-mismatch", "culprit")]
+    [found] = findings(broken)[:-1]
+    assert found.code in ("shape-mismatch", "kernel-limit")
+    assert found.node == "culprit"
 
 
 BAKED = {

@@ -203,7 +203,7 @@ def test_a_contradiction_is_recorded_and_inference_goes_on():
     inference = ng.infer(ng.load(parse("float[n, 6] x, float[5, 3] w", nodes, "float[n, 9] d")))
 
     assert inference.conflicts == [
-        ("graph.node[0]", "/fc/MatMul", "MatMul: [n,6] and [5,3] don't fit: 6 is not 5"),
+        ("graph.node[0]", "/fc/MatMul", "MatMul: A [n,6] has 6 columns, and B [5,3] has 5 rows"),
         ("graph.node[2]", "", "Neg: 'd' is declared as float32[n,9], but it is float32[n,6]"),
     ]
     assert (str(inference["u"]), str(inference["y"])) == ("float32", "float32[n,6]")

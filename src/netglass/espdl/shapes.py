@@ -49,7 +49,7 @@ ESPDL_RULES: dict[str, Rule] = {
     "Resize": channels_last(resampling.resize),
     "DepthToSpace": channels_last(reshaping.depth_to_space),
     "SpaceToDepth": channels_last(reshaping.space_to_depth),
-    **dict.fromkeys(("LUT", "RequantizeLinear"), like_input),
+    **dict.fromkeys(("LUT", "RequantizeLinear", "PRelu"), like_input),
     "InsertZeros": _insert_zeros,
     "StreamingCache": _streaming_cache,
     "Gemm": _gemm,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from netglass.analysis.infer.engine import Frame
 from netglass.edit.batch.plan import Harm, ObstacleError, Patch, Repeat, Scale, Witness
@@ -42,7 +42,7 @@ class Visit:
         """What inference makes of the inputs, as they are by now."""
         if self._shape_rule is None:
             raise ObstacleError(Harm.HIDES, "is an operator that netglass does not know")
-        results = self._shape_rule(self.call)
+        results: Any = self._shape_rule(self.call)
         listed = results if isinstance(results, list) else [results]
         return [each if isinstance(each, Fact) else UNKNOWN.with_shape(each) for each in listed]
 

@@ -15,6 +15,11 @@ from netglass.operators.sizes import Expr, larger
 ACTIVATION = Category.ACTIVATION
 
 
+def _along_an_axis(call: Call) -> Result:
+    has_axis(call)
+    return call.shape(0)
+
+
 def _prelu(call: Call) -> Result:
     """The slope should stretch to the data, but onnxruntime stretches both."""
     return call.shape(0) if call.input(1).shape is None else broadcast_inputs(call)
@@ -45,7 +50,7 @@ define(
     tolerated=[since(7, lambda call: require_stretches(call, 1, call.shape(0)))],
 )
 define("GeGLU SwiGLU", ACTIVATION, broadcast_inputs)
-define("Softmax LogSoftmax Hardmax", ACTIVATION, like_input, demands=[has_axis])
+define("Softmax LogSoftmax Hardmax", ACTIVATION, _along_an_axis)
 
 define(
     "ms:BiasGelu ms:FastGelu",

@@ -35,6 +35,8 @@ def _second(call: Call) -> int:
 def _operand(call: Call, side: str, rank: int | None = None) -> Shape:
     """`A` or `B`, after any transposition."""
     shape = call.shape(0 if side == "A" else _second(call), rank, least=1)
+    if call.node.op_type == "MatMul":  # ESP-DL's has a transB, about how its bytes lie.
+        return shape
     if call.integer(f"transBatch{side}", 0):
         require(len(shape) > 2, f"with transBatch{side}, {side} must have rank 3 or more")
         shape = (*shape[1:-1], shape[0], shape[-1])
