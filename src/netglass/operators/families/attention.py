@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE
@@ -16,6 +17,7 @@ from netglass.operators.demands import (
     same_type,
     setting,
     together,
+    when,
     when_given,
     when_set,
 )
@@ -80,6 +82,16 @@ def _mask_for_each_query(call: Call) -> None:
     require_shape(call, 3, (*mask[:-2], queries, mask[-1]), "with a row for each query; Expand it")
 
 
+def _has_kernel(call: Call) -> bool:
+    """Or else onnxruntime runs the operator's function body, which has none of its limits."""
+    types = {call.input(0).dtype, call.input("attn_mask").dtype} - {DType.UNDEFINED, DType.BOOL}
+    return call.opset < 25 and types in ({DType.FLOAT32}, {DType.FLOAT16})
+
+
+def _heads_as_stated(call: Call) -> None:
+    Layout(Q="_ q_num_heads _ _ | _ _ _", K="_ kv_num_heads _ _ | _ _ _")(call)
+
+
 def _macs(call: Call) -> Size:
     query, value = by_heads(call, 0, "q_num_heads"), by_heads(call, 2, "kv_num_heads")
     length = value[2] + (call.shape(4, rank=4)[2] if call.has(4) else 0)
@@ -141,12 +153,16 @@ define(
     _attention,
     demands=[together("past_key past_value"), _keys_and_values_fit],
     limits=[
-        _mask_for_each_query,
-        not_empty("Q K V"),
-        setting("scale", POSITIVE),
         same_type("Q V"),
-        Layout(Q="_ q_num_heads _ _ | _ _ _", K="_ kv_num_heads _ _ | _ _ _"),
-        when_given("nonpad_kv_seqlen", refuses("past_key")),
+        when(
+            _has_kernel,
+            "",
+            _mask_for_each_query,
+            not_empty("Q K V"),
+            setting("scale", POSITIVE),
+            _heads_as_stated,
+            when_given("nonpad_kv_seqlen", refuses("past_key")),
+        ),
     ],
     macs=_macs,
 )

@@ -119,7 +119,7 @@ def _transpose(call: Call) -> Result:
     data, given = call.input(0), call.ints("perm")
     shape = call.shape(0) if data.shape is not None or not given else call.fresh_shape(len(given))
     axes = range(len(shape))
-    order = list(given or axes[::-1])
+    order = [axis + len(shape) if axis < 0 else axis for axis in given or axes[::-1]]
     if sorted(order) != list(axes):
         raise ShapeConflictError(f"perm {list(given)} does not reorder {show_shape(shape)}")
     small = values.small_shape(shape) if data.values else None
@@ -255,7 +255,9 @@ define("Flatten", SHAPE, _flatten, traits=Trait.RESHAPES)
 define("Squeeze", SHAPE, _squeeze, demands=[Layout(axes="_")], traits=Trait.RESHAPES)
 define("Unsqueeze", SHAPE, _unsqueeze, demands=[Layout(axes="_ |")], traits=Trait.RESHAPES)
 define("ms:ExpandDims", SHAPE, _unsqueeze, demands=[Layout(axis="")], traits=Trait.RESHAPES)
-define("Transpose", SHAPE, _transpose, {"perm": NOT_NEGATIVE}, traits=Trait.REORDERS)
+define(
+    "Transpose", SHAPE, _transpose, demands=[setting("perm", NOT_NEGATIVE)], traits=Trait.REORDERS
+)
 define("DepthToSpace", SHAPE, depth_to_space, _BLOCKS)
 define("SpaceToDepth", SHAPE, space_to_depth, _BLOCKS)
 define("Expand", SHAPE, _expand, tolerated=[Layout(shape="_ |")], traits=Trait.PICKS)
