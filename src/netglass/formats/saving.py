@@ -18,7 +18,7 @@ from netglass.formats.onnx.writer import total_size
 from netglass.limits import MAX_PROTOBUF_BYTES
 from netglass.model.model import Model
 from netglass.text import human_bytes, listing, plural, quoted
-from netglass.wire.atomic import Progress, Replacement, is_stream, locked, replacing, through_link
+from netglass.wire.atomic import Progress, Transaction, is_stream, locked, replacing, through_link
 from netglass.wire.reads import files_read, identities, identity, reading
 from netglass.wire.sources import Span, files_behind, read_blob
 
@@ -93,7 +93,7 @@ class _Save:
             for file in model.input_files
             if (self._in_place and file.status) or (onto_itself and Path(file.path) == own_path)
         ]
-        Replacement(own=self._own).refuse_inputs(target)
+        Transaction(own=self._own).refuse_inputs(target)
         self._placement, self._encoded = self._place(external_data, share_data)
         self._names = [file.name for file in self._placement.files]
 
@@ -124,39 +124,39 @@ class _Save:
         """Gives the data files, or None if another save has replaced one that the plan reuses."""
         placement, target, blobs = self._placement, self._target, self._encoded.blobs
         total = total_size(blobs) + sum(file.size for file in placement.files)
-        with Replacement(progress, total, own=self._own) as replacement:
+        with Transaction(progress, total, own=self._own) as transaction:
             if is_stream(target):
                 with replacing(target) as stream:
-                    replacement.stream(stream, blobs)
+                    transaction.stream(stream, blobs)
                 return []
             if not (placement.files or placement.reused or placement.missing):
                 # Data is looked for beside a link, so only one lone file replaces another there.
                 if target.is_symlink() and not data_paths(target):
                     target = through_link(target)
-                draft = replacement.write(target, blobs)
+                draft = transaction.write(target, blobs)
                 self._keep_readable([target])
-                replacement.commit([(draft, target)])
+                transaction.commit([(draft, target)])
                 return []
             drafts = [
-                replacement.write(target, file.blobs, like=target.parent / file.name)
+                transaction.write(target, file.blobs, like=target.parent / file.name)
                 for file in placement.files
             ]
-            final = replacement.write(target, blobs)
+            final = transaction.write(target, blobs)
             with locked(target.parent):
                 if not all(source.is_file(path) for path, source in placement.reused.items()):
                     return None
-                return self._commit(replacement, final, drafts)
+                return self._commit(transaction, final, drafts)
 
-    def _commit(self, replacement: Replacement, final: Path, drafts: list[Path]) -> list[Path]:
+    def _commit(self, transaction: Transaction, final: Path, drafts: list[Path]) -> list[Path]:
         placement, target = self._placement, self._target
         if not drafts:
             self._keep_readable([target])
-            replacement.commit([(final, target)])
+            transaction.commit([(final, target)])
             return []
         free_names = self._look_around()
         names = [free_names.claim(wanted) for wanted in self._names]
         if names != self._names:
-            final = replacement.write(target, self._encode(placement, names).blobs)
+            final = transaction.write(target, self._encode(placement, names).blobs)
         self._names, paths = names, [target.with_name(name) for name in names]
         self._keep_readable([target, *paths])
 
@@ -169,13 +169,13 @@ class _Save:
         moves, superseded = [], []
         if spares != paths:
             interim = self._encode(placement, [spare.name for spare in spares])
-            moves.append((replacement.write(target, interim.blobs), target))
+            moves.append((transaction.write(target, interim.blobs), target))
         for draft, spare, path in zip(drafts, spares, paths, strict=True):
             if spare != path:
-                moves.append((replacement.twin(draft, target), path))
+                moves.append((transaction.twin(draft, target), path))
                 superseded.append(spare)
         first = list(zip(drafts, spares, strict=True))
-        replacement.commit([*moves, (final, target)], first=first, then_remove=superseded)
+        transaction.commit([*moves, (final, target)], first=first, then_remove=superseded)
         return paths
 
     def _look_around(self) -> DataNames:

@@ -27,7 +27,7 @@ _DRAFT_NAME = r"\..*\.[0-9a-f]{8}\.part"
 _LARGEST_COPIED_TWIN = 256 << 20
 
 
-class Replacement:
+class Transaction:
     """New files, written beside their targets and moved into place together.
 
     Nothing changes before `commit`. Leaving the `with` block removes whatever was not moved.
@@ -138,16 +138,16 @@ def replacing(target: Path, inputs: Iterable[InputFile] = ()) -> Iterator[Binary
 
     `inputs` are the files that its content comes from, beside those that the job has read.
     """
-    with reading(inputs), Replacement() as replacement:
-        replacement.refuse_inputs(target)
+    with reading(inputs), Transaction() as transaction:
+        transaction.refuse_inputs(target)
         if is_stream(target):
             with file_errors("write", target), open(target, "wb") as stream:
                 yield stream
             return
         target = through_link(target)
-        with replacement.draft(target) as (draft, file):
+        with transaction.draft(target) as (draft, file):
             yield file
-        replacement.commit([(draft, target)])
+        transaction.commit([(draft, target)])
 
 
 def is_draft(path: Path) -> bool:

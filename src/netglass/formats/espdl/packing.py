@@ -15,7 +15,7 @@ from netglass.formats.form import Key
 from netglass.formats.inputs import open_input
 from netglass.formats.paths import as_path
 from netglass.text import listing, quoted
-from netglass.wire.atomic import Replacement, replacing
+from netglass.wire.atomic import Transaction, replacing
 from netglass.wire.reads import reading
 
 
@@ -77,8 +77,8 @@ def unpack(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list
         raise UsageError(message, file=taken[0], help="unpack it to an empty folder")
     with file_errors("create", folder):
         home.mkdir(parents=True, exist_ok=True)
-    with Replacement() as replacement:
-        replacement.commit([(replacement.write(to, [file]), to) for to, file in new.items()])
+    with Transaction() as transaction:
+        transaction.commit([(transaction.write(to, [file]), to) for to, file in new.items()])
     return list(files)
 
 
