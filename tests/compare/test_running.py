@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import netglass as ng
-from netglass.run import probing
 from tests.compare.support import model_of, normal
 from tests.support.models import infer_with_runtime
 
@@ -14,13 +13,7 @@ CHAIN = """g (float[n,6] x) => (float[n,6] y) {
 ONES = np.ones(6, np.float32)
 
 
-@pytest.fixture(params=["at once", "in batches"])
-def memory(request, monkeypatch):
-    if request.param == "in batches":
-        monkeypatch.setattr(probing, "_MOST_ELEMENTS_HELD", 7)
-
-
-def test_the_first_node_to_differ_is_named_and_the_figures_are_the_runtime_s(memory):
+def test_the_first_node_to_differ_is_named_and_the_figures_are_the_runtime_s():
     first, second, x = model_of(CHAIN, w=ONES), model_of(CHAIN, w=ONES * 2), normal(3, 6)
     [a], [b] = (infer_with_runtime(ng.to_bytes(model), x=x) for model in (first, second))
 
@@ -38,7 +31,7 @@ def test_an_added_node_is_where_they_part():
     assert run.first_difference.place.node == "exp"
 
 
-def test_the_first_nan_is_found_and_fails_any_tolerance(memory):
+def test_the_first_nan_is_found_and_fails_any_tolerance():
     run = ng.diff(model_of(CHAIN, w=ONES), model_of(CHAIN, w=-ONES), atol=1e9).run
 
     assert (run.first_nan_before, run.first_nan_after.node, run.agrees) == (None, "root", False)
@@ -106,7 +99,7 @@ def test_a_lost_or_reshaped_output_fails():
     ("second", "message"),
     [
         ("g (float[3] x) => (float[3] y) { y = Relu (x) }", "can't be given the same inputs"),
-        ("g (float[2] x) => (float[2] y) { y = Add (x, y) }", "can't run the second model"),
+        ("g (float[2] x) => (float[2] y) { y = Add (x, y) }", "can't load the second model"),
     ],
 )
 def test_what_can_t_run_is_explained(second, message):

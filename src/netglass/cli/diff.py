@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from netglass.cli import options
+from netglass.cli import options, run_options
 from netglass.cli.diff_text import diff_lines
 from netglass.cli.output import report, show, show_json
-from netglass.compare.comparison import Diff, diff
+from netglass.compare.comparison import Diff, RunRequest, diff
 from netglass.errors import NetglassError
 from netglass.model.model import Model
 from netglass.text import printable
@@ -27,10 +27,20 @@ _GIT_OLD_FILE, _GIT_NEW_FILE = 1, 4
     "--no-weights", is_flag=True, help="Compare the weights' types, but not their values."
 )
 @click.option("--run", is_flag=True, help="Run both on the same inputs, and compare the results.")
-@click.option("--inputs", type=options.FILE, metavar="FILE.npz", help="The inputs to run them on.")
-@click.option("--seed", type=click.IntRange(0), default=0, help="The seed of the made-up inputs.")
+@click.option(
+    "--inputs",
+    type=options.FILE,
+    metavar="FILE.npz",
+    multiple=True,
+    help="The inputs to run them on. May be repeated.",
+)
+@run_options.seed_option
 @click.option("--atol", type=float, help="Pass if the outputs are within this absolute tolerance.")
 @click.option("--rtol", type=float, help="Pass if the outputs are within this relative tolerance.")
+@click.option(
+    "--min-snr", type=float, metavar="DB", help="Pass if each output has at least this SNR."
+)
+@run_options.timeout_option
 @options.size_options
 @options.target_option
 @click.option("--git", is_flag=True, help="Take the arguments that git gives a diff command.")
@@ -41,16 +51,23 @@ def command(
 ) -> None:
     """Show what changed from model A to model B.
 
-    The exit status is 1 if they differ. With --atol or --rtol, it is 1 only if their outputs do.
+    The exit status is 1 if they differ. With --atol, --rtol or --min-snr, it is 1 only if
+    their outputs do.
     """
     reading = options.take_reading(rest)
 
+    request = RunRequest(**rest)
+    request.validate()
+
     def compare(first: Model, second: Model, title: str) -> Diff:
-        found = diff(first, second, weights=not no_weights, **rest)
-        if as_json:
-            show_json(found.to_dict())
-        else:
-            show(diff_lines(found, title, show_all=show_all))
+        found = diff(first, second, weights=not no_weights)
+        try:
+            found.run_both(request)
+        finally:  # What differs is worth telling even if a model does not run.
+            if as_json:
+                show_json(found.to_dict())
+            else:
+                show(diff_lines(found, title, show_all=show_all))
         return found
 
     if git:
@@ -71,8 +88,7 @@ def command(
     if problem := next(iter(found.unreadable_weights.values()), None):
         problem.help += "; --no-weights compares the rest"
         raise problem
-    is_gate = rest["atol"] is not None or rest["rtol"] is not None
-    passes = (is_gate or found.identical) and (found.run is None or found.run.agrees)
+    passes = (request.is_gate or found.identical) and (found.run is None or found.run.agrees)
     raise click.exceptions.Exit(0 if passes else 1)
 
 

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from netglass.cli.output import bold, more, section, table
-from netglass.compare.changes import WeightChange
+from netglass.compare.changes import OTHER_LAYOUT, WeightChange
 from netglass.compare.comparison import Diff
 from netglass.compare.report import story
-from netglass.run.distance import Distance
+from netglass.run.distance import FIGURE_TITLES, figure_cells
 from netglass.text import printable
-
-if TYPE_CHECKING:
-    from netglass.run.comparator import ValueComparison
 
 _MOST_SENTENCES = 9
 _MOST_ROWS = 5
-_FIGURES = ("max abs", "cosine", "SNR dB")
 
 
 def diff_lines(found: Diff, title: str, *, show_all: bool) -> list[str]:
@@ -28,10 +23,9 @@ def diff_lines(found: Diff, title: str, *, show_all: bool) -> list[str]:
     for heading, changes in ((story.INTERFACE, found.interface), (story.MODEL, found.properties)):
         if show_all and changes:
             told[heading] = list(map(str, changes))
-    tables = {story.WEIGHTS: _weight_table(found.weights)}
-    if found.run:
-        outputs = sorted(found.run.outputs, key=lambda output: output.agrees)
-        tables[story.RUN] = _value_table("output", ((each.name, each) for each in outputs))
+    differing = [each for each in found.weights if OTHER_LAYOUT not in each.notes]
+    has_room = show_all or not (found.run and found.run.first_difference)
+    tables = {story.WEIGHTS: _weight_table(differing)} if has_room else {}
     summary = story.headline(found)
     lines = [f"{bold(title)}  {summary}"] if found.only_renamed else [bold(title), f"  {summary}"]
     for heading, sentences in told.items():
@@ -39,13 +33,11 @@ def diff_lines(found: Diff, title: str, *, show_all: bool) -> list[str]:
         if rows := tables.get(heading):
             body += ["", *shortened(rows, 1 + _MOST_ROWS)]
         lines += section(heading, body)
+    if found.run:
+        from netglass.cli.accuracy_text import accuracy_lines
+
+        lines += accuracy_lines(found.run, show_all=show_all)
     return lines + _details(found) if show_all else lines
-
-
-def _figures(distance: Distance | None) -> list[str]:
-    numbers = (distance.max_abs, distance.cosine, distance.snr_db) if distance else (None,) * 3
-    forms = (".3g", ".6f", ".1f")
-    return ["-" if n is None else format(n, form) for n, form in zip(numbers, forms, strict=True)]
 
 
 def _weight_table(changes: Sequence[WeightChange]) -> list[str]:
@@ -53,21 +45,13 @@ def _weight_table(changes: Sequence[WeightChange]) -> list[str]:
         before, after = change.before, change.after
         became = "" if before == after else after.dtype if before.shape == after.shape else after
         types = f"{before} -> {became}" if became else str(before)
-        return [*_figures(change.distance), change.name, types, change.module]
+        return [*figure_cells(change.distance), change.name, types, change.module]
 
     if not any(change.distance for change in changes) and len(changes) < 2:
         return []
-    return table([[*_FIGURES, "worst first", "", ""], *map(row, changes)], ">>><<<", header=True)
-
-
-def _value_table(title: str, values: Iterable[tuple[str, ValueComparison]]) -> list[str]:
-    def verdict(value: ValueComparison) -> str:
-        if value.distance is None or value.agrees:
-            return value.problem or "agrees"
-        return f"{value.distance.mismatches:,} of {value.distance.total:,} beyond"
-
-    rows = [[*_figures(value.distance), name, verdict(value)] for name, value in values]
-    return table([[*_FIGURES, title, ""], *rows], ">>><<", header=True) if rows else []
+    return table(
+        [[*FIGURE_TITLES, "worst first", "", ""], *map(row, changes)], ">>><<<", header=True
+    )
 
 
 def _details(found: Diff) -> list[str]:
@@ -93,6 +77,4 @@ def _details(found: Diff) -> list[str]:
     if found.run:
         shapes = ((name, str(list(shape))) for name, shape in found.run.inputs.items())
         lines += section("Inputs fed", table(shapes, "<<", labels=True))
-        inner = ((each.place.node, each.comparison) for each in found.run.inner)
-        lines += section("Matched tensors", _value_table("node", inner))
     return lines

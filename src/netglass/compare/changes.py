@@ -10,6 +10,7 @@ from netglass.run.distance import Distance, figures
 from netglass.text import printable
 
 ADDED, REMOVED, CHANGED = "added", "removed", "changed"
+DEQUANTISED, OTHER_LAYOUT = "dequantised", "another layout"
 
 _LONGEST_VALUE = 100
 
@@ -84,7 +85,7 @@ class WeightChange(NamedTuple):
     distance: Distance | None
     """None if the values were not read, or the shapes don't correspond."""
     notes: tuple[str, ...] = ()
-    """What was done to compare them: `dequantised`, `transposed`."""
+    """What was done to compare them: `dequantised`, `transposed`, `another layout`."""
     module: str = ""
     """Where it is used, if its name does not say."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from netglass.compare.changes import NodeChange
 from netglass.compare.differences import Differences
@@ -12,12 +12,45 @@ from netglass.compare.report.story import headline, story
 from netglass.compare.structure.nodes import INPUT
 from netglass.errors import UsageError
 from netglass.model.model import Model, checked
-from netglass.run.comparator import USUAL_TOLERANCE
 from netglass.run.distance import Tolerance
 
 if TYPE_CHECKING:
-    from netglass.compare.run.running import RunComparison
+    from netglass.compare.run.results import RunComparison
     from netglass.run.feeds import Given
+
+Samples: TypeAlias = "Given | list[Given] | tuple[Given, ...] | None"
+"""The inputs of one run, or of several."""
+
+
+class RunRequest(NamedTuple):
+    """The keywords of `diff` that concern running."""
+
+    run: bool = True
+    inputs: Samples = None
+    dims: Mapping[str, int] | None = None
+    shapes: Mapping[str, Sequence[int]] | None = None
+    seed: int = 0
+    atol: float | None = None
+    rtol: float | None = None
+    min_snr: float | None = None
+    target: str | None = None
+    timeout: float | None = None
+
+    @property
+    def is_gate(self) -> bool:
+        return (self.atol, self.rtol, self.min_snr) != (None, None, None)
+
+    @property
+    def tolerance(self) -> Tolerance | None:
+        if self.atol is None and self.rtol is None:
+            return None
+        return Tolerance(self.atol or 0.0, self.rtol or 0.0)
+
+    def validate(self) -> None:
+        if not all(0 <= each < math.inf for each in self.tolerance or ()):
+            raise UsageError("a tolerance must be a finite number, 0 or more", help="try 1e-4")
+        if not math.isfinite(self.min_snr or 0):
+            raise UsageError("the lowest SNR must be a finite number of dB", help="try 40")
 
 
 class Diff:
@@ -59,6 +92,26 @@ class Diff:
                     self.changed.append(NodeChange(name, op, own))
                 if inputs := (*(each for each in own if each.what == INPUT), *rerouted):
                     self.rewired.append(NodeChange(name, op, inputs))
+
+    def run_both(self, request: RunRequest) -> None:
+        """Fills in `run`, if the request asks for anything."""
+        request.validate()
+        inputs, dims, shapes = request.inputs, request.dims, request.shapes
+        if not (request.run or request.is_gate or inputs or dims or shapes):
+            return
+        from netglass.analysis.infer.inputs import checked_sizes
+        from netglass.compare.run.running import Gate, compare_runs
+        from netglass.run.child import time_limit
+        from netglass.run.feeds import FeedOptions
+
+        sizes = checked_sizes(dims, shapes)
+        samples = inputs if isinstance(inputs, list | tuple) else [inputs]
+        options = [FeedOptions(each, *sizes, request.seed) for each in samples or [None]]
+        gate, is_changed = Gate(request.tolerance, request.min_snr), not self.only_renamed
+        with time_limit(request.timeout):
+            self.run = compare_runs(
+                self.differences, options, gate, request.target, is_any_changed=is_changed
+            )
 
     @property
     def only_renamed(self) -> bool:
@@ -113,34 +166,23 @@ def diff(
     *,
     weights: bool = True,
     run: bool = False,
-    inputs: Given | None = None,
+    inputs: Samples = None,
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
     seed: int = 0,
     atol: float | None = None,
     rtol: float | None = None,
+    min_snr: float | None = None,
     target: str | None = None,
+    timeout: float | None = None,
 ) -> Diff:
     """Compare two models. It reads all their weights, a block at a time, unless `weights` is False.
 
-    With `run`, which `inputs`, `dims`, `shapes` and a tolerance imply, both run on the same inputs.
+    With `run`, which `inputs`, `dims`, `shapes`, a tolerance and `min_snr` imply, both run on the
+    same inputs.
     """
-    tolerance = _tolerance(atol, rtol)
     found = Diff(Differences(checked(before), checked(after), read_weights=weights))
-    if run or inputs or dims or shapes or tolerance is not USUAL_TOLERANCE:
-        from netglass.analysis.infer.inputs import checked_sizes
-        from netglass.compare.run.running import compare_runs
-        from netglass.run.feeds import FeedOptions
-
-        options = FeedOptions(inputs, *checked_sizes(dims, shapes), seed)
-        found.run = compare_runs(found.differences.models.main, options, tolerance, target)
+    found.run_both(
+        RunRequest(run, inputs, dims, shapes, seed, atol, rtol, min_snr, target, timeout)
+    )
     return found
-
-
-def _tolerance(atol: float | None, rtol: float | None) -> Tolerance:
-    if atol is None and rtol is None:
-        return USUAL_TOLERANCE
-    tolerance = Tolerance(atol or 0.0, rtol or 0.0)
-    if not all(0 <= each < math.inf for each in tolerance):
-        raise UsageError("a tolerance must be a finite number, 0 or more", help="try 1e-4")
-    return tolerance

@@ -13,6 +13,7 @@ Blocks: TypeAlias = Iterable[NDArray[Any]]
 """A tensor's values in order, as flat arrays of any lengths."""
 
 _PIECE_ELEMENTS = 1 << 15  # Three float64 arrays of this length stay in the processor's cache.
+_SAFE_POWERS = 1e-20, 1e36  # Between these, squares in float32 neither vanish nor overflow.
 
 
 class Tolerance(NamedTuple):
@@ -37,6 +38,8 @@ class Distance(NamedTuple):
     """The power of the first side over that of the difference."""
     worst_at: int | None = None
     """The flat position of the largest difference."""
+    noise: float | None = None
+    """The power of the difference."""
 
     def text(self, shape: Sequence[int] = ()) -> str:
         """With the tensor's `shape`, a lone difference is located."""
@@ -68,12 +71,45 @@ def figures(distance: Distance | None) -> dict[str, Any]:
     return {name: getattr(distance, name, None) for name in names}
 
 
+FIGURE_TITLES = ("max abs", "cosine", "SNR dB")
+
+
+def figure_cells(distance: Distance | None) -> list[str]:
+    """For a table."""
+    numbers = (distance.max_abs, distance.cosine, distance.snr_db) if distance else (None,) * 3
+    forms = (".3g", ".6f", ".1f")
+    return ["-" if n is None else format(n, form) for n, form in zip(numbers, forms, strict=True)]
+
+
 def measure(first: Blocks, second: Blocks, tolerance: Tolerance = EXACT) -> Distance:
     sums = _Sums(tolerance)
     with np.errstate(all="ignore"):
         for a, b in in_step(first, second, _PIECE_ELEMENTS):
             sums.add(a, b)
     return sums.result()
+
+
+def snr_between(first: NDArray[Any], second: NDArray[Any]) -> float:
+    """The `snr_db` of `measure` to a few digits, for arrays of one shape, several times sooner."""
+    if first.dtype.kind == second.dtype.kind == "f" and max(first.itemsize, second.itemsize) <= 4:
+        signal = noise = 0.0
+        with np.errstate(all="ignore"):
+            for a, b in in_step([first.ravel()], [second.ravel()], _PIECE_ELEMENTS):
+                a = a.astype(np.float32, copy=False)
+                gaps = a - b
+                signal += float(np.einsum("i,i", a, a))
+                noise += float(np.einsum("i,i", gaps, gaps))
+        if _SAFE_POWERS[0] < signal < _SAFE_POWERS[1] and noise < _SAFE_POWERS[1]:
+            return _decibels(signal, noise)
+    distance = measure([first.ravel()], [second.ravel()])
+    if distance.snr_db is None:
+        return -math.inf if distance.mismatches else math.inf
+    return distance.snr_db
+
+
+def _decibels(signal: float, noise: float) -> float:
+    ratio = signal / noise if noise else math.inf
+    return 10 * math.log10(ratio) if ratio > 0 else -math.inf
 
 
 def in_step(first: Blocks, second: Blocks, most: int) -> Iterator[tuple[NDArray[Any], ...]]:
@@ -130,10 +166,11 @@ class _Sums:
         norms = math.sqrt(self.first_power) * math.sqrt(self.second_power)
         cosine = max(-1.0, min(1.0, self.product / norms)) if 0 < norms < math.inf else None
         if not self.largest:
-            return Distance(0, self.total, 0.0, 1.0, math.inf)
-        ratio = self.first_power / self.noise if self.noise else math.inf
-        snr_db = 10 * math.log10(ratio) if ratio > 0 else -math.inf
-        return Distance(self.mismatches, self.total, self.largest, cosine, snr_db, self.worst_at)
+            return Distance(0, self.total, 0.0, 1.0, math.inf, None, 0.0)
+        snr_db = _decibels(self.first_power, self.noise)
+        return Distance(
+            self.mismatches, self.total, self.largest, cosine, snr_db, self.worst_at, self.noise
+        )
 
 
 def _integer_gaps(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
@@ -19,7 +20,15 @@ from netglass.errors import UsageError, file_errors
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
-from netglass.model.types import MapType, OptionalType, SequenceType, TensorType, Type
+from netglass.model.types import (
+    MapType,
+    OptionalType,
+    SequenceType,
+    TensorType,
+    Type,
+    format_shape,
+    known_dim,
+)
 from netglass.run.caches import mask_lengths
 from netglass.run.uses import InputUse, use_of
 from netglass.text import listing, quoted, suggestion
@@ -103,19 +112,49 @@ def _given_values(graph: Graph, given: Given) -> dict[str, Any]:
         names = [value.name for value in graph.required_inputs]
         advice = suggestion(name, names) or f"the inputs are {listing(names, most=20) or 'none'}"
         raise UsageError(f"a value is given for {quoted(name)}, which is no input", help=advice)
-    return {name: as_declared(value, declared[name]) for name, value in values.items()}
+    feeds = {name: as_declared(value, declared[name]) for name, value in values.items()}
+    for name, value in feeds.items():
+        if not fits(value, declared[name]):
+            raise UsageError(
+                f"the value for {quoted(name)} has the wrong shape",
+                detail=f"it is {format_shape(value.shape)}, and the input is {declared[name].type}",
+                help="reshape or transpose it; a batch of one needs its axis too",
+            )
+    return feeds
+
+
+def fits(value: Any, declared: ValueInfo) -> bool:
+    """Whether an array has the input's rank and fixed sizes."""
+    dims = getattr(declared.type, "shape", None)
+    if dims is None or not isinstance(value, np.ndarray):
+        return True
+    sizes = zip(map(known_dim, dims), value.shape, strict=False)
+    return len(dims) == value.ndim and all(d == size for d, size in sizes if isinstance(d, int))
 
 
 def as_declared(value: Any, declared: ValueInfo) -> Any:
-    """The value in the input's element type, since numpy's defaults seldom are."""
+    """The value in the input's element type, since numpy's defaults seldom are.
+
+    Floats may be rounded to narrower floats. Any other change of a number is refused.
+    """
     if not isinstance(declared.type, TensorType) or not declared.type.dtype.known:
         return value
+    dtype = declared.type.dtype
+    message = f"the value for {quoted(declared.name)} does not fit its type, {declared.type}"
     try:
-        with np.errstate(all="ignore"):
-            return np.asarray(value).astype(declared.type.dtype.numpy(), copy=False)
+        given = np.asarray(value)
+        is_text = given.dtype.kind in "OSUT"
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            cast = given.astype(dtype.numpy(), copy=False)
     except (TypeError, ValueError) as error:
-        message = f"the value for {quoted(declared.name)} does not fit its type, {declared.type}"
         raise UsageError(message, detail=str(error)) from None
+    is_rounded = dtype.kind in ("float", "complex") and not np.iscomplexobj(given)
+    if is_text != (dtype is DType.STRING) or not (
+        is_rounded or cast is given or np.array_equal(cast, given)
+    ):
+        detail = f"it is {given.dtype}, with values that {dtype} can't hold"
+        raise UsageError(message, detail=detail, help=f"convert it to {dtype} as the model expects")
+    return cast
 
 
 def _open_sizes(types: Sequence[Type | None], symbols: Sequence[str]) -> dict[str, int]:

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
 
 from netglass.errors import UsageError, file_errors
+from netglass.formats.onnx.placement import can_be_external
 from netglass.formats.saving import to_bytes
 from netglass.model.arrays import raw_blocks
-from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
@@ -21,7 +21,7 @@ from netglass.run.child import USUAL_SECONDS
 from netglass.run.inlining import check_inlined_size
 
 _MOST_BYTES_PIPED = 4 << 20
-_LARGEST_INLINE_BYTES = 4096  # onnxruntime wants the operands that give shapes inline.
+_LARGEST_INLINE_BYTES = 4096
 _ALIGNMENT = 64
 _WEIGHT_BYTES_PER_SECOND = 1 << 20
 _DATA = "weights.bin"
@@ -68,7 +68,7 @@ def staged(model: Model) -> Iterator[StagedModel]:
 
 
 def _is_large(tensor: Tensor) -> bool:
-    return tensor.dtype is not DType.STRING and tensor.nbytes > _LARGEST_INLINE_BYTES
+    return can_be_external(tensor) and tensor.nbytes > _LARGEST_INLINE_BYTES
 
 
 def _moved(tensor: Tensor, data: BinaryIO) -> Tensor:

@@ -11,6 +11,7 @@ from netglass.compare.match.wiring import Wiring
 from netglass.compare.quantized import family, plain_inputs
 from netglass.compare.sides import Side, Sides
 from netglass.model.graph import Body, Function, Graph, Node, ValueInfo
+from netglass.model.types import TensorType, known_dim
 
 _Item = TypeVar("_Item")
 
@@ -51,7 +52,24 @@ def pair_ports(first: list[ValueInfo], second: list[ValueInfo], *, by_name: bool
         lambda port: port[1].name,
         lambda port: (port[0], port[1].type),
         lambda port: port[1].type,
-        lambda port: port[0] if len(first) == len(second) else None,
+        lambda port: (port[0], _is_float(port[1])) if len(first) == len(second) else None,
+    )
+
+
+def _is_float(value: ValueInfo) -> bool:
+    """ESP-DL's integers with an exponent stand for floats."""
+    is_float = isinstance(value.type, TensorType) and value.type.dtype.kind == "float"
+    return is_float or bool(value.exponents)
+
+
+def has_other_layout(first: ValueInfo, second: ValueInfo) -> bool:
+    """Whether one has its channels first and the other last."""
+    ours, theirs = (list(getattr(each.type, "shape", None) or ()) for each in (first, second))
+    if len(ours) != len(theirs) or len(ours) < 3:
+        return False
+    return any(
+        isinstance(known_dim(a[1]), int) and a[1] == b[-1] and a[1] != b[1] and a[-1] != b[-1]
+        for a, b in ((ours, theirs), (theirs, ours))
     )
 
 

@@ -7,14 +7,21 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from netglass.compare.changes import ADDED, REMOVED, Change, NodeChange, WeightChange
+from netglass.compare.changes import (
+    ADDED,
+    DEQUANTISED,
+    OTHER_LAYOUT,
+    REMOVED,
+    Change,
+    NodeChange,
+    WeightChange,
+)
 from netglass.compare.report.fusions import find_fusions
 from netglass.compare.structure.nodes import INPUT, OPERATOR
 from netglass.text import human_bytes, listing, plural, printable, quoted
 
 if TYPE_CHECKING:
     from netglass.compare.comparison import Diff
-    from netglass.compare.run.running import Place, RunComparison
 
 INTERFACE, MODEL, NODES, WEIGHTS, RUN = "Interface", "Model", "Nodes", "Weights", "Run"
 
@@ -61,8 +68,11 @@ def story(found: Diff) -> dict[str, list[str]]:
         MODEL: _property_sentences(found.properties),
         NODES: _node_sentences(found),
         WEIGHTS: _weight_sentences(found),
-        RUN: _run_sentences(found.run) if found.run else (),
     }
+    if found.run:  # What it takes to run models is loaded only then.
+        from netglass.compare.report.accuracy import run_sentences
+
+        sections[RUN] = run_sentences(found.run)
     told = {title: [printable(str(each)) for each in lines] for title, lines in sections.items()}
     return {title: lines for title, lines in told.items() if lines}
 
@@ -194,40 +204,19 @@ def _weight_sentences(found: Diff) -> Iterator[str]:
 
 
 def _weight_kind(change: WeightChange) -> str:
+    if OTHER_LAYOUT in change.notes:
+        return "with the same values in another layout"
     if change.before.dtype is not change.after.dtype:
-        how = ", compared after dequantising" if "dequantised" in change.notes else ""
+        how = ", compared after dequantising" if DEQUANTISED in change.notes else ""
         return f"{change.before.dtype} became {change.after.dtype}{how}"
     return "with other values" if change.before == change.after else "with another shape"
 
 
 def weight_text(change: WeightChange) -> str:
+    if OTHER_LAYOUT in change.notes:
+        return "the same values in another layout"
     parts = [f"{change.before} -> {change.after}"] if change.before != change.after else []
     if distance := change.distance:
         shape = [size for size in change.before.shape or () if isinstance(size, int)]
         parts.append(distance.text(() if change.notes else shape))
     return ", ".join(parts) or "other exponents"
-
-
-def _run_sentences(run: RunComparison) -> Iterator[str]:
-    atol, rtol = run.tolerance
-    differing = sum(not output.agrees for output in run.outputs)
-    if differing:
-        verdict = f"{differing:,} of {plural(len(run.outputs), 'output')} beyond"
-    else:
-        verdict = "the outputs agree within"
-    yield f"{verdict} atol {atol:g}, rtol {rtol:g}"
-    for model, place in (("first", run.first_nan_before), ("second", run.first_nan_after)):
-        if place:
-            yield f"in the {model} model, NaN first appears at {_node(place)}"
-    if first := run.first_difference:
-        distance, problem = first.comparison.distance, first.comparison.problem
-        yield f"{'they' if differing else 'inner values'} first part at {_node(first.place)}"
-        yield f"there, {distance.text() if distance else problem}"
-    if run.inner:
-        agreeing = sum(each.comparison.agrees for each in run.inner)
-        rest = f"; {run.skipped:,} later ones were left out to save memory" * bool(run.skipped)
-        yield f"{agreeing:,} of {plural(len(run.inner), 'matched tensor')} agree{rest}"
-
-
-def _node(place: Place) -> str:
-    return f"{place.op} {quoted(place.node)}"

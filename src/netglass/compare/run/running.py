@@ -1,213 +1,275 @@
-"""Running both models on the same inputs, and finding where their values part."""
+"""Running both models on the same inputs, and making the accuracy report."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from os import fspath
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from netglass.compare.match.pairing import BodyPair, outputs_of
-from netglass.compare.run.subjects import Subject, shared_feeds
-from netglass.graph.order import run_order
-from netglass.run.comparator import ValueComparison, arrays_in, compare_values
-from netglass.run.distance import Tolerance, badness
+from netglass.checks.findings import Severity
+from netglass.checks.runner import check
+from netglass.compare.differences import Differences
+from netglass.compare.match.pairing import BodyPair
+from netglass.compare.run.accuracy import Accuracy, node_output
+from netglass.compare.run.alignment import compare_outputs, is_array, is_float
+from netglass.compare.run.branches import Branches
+from netglass.compare.run.feeding import Runnable, shared_feeds
+from netglass.compare.run.plan import Plan, Trial
+from netglass.compare.run.results import RunComparison
+from netglass.compare.run.tracing import Trace, TrialError, trace
+from netglass.errors import RunError, warn
+from netglass.model.dtypes import DType
+from netglass.run.child import AbortedError, borrowed_child
+from netglass.run.comparator import USUAL_TOLERANCE, ValueComparison
+from netglass.run.distance import Tolerance
 from netglass.run.feeds import FeedOptions
+from netglass.run.runtime import LoadError
+from netglass.run.seeds import seeded
+from netglass.run.session import Session
+from netglass.run.staging import StagedModel, staged
+from netglass.run.stepping.execution import half_types
+
+_SCORES = re.compile("logit|score|prob|class|pred", re.IGNORECASE)
+_RUNS_IN_A_TRACE = 8
+
+_Outputs = tuple[dict[str, Any], dict[str, Any]]
 
 
-class Place(NamedTuple):
-    """A value, and the node that gives it."""
+class Gate(NamedTuple):
+    """What the outputs must meet. With neither, it is the usual tolerance."""
 
-    node: str
-    op: str
-    value: str
-
-
-class InnerComparison(NamedTuple):
-    place: Place
-    """In the second model."""
-    comparison: ValueComparison
-
-    def to_dict(self) -> dict[str, Any]:
-        return {**self.comparison.to_dict(), "node": self.place.node, "op": self.place.op}
+    tolerance: Tolerance | None = None
+    min_snr_db: float | None = None
 
 
-@dataclass(frozen=True)
-class RunComparison:
-    tolerance: Tolerance
-    inputs: dict[str, tuple[int, ...]]
-    """The shapes that were fed."""
+class _Result(NamedTuple):
+    trial: Trial
     outputs: list[ValueComparison]
-    inner: list[InnerComparison]
-    """In the order in which the second model runs."""
-    skipped: int
-    """The matched tensors after those, which it would have taken more runs to hold."""
-    first_nan_before: Place | None
-    first_nan_after: Place | None
+    top_class: dict[str, tuple[int, int]]
+    trace: Trace | None
 
     @property
-    def agrees(self) -> bool:
-        """Whether each output of the first model is within the tolerance in the second."""
-        return all(output.agrees for output in self.outputs)
-
-    @property
-    def first_difference(self) -> InnerComparison | None:
-        return next((each for each in self.inner if not each.comparison.agrees), None)
-
-    def to_dict(self) -> dict[str, Any]:
-        first, nans = self.first_difference, (self.first_nan_before, self.first_nan_after)
-        before, after = (place and place._asdict() for place in nans)
-        return {
-            "agrees": self.agrees,
-            **self.tolerance._asdict(),
-            "inputs": {name: list(shape) for name, shape in self.inputs.items()},
-            "outputs": [output.to_dict() for output in self.outputs],
-            "first_difference": first and first.to_dict(),
-            "first_nan": {"before": before, "after": after},
-            "skipped": self.skipped,
-            "inner": [each.to_dict() for each in self.inner],
-        }
+    def snr_db(self) -> float:
+        """Of the worst output that both models have."""
+        paired = (each.snr_db for each in self.outputs if each.is_compared)
+        return min(paired, default=math.inf)
 
 
 def compare_runs(
-    pair: BodyPair, options: FeedOptions, tolerance: Tolerance, target: str | None
+    differences: Differences,
+    requests: Sequence[FeedOptions],
+    gate: Gate,
+    target: str | None,
+    *,
+    is_any_changed: bool,
 ) -> RunComparison:
-    before = Subject(pair.before, "the first model", target)
-    after = Subject(pair.after, "the second model", target)
-    if before.is_espdl and not after.is_espdl:  # Only the ONNX model knows the inputs' own form.
-        ports = {b: a for a, b in pair.inputs.items()}
-        second, first = shared_feeds(after, before, ports, options)
-    else:
-        first, second = shared_feeds(before, after, pair.inputs, options)
-    runs = _Runs(pair, _Run(before, first), _Run(after, second), tolerance)
-    outputs = list(runs.outputs())
-    inner, skipped = runs.inner(must_part=not all(output.agrees for output in outputs))
-    shapes = {name: value.shape for name, value in first.items() if isinstance(value, np.ndarray)}
-    nans = runs.before.first_nan(), runs.after.first_nan()
-    return RunComparison(tolerance, shapes, outputs, inner, skipped, *nans)
+    main = differences.models.main
+    models = (
+        Runnable(main.before, "the first model", target),
+        Runnable(main.after, "the second model", target),
+    )
+    trials = [
+        Trial(shared_feeds(models, main.inputs, request), title=_title(request, at, len(requests)))
+        for at, request in enumerate(requests, start=1)
+    ]
+    branches = Branches(differences, is_any_changed=is_any_changed)
+    with ExitStack() as stack:
+        first, second = (stack.enter_context(staged(seeded(each.model))) for each in models)
+        runner = _Runner(differences, models, (first, second), gate)
+        results = list(runner.results(trials, branches))
+    return _report(differences, runner, results, branches)
 
 
-class _Run:
-    def __init__(self, subject: Subject, feeds: Mapping[str, Any]) -> None:
-        self.subject = subject
-        self.probe = subject.run(feeds)
-        side = subject.side
-        self.places = {
-            name: Place(side.scope.node_id(position), side.nodes[position].op, name)
-            for position in run_order(side.scope).positions
-            for name in side.nodes[position].outputs
-        }
-
-    def values(self, names: Iterable[str]) -> dict[str, Any]:
-        return {name: self.subject.real(name, v) for name, v in self.probe.values(names).items()}
-
-    def first_nan(self) -> Place | None:
-        """More runs are spent only on a NaN that reaches an output."""
-        if self.probe.holds_all or any(map(_has_nan, self.probe.outputs.values())):
-            for batch in self.probe.batches(self.places):
-                for name, value in self.probe.values(batch).items():
-                    if _has_nan(value):
-                        return self.places[name]
-        return None
+def _title(request: FeedOptions, number: int, count: int) -> str:
+    if count == 1 or request.given is None:
+        return ""
+    return (
+        f"on inputs {number}"
+        if isinstance(request.given, Mapping)
+        else f"on {fspath(request.given)}"
+    )
 
 
-def _has_nan(value: Any) -> bool:
-    return any(array.dtype.kind in "fc" and np.isnan(array).any() for array in arrays_in(value))
+class _Runner:
+    def __init__(
+        self,
+        differences: Differences,
+        models: tuple[Runnable, Runnable],
+        copies: tuple[StagedModel, StagedModel],
+        gate: Gate,
+    ) -> None:
+        self._main = differences.models.main
+        self._models = models
+        self._copies = copies
+        self._half_types = [half_types(each.side.owner.tree) for each in models]
+        self.gate = gate
+        self.is_rounded = any(self._half_types)
+        self.plan = _plan(differences, models, gate.tolerance or USUAL_TOLERANCE)
+
+    def results(self, trials: list[Trial], branches: Branches) -> Iterator[_Result]:
+        """Whole runs prove that the models run, and give the outputs unless these need rounding."""
+        whole = zip(self._whole_runs(0, trials), self._whole_runs(1, trials), strict=True)
+        sources = self._copies[0].source, self._copies[1].source
+        seconds = _RUNS_IN_A_TRACE * max(each.seconds for each in self._copies)
+        worst_db = math.inf
+        with borrowed_child(keep=all(each.is_small for each in self._copies)) as child:
+
+            def run(trial: Trial, outputs: _Outputs | None) -> _Result:
+                nonlocal worst_db
+                found = child.call(trace, sources, self.plan, trial, worst_db, seconds=seconds)
+                branches.note(trial, (found.anomalies[0].entered, found.anomalies[1].entered))
+                result = self._result(trial, outputs or found.outputs, found)
+                worst_db = min(worst_db, result.snr_db)
+                return result
+
+            for trial, outputs in zip(trials, whole, strict=True):
+                try:
+                    yield run(trial, None if self.is_rounded else outputs)
+                except TrialError as error:
+                    if self.is_rounded or any(each.side.scope.children for each in self._models):
+                        raise self._failure(int(not error.is_of_first), error, trial) from error
+                    warn(f"only the outputs are compared, since {error.message} by itself")
+                    yield self._result(trial, outputs, None)
+            for trial in branches.trials():
+                try:
+                    yield run(trial, None)
+                except TrialError as error:
+                    if not error.is_of_first and not trial.inverted[1]:
+                        raise self._failure(1, error, trial) from error
+
+    def _whole_runs(self, side: int, trials: list[Trial]) -> list[dict[str, Any]]:
+        trial = trials[0]
+        try:
+            with Session(self._copies[side], optimize=False) as session:
+                return [session.run((trial := each).feeds[side]) for each in trials]
+        except RunError as error:
+            failure = self._failure(side, error, trial)
+            if isinstance(error, LoadError) and DType.BFLOAT16 in self._half_types[side]:
+                lacks = f"onnxruntime can't load {self._models[side].title} on the CPU"
+                warn(f"{lacks}; its bfloat16 nodes are computed in float32 and rounded")
+                return [{} for _ in trials]
+            raise failure from error
+
+    def _failure(self, side: int, error: RunError, trial: Trial) -> RunError:
+        """With the cause that `check` finds, if it finds one."""
+        model = self._models[side]
+        verb = "load" if isinstance(error, LoadError) else "run"
+        message = f"onnxruntime can't {verb} {model.title} {trial.title}".strip()
+        if isinstance(error, AbortedError):
+            return RunError(
+                f"{error.message}, in {model.title}", detail=error.detail, help=error.help
+            )
+        if cause := next((f for f in check(model.model) if f.severity is Severity.ERROR), None):
+            return RunError(message, where=cause.where, detail=cause.message, help=cause.fix)
+        advice = "if the inputs are at fault, size them with --dim or --shape, or give --inputs"
+        return RunError(message, detail=error.detail, help="" if verb == "load" else advice)
+
+    def _result(self, trial: Trial, outputs: _Outputs, found: Trace | None) -> _Result:
+        first, second = outputs
+        theirs = self._main.after.scope.outputs
+        comparisons, top_class = [], {}
+        for a, old in enumerate(self._main.before.scope.outputs):
+            if a not in self._main.outputs:
+                problem = "the second model has no such output"
+                comparisons.append(ValueComparison(old, None, problem, is_compared=False))
+                continue
+            new = theirs[self._main.outputs[a]]
+            each = compare_outputs(
+                new,
+                first[old],
+                second[new],
+                self.plan.tolerance,
+                moves_channels=self.plan.moves_channels,
+            )
+            if self.gate.tolerance is None or each.agrees:
+                each = each._replace(min_snr_db=self.gate.min_snr_db)
+            comparisons.append(each)
+            if self._are_scores(old, first[old]) and np.shape(first[old]) == np.shape(second[new]):
+                same = first[old].argmax(-1) == second[new].argmax(-1)
+                same &= ~np.isnan(second[new]).any(-1) | np.isnan(first[old]).any(-1)
+                top_class[new] = int(np.sum(same)), int(np.size(same))
+        return _Result(trial, comparisons, top_class, found and found._replace(outputs=({}, {})))
+
+    def _are_scores(self, name: str, value: Any) -> bool:
+        if not is_float(value) or not value.ndim or value.shape[-1] < 2 or not value.size:
+            return False
+        node = self._main.before.scope.producer_of(name)
+        if node is not None and node.op in ("Softmax", "LogSoftmax"):
+            return node.get("axis", -1) in (-1, value.ndim - 1)
+        if _SCORES.search(name):
+            return bool(value.ndim <= 3)
+        return value.ndim == 2 and node is not None and node.op == "Gemm"
 
 
-class _Runs(NamedTuple):
-    pair: BodyPair
-    before: _Run
-    after: _Run
-    tolerance: Tolerance
-
-    def outputs(self) -> Iterator[ValueComparison]:
-        first, second = (run.values(run.probe.outputs) for run in (self.before, self.after))
-        theirs = outputs_of(self.pair.after.body)
-        for a, output in enumerate(outputs_of(self.pair.before.body)):
-            if a in self.pair.outputs:
-                name = theirs[self.pair.outputs[a]].name
-                yield self._compare(name, first[output.name], second[name])
-            else:
-                yield ValueComparison(output.name, None, "the second model has no such output")
-
-    def inner(self, *, must_part: bool) -> tuple[list[InnerComparison], int]:
-        """The comparisons, and how many were skipped once the first difference was found."""
-        twins = self._twins()
-        found: list[tuple[str, ValueComparison]] = []
-        left = len(twins)
-        for batch in self.after.probe.batches(twins):
-            found += self._closest({name: twins[name] for name in batch})
-            left -= len(batch)
-            if not must_part or not all(each.agrees for each in self._telling(found)):
-                break
-        places = self.after.places
-        return [InnerComparison(places[each.name], each) for each in self._telling(found)], left
-
-    def _telling(self, found: list[tuple[str, ValueComparison]]) -> list[ValueComparison]:
-        """Without the values that only lie in another shape on the way to ones that agree."""
-        compared = {each.name: each for _, each in _without_halfway(found)}
-        side, outputs = self.pair.after, self.after.probe.outputs
-        heals: dict[int, bool] = {}  # By node: whether the next comparable values all agree.
-        for position in reversed(run_order(side.scope).positions):
-            verdicts = []
-            for name in filter(None, side.nodes[position].outputs):
-                if (each := compared.get(name)) and (each.distance or name in outputs):
-                    verdicts.append(each.agrees)
-                    continue
-                later = [heals.get(at, False) for at in side.scope.consumers.get(name, ())]
-                verdicts += later
-                if later and all(later):
-                    compared.pop(name, None)
-            heals[position] = bool(verdicts) and all(verdicts)
-        return list(compared.values())
-
-    def _twins(self) -> dict[str, list[str]]:
-        """A value may stand for that of its node's twin, of its name, or of its consumer's twin."""
-        pair, known = self.pair, self.before.probe.sizes
-        twins: dict[str, dict[str, None]] = {}
-        same_names = ((name, name) for name in known)
-        for old, new in (*pair.values.items(), *same_names, *pair.read_together()):
-            if old in known and new in self.after.probe.sizes:
-                twins.setdefault(new, {})[old] = None
-        return {name: list(twins[name]) for name in self.after.places if name in twins}
-
-    def _closest(self, twins: dict[str, list[str]]) -> Iterator[tuple[str, ValueComparison]]:
-        """After a fusion a value's twins differ, and the nearest in numbers is the right one."""
-        first = self.before.values(old for olds in twins.values() for old in olds)
-        for name, value in self.after.values(twins).items():
-            olds = (old for old in twins[name] if _is_comparable(first[old], value))
-            if found := [(old, self._compare(name, first[old], value)) for old in olds]:
-                yield min(found, key=lambda each: _badness(each[1]))
-
-    def _compare(self, name: str, old: Any, new: Any) -> ValueComparison:
-        """ESP-DL keeps some values with their channels last, and does not say which."""
-        orders = [new]
-        is_espdl = self.after.subject.is_espdl
-        if is_espdl != self.before.subject.is_espdl and getattr(new, "ndim", 0) > 2:
-            orders.append(np.moveaxis(new, -1, 1) if is_espdl else np.moveaxis(new, 1, -1))
-        found = (compare_values(name, old, each, self.tolerance) for each in orders)
-        return min(found, key=_badness)
+def _plan(
+    differences: Differences, models: tuple[Runnable, Runnable], tolerance: Tolerance
+) -> Plan:
+    main = differences.models.main
+    first, second = main.before.scope.outputs, main.after.scope.outputs
+    pairs = {pair.after.scope.address: pair for pair in differences.nodes}
+    return Plan(
+        {address: pair.before.scope.address for address, pair in pairs.items()},
+        {address: _twins(pair, models[0]) for address, pair in pairs.items()},
+        {
+            address.node(b): a
+            for address, pair in pairs.items()
+            for b, a in pair.origins.items()
+            if b in pair.after.subgraphs or pair.after.scope.tree.callee(pair.after.nodes[b])
+            if not any(each.is_lowered for each in models)
+        },
+        {second[b]: first[a] for a, b in main.outputs.items()},
+        models[0].has_channels_last != models[1].has_channels_last,
+        tolerance,
+    )
 
 
-def _badness(comparison: ValueComparison) -> tuple[float, float]:
-    return badness(comparison.distance)
+def _twins(pair: BodyPair, first: Runnable) -> dict[str, list[str]]:
+    """A value may stand for that of its node's match, of its name, or of its consumer's match."""
+    before, after = pair.before.scope, pair.after.scope
+    known = dict.fromkeys(before.producer)
+    if not first.is_lowered:  # Its inputs may be integers that stand for floats.
+        known.update(dict.fromkeys(before.inputs if pair.is_main else ()))
+    twins: dict[str, dict[str, None]] = {}
+    same_names = ((name, name) for name in known)
+    for old, new in (*pair.values.items(), *same_names, *pair.read_together()):
+        if old in known and new in after.producer and before.stored(old) is None:
+            twins.setdefault(new, {})[old] = None
+    return {name: list(olds) for name, olds in twins.items()}
 
 
-def _without_halfway(found: list[tuple[str, ValueComparison]]) -> list[tuple[str, ValueComparison]]:
-    """Where one node became several, only the last gives what the one gave."""
-    best: dict[str, tuple[float, float]] = {}
-    kept = []
-    for old, comparison in reversed(found):
-        if old not in best or comparison.agrees or _badness(comparison) <= best[old]:
-            best[old] = _badness(comparison)
-            kept.append((old, comparison))
-    return kept[::-1]
-
-
-def _is_comparable(old: Any, new: Any) -> bool:
-    """The integers between quantised operators mean nothing beside floats."""
-    if not isinstance(old, np.ndarray) or not isinstance(new, np.ndarray):
-        return type(old) is type(new)
-    return bool((old.dtype.kind == "f") == (new.dtype.kind == "f"))
+def _report(
+    differences: Differences, runner: _Runner, results: list[_Result], branches: Branches
+) -> RunComparison:
+    worst = min(results, key=lambda result: result.snr_db)
+    by_output = zip(*(result.outputs for result in results), strict=True)
+    counts: dict[str, list[tuple[int, int]]] = {}
+    for name, count in (each for result in results for each in result.top_class.items()):
+        counts.setdefault(name, []).append(count)
+    report = RunComparison(
+        runner.plan.tolerance,
+        runner.gate.min_snr_db,
+        {name: value.shape for name, value in worst.trial.feeds[0].items() if is_array(value)},
+        [min(each, key=lambda output: (output.agrees, output.snr_db)) for each in by_output],
+        {name: sum(a for a, _ in each) / sum(n for _, n in each) for name, each in counts.items()},
+        [result.trial.title for result in results],
+        worst.trial.title,
+        runner.is_rounded,
+        branches.unrun(),
+    )
+    if worst.trace:
+        accuracy = Accuracy(differences, worst.trace)
+        report.inner, report.culprit = accuracy.inner(), accuracy.culprit()
+        report.modules, report.layers = accuracy.modules(), accuracy.layers()
+    before, after = differences.models.before.tree, differences.models.after.tree
+    for first, second in (each.trace.anomalies for each in (worst, *results) if each.trace):
+        report.first_nan_before = report.first_nan_before or node_output(before, first.first_nan)
+        report.first_nan_after = report.first_nan_after or node_output(after, second.first_nan)
+        report.first_overflow = report.first_overflow or node_output(after, second.first_overflow)
+        overflow = node_output(before, first.first_overflow)
+        report.first_overflow_before = report.first_overflow_before or overflow
+    return report

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from netglass.compare.weights.scales import Quantization, unpacked
 from netglass.model.arrays import widened
+from netglass.model.dtypes import DType
 from netglass.model.tensor import AnyTensor
 from netglass.run.distance import Blocks
 
@@ -43,8 +45,10 @@ class RealValues:
             shape, scale, zero = (math.prod(shape), 1), scale.reshape(-1, 1), zero.reshape(-1, 1)
         for start, rows in _rows(blocks, shape[-1]):
             places = np.unravel_index(np.arange(start, start + len(rows)), shape[:-1])
-            real = np.subtract(rows, _for_rows(zero, places, shape, how.block), dtype=np.float64)
-            real *= _for_rows(scale, places, shape, how.block)
+            zeros, scales = (_for_rows(each, places, shape, how.block) for each in (zero, scale))
+            stored = _quantized(rows, scales, zeros, how.levels) if how.levels else rows
+            real = np.subtract(stored, zeros, dtype=np.float64)
+            real *= scales
             yield real[:, : how.columns or None].ravel()
 
     def transposed(self) -> Iterator[NDArray[Any]]:
@@ -60,6 +64,19 @@ class RealValues:
                     for start, rows in _rows(self, width)
                 ]
                 yield np.concatenate([part.T for part in parts], axis=1).ravel()
+
+
+def _quantized(
+    rows: NDArray[Any], scales: NDArray[Any], zeros: NDArray[Any], levels: DType
+) -> NDArray[Any]:
+    ranges: Any = import_module("ml_dtypes")  # Slow to import, and it knows the narrow types.
+    with np.errstate(all="ignore"):
+        steps: NDArray[Any] = rows / scales
+    if levels.is_integer:
+        limits = ranges.iinfo(levels.numpy())
+        return np.asarray(np.clip(np.rint(steps) + zeros, limits.min, limits.max))
+    largest = float(ranges.finfo(levels.numpy()).max)
+    return widened(np.clip(steps, -largest, largest).astype(levels.numpy()))
 
 
 def _rows(blocks: Blocks, width: int) -> Iterator[tuple[int, NDArray[Any]]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from netglass.compare.sides import Side, Weight
 from netglass.espdl.dequantize import scales as exponent_scales
 from netglass.model.arrays import widened
 from netglass.model.bitpacking import unpack_bits
+from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 
@@ -34,6 +36,8 @@ class Quantization(NamedTuple):
     """If the weight's bytes hold narrower numbers."""
     columns: int = 0
     """How many of those in each row are not padding."""
+    levels: DType | None = None
+    """If the weight holds floats that a QuantizeLinear first rounds to this type."""
 
 
 class _Consumer(NamedTuple):
@@ -50,11 +54,10 @@ def find_quantization(weight: Weight) -> Quantization | None:
         scale = exponent_scales(tensor)
         scale = scale.reshape((1,) * (len(tensor.shape) - scale.ndim) + scale.shape)
         return Quantization(scale, np.zeros_like(scale))
-    if tensor.dtype.kind == "float" and tensor.dtype.bits > 8:
-        return None
-    for use in _uses(weight.side, weight.name, _MOVERS):
+    is_real = tensor.dtype.kind == "float" and tensor.dtype.bits > 8
+    for use in _uses(weight.side, weight.name, () if is_real else _MOVERS):
         try:
-            if found := _quantization_at(use, tensor.shape):
+            if found := (_rounding_at if is_real else _quantization_at)(use, tensor.shape):
                 return found
         except (ValueError, TypeError, IndexError):
             continue  # The scales or attributes don't fit the weight, so it counts as stored.
@@ -112,6 +115,17 @@ def _quantization_at(use: _Consumer, shape: tuple[int, ...]) -> Quantization | N
         np.zeros((1,) * len(shape)) if zero is None else _spread(zero, shape, operand.axis, block)
     )
     return Quantization(scale, zero, block)
+
+
+def _rounding_at(use: _Consumer, shape: tuple[int, ...]) -> Quantization | None:
+    """Training-aware exporters keep the floats, and quantise them in the graph."""
+    side, node, slot = use
+    if node.op_type != "QuantizeLinear" or slot:
+        return None
+    how = _quantization_at(use._replace(node=replace(node, op_type="DequantizeLinear")), shape)
+    zero = side.weight_behind(input_at(node, 2))
+    levels = zero.tensor.dtype if zero else DType(node.get("output_dtype") or DType.UINT8)
+    return how and how._replace(levels=levels)
 
 
 def _operand(node: Node, slot: int) -> Operand | None:

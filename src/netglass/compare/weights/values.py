@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from netglass.compare.changes import WeightChange
+from netglass.compare.changes import DEQUANTISED, OTHER_LAYOUT, WeightChange
 from netglass.compare.contents import exponents_of
 from netglass.compare.sides import Weight, WeightPair
 from netglass.compare.weights.real_values import RealValues
 from netglass.compare.weights.scales import find_quantization, is_read_transposed
 from netglass.errors import TensorDataError
 from netglass.graph.modules import weight_modules
+from netglass.model.arrays import widened
 from netglass.model.dtypes import DType
+from netglass.model.graph import Node
 from netglass.model.model import Model
 from netglass.model.sparse import stored_entries
 from netglass.model.tensor import AnyTensor, SparseTensor
 from netglass.run.distance import Blocks, Distance, badness, in_step, measure
 from netglass.wire.sources import BLOCK_BYTES
 
+_ODD_NUMBER = 0x9E3779B1
 _MOST_TRANSPOSED_MATRICES = 2  # An LSTM has one for each direction.
 
 
@@ -48,7 +51,9 @@ def compare_weights(pairs: Iterable[WeightPair], model: Model) -> WeightComparis
 
 
 def _compare(before: Weight, after: Weight) -> WeightChange | None:
-    if before.sample == after.sample and before.is_sampled_whole:
+    is_rounded = any(map(_is_quantized_in_graph, (before, after)))
+    is_sampled_alike = before.sample == after.sample and not is_rounded
+    if is_sampled_alike and before.is_sampled_whole:
         return None
     first, second = before.tensor, after.tensor
     is_same_type = first.type == second.type and exponents_of(first) == exponents_of(second)
@@ -57,25 +62,55 @@ def _compare(before: Weight, after: Weight) -> WeightChange | None:
         return None if is_same_type else change
     if isinstance(first, SparseTensor) and isinstance(second, SparseTensor):
         change = change._replace(distance=_sparse_distance(first, second))
-    elif before.sample == after.sample and _has_same_bytes(first, second):
+    elif is_sampled_alike and _has_same_bytes(first, second):
         return None
     else:
         change = _measured(before, after, change)
-    is_equal = change.distance and not change.distance.mismatches and not change.notes
+    is_equal = change.distance and not change.distance.mismatches
+    is_equal = is_equal and (not change.notes or (is_rounded and change.notes == (DEQUANTISED,)))
     return None if is_same_type and is_equal else change
 
 
 def _measured(before: Weight, after: Weight, change: WeightChange) -> WeightChange:
     quantizations = find_quantization(before), find_quantization(after)
     first, second = map(RealValues, (before.tensor, after.tensor), quantizations)
-    notes = ["dequantised"] if any(quantizations) else []
+    notes = [DEQUANTISED] if any(quantizations) else []
     values: Blocks = second
     if _is_transposed(first.shape, second.shape, before, after):
         values = second.transposed()
         notes.append("transposed")
+    elif _is_blocked(before) != _is_blocked(after) and _checksum(first) == _checksum(second):
+        equal = Distance(0, math.prod(first.shape), 0.0, 1.0, math.inf)
+        return change._replace(distance=equal, notes=(OTHER_LAYOUT,))
     elif _squeezed(first.shape) != _squeezed(second.shape):
         return change
     return change._replace(distance=measure(first, values), notes=tuple(notes))
+
+
+def _consumers(weight: Weight) -> Iterator[Node]:
+    scope = weight.side.scope
+    return (scope.nodes[position] for position in scope.consumers.get(weight.name, ()))
+
+
+def _is_quantized_in_graph(weight: Weight) -> bool:
+    return any(
+        node.op_type == "QuantizeLinear" and node.inputs[:1] == [weight.name]
+        for node in _consumers(weight)
+    )
+
+
+def _is_blocked(weight: Weight) -> bool:
+    """onnxruntime reorders a Conv's weights in blocks of channels that suit the processor."""
+    return any(node.domain == "com.microsoft.nchwc" for node in _consumers(weight))
+
+
+def _checksum(blocks: Blocks) -> int:
+    """Equal for the same numbers in any order, however they are padded with zeros."""
+    total = 0
+    for block in blocks:
+        bits = widened(block).astype(np.float32).view(np.uint32).astype(np.uint64)
+        total += int((bits * (bits + np.uint64(_ODD_NUMBER))).sum())
+    return total % 2**64
 
 
 def _is_transposed(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 from weakref import WeakValueDictionary
@@ -35,6 +35,8 @@ class NodeError(RunError):
     """One node failed."""
 
     node: Address
+    model_id = 0
+    """The `id` of its SteppedModel."""
 
 
 class SteppedModel:
@@ -47,8 +49,8 @@ class SteppedModel:
         self._latest: tuple[Node, list[Any], list[Any]] | None = None
 
     @cached_property
-    def has_half_types(self) -> bool:
-        return has_half_types(self.tree)
+    def half_types(self) -> frozenset[DType]:
+        return half_types(self.tree)
 
     def weight(self, tensor: AnyTensor) -> Any:
         if (values := self._weights.get(id(tensor))) is None:
@@ -72,8 +74,8 @@ class SteppedModel:
         return results
 
 
-def has_half_types(tree: ScopeTree) -> bool:
-    """Whether an input, a weight or the result of a conversion is float16 or bfloat16."""
+def half_types(tree: ScopeTree) -> frozenset[DType]:
+    """Of float16 and bfloat16, those that an input, a weight or a conversion's result has."""
     inputs = tree.model.graph.inputs if tree.model.graph else []
     types = {getattr(value.type, "dtype", None) for value in inputs}
     types.update(tensor.dtype for tensor in all_tensors(tree.model))
@@ -85,7 +87,7 @@ def has_half_types(tree: ScopeTree) -> bool:
         and each.type is AttributeType.INT
         and each.stored is not None
     )
-    return not HALF_TYPES.isdisjoint(types)
+    return HALF_TYPES.intersection(types)
 
 
 @dataclass
@@ -100,6 +102,8 @@ class Conduct:
     before_node: Callable[[Execution, int], None] | None = None
     after_node: Callable[[Execution, int], None] | None = None
     """It sees the node's inputs and outputs in `values`, and may replace the latter."""
+    entered: set[Address] = field(default_factory=set)
+    """It collects the scopes that ran."""
 
     def start(self, feeds: Mapping[str, Any]) -> Execution:
         return Execution(self, self.model.tree.main, feeds)
@@ -127,6 +131,7 @@ class Execution:
         self._done: set[int] = set()
         self._uses = Counter({name: len(each) for name, each in scope.consumers.items()})
         self._uses.update(scope.outputs)
+        conduct.entered.add(scope.address)
 
     def hold(self, name: str) -> None:
         self._uses[name] += 1
@@ -216,7 +221,7 @@ class Execution:
             return None
         children = {c.holder.label: c for c in self.scope.children[position] if c.holder}
         count, outputs = 0, None
-        while count < _MOST_ITERATIONS or self.conduct.model.has_half_types:
+        while count < _MOST_ITERATIONS or self.conduct.model.half_types:
             try:
                 label, given = next(runs) if outputs is None else runs.send(outputs)
             except StopIteration as end:
@@ -278,6 +283,7 @@ class Execution:
             detail=getattr(error, "detail", "") or str(error),
         )
         failure.node = self.scope.address.node(position)
+        failure.model_id = id(self.conduct.model)
         return failure
 
 

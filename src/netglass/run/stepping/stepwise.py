@@ -17,7 +17,7 @@ from netglass.run.stepping.execution import (
     Execution,
     NodeError,
     SteppedModel,
-    has_half_types,
+    half_types,
 )
 
 _Result = TypeVar("_Result")
@@ -25,7 +25,7 @@ _Result = TypeVar("_Result")
 
 def run_as_written(model: Model, feeds: Mapping[str, Any]) -> dict[str, Any]:
     """The outputs with nothing optimised, fixed seeds, and float16 rounded after every node."""
-    if has_half_types(ScopeTree(model)):
+    if half_types(ScopeTree(model)):
         return run_stepwise(model, feeds)
     return run_model(seeded(model), feeds, optimize=False)
 
