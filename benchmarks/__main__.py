@@ -34,6 +34,10 @@ def main() -> int:
 
 def _run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
     names = [name for name in suite.targets if name in (arguments.model or [name])]
+    exports = [name for name in names if name.endswith(("_torchscript", "_dynamo"))]
+    for name in (each for each in exports if not (arguments.folder / f"{each}.onnx").exists()):
+        print(f"\nnot measured: {suite.name} of {name}, which tools/export_models.py makes")
+        names.remove(name)
     for name in suite.also_reads if names else ():
         model_path(arguments.folder, name)
     all_met = True

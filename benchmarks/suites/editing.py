@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 from benchmarks.suite import Suite, Target, netglass, python
@@ -28,7 +29,47 @@ def _rename(model: Path, scratch: Path) -> dict[str, list[str]]:
     }
 
 
+_CHAIN = """import netglass as ng
+g = ng.GraphBuilder()
+x = y = g.input("x", "float32", ["batch", 8])
+for n in range(5000):
+    y = g.op.Add(y, x, name=f"n{n}") if n % 2 else g.op.Relu(y, name=f"n{n}")
+g.output(y, "float32", ["batch", 8], name="y")
+g.save(sys.argv[1])
+"""
+
+
+def _remove(model: Path, scratch: Path) -> dict[str, list[str]]:
+    chain = scratch.parent / "chain-5k.onnx"
+    subprocess.run(python(_CHAIN, chain), check=True)
+    flags = [word for n in range(1, 5000, 25) for word in ("--remove-node", f"n{n}")]
+    command = netglass("edit", chain, "-o", scratch / "copy.onnx")
+    return {"netglass": [*command, *flags], "removing one": [*command, *flags[:2]]}
+
+
+def _simplify(model: Path, scratch: Path) -> dict[str, list[str]]:
+    copy = scratch / "simple.onnx"
+    ours = {"netglass": netglass("edit", model, "-o", copy, "--simplify")}
+    if model.stem == "external-4g":  # The peers would need 20 GB.
+        return ours | {"copying": netglass("convert", model, copy)}
+    peers = (Path(sys.executable).with_name(peer) for peer in ("onnxsim", "onnxslim"))
+    return ours | {peer.name: [str(peer), str(model), str(copy)] for peer in peers}
+
+
 SUITES = [
+    Suite("remove", _remove, "removing one", {"200 of 5,000": Target(1.5)}, reads_model=False),
+    Suite(
+        "simplify",
+        _simplify,
+        "onnxsim",
+        {
+            "minilm": Target(0.5, 400),
+            "piper": Target(1, 400),
+            "vit_torchscript": Target(0.5, 400),
+            "smollm2_torchscript": Target(0.5, 400),
+        },
+    ),
+    Suite("simplify-large", _simplify, "copying", {"external-4g": Target(megabytes=400)}),
     Suite(
         "rename",
         _rename,

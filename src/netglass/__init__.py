@@ -38,7 +38,7 @@ _HOMES = {
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
-_MODULES = ("edit", "wire")
+_MODULES = ("edit", "rewrite", "wire")
 
 __all__ = sorted([*_HOME_OF, *_MODULES])
 

@@ -1,4 +1,5 @@
 from netglass import edit as edit
+from netglass import rewrite as rewrite
 from netglass import wire as wire
 from netglass.analysis.infer.inference import Inference as Inference
 from netglass.analysis.infer.inference import infer as infer

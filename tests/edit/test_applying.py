@@ -19,6 +19,8 @@ EVERY_KIND = [
     edit.RemoveNode("keep"),
     edit.SetAttribute("act", "alpha", 0.5),
     edit.SetWeight("bias", [1, 2, 3, 4]),
+    *(edit.Insert("z = Abs(x)"), edit.SetInput("scale", 0, "z"), edit.SetType("flag", "int8")),
+    edit.Replace("squash", "Sigmoid(x)"),
     edit.SetMetadata("a", "b"),
     *(edit.MergeWeights(), edit.Sort(), edit.Prune(), edit.StripDocs(), edit.Fix()),
     *(edit.FreezeWeights(), edit.Rewrite([]), edit.InlineFunctions(), edit.Simplify()),

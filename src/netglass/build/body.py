@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from netglass.build.attributes import make_attribute
-from netglass.build.literals import converted, exact_tensor, literal_tensor
 from netglass.build.names import Names
 from netglass.build.operators import Call, Operators, Outputs, make_nodes
 from netglass.build.signature import Signature, signature_of
 from netglass.build.values import Value, check_declared, make_type, tensor_dtype
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute
+from netglass.model.attribute_values import make_attribute
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo, canonical_domain
+from netglass.model.literals import converted, exact_tensor, literal_tensor
 from netglass.model.tensor import Tensor
 from netglass.model.types import Dim, Type
 from netglass.operators.schemas import is_known_domain

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from netglass.build.attributes import make_attribute
 from netglass.build.body import BodyBuilder
-from netglass.build.values import AttributeReference, Value
+from netglass.build.values import Value
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.attribute_values import AttributeReference, make_attribute
 from netglass.model.graph import Function, Opset
 from netglass.model.tensor import Tensor
 from netglass.text import plural, quoted, suggestion

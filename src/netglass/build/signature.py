@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
-from netglass.build.attributes import make_attribute
-from netglass.build.literals import shared_dtype
 from netglass.build.values import Value
 from netglass.errors import UsageError
 from netglass.limits import MAX_NODES
 from netglass.model.attribute import Attribute
+from netglass.model.attribute_values import make_attribute
 from netglass.model.dtypes import DType
 from netglass.model.graph import Node
+from netglass.model.literals import shared_dtype
 from netglass.model.tensor import Tensor
 from netglass.operators import schemas
 from netglass.operators.choices import DTYPE_ATTRIBUTES

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any
 
 from netglass.errors import UsageError
 from netglass.formats.onnx.adapters import check_rank
-from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.types import Dim, MapType, SequenceType, TensorType, Type, known_dim
 from netglass.text import quoted
@@ -27,13 +26,6 @@ class Value:
 
     def __repr__(self) -> str:
         return f"<Value {self.name!r}>"
-
-
-class AttributeReference(NamedTuple):
-    """An attribute of the function being built, to pass as an attribute of its nodes."""
-
-    name: str
-    type: AttributeType
 
 
 def make_type(dtype: Any, shape: Sequence[Dim] | None) -> Type | None:

@@ -37,6 +37,8 @@ class Finding:
     """Whether `netglass edit --fix` repairs it."""
     address: Address | None = field(default=None, repr=False, kw_only=True)
     """What `where` starts with. None for a fault of the file as a whole."""
+    attribute: str = field(default="", repr=False, kw_only=True)
+    """The name of the node's attribute at fault, if one is."""
     kind: str = field(default="", compare=False, repr=False, kw_only=True)
     """Findings with one code, severity and kind are folded together."""
     excerpt: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)

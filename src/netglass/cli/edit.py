@@ -10,6 +10,7 @@ import click
 from netglass.checks.findings import Report
 from netglass.cli import options
 from netglass.cli.output import report, section, show, show_json, table
+from netglass.cli.progress import status_line
 from netglass.cli.writing import output_form, share_option, show_written, write_model
 from netglass.edit.applying import Edited, EditError, apply
 from netglass.edit.steps import FLAGS, Step, parse
@@ -67,7 +68,7 @@ def command(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Rename, resize, extract, tidy or repair, and check the result.
+    """Simplify, rename, resize, extract or repair, and check the result.
 
     Edits may be repeated, and are made in the order given. If the result has an error that IN
     did not, nothing is written and the exit status is 1.
@@ -79,9 +80,17 @@ def command(
     output_form(output)
     edits, model = parse(steps), options.open_model(source, reading)
     try:
-        edited = apply(
-            model, edits, force=force, verify=verify, target=target, dims=dims, shapes=shapes
-        )
+        with status_line() as progress:
+            edited = apply(
+                model,
+                edits,
+                force=force,
+                verify=verify,
+                target=target,
+                dims=dims,
+                shapes=shapes,
+                progress=progress,
+            )
     except EditError as error:
         report("error", str(error))
         if as_json:

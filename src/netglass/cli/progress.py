@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 from netglass.text import printable
 from netglass.wire.atomic import Progress
+
+if TYPE_CHECKING:
+    from rich.status import Status
 
 _QUIET_SECONDS = 0.25
 
@@ -28,6 +32,28 @@ def progress_bar(label: str) -> Iterator[Progress | None]:
                 shown = stack.enter_context(_bar(printable(label), total))
             if shown is not None:
                 shown(done, total)
+
+        yield update
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None] | None]:
+    """For work whose end is not known: it names the step at hand."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    start = time.monotonic()
+    shown: Status | None = None
+    with ExitStack() as stack:
+
+        def update(step: str) -> None:
+            nonlocal shown
+            if time.monotonic() - start >= _QUIET_SECONDS:
+                from rich.console import Console
+                from rich.text import Text
+
+                shown = shown or stack.enter_context(Console(stderr=True).status(""))
+                shown.update(Text(printable(step)))
 
         yield update
 

@@ -11,6 +11,7 @@ from netglass.edit.edits.extract_nodes import ExtractNodes
 from netglass.edit.edits.fix import Fix
 from netglass.edit.edits.freeze_weights import FreezeWeights
 from netglass.edit.edits.inline_functions import InlineFunctions
+from netglass.edit.edits.insert import Insert, Replace
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -19,7 +20,9 @@ from netglass.edit.edits.rename_node import RenameNode
 from netglass.edit.edits.set_attribute import SetAttribute
 from netglass.edit.edits.set_batch import SetBatch
 from netglass.edit.edits.set_dim import SetDim
+from netglass.edit.edits.set_input import SetInput
 from netglass.edit.edits.set_metadata import SetMetadata
+from netglass.edit.edits.set_type import SetType
 from netglass.edit.edits.set_weight import SetWeight
 from netglass.edit.edits.simplify import Rewrite, Simplify
 from netglass.edit.edits.sort import Sort
@@ -35,16 +38,20 @@ __all__ = [
     "Fix",
     "FreezeWeights",
     "InlineFunctions",
+    "Insert",
     "MergeWeights",
     "Prune",
     "RemoveNode",
     "Rename",
     "RenameNode",
+    "Replace",
     "Rewrite",
     "SetAttribute",
     "SetBatch",
     "SetDim",
+    "SetInput",
     "SetMetadata",
+    "SetType",
     "SetWeight",
     "Simplify",
     "Sort",

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from netglass.analysis.infer.inputs import checked_sizes
@@ -15,6 +16,7 @@ from netglass.errors import NetglassError, UsageError
 from netglass.formats.onnx.compaction import compact
 from netglass.formats.onnx.placement import external_tensors
 from netglass.model.model import Model, checked
+from netglass.rewrite.runner import Effect, PassProgress
 from netglass.text import lines_of, plural
 
 if TYPE_CHECKING:
@@ -58,6 +60,7 @@ def apply(
     target: str | None = None,
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
+    progress: PassProgress | None = None,
 ) -> Edited:
     """Make the edits, in order, on a copy of the model. The model itself never changes.
 
@@ -65,19 +68,13 @@ def apply(
     text. If the result has an error that the model did not, raises EditError, unless `force`.
     `target` is what both are checked for, as in `check`.
     `verify` also runs both, at the sizes `dims` and `shapes`, and counts wrong results as errors.
+    `progress` is told the name of each pass as it starts.
     """
     parsed = parse(edits)
     if (dims or shapes) and not verify:
         message = "--dim and --shape give the sizes at which --verify runs the model"
         raise UsageError(message, help="to change a size in the model, use --set-dim")
-    draft = Draft(checked(model), target)
-    for edit in parsed:
-        if not edit.is_local:
-            draft.commit()
-        edit.run(draft)
-        if not edit.is_local:
-            draft.commit()
-    draft.commit()
+    draft = _edited(checked(model), parsed, target, progress)
     if len(external_tensors(draft.model)) < len(external_tensors(model)):
         compact(draft.model)  # Or the data file would keep the bytes of weights that are gone.
     _refuse_errors(draft.findings, force=force)  # What `check` would add are their echoes.
@@ -88,16 +85,58 @@ def apply(
     if verify:
         from netglass.edit.verifying import Verifier
 
+        must_agree = all(edit.keeps_results for edit in parsed)
         verifier = Verifier(draft, *checked_sizes(dims, shapes))
-        outputs, faults = verifier.run(must_agree=all(edit.keeps_results for edit in parsed))
+        outputs, faults = verifier.run(must_agree=must_agree)
+
+        def fails_after(effects: int) -> bool:
+            partial = Verifier(
+                _edited(model, parsed, target, None, effects), *checked_sizes(dims, shapes)
+            )
+            return bool(_errors(partial.run(must_agree=must_agree)[1]))
+
+        if _errors(faults) and draft.effects:
+            count = bisect_left(range(len(draft.effects)), True, key=fails_after)
+            faults = (
+                [_blaming(each, draft.effects[count - 1]) for each in faults] if count else faults
+            )
         _refuse_errors(faults, force=force)
         findings, sizes = findings + faults, verifier.sizes
     return Edited(draft.model, draft.changes, findings, outputs, sizes)
 
 
+def _edited(
+    model: Model,
+    edits: list[Edit],
+    target: str | None,
+    progress: PassProgress | None,
+    most_effects: int | None = None,
+) -> Draft:
+    draft = Draft(model, target)
+    draft.progress, draft.most_effects = progress, most_effects
+    for edit in edits:
+        if not edit.is_local:
+            draft.commit()
+        edit.run(draft)
+        if not edit.is_local:
+            draft.commit()
+    draft.commit()
+    return draft
+
+
+def _blaming(finding: Finding, effect: Effect) -> Finding:
+    if finding.severity is not Severity.ERROR:
+        return finding
+    message = f"after the pass {effect.name}, {finding.message}"
+    return replace(finding, message=message, fix=f"leave it out with --skip-pass {effect.name}")
+
+
+def _errors(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity is Severity.ERROR]
+
+
 def _refuse_errors(findings: list[Finding], *, force: bool) -> None:
-    errors = [finding for finding in findings if finding.severity is Severity.ERROR]
-    if force or not errors:
+    if force or not (errors := _errors(findings)):
         return
     error = EditError(
         f"the edit would bring {plural(len(errors), 'new error')}",

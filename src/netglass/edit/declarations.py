@@ -56,10 +56,18 @@ def _certain(fact: Fact, symbols: set[str]) -> Type | None:
 
 def declaration(analysis: Analysis, scope: Scope, name: str) -> ValueInfo:
     """All that is known of a value: what was inferred, and what is declared in its gaps."""
-    given = [value for value in declarations(scope.body) if value.name == name]
-    value = replace(given[0], metadata=dict(given[0].metadata)) if given else ValueInfo(name)
-    value.type = filled(certain_type(analysis, scope, name), value.type)
-    return value
+    return declarations_of(analysis, scope, [name])[0]
+
+
+def declarations_of(analysis: Analysis, scope: Scope, names: list[str]) -> list[ValueInfo]:
+    given = {value.name: value for value in reversed(declarations(scope.body))}
+    frames, symbols, values = analysis.frames(scope), _symbols(analysis), []
+    for name in names:
+        value = given.get(name) or ValueInfo(name)
+        inferred = _certain(frames[0].fact(name), symbols) if frames else None
+        declared = filled(inferred, value.type)
+        values.append(replace(value, type=declared, metadata=dict(value.metadata)))
+    return values
 
 
 def filled(inferred: Type | None, declared: Type | None) -> Type | None:
@@ -137,6 +145,8 @@ def _followed(
 ) -> Type | None:
     if declared is None or (old == new and not resized):
         return declared
+    if new is not None and type(new) not in (type(declared), type(old)):
+        return new  # As a tensor where a list of maps was.
     if isinstance(declared, SequenceType | OptionalType):
         inner = (getattr(each, "element", None) for each in (old, new))
         element = _followed(declared.element, *inner, resized=resized)

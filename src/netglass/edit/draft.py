@@ -38,6 +38,8 @@ class Draft:
         """What an edit knows to be wrong with its result, and `check` could not see."""
         self.former_names: dict[str, str] = {}
         """What renamed values of the main graph were called in the original."""
+        self.retyped: set[str] = set()
+        """The inputs and outputs that were given another element type, by their former names."""
         self.batching: Batching | None = None
         """Where the rows lie in each value, by its former name, once the batch has changed."""
         self.effects: list[Effect] = []
@@ -57,10 +59,6 @@ class Draft:
     def graph(self) -> Graph:
         assert self.model.graph is not None
         return self.model.graph
-
-    @property
-    def is_espdl(self) -> bool:
-        return self.model.format == "espdl"
 
     @cached_property
     def analysis(self) -> Analysis:

@@ -16,7 +16,7 @@ from netglass.graph.dialect import dialect_of
 from netglass.graph.scope import output_names
 from netglass.model.graph import ValueInfo
 from netglass.model.model import Model
-from netglass.model.types import Dim
+from netglass.model.types import Dim, TensorType
 from netglass.model.walk import bodies
 from netglass.run.feeds import FeedOptions, make_feeds
 from netglass.run.seeds import is_random
@@ -59,6 +59,8 @@ class Expectation:
         free = self._batching.former_size * _BATCHES_WHEN_FREE
         self.batch_size = self._dims.get(size, free) if isinstance(size, str) else size
         self._probe = Draft(draft.original)
+        interface = (value.name for value in (*draft.graph.inputs, *draft.graph.outputs))
+        self._retyped = {name for name in interface if draft.former_name(name) in draft.retyped}
 
     def values(self) -> dict[str, Any]:
         """By their names in the edited model. Raises RunError if the original fails."""
@@ -86,8 +88,27 @@ class Expectation:
             for seed in range(1, count)
         )
         model = runnable(probe.model, draft.original)
-        runs = [feeds | run_as_written(model, feeds) for feeds in (first, *others)]
-        return {name: self._joined(old, [run[old] for run in runs]) for name, old in former.items()}
+        runs = [fed | run_as_written(model, fed) for fed in map(self._fitting, (first, *others))]
+        joined = {
+            name: self._joined(old, [run[old] for run in runs]) for name, old in former.items()
+        }
+        declared = {value.name: value for value in (*draft.graph.outputs, *inputs)}
+        return {name: self._as_declared(value, declared[name]) for name, value in joined.items()}
+
+    def _fitting(self, feeds: dict[str, Any]) -> dict[str, Any]:
+        """With values that the edited inputs can hold too, if their element types have changed."""
+        inputs = {self._draft.former_name(each.name): each for each in self._draft.graph.inputs}
+        retyped = (name for name in feeds if name in inputs and inputs[name].name in self._retyped)
+        return feeds | {
+            name: self._as_declared(feeds[name], inputs[name]).astype(feeds[name].dtype)
+            for name in retyped
+        }
+
+    def _as_declared(self, value: Any, declared: ValueInfo) -> Any:
+        if declared.name not in self._retyped or not isinstance(declared.type, TensorType):
+            return value
+        with np.errstate(all="ignore"):
+            return value.astype(declared.type.dtype.numpy())
 
     def _size_inputs(self) -> tuple[dict[str, int], dict[str, Sequence[int]]]:
         """Declare the original's inputs at sizes that suit both. Gives the sizes not used up."""

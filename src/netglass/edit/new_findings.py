@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 
+from netglass.analysis.analysis import Analysis
 from netglass.checks.findings import Finding, Severity
-from netglass.checks.runner import check
+from netglass.checks.runner import check_analysis
 from netglass.edit.draft import Draft
 from netglass.graph.address import Address
 from netglass.graph.scope import Scope, ScopeTree
@@ -15,42 +15,48 @@ from netglass.model.graph import Node
 
 def new_findings(draft: Draft) -> list[Finding]:
     """A finding is old if the original had one of its code about the same value or node."""
-    report = check(draft.model, target=draft.target)
+    report = check_analysis(draft.analysis, target=draft.target)
     after = [finding for finding in report if finding.severity is not Severity.NOTE]
     if not after:
         return []
-    before, former_tree = (
-        check(draft.original, target=draft.target).findings,
-        ScopeTree(draft.original),
-    )
-    known = Counter(_subjects(before, former_tree, id, lambda name: name))
-    renames = draft.editor.former_names
-    subjects = _subjects(after, draft.editor.tree, draft.origin_of, lambda n: renames.get(n, n))
-    messages, new = {finding.message for finding in before}, []
-    pairs = zip(after, subjects, strict=True)
-    for finding, subject in sorted(pairs, key=lambda pair: pair[0].message not in messages):
-        known[subject] -= 1
-        if known[subject] < 0:
+    original = Analysis(draft.original)
+    before = check_analysis(original, target=draft.target).findings
+    unmatched: dict[Hashable, list[int]] = {}
+    for index, subjects in enumerate(_subjects(before, original.tree, id, {})):
+        for subject in subjects:
+            unmatched.setdefault(subject, []).append(index)
+    renames, messages = draft.editor.former_names, {finding.message for finding in before}
+    pairs = zip(after, _subjects(after, draft.editor.tree, draft.origin_of, renames), strict=True)
+    new, matched = [], set[int]()
+    for finding, subjects in sorted(pairs, key=lambda pair: pair[0].message not in messages):
+        candidates = (index for each in subjects for index in _drained(unmatched.get(each, [])))
+        if (match := next((each for each in candidates if each not in matched), None)) is None:
             new.append(finding)
+        else:
+            matched.add(match)
     return new
+
+
+def _drained(indices: list[int]) -> Iterator[int]:
+    while indices:
+        yield indices.pop()
 
 
 def _subjects(
     findings: list[Finding],
     tree: ScopeTree,
     identify: Callable[[Node], Hashable],
-    former_name: Callable[[str], str],
-) -> Iterator[Hashable]:
-    """What each finding is about, in terms that outlast moves and renames."""
+    former_names: Mapping[str, str],
+) -> Iterator[list[Hashable]]:
+    """What each finding is about, in terms that outlast moves, renames and replacements."""
     scopes = {scope.address: scope for scope in tree.walk(training=True)}
     for finding in findings:
-        subject: Hashable = former_name(finding.value)
+        things: list[Hashable] = [finding.value, former_names.get(finding.value, finding.value)]
         scope, steps = locate(scopes, finding.address)
-        if scope and steps and steps[0].field == "node" and not subject:
+        if scope and steps and steps[0].field == "node" and not finding.value:
             node = scope.nodes[steps[0].position or 0]
-            slots = (step.position or 0 for step in steps[1:2] if step.field == "attribute")
-            subject = identify(node), *(node.attributes[slot].name for slot in slots)
-        yield finding.code, finding.severity, subject
+            things = [identify(node), *node.outputs[:1]]
+        yield [(finding.code, finding.severity, finding.attribute, each) for each in things]
 
 
 def locate(

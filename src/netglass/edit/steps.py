@@ -17,6 +17,7 @@ from netglass.edit.edits.extract_nodes import ExtractNodes
 from netglass.edit.edits.fix import Fix
 from netglass.edit.edits.freeze_weights import FreezeWeights
 from netglass.edit.edits.inline_functions import InlineFunctions
+from netglass.edit.edits.insert import Insert, Replace
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -25,7 +26,9 @@ from netglass.edit.edits.rename_node import RenameNode
 from netglass.edit.edits.set_attribute import SetAttribute
 from netglass.edit.edits.set_batch import SetBatch
 from netglass.edit.edits.set_dim import SetDim
+from netglass.edit.edits.set_input import SetInput
 from netglass.edit.edits.set_metadata import SetMetadata
+from netglass.edit.edits.set_type import SetType
 from netglass.edit.edits.set_weight import SetWeight
 from netglass.edit.edits.simplify import Simplify
 from netglass.edit.edits.sort import Sort
@@ -52,6 +55,8 @@ class _SkippedPass(Simplify):
     """No edit of its own: it belongs to every `--simplify` among the steps."""
 
 
+_TEXT = "TEXT"
+
 FLAGS = {
     "--rename": Flag("OLD=NEW", Rename, "Rename a value, or else a node."),
     "--rename-node": Flag("NODE=NEW", RenameNode, "Rename a node."),
@@ -70,8 +75,14 @@ FLAGS = {
     "--extract-nodes": Flag(
         "A,B", lambda *nodes: ExtractNodes(nodes), "Keep these nodes or scopes."
     ),
-    "--add-outputs": Flag("A,B", lambda *names: AddOutputs(names), "Make inner values outputs."),
-    "--remove-node": Flag("NODE", RemoveNode, "Remove a node; its readers get its input."),
+    "--add-outputs": Flag(
+        "A,B", lambda *names: AddOutputs(names), "Make inner values outputs; * is all."
+    ),
+    "--remove-node": Flag("NODE", RemoveNode, "Remove a node; its consumers get its input."),
+    "--insert": Flag(_TEXT, Insert, "Add nodes. 'x = Relu(x)' comes between x and its consumers."),
+    "--replace": Flag("NODE=TEXT", Replace, "Put nodes in a node's place: 'act=Gelu(x)'."),
+    "--set-input": Flag("NODE:POSITION=VALUE", SetInput, "Have a node read another value."),
+    "--set-type": Flag("NAME=DTYPE", SetType, "Give an input or output another element type."),
     "--set-attribute": Flag("NODE:NAME=VALUE", SetAttribute, "Set an attribute of a node."),
     "--remove-attribute": Flag(
         "NODE:NAME", lambda node, name: SetAttribute(node, name, None), "Remove an attribute."
@@ -107,6 +118,8 @@ class Step(NamedTuple):
         count = len(parts) if form == _LIST else len(re.split("[:=]", form)) if form else 0
         if len(parts) != count:
             raise UsageError(f"{flag} takes {form or 'nothing'}, not {len(parts)} parts")
+        if form == _TEXT:
+            return cls(flag, *parts)
         names, value = (parts[:-1], f"={parts[-1]}") if "=" in form else (parts, "")
         escaped = (re.sub(r"[\\=,]", r"\\\g<0>", name) for name in names)
         return cls(flag, ("," if form == _LIST else ":").join(escaped) + value)
@@ -136,6 +149,8 @@ def _parts(form: str, text: str) -> list[str] | None:
     """None if the text is not of that form."""
     if not form:
         return None if text else []
+    if form == _TEXT:
+        return [text]
     names, rest = [text], []
     if form == _LIST:
         names = re.findall(rf"(?:{_ESCAPED}|[^,])+", text)

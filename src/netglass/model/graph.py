@@ -72,6 +72,14 @@ class Node(Part):
     device_configurations: Sequence[NodeDeviceConfiguration] = ()
     spelling: Spelling | None = field(default=None, compare=False)
 
+    def __post_init__(self) -> None:
+        """`attributes` may be given as a dict, whose values then tell their types."""
+        given: Any = self.attributes
+        if type(given) is not list:
+            from netglass.model.attribute_values import make_attributes
+
+            self.attributes = make_attributes(given)
+
     @property
     def op(self) -> str:
         """`Relu`, or outside the default domain, `com.microsoft::Gelu`."""

@@ -117,8 +117,11 @@ class Editor:
         return self.names.chosen.fresh(base)
 
     def nodes_named(self, name: str) -> list[tuple[GraphEditor, Node]]:
-        found = self._nodes_by_name.get(name, ())
-        return [(g, node) for g, node in found if node.name == name and node in g and g.is_attached]
+        return [
+            (graph, node)
+            for graph, node in self._nodes_by_name.get(name, ())
+            if node.name == name and node in graph and graph.scope in self._graphs
+        ]
 
     @cached_property
     def _nodes_by_name(self) -> dict[str, list[tuple[GraphEditor, Node]]]:

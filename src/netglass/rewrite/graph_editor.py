@@ -222,13 +222,6 @@ class GraphEditor:
             for child in self.scope.children.get(position, ()):
                 yield from self.editor.graph(child).walk()
 
-    @property
-    def is_attached(self) -> bool:
-        """False once a node around it was erased."""
-        return all(
-            not each.holder or each.holder.node is not _GAP for each in self.scope.outwards()
-        )
-
     @cached_property
     def mentions(self) -> Mentions:
         return Mentions(self.scope)
@@ -406,10 +399,12 @@ class GraphEditor:
                 leftovers.add_weight(scope.initializers[name])
                 graph.discard_weight(name)
 
-    def discard(self, node: Node) -> None:
+    def discard(self, node: Node, *, keep_types: bool = False) -> None:
         """Remove just this node, whatever reads its outputs."""
+        if frame := self._frame:
+            frame.forget([self.position(node)])
         self._unlink(node)
-        for name in node.outputs:
+        for name in () if keep_types else node.outputs:
             if not self.scope.defines(name):
                 self.mentions.forget(name)
 

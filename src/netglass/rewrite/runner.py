@@ -13,6 +13,8 @@ from netglass.rewrite.graph_editor import GraphEditor
 from netglass.text import listing, plural
 
 _MOST_ROUNDS = 100
+_MOST_GROWTH = 100
+"""Passes that multiply the nodes by more, and go on after two rounds, feed on their results."""
 
 PassProgress: TypeAlias = Callable[[str], None]
 """Is told the name of each pass as it starts."""
@@ -78,7 +80,8 @@ def run_passes(
     Gives an effect for each run that changed something, and stops early after `most_effects`.
     """
     effects: list[Effect] = []
-    idle = 0
+    idle, start = 0, editor.node_balance
+    most_added = _MOST_GROWTH * sum(len(scope.nodes) + 10 for scope in editor.tree.walk())
     for turn in range(_MOST_ROUNDS * len(passes) + 1):
         if idle == len(passes) or len(effects) == most_effects:
             return effects
@@ -91,9 +94,11 @@ def run_passes(
         if not idle:
             balance = editor.node_balance - nodes, editor.weight_balance - weights
             effects.append(Effect(current.name, *balance))
+        if turn >= 2 * len(passes) and editor.node_balance - start > most_added:
+            break
     restless = listing(list(dict.fromkeys(each.name for each in effects[-len(passes) :])))
     raise LimitError(
-        f"{restless} still changed the model after {_MOST_ROUNDS} rounds",
+        f"{restless} would go on changing the model for ever",
         help="a replacement must not match its own pattern, nor undo another's",
     )
 

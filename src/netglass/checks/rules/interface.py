@@ -98,7 +98,8 @@ def weights_as_inputs(scope: Scope) -> Iterator[Problem]:
             (place, title) for place, title, v in _ends(scope, "input") if v.name in weights
         ]:
             message = f"callers may override {plural(len(both), 'weight')}, such as {both[0][1]}"
-            yield Problem(both[0][0], message, "unless that is meant, remove them from the inputs")
+            fix = "unless that is meant, take them off with `netglass edit --freeze-weights`"
+            yield Problem(both[0][0], message, fix)
 
 
 def _ends(scope: Scope, *sides: str) -> Iterator[tuple[Location, str, ValueInfo]]:

@@ -5,21 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from netglass.edit.declarations import declaration, described
+from netglass.edit.declarations import declaration, declarations_of, described
 from netglass.edit.draft import Draft, Edit
-from netglass.edit.lookup import find_value, find_values, name_list, node_label
+from netglass.edit.lookup import find_value, find_values, name_list, node_label, values_named
 from netglass.errors import UsageError
 from netglass.graph.constants import constant_node
 from netglass.graph.scope import Scope, output_names
 from netglass.model.graph import Graph, Node, ValueInfo
 from netglass.model.tensor import Tensor
 from netglass.model.types import TensorType
-from netglass.text import quoted
+from netglass.text import plural, quoted
+
+_EVERY = ("*", "all")
 
 
 @dataclass(frozen=True)
 class AddOutputs(Edit):
-    """Add values to the outputs, with their inferred types.
+    """Add values to the outputs, with their inferred types. `*` is all of the main graph.
 
     A value of a Loop's or Scan's body comes out stacked, turn by turn. One of an If's branch is
     empty when the other branch runs, unless that has a value of the same name.
@@ -29,6 +31,9 @@ class AddOutputs(Edit):
 
     def run(self, draft: Draft) -> None:
         for given in name_list(self.names):
+            if given in _EVERY and not values_named(draft.editor, given):
+                _add_all(draft)
+                continue
             found = find_values(draft.editor, given)
             holders = {id(h.node) if (h := graph.scope.holder) else graph for graph, _ in found}
             graph, name = found[0] if len(holders) == 1 else find_value(draft.editor, given)
@@ -38,6 +43,19 @@ class AddOutputs(Edit):
             if name not in output_names(draft.graph):
                 draft.graph.outputs.append(value := declaration(draft.analysis, scope, name))
                 draft.say(f"added the output {described(value)}")
+
+
+def _add_all(draft: Draft) -> None:
+    scope, outputs = draft.editor.tree.main, draft.graph.outputs
+    present = set(output_names(draft.graph))
+    names = [name for name in scope.producer if name not in present and not scope.stored(name)]
+    values = declarations_of(draft.analysis, scope, names)
+    typed = [value for value in values if value.type and getattr(value.type, "dtype", True)]
+    outputs += typed
+    if typed:
+        draft.say(f"added {plural(len(typed), 'output')}")
+    if untyped := len(values) - len(typed):
+        draft.say(f"left out {plural(untyped, 'value')} of unknown type")
 
 
 def _lift(draft: Draft, scope: Scope, name: str) -> tuple[Scope, str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from netglass.edit.cutting import cut
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.lookup import FoundValue, find_node, name_list, nodes_meant
+from netglass.edit.plumbing import Shapes, read_shapes_inside, without_plumbing
 from netglass.errors import UsageError
 from netglass.graph.modules import DEEPEST_MODULE, modules_in
 from netglass.graph.scope import Scope
@@ -19,7 +20,8 @@ from netglass.text import lines_of, quoted
 class ExtractNodes(Edit):
     """Keep some nodes or whole scopes, with the weights and Constants that they read.
 
-    What else they read becomes an input. What they make is an output, unless only they read it.
+    What else they read becomes an input, unless it follows from weights or from the sizes of the
+    other inputs. What they make is an output, unless only they read it.
     """
 
     nodes: Sequence[str]
@@ -39,8 +41,12 @@ class ExtractNodes(Edit):
         for node in inside:  # One that would otherwise lead to no output.
             if not any(name in read or name in outputs for name in node.outputs):
                 outputs.update(node.outputs)
-        starts = [FoundValue(graph.home(name), name) for name in inputs]
-        cut(draft, scope, starts, [FoundValue(graph, name) for name in made if name in outputs])
+        shapes = Shapes()
+        if scope.is_main and not scope.tree.dialect.is_compiled:
+            inputs, shapes = without_plumbing(draft.analysis.main, inputs)
+        starts = [FoundValue(graph.home(name), name) for name in (*inputs, *shapes)]
+        ends = [FoundValue(graph, name) for name in made if name in outputs]
+        cut(draft, scope, starts, ends, lambda: read_shapes_inside(draft.editor.main, shapes))
 
 
 def _named(editor: Editor, names: list[str]) -> Iterator[tuple[Scope, int]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from netglass.checks.findings import Finding, Severity
-from netglass.checks.runner import check
+from netglass.checks.runner import check_analysis
 from netglass.edit.declarations import certain_type, declarations
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.edits.sort import sort_nodes
@@ -37,12 +37,14 @@ class Fix(Edit):
 
     def run(self, draft: Draft) -> None:
         target = self.target or draft.target
-        findings = check(draft.model, target=target).findings
+        findings = check_analysis(draft.analysis, target=target).findings
         for code, repair in REPAIRS.items():
             if fixable := [each for each in findings if each.fixable and each.code == code]:
                 repair(draft, fixable)
                 draft.commit()
-                findings = check(draft.model, target=target).findings  # One fault can hide another.
+                findings = check_analysis(
+                    draft.analysis, target=target
+                ).findings  # One fault can hide another.
         if left := sum(finding.severity is not Severity.NOTE for finding in findings):
             draft.say(f"left {plural(left, 'finding')} without a safe fix; see `netglass check`")
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from netglass.analysis.display import attribute_text
-from netglass.build.attributes import make_attribute
 from netglass.edit.attribute_text import read_value
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.lookup import find_node, node_label, unknown, within
 from netglass.graph.scope import Scope
 from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.attribute_values import make_attribute
 from netglass.model.graph import Node, canonical_domain
 from netglass.operators.schemas import find_schema
 from netglass.rewrite.copying import copied

@@ -77,6 +77,7 @@ def _run(draft: Draft, passes: list[Pass]) -> bool:
     most = None if draft.most_effects is None else draft.most_effects - len(draft.effects)
     effects = run_passes(editor, passes, progress=draft.progress, most_effects=most)
     draft.effects += effects
+    draft.rounds_differently |= bool(effects)
     width = max((len(each.name) for each in effects), default=0)
     draft.changes += (f"{each.name:<{width}}  {each}" for each in totals(effects))
     editor.commit()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,13 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.rewrite.graph_editor import GraphEditor
-from netglass.rewrite.recipes import Array, derived
+from netglass.rewrite.recipes import Array, derived, mapped
 from netglass.rewrite.runner import graph_pass
 
 _DTYPES = (DType.FLOAT32, DType.FLOAT64)
 """In a narrower type, rounding the folded weights would change the results."""
+_LARGEST_FACTOR = 1e6
+"""Far from what could take a weight out of its type's range."""
 
 
 class _Affine(NamedTuple):
@@ -47,6 +50,47 @@ def fold_scales(graph: GraphEditor) -> None:
         while (consumers := graph.consumers(layer.outputs[0])) and not consumers[1:]:
             if graph.is_output(layer.outputs[0]) or not _fold(graph, layer, consumers[0]):
                 break
+
+
+@graph_pass("fold-factors", since=7)
+def fold_factors(graph: GraphEditor) -> None:
+    """Fold one factor for all elements into a MatMul's weight and bias, also across Reshapes."""
+    for node in graph.nodes("Mul", "Div"):
+        for slot in (0, 1) if node.op == "Mul" else (0,):
+            number = graph.constant(node.inputs[1 - slot])
+            if number is None or number.size != 1 or number.dtype not in _DTYPES:
+                continue
+            value = number.numpy().item()
+            keeps_rank = len(graph.fact(node.inputs[slot]).shape or ()) >= len(number.shape)
+            if not keeps_rank or not 1 / _LARGEST_FACTOR < abs(value) < _LARGEST_FACTOR:
+                continue
+            if weights := _weights_before(graph, node, node.inputs[slot]):
+                scale = partial(np.multiply, value if node.op == "Mul" else 1 / value)
+                for layer, at, tensor in weights:
+                    _put(graph, layer, at, mapped(scale, tensor), layer.inputs[at])
+                graph.unnamed.add(node.inputs[slot])
+                graph.replace(node, node.inputs[slot])
+                break
+
+
+def _weights_before(graph: GraphEditor, reader: Node, name: str) -> list[tuple[Node, int, Tensor]]:
+    """The constants of a MatMul and of any Add after it, if only `reader` sees their result."""
+    found = []
+    while graph.is_private(name, reader) and reader.inputs.count(name) == 1:
+        node = graph.producer(name, "MatMul", "Add", "Reshape", "Transpose")
+        if node is None or not graph.stands_before(node, reader):
+            break
+        slot = 1
+        if node.op in ("MatMul", "Add"):
+            slot = 1 if graph.constant(node.inputs[1]) else 0
+            tensor = graph.constant(node.inputs[slot])
+            if tensor is None or not graph.is_private(node.inputs[slot], node):
+                break
+            found.append((node, slot, tensor))
+            if node.op == "MatMul":
+                return found
+        reader, name = node, node.inputs[1 - slot]
+    return []
 
 
 def _fold(graph: GraphEditor, layer: Node, follower: Node) -> bool:

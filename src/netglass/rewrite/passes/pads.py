@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from netglass.build.attributes import make_attribute
+from netglass.model.attribute_values import make_attribute
 from netglass.model.graph import Node
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.rewrite.runner import graph_pass

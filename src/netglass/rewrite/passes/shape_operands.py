@@ -41,7 +41,8 @@ def constant_target(before: Shape, wanted: Sequence[Size]) -> list[int] | None:
             kept += [] if size == -1 else [before[axis] if stays else size]
         else:
             target.append(-1)
-    is_safe = -1 not in target or -1 in wanted or all(lowest(size) > 0 for size in kept)
+    is_safe = -1 not in target or all(lowest(size) > 0 for size in kept)
+    is_safe = is_safe or (-1 in wanted and 0 not in kept)  # Then it fails no more than it did.
     return target if target.count(-1) < 2 and is_safe else None
 
 

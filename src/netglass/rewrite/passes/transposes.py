@@ -65,6 +65,29 @@ def merge_transposes(graph: GraphEditor) -> None:
         graph.replace(node, source if cancels else graph.at(node).Transpose(source, perm=order))
 
 
+@graph_pass("unfold-batch-axes", since=5)
+def unfold_batch_axes(graph: GraphEditor) -> None:
+    """Drop the Reshapes that join the leading axes around a Transpose of the others."""
+    for node in graph.nodes("Reshape"):
+        middle = graph.producer(node.inputs[0], "Transpose")
+        first = middle and graph.producer(middle.inputs[0], "Reshape")
+        if not (middle and first and graph.is_private(middle.outputs[0], node)):
+            continue
+        before, joined, after = (
+            graph.fact(name).shape for name in (first.inputs[0], first.outputs[0], node.outputs[0])
+        )
+        order = order_of(graph, middle)
+        if not (before and joined and after and order) or len(order) != len(joined):
+            continue
+        moved = len(order) - next((at for at, axis in enumerate(order) if at != axis), 0)
+        shift = len(before) - len(joined)
+        if moved > len(before) or before[-moved:] != joined[-moved:]:
+            continue
+        whole = [*range(len(before) - moved), *(axis + shift for axis in order[-moved:])]
+        if after == tuple(before[axis] for axis in whole):
+            graph.replace(node, graph.at(middle).Transpose(first.inputs[0], perm=whole))
+
+
 def order_of(graph: GraphEditor, node: Node) -> list[int] | None:
     """None if it is not known, or no order."""
     order = node.get("perm")

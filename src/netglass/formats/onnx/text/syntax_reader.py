@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from netglass.errors import warn
+from netglass.errors import TextSyntaxError, warn
 from netglass.formats.onnx.messages import FUNCTION, GRAPH, MODEL
 from netglass.formats.onnx.schema import Message, Record
 from netglass.formats.onnx.text import scanner as tokens
@@ -30,6 +30,15 @@ def read(text: str, root: Message) -> Model:
     return model
 
 
+def read_nodes(text: str) -> Graph:
+    """Loose nodes, after any weights between < and >. The last may leave its outputs out."""
+    try:
+        return _SyntaxReader(text).loose_nodes()
+    except TextSyntaxError as error:
+        error.help = error.help or 'write y = Relu(x), and quote a name such as "/conv/out.0"'
+        raise
+
+
 class _SyntaxReader(ValueReader):
     def model(self) -> Model:
         record = self._header(MODEL, words.MODEL_HEADER)
@@ -38,6 +47,17 @@ class _SyntaxReader(ValueReader):
         while self.kind != tokens.END:
             model.functions.append(self._function())
         return model
+
+    def loose_nodes(self) -> Graph:
+        graph = Graph()
+        self._weights_and_types(graph)
+        while self.kind != tokens.END:
+            is_bare = self.kind == tokens.WORD and self.peek() in ("(", "<", ".")
+            graph.nodes.append(self._call(Node() if is_bare else self._node_head()))
+            if is_bare and self.kind != tokens.END:
+                raise self.expected("the end, after a node without outputs")
+            self.accept(";")
+        return graph
 
     def _header(self, message: Message, keys: Sequence[str]) -> Record:
         record = Record()
@@ -65,15 +85,18 @@ class _SyntaxReader(ValueReader):
                 graph.initializers.append(self.tensor(value.type, value.name))
         self.expect("=>")
         graph.outputs = self.listed("(", self._value_info, ")")
+        self._weights_and_types(graph)
+        graph.nodes = self._nodes()
+        self.nesting.leave(GRAPH)
+        return graph
+
+    def _weights_and_types(self, graph: Graph) -> None:
         for _ in self.until(">") if self.accept("<") else ():
             value = self._value_info()
             if self.accept("="):
                 graph.initializers.append(self.tensor(value.type, value.name))
             else:
                 graph.value_info.append(value)
-        graph.nodes = self._nodes()
-        self.nesting.leave(GRAPH)
-        return graph
 
     def _value_info(self) -> ValueInfo:
         # A word that a name or a shape follows is meant as a type, even if it is misspelt.
@@ -104,13 +127,7 @@ class _SyntaxReader(ValueReader):
         self.expect("{")
         nodes = []
         while not self.accept("}"):
-            node = self._node_head()
-            self._attributes(node)
-            self.expect("(")
-            node.inputs = self._names()
-            self.expect(")")
-            self._attributes(node)
-            nodes.append(node)
+            nodes.append(self._call(self._node_head()))
         return nodes
 
     def _node_head(self) -> Node:
@@ -123,9 +140,17 @@ class _SyntaxReader(ValueReader):
             raise self.expected("a node or '}'")
         node.outputs = self._names()
         self.expect("=")
+        return node
+
+    def _call(self, node: Node) -> Node:
         *domain, node.op_type = self.dotted_name()
         node.domain = ".".join(domain)
         node.overload = self.name() if self.accept(":") else ""
+        self._attributes(node)
+        self.expect("(")
+        node.inputs = self._names()
+        self.expect(")")
+        self._attributes(node)
         return node
 
     def _names(self) -> list[str]:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from operator import index
-from typing import Any
+from typing import Any, NamedTuple
 
-from netglass.build.literals import literal_tensor
-from netglass.build.values import AttributeReference
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
-from netglass.model.graph import Graph
+from netglass.model.literals import literal_tensor
 from netglass.model.tensor import SparseTensor, Tensor
 from netglass.model.types import Type
 from netglass.text import quoted
@@ -27,10 +25,16 @@ _CLASSES: dict[Any, AttributeType] = {
     Real: AttributeType.FLOAT,
     str | bytes: AttributeType.STRING,
     Tensor: AttributeType.TENSOR,
-    Graph: AttributeType.GRAPH,
     SparseTensor: AttributeType.SPARSE_TENSOR,
     Type: AttributeType.TYPE_PROTO,
 }
+
+
+class AttributeReference(NamedTuple):
+    """An attribute of the function being built, to pass as an attribute of its nodes."""
+
+    name: str
+    type: AttributeType
 
 
 def make_attribute(name: str, value: Any, expected: AttributeType | None = None) -> Attribute:
@@ -50,6 +54,12 @@ def make_attribute(name: str, value: Any, expected: AttributeType | None = None)
         return Attribute(name, kind, _convert(value, kind))
     except (TypeError, OverflowError):
         raise UsageError(f"attribute {quoted(name)} takes {kind}, not {value!r:.60}") from None
+
+
+def make_attributes(given: Mapping[str, Any] | Iterable[Attribute]) -> list[Attribute]:
+    if not isinstance(given, Mapping):
+        return list(given)
+    return [make_attribute(name, value) for name, value in given.items() if value is not None]
 
 
 def _convert(value: Any, kind: AttributeType) -> Any:
@@ -95,5 +105,7 @@ def _type_of(name: str, value: Any) -> AttributeType:
 
 
 def _item_type(item: Any) -> AttributeType:
+    if hasattr(item, "initializers"):  # A Graph, whose module builds on this one.
+        return AttributeType.GRAPH
     fallback = AttributeType.TENSOR if hasattr(item, "__array__") else AttributeType.UNDEFINED
     return next((kind for cls, kind in _CLASSES.items() if isinstance(item, cls)), fallback)
