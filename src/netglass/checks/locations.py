@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from netglass.graph.address import Address
@@ -87,7 +87,7 @@ def function_name(function: Function) -> str:
     return printable(f"{function.domain}::{function.name}{overload}".removeprefix("::"))
 
 
-def excerpt(node: Node, mark: Mark) -> tuple[str, ...]:
+def excerpt(node: Node, mark: Mark, attributes: Mapping[str, Attribute]) -> tuple[str, ...]:
     """`y = Conv(x, w)`, and a line that underlines the part marked, or else the operator."""
     outputs, at_output = _joined(node.outputs, mark.output)
     inputs, at_input = _joined(node.inputs, mark.input)
@@ -96,7 +96,7 @@ def excerpt(node: Node, mark: Mark) -> tuple[str, ...]:
     span = at_output or (len(head), len(op))
     if at_input:
         span = len(head) + len(op) + 1 + at_input[0], at_input[1]
-    if attribute := node.attribute(mark.attribute) if mark.attribute is not None else None:
+    if attribute := attributes.get(mark.attribute) if mark.attribute is not None else None:
         line += ", " if inputs else ""
         span = len(line), len(setting := _setting(attribute))
         line += setting

@@ -143,6 +143,7 @@ def _finding(subject: Subject, source: Rule, problem: Problem) -> Finding:
         location.value,
         problem.fixable,
         address=location.address,
+        attribute=location.mark.attribute or "",
         kind=problem.kind,
-        excerpt=excerpt(node, location.mark) if node else (),
+        excerpt=excerpt(node, location.mark, subject.attributes_of(node)) if node else (),
     )

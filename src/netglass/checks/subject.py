@@ -10,6 +10,8 @@ from netglass.checks.stored import Stored, stored_in
 from netglass.errors import LimitError
 from netglass.graph.liveness import called_functions
 from netglass.graph.scope import Scope
+from netglass.model.attribute import Attribute
+from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.operators.facts import UNKNOWN, Fact
 from netglass.targets.onnxruntime import release_of
@@ -29,6 +31,7 @@ class Subject:
         """If the target does not take the model's format, only the rules for any model apply."""
         self.scopes = [each for each in self.tree.walk() if not each.is_main or model.graph]
         self.stored = {scope: stored_in(scope) for scope in self.scopes}
+        self._attributes: dict[int, dict[str, Attribute]] = {}
         self._called = called_functions(self.tree)
         self.why_not_inferred = ""
         self.frames: dict[Scope, list[Frame]] = {scope: [] for scope in self.scopes}
@@ -50,6 +53,12 @@ class Subject:
         """The tensors, and the parts of sparse ones, whose data lies in other files."""
         stored = (each for scope in self.scopes for each in self.stored[scope])
         return [(each, part) for each in stored for part in each.parts if part.is_external]
+
+    def attributes_of(self, node: Node) -> dict[str, Attribute]:
+        """By name. A faulty node may have thousands, and a finding for each."""
+        if id(node) not in self._attributes:
+            self._attributes[id(node)] = {each.name: each for each in reversed(node.attributes)}
+        return self._attributes[id(node)]
 
     def fact(self, scope: Scope, name: str) -> Fact:
         return frames[0].fact(name) if (frames := self.frames[scope]) else UNKNOWN

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Self
 
-from netglass.analysis.infer.engine import Engine
 from netglass.build.names import Names
 from netglass.errors import UsageError
 from netglass.graph.liveness import called_functions
@@ -14,6 +13,7 @@ from netglass.graph.scope import Scope, ScopeTree
 from netglass.model.graph import Body, Function, Node
 from netglass.model.model import Model, checked
 from netglass.model.tensor import AnyTensor, Tensor
+from netglass.rewrite.empty_sizes import ExactEngine
 from netglass.rewrite.facts import LiveFrame
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.text import human_bytes, listing, plural
@@ -153,7 +153,7 @@ class Editor:
             outer = self.frame(scope.parent, create=create)
             return outer and outer.of_subgraph(scope, create=create)
         if create and scope not in self._frames:
-            self._frames[scope] = LiveFrame(Engine(self.tree, trust_declared_shapes=False), scope)
+            self._frames[scope] = LiveFrame(ExactEngine(self.tree), scope)
         return self._frames.get(scope)
 
     def note_change(self, scope: Scope) -> None:

@@ -159,5 +159,6 @@ REPAIRS: dict[str, Callable[[Draft, list[Finding]], None]] = {
     "external-data-length-zero": _state_lengths,
     "external-data-orphaned": _drop_orphans,
     "wrong-declared-shape": _redeclare,
+    "stale-shape": _redeclare,
 }
 """By the code of the finding. A repair stands after those that can uncover its fault."""

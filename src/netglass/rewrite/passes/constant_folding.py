@@ -8,11 +8,12 @@ from netglass.graph.constants import is_constant
 from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
+from netglass.operators.catalog import has_trait
+from netglass.operators.entry import Trait
 from netglass.operators.facts import TENSOR
 from netglass.rewrite.evaluation import evaluate
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.rewrite.runner import graph_pass
-from netglass.run.seeds import is_random
 
 _KEPT = ("QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear")
 """Runtimes find a quantised layer by these."""
@@ -50,7 +51,7 @@ def _foldable(graph: GraphEditor) -> Iterator[Node]:
             if name and name not in made and not graph.constant(name):
                 break
         else:
-            if is_constant(node) or is_random(node) or node.op_type in _KEPT:
+            if is_constant(node) or has_trait(node, Trait.RANDOM) or node.op_type in _KEPT:
                 continue
             is_plain = graph.position(node) not in scope.children and graph.is_op(
                 node, node.op_type

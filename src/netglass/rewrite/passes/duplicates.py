@@ -7,10 +7,11 @@ from collections.abc import Hashable
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
+from netglass.operators.catalog import has_trait
+from netglass.operators.entry import Trait
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.rewrite.matching import COMMUTATIVE
 from netglass.rewrite.runner import graph_pass
-from netglass.run.seeds import is_random
 
 _PLAIN = (AttributeType.INT, AttributeType.FLOAT, AttributeType.STRING)
 _LARGEST_COMPARED_BYTES = 4096
@@ -39,7 +40,7 @@ def _settings(graph: GraphEditor, node: Node) -> Hashable | None:
     if not graph.is_op(node, node.op_type):
         return None
     values = {each.name: _value(each) for each in node.attributes}
-    if is_random(node) or None in values.values():
+    if has_trait(node, Trait.RANDOM) or None in values.values():
         return None
     return tuple(map(bool, node.outputs)), frozenset(values.items())
 
