@@ -112,15 +112,6 @@ def test_external_data_is_downloaded_with_its_model(view, tmp_path):
     assert weights_of(tmp_path / "out/m-edited.onnx") == {"w0": first, "second": second}
 
 
-def test_a_link_cannot_make_the_server_read_a_file(view, visit, path):
-    np.save("w.npy", np.zeros((4, 4), np.float32))
-    url = view(path).url.partition("#")[0]
-
-    page = visit(f'{url}#doc=0&edits=[["--set-weight","block.0.mix.weight=w.npy"]]')
-
-    expect(page.alert).to_contain_text("the viewer has no edit '--set-weight'")
-
-
 @pytest.mark.parametrize(
     ("choice", "left"), [("Make the edits again", 0), ("Reload without them", 1)]
 )

@@ -9,16 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 import netglass as ng
-from netglass.drawing.themes import CATEGORY_COLOURS, THEMES
-from netglass.page.assembly import PAGE_FOLDER
+from netglass.drawing.themes import THEMES
 
 STEM = "/stem/conv/Conv"
-
-
-def variables(theme):
-    blocks = re.findall(r"(?s):root.*?\{(.*?)\}", (PAGE_FOLDER / "theme.css").read_text())
-    used = blocks[: 1 + (theme == "dark")]
-    return dict(pair for block in used for pair in re.findall(r"--([\w-]+): (#\w+);", block))
 
 
 def contrast(*colours):
@@ -34,16 +27,12 @@ def contrast(*colours):
 
 
 @pytest.mark.parametrize("name", THEMES)
-def test_the_page_has_the_colours_of_draw_and_readable_text(name):
-    theme, css = THEMES[name], variables(name)
-    plain = {key: value for key, value in theme._asdict().items() if isinstance(value, str)}
-    heat = {f"heat-{step}": colour for step, colour in enumerate(theme.heat, 1)}
-    inks = ["muted", "accent", "error", "warning", *theme.changes]
-    fills = [key for key in css if key.startswith(("heat", "tint"))]
+def test_text_is_readable_on_every_fill(name):
+    theme = THEMES[name]
+    inks = [theme.muted, theme.accent, theme.error, theme.warning, *theme.changes.values()]
 
-    assert (plain | heat | theme.changes | CATEGORY_COLOURS).items() <= css.items()
-    assert all(contrast(css[ink], css[fill]) >= 4.5 for ink in inks for fill in ("card", "canvas"))
-    assert all(contrast(css["text"], css[fill]) >= 4.5 for fill in fills)
+    assert all(contrast(ink, fill) >= 4.5 for ink in inks for fill in (theme.card, theme.canvas))
+    assert all(contrast(theme.text, fill) >= 4.5 for fill in (*theme.heat, *theme.tints))
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(view, example):

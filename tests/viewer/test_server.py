@@ -94,6 +94,17 @@ def test_a_garbled_request_gets_an_error_and_the_server_goes_on(viewer, capfd):
     assert capfd.readouterr().err == ""
 
 
+def test_no_edit_makes_the_server_read_a_file(viewer):
+    ask(viewer, "api/status", "{}")
+    subject = {"models": [0], "dims": {}, "body": "graph", "grouping": "auto", "hidden": []}
+    request = {"flag": "--set-weight", "parts": ["head.bias", "w.npy"]}
+    body = {"subject": subject | {"costed": False}, "request": request, "model": 0}
+
+    _, answer, _ = ask(viewer, "api/edit", json.dumps(body))
+
+    assert "the viewer has no edit" in json.loads(answer)["error"]["message"]
+
+
 def test_the_page_works_through_a_forwarded_port(viewer, visit):
     url = urlsplit(viewer.url)
 

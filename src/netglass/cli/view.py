@@ -10,7 +10,7 @@ import click
 
 from netglass.cli import options
 from netglass.cli.output import dim, report, show
-from netglass.viewer.showing import Viewer, open_browser, workspace_of
+from netglass.viewer.showing import Viewer, open_browser, start_server, workspace_of
 
 
 @click.command("view")
@@ -26,7 +26,7 @@ def command(
     """Explore a model in the browser, or compare two. `netglass MODEL` does the same."""
     sources = [None if each is None else options.source(each) for each in (model, other)]
     workspace = workspace_of(sources, **settings)
-    with Viewer(workspace, port) as viewer, suppress(KeyboardInterrupt):
+    with Viewer(workspace, start_server(port)) as viewer, suppress(KeyboardInterrupt):
         show([viewer.url])
         if not no_browser:
             open_browser(viewer.url)

@@ -11,8 +11,8 @@ MEASURES = {"macs": "MACs", "parameters": "Parameters", "memory": "Activation me
 COSTS = ("macs", "memory")
 """The measures that need a size for every dimension."""
 
-STEPS = 5
-_STEP_FACTOR = 4
+SCALE = (256, 64, 16, 4, 1)
+"""Each step reaches up to the largest figure divided by this: costs span orders of magnitude."""
 
 
 class Heat:
@@ -28,7 +28,10 @@ class Heat:
 
     def bounds(self) -> list[int]:
         """The most that each step stands for."""
-        return [self.largest // _STEP_FACTOR**below for below in reversed(range(STEPS))]
+        return [self.largest // divisor for divisor in SCALE]
+
+    def labels(self) -> list[str]:
+        return list(map(self.text, self.bounds()))
 
     def step(self, item: Item) -> int | None:
         figure = self.figure(item)

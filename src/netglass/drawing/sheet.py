@@ -45,6 +45,8 @@ class Label(NamedTuple):
     text: str
     x: float
     y: float
+    item: Item
+    """The box that its edge leaves."""
 
 
 @dataclass
@@ -343,7 +345,7 @@ class _Composer:
                     if self.sheet.is_sideways
                     else (edge + LABEL_INSET, end + _LABEL_HEIGHT)
                 )
-                self.sheet.labels.append(Label(text, x, y))
+                self.sheet.labels.append(Label(text, x, y, child))
 
     def _points(self, path: list[tuple[_Level, int]]) -> list[Point]:
         points: list[Point] = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from html import escape
+from typing import NamedTuple
 
 from netglass.drawing import cards
 from netglass.drawing.heat import Heat
@@ -16,18 +17,35 @@ from netglass.text import printable
 
 FONT = "Roboto"
 _ARROW = 5.5
-_LEGEND_HEIGHT, _SWATCH = 64, 68
 _KEY_WIDTH, _KEY_HEIGHT = 88, 32
-_SIGNS = {"added": "+", "removed": "\N{EN DASH}", "changed": "Δ"}
+
+SIGNS = {"added": "+", "removed": "\N{EN DASH}", "changed": "Δ"}
+
+
+class Metrics(NamedTuple):
+    """Where things go in a box and in the legend. The page's painter is given the same."""
+
+    indent: float = cards.PADDING + 1
+    title_baseline: float = 18.5
+    line_baseline: float = 33
+    line_height: float = cards.LINE_HEIGHT
+    margin: float = MARGIN
+    legend_height: float = 64
+    swatch: float = 68
+
+
+METRICS = Metrics()
 
 
 def size_of(sheet: Sheet) -> tuple[float, float]:
     width, height = sheet.width, sheet.height
     if heat := sheet.heat:
-        legend = max(len(heat.bounds()) * _SWATCH, cards.text_width(heat.title, cards.TITLE_SIZE))
-        width, height = max(width, legend + 2 * MARGIN), height + _LEGEND_HEIGHT
+        legend = max(
+            len(heat.bounds()) * METRICS.swatch, cards.text_width(heat.title, cards.TITLE_SIZE)
+        )
+        width, height = max(width, legend + 2 * MARGIN), height + METRICS.legend_height
     if _has_changes(sheet):
-        width, height = max(width, len(_SIGNS) * _KEY_WIDTH + 2 * MARGIN), height + _KEY_HEIGHT
+        width, height = max(width, len(SIGNS) * _KEY_WIDTH + 2 * MARGIN), height + _KEY_HEIGHT
     return width, height
 
 
@@ -101,17 +119,20 @@ class _Painter:
 
     def frame(self, frame: Placed) -> str:
         item, card, x, y, width, height = frame
-        dashes = ' stroke-dasharray="4 3"' * (item.kind in items.BODIES)
+        dashes = _dashes(item.kind in items.BODIES)
         fill = f'fill="{self.theme.group}" fill-opacity=".3"'
         style = f'rx="8" {fill} stroke="{self.theme.border}"{dashes}'
-        lines = "".join(_text(line, x + cards.PADDING, y + 33) for line in card.lines[:1])
+        lines = "".join(
+            _text(line, x + METRICS.indent, y + METRICS.line_baseline) for line in card.lines[:1]
+        )
+        title = _text(card.title, x + METRICS.indent, y + METRICS.title_baseline, self.title)
         return (
             f'<g data-group="{escape(printable(item.id))}">{_rectangle(x, y, width, height, style)}'
-            f"{_text(card.title, x + cards.PADDING, y + 19, self.title)}{lines}</g>"
+            f"{title}{lines}</g>"
         )
 
     def edge(self, edge: Edge) -> str:
-        style = _faintness(edge) + ' stroke-dasharray="4 3"' * edge.flow.is_former
+        style = _faintness(edge) + _dashes(edge.flow.is_former)
         return f'<path d="{line_path(edge, self.sheet.is_sideways)}"{style}/>'
 
     def arrowhead(self, edge: Edge) -> str:
@@ -126,7 +147,7 @@ class _Painter:
         stroke = theme.edge if is_pill else theme.border
         if is_focus or item.change:
             stroke = f'{theme.accent if is_focus else theme.changes[item.change]}" stroke-width="2'
-        dashes = ' stroke-dasharray="3 2"' * (item.kind in items.CHAINS or item.change == "removed")
+        dashes = _dashes(item.kind in items.CHAINS or item.change == "removed")
         style = f'rx="{14 if is_pill else 6}" fill="{fill}" stroke="{stroke}"{dashes}'
         name = escape(printable(item.id))
         parts = [
@@ -139,12 +160,13 @@ class _Painter:
         if item in self.shares:
             length = max((width - 12) * self.shares[item], 2)
             parts.append(_rectangle(6, height - 3.5, length, 2, f'rx="1" fill="{theme.accent}"'))
-        left, anchor = (width / 2, ' text-anchor="middle"') if is_pill else (cards.PADDING + 1, "")
+        left, anchor = (width / 2, ' text-anchor="middle"') if is_pill else (METRICS.indent, "")
         title = self.title.replace(theme.text, theme.muted) if item.is_faint else self.title
-        parts.append(_text(card.title, left, 18.5, title + anchor))
+        parts.append(_text(card.title, left, METRICS.title_baseline, title + anchor))
         ink = anchor if step is None else f' fill="{theme.text}"'
         parts += (
-            _text(line, left, 33 + cards.LINE_HEIGHT * n, ink) for n, line in enumerate(card.lines)
+            _text(line, left, METRICS.line_baseline + METRICS.line_height * n, ink)
+            for n, line in enumerate(card.lines)
         )
         return (
             "".join(parts) + (self.badge(item.change, width - 2, 2) if item.change else "") + "</g>"
@@ -154,24 +176,28 @@ class _Painter:
         """Colour is never the only sign."""
         style = f' text-anchor="middle" font-size="12" font-weight="500" fill="{self.theme.card}"'
         circle = f'<circle cx="{_n(x)}" cy="{_n(y)}" r="8" fill="{self.theme.changes[change]}"/>'
-        return circle + _text(_SIGNS[change], x, y + 4, style)
+        return circle + _text(SIGNS[change], x, y + 4, style)
 
     def key_to_changes(self) -> Iterator[str]:
-        for at, change in enumerate(_SIGNS):
+        for at, change in enumerate(SIGNS):
             x, y = MARGIN + 8 + at * _KEY_WIDTH, size_of(self.sheet)[1] - _KEY_HEIGHT + 8
             yield self.badge(change, x, y) + _text(change, x + 14, y + 4)
 
     def legend(self, heat: Heat) -> Iterator[str]:
         top = self.sheet.height
         yield _text(printable(heat.title), MARGIN, top + 8, self.title)
-        for step, bound in enumerate(heat.bounds()):
+        for step, label in enumerate(heat.labels()):
             x, style = (
-                MARGIN + step * _SWATCH,
+                MARGIN + step * METRICS.swatch,
                 f'fill="{self.theme.heat[step]}" stroke="{self.theme.border}"',
             )
-            yield _rectangle(x, top + 17, _SWATCH, 12, style)
-            yield _text(heat.text(bound), x + _SWATCH, top + 43, ' text-anchor="end"')
+            yield _rectangle(x, top + 17, METRICS.swatch, 12, style)
+            yield _text(label, x + METRICS.swatch, top + 43, ' text-anchor="end"')
 
 
 def _faintness(edge: Edge) -> str:
     return ' opacity=".45"' if edge.is_faint else ""
+
+
+def _dashes(is_dashed: bool) -> str:
+    return ' stroke-dasharray="4 3"' if is_dashed else ""

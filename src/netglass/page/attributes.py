@@ -14,19 +14,19 @@ from netglass.model.graph import Graph, Node
 from netglass.model.index import output_names
 from netglass.operators.choices import DTYPE_ATTRIBUTES
 from netglass.operators.schemas import CONSTANT_DTYPES, Schema
+from netglass.page.payloads import AttributeData, Row
 from netglass.text import listing
 
 MOST_ITEMS = 64
 _LONGEST_STRING = 10_000
 
 
-def describe_attributes(node: Node, schema: Schema | None) -> Iterator[dict[str, Any]]:
+def describe_attributes(node: Node, schema: Schema | None) -> Iterator[AttributeData]:
     known = schema.attributes if schema else {}
     for attribute in node.attributes:
         spec, kind = known.get(attribute.name), attribute.type
         kind = spec.type if spec and kind is AttributeType.UNDEFINED else kind
-        has_default = spec is not None and spec.default is not None
-        yield {
+        described: AttributeData = {
             "name": attribute.name,
             "type": str(kind) if kind else "",
             "value": value_text(attribute),
@@ -35,10 +35,10 @@ def describe_attributes(node: Node, schema: Schema | None) -> Iterator[dict[str,
             "doc": attribute.doc_string,
             "given": True,
             "isDefault": is_default(attribute, schema),
-            "default": value_text(Attribute("", spec.type, spec.default))
-            if spec and has_default
-            else None,
         }
+        if spec and spec.default is not None:
+            described["default"] = value_text(Attribute("", spec.type, spec.default))
+        yield described
     for name, kind, _, default in known.values():
         if default is not None and node.attribute(name) is None:
             unsaid = Attribute(name, kind, default)
@@ -50,6 +50,16 @@ def describe_attributes(node: Node, schema: Schema | None) -> Iterator[dict[str,
                 "given": False,
                 "isDefault": True,
             }
+
+
+def unset_attributes(node: Node, schema: Schema | None) -> list[Row]:
+    """Those that the operator takes and that have no value, the required ones first."""
+    known = sorted(schema.attributes.values(), key=lambda each: not each.required) if schema else []
+    return [
+        (each.name, str(each.type))
+        for each in known
+        if each.default is None and node.attribute(each.name) is None
+    ]
 
 
 def value_text(attribute: Attribute) -> str:

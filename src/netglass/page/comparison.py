@@ -7,11 +7,11 @@ import math
 from netglass.compare.comparison import Diff
 from netglass.compare.report.story import headline, story
 from netglass.drawing.diagram import Diagram
-from netglass.page import Data
+from netglass.page.payloads import ComparisonData
 from netglass.text import non_finite_name
 
 
-def describe_comparison(diagram: Diagram, found: Diff) -> Data:
+def describe_comparison(diagram: Diagram, found: Diff) -> ComparisonData:
     """The changes come in the order of the picture, so that stepping through them flows."""
     return {
         "headline": headline(found),

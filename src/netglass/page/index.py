@@ -7,29 +7,35 @@ from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene.items import Item
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import canonical_domain
-from netglass.page import Data
 from netglass.page.attributes import value_text
+from netglass.page.payloads import IndexData, Row, filled
 
 
-def describe_index(diagram: Diagram) -> Data:
-    """Items refer to each other by position. The root is first, and a parent before its child."""
+def describe_index(diagram: Diagram) -> IndexData:
     numbers = {item: number for number, item in enumerate(diagram.by_id.values())}
     return {
         "items": [
-            (item.id, item.kind, item.title, numbers[diagram.parents.get(item, item)], _words(item))
+            (
+                item.id,
+                item.kind,
+                item.title,
+                numbers[diagram.parents.get(item, item)],
+                _fields(item),
+            )
             for item in numbers
         ],
         "flows": [
             (numbers[flow.source], numbers[flow.target], flow.made.name, flow.type)
             for flow in diagram.scene.flows
         ],
+        "unnamed": [at for item, at in numbers.items() if item.site and item.site.where == item.id],
     }
 
 
-def _words(item: Item) -> str:
-    """What a search finds an item by, beyond its id and title: `key=value` on each line."""
+def _fields(item: Item) -> list[Row]:
+    """What a search finds an item by, beyond its id and title."""
     if item.site is None or item.site.graph is not None:
-        return "\n".join(f"type={line}" for line in item.lines)
+        return [("type", line) for line in item.lines]
     site, node = item.site, item.site.node
     outputs = (site.place.fact(name) for name in node.outputs if name)
     pairs = [
@@ -39,7 +45,7 @@ def _words(item: Item) -> str:
         *(("weight", f"{each.tensor.name} {each.tensor.type}") for each in site.weights.values()),
         *((attribute.name, _searched_text(attribute)) for attribute in node.attributes),
     ]
-    return "\n".join(f"{key}={value}" for key, value in pairs if value)
+    return filled(pairs)
 
 
 def _searched_text(attribute: Attribute) -> str:

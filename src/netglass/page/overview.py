@@ -10,33 +10,37 @@ from netglass.drawing.diagram import Diagram, outer_bodies
 from netglass.drawing.scene import items
 from netglass.model.graph import ValueInfo
 from netglass.model.model import Model
-from netglass.page import Data, filled
-from netglass.text import human_bytes, human_count, plural
+from netglass.page.payloads import EndData, OverviewData, Row, filled, links
+from netglass.text import human_bytes, human_count, listing, plural
 
 _MOST_SUBGRAPHS_LISTED = 200
 
 
-def describe_overview(diagram: Diagram) -> Data:
+def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewData:
     model = diagram.latest
     summary, origin = summarize(model), model.origin
     subgraphs = [group for group in diagram.root.groups() if group.kind == items.SUBGRAPH]
 
-    def port(kind: str, value: ValueInfo) -> Data:
+    def port(kind: str, value: ValueInfo) -> EndData:
         notes = (
             display.denotation(value.type, summary.metadata),
             display.exponents_text(value.exponents),
             value.doc_string,
         )
-        described = {"name": value.name, "type": str(value.type or "?")}
-        return described | {"id": f"{kind}:{value.name}", "notes": list(filter(None, notes))}
+        return {
+            "id": f"{kind}:{value.name}",
+            "name": value.name,
+            "type": str(value.type or "?"),
+            "notes": list(filter(None, notes)),
+        }
 
+    bodies = outer_bodies(diagram.model)
     return {
         "name": model_name(model),
-        "format": model.format,
+        "format": display.format_name(summary),
         "figures": _figures(summary),
         "rows": [
-            ("format", display.format_name(summary)),
-            *filled([("file size", human_bytes(origin.size) if origin else "")]),
+            *filled([("file size", human_bytes(origin.size) if origin and is_saved else "")]),
             *display.properties(summary),
             *_counts(summary),
         ],
@@ -45,11 +49,8 @@ def describe_overview(diagram: Diagram) -> Data:
         "outputs": [port(items.OUTPUT, value) for value in summary.outputs],
         "operators": list(summary.ops.items()),
         "symbols": diagram.symbols,
-        "bodies": [(path, body.name or path) for path, body in outer_bodies(diagram.model).items()],
-        "subgraphs": [(group.id, group.title) for group in subgraphs[:_MOST_SUBGRAPHS_LISTED]],
-        "missing": [use.location for use in summary.data_files if use.unreadable],
-        "members": summary.espdl.get("members", []),
-        "member": summary.espdl.get("member"),
+        "bodies": [{"id": path, "title": body.name or path} for path, body in bodies.items()],
+        "subgraphs": links(subgraphs[:_MOST_SUBGRAPHS_LISTED]),
         "vectors": summary.espdl.get("test_inputs", []) + summary.espdl.get("test_outputs", []),
     }
 
@@ -59,7 +60,7 @@ def model_name(model: Model) -> str:
     return os.path.basename(origin.name) if origin else (graph and graph.name) or "model"
 
 
-def _figures(summary: Summary) -> list[tuple[str, str]]:
+def _figures(summary: Summary) -> list[Row]:
     return [
         ("nodes", f"{summary.total_nodes:,}"),
         ("parameters", human_count(summary.parameters)),
@@ -67,13 +68,13 @@ def _figures(summary: Summary) -> list[tuple[str, str]]:
     ]
 
 
-def _counts(summary: Summary) -> list[tuple[str, str]]:
+def _counts(summary: Summary) -> list[Row]:
     parts = {"subgraph": summary.subgraphs, "function": summary.functions}
     held = ", ".join(plural(count, noun) for noun, count in parts.items() if count)
-    files = (f"{use.location} ({human_bytes(use.bytes)})" for use in summary.data_files[:5])
+    files = [f"{use.location} ({human_bytes(use.bytes)})" for use in summary.data_files]
     return filled(
         [
             ("main graph", f"{plural(summary.nodes, 'node')}, with {held}" if held else ""),
-            ("data files", ", ".join(files) + ", …" * (len(summary.data_files) > 5)),
+            ("data files", listing(files) if files else ""),
         ]
     )

@@ -6,47 +6,52 @@ from netglass.drawing import svg
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene.items import Item
 from netglass.drawing.sheet import Edge, Placed, Sheet
-from netglass.page import Data, links
+from netglass.page.payloads import BoxData, EdgeData, SheetData, links
 
 
-def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> Data:
+def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> SheetData:
     heat, shares = sheet.heat, sheet.shares()
     is_whole = inside is diagram.root
 
-    def box(placed: Placed) -> Data:
-        item, card = placed.item, placed.card
-        made = item.stands_for
-        optional = {
-            "lines": card.lines,
-            "group": bool(item.children),
-            "faint": item.is_faint,
-            "change": item.change,
-            "share": shares.get(item),
-            "heat": None if heat is None or (step := heat.step(item)) is None else step + 1,
-            "value": made and made.leaf in diagram.parents and (made.leaf.id, made.name),
-        }
-        return {
+    def box(placed: Placed) -> BoxData:
+        """What has its default is left out, since a sheet may have very many boxes."""
+        item, card, x, y, width, height = placed
+        described: BoxData = {
             "id": item.id,
             "kind": item.kind,
             "title": card.title,
             "category": item.category,
             "parent": diagram.parents.get(item, inside).id,
-            "bounds": [round(number, 1) for number in placed[2:]],
-            **{key: value for key, value in optional.items() if value},
+            "bounds": (round(x, 1), round(y, 1), round(width, 1), round(height, 1)),
         }
+        if card.lines:
+            described["lines"] = card.lines
+        if item.children:
+            described["group"] = True
+        if item.is_faint:
+            described["faint"] = True
+        if item.change:
+            described["change"] = item.change
+        if item in shares:
+            described["share"] = shares[item]
+        if heat and (step := heat.step(item)) is not None:
+            described["heat"] = step + 1
+        if (made := item.stands_for) and made.leaf in diagram.parents:
+            described["value"] = (made.leaf.id, made.name)
+        return described
 
-    def edge(drawn: Edge) -> Data:
+    def edge(drawn: Edge) -> EdgeData:
         flow, (xs, ys) = drawn.flow, zip(*drawn.points, strict=True)
         return {
-            "from": flow.source.id,
-            "to": flow.target.id,
+            "source": flow.source.id,
+            "target": flow.target.id,
             "value": (flow.made.leaf.id, flow.made.name),
             "type": flow.type,
             "line": svg.line_path(drawn, sheet.is_sideways),
             "head": svg.arrowhead_path(drawn, sheet.is_sideways),
             "faint": drawn.is_faint,
             "former": flow.is_former,
-            "bounds": [min(xs), min(ys), round(max(xs) - min(xs)), round(max(ys) - min(ys))],
+            "bounds": (min(xs), min(ys), round(max(xs) - min(xs)), round(max(ys) - min(ys))),
         }
 
     return {
@@ -58,6 +63,9 @@ def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> Data:
         "frames": list(map(box, sheet.frames)),
         "edges": list(map(edge, sheet.edges)),
         "stubs": [(flow.source.id, flow.target.id) for flow in sheet.stubs],
-        "labels": [(text, round(x, 1), round(y, 1)) for text, x, y in sheet.labels],
-        "legend": heat and {"title": heat.title, "steps": list(map(heat.text, heat.bounds()))},
+        "labels": [
+            (label.text, round(label.x, 1), round(label.y, 1), label.item.id)
+            for label in sheet.labels
+        ],
+        "legend": {"title": heat.title, "steps": heat.labels()} if heat else None,
     }

@@ -10,60 +10,65 @@ from collections.abc import Iterator
 from netglass import __version__
 from netglass.drawing.diagram import Diagram, Look
 from netglass.drawing.sheet import Sheet
-from netglass.page import Data
 from netglass.page.assembly import assembled
 from netglass.page.details import Details
 from netglass.page.index import describe_index
 from netglass.page.operators import describe_operator
 from netglass.page.overview import describe_overview
+from netglass.page.payloads import ComparisonData, ExportData, ItemData, TensorId
 from netglass.page.sheets import describe_sheet
-from netglass.page.tensors import Address
 
 _LARGEST_UNCOMPRESSED = 1 << 20
 
 
-def standalone_page(diagram: Diagram, first: Sheet, look: Look, theme: str) -> str:
+def standalone_page(
+    diagram: Diagram, first: Sheet, look: Look, theme: str, notes: object = None
+) -> str:
     before, after, policy = assembled()
-    data = _embedded(_content(diagram, first, look) | {"theme": theme, "version": __version__})
+    data = _embedded(_content(diagram, first, look, theme, notes))
     return f'{before}<meta http-equiv="Content-Security-Policy" content="{policy}">{data}{after}'
 
 
-def _content(diagram: Diagram, first: Sheet, look: Look) -> Data:
+def _content(diagram: Diagram, first: Sheet, look: Look, theme: str, notes: object) -> ExportData:
     details = Details(diagram)
     described = {item.id: details.describe(item) for item in diagram.parents}
     sheets = {"": describe_sheet(diagram, first, diagram.root)}
     for group in diagram.root.groups():
         sheets[group.id] = describe_sheet(diagram, diagram.sheet(set(), look, inside=group), group)
-    addresses = {("named", name) for name in details.tensors.named}
-    addresses.update(tuple(address) for data in described.values() for address in _tensors(data))
-    operators = {data["operator"] for data in described.values() if data.get("operator")}
-    return _comparison(diagram) | {
-        "overview": describe_overview(diagram) | {"bodies": [], "members": [], "missing": []},
+    tensors: set[TensorId] = {("named", name) for name in details.tensors.named}
+    tensors.update(tensor for item in described.values() for tensor in _tensors(item))
+    operators = {item["node"]["operator"] for item in described.values() if "node" in item}
+    return {
+        "version": __version__,
+        "theme": theme,
+        "overview": {**describe_overview(diagram), "bodies": []},
         "index": describe_index(diagram),
         "weights": details.tensors.table(),
+        "comparison": _comparison(diagram),
         "sheets": list(sheets.items()),
         "items": list(described.items()),
-        "tensors": [(key, details.tensors.describe(key)) for key in sorted(addresses)],
-        "operators": [(key, describe_operator(*key)) for key in sorted(operators)],
+        "tensors": [(key, details.tensors.describe(key)) for key in sorted(tensors)],
+        "operators": [(key, describe_operator(*key)) for key in sorted(filter(None, operators))],
+        "notes": notes,
     }
 
 
-def _comparison(diagram: Diagram) -> Data:
+def _comparison(diagram: Diagram) -> ComparisonData | None:
     if diagram.diff is None:
-        return {}
+        return None
     from netglass.page.comparison import describe_comparison
 
-    return {"comparison": describe_comparison(diagram, diagram.diff)}
+    return describe_comparison(diagram, diagram.diff)
 
 
-def _tensors(described: Data) -> Iterator[Address]:
-    for port in described["inputs"]:
-        yield from (value["tensor"] for value in port["values"] if value.get("tensor"))
-    for attribute in described.get("attributes", ()):
+def _tensors(item: ItemData) -> Iterator[TensorId]:
+    for port in item["inputs"]:
+        yield from (value["tensor"] for value in port["values"] if "tensor" in value)
+    for attribute in item["node"]["attributes"] if "node" in item else ():
         yield from attribute.get("tensors", ())
 
 
-def _embedded(content: Data) -> str:
+def _embedded(content: ExportData) -> str:
     text = json.dumps(content, separators=(",", ":"))
     if len(text) > _LARGEST_UNCOMPRESSED:
         text = json.dumps(base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode())

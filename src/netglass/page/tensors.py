@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
 
 from netglass.analysis.display import exponents_text, storage_text
 from netglass.analysis.summary import parameter_count
@@ -17,13 +16,8 @@ from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Graph
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.model.walk import bodies
-from netglass.page import Data, filled, links
+from netglass.page.payloads import Row, TensorData, TensorId, WeightData, filled, links
 from netglass.text import human_bytes
-
-Address: TypeAlias = Sequence[Any]
-"""`("named", NAME)`, `("input", NODE, POSITION)` or `("attribute", NODE, POSITION, ITEM)`."""
-
-_MOST_EXPONENTS_LISTED = 1024
 
 
 class Tensors:
@@ -44,19 +38,20 @@ class Tensors:
         }
 
     @cached_property
-    def _readers(self) -> dict[int, list[Item]]:
-        readers: dict[int, list[Item]] = {}
+    def _consumers(self) -> dict[int, list[Item]]:
+        consumers: dict[int, list[Item]] = {}
         for leaf in self.diagram.scene.leaves:
             for weight in leaf.site.weights.values() if leaf.site else ():
-                readers.setdefault(id(weight.tensor), []).append(leaf)
-        return readers
+                consumers.setdefault(id(weight.tensor), []).append(leaf)
+        return consumers
 
-    def address(self, tensor: AnyTensor, otherwise: Address) -> Address:
-        return ("named", self._names[id(tensor)]) if id(tensor) in self._names else otherwise
+    def id_of(self, tensor: AnyTensor) -> TensorId | None:
+        """None for one that has no name."""
+        return ("named", self._names[id(tensor)]) if id(tensor) in self._names else None
 
-    def find(self, address: Address) -> tuple[str, AnyTensor]:
+    def find(self, tensor_id: TensorId) -> tuple[str, AnyTensor]:
         """With the name that it goes by."""
-        match address:
+        match tensor_id:
             case ("named", str(name)):
                 return find_tensor(self.named, name)
             case ("input", str(node), int(at)) if site := self.diagram.item(node).site:
@@ -70,10 +65,12 @@ class Tensors:
                         return tensor.name or attribute.name, tensor
         raise UsageError("the model has no such tensor")
 
-    def describe(self, address: Address) -> Data:
-        name, tensor = self.find(address)
-        role = "Attribute" if address[0] == "attribute" else self._roles.get(id(tensor), "Constant")
-        rows = [("type", str(tensor.type)), ("size", human_bytes(tensor.nbytes))]
+    def describe(self, tensor_id: TensorId) -> TensorData:
+        name, tensor = self.find(tensor_id)
+        role = (
+            "Attribute" if tensor_id[0] == "attribute" else self._roles.get(id(tensor), "Constant")
+        )
+        rows = [("size", human_bytes(tensor.nbytes))]
         if isinstance(tensor, SparseTensor):
             rows.append(("layout", storage_text(tensor)))
         else:
@@ -81,14 +78,16 @@ class Tensors:
         return {
             "name": name,
             "role": role,
+            "type": str(tensor.type),
             "shape": list(map(str, tensor.shape)),
             "rows": filled(rows),
-            "metadata": list(tensor.metadata.items()) if isinstance(tensor, Tensor) else [],
-            "readers": links(self._readers.get(id(tensor), ())),
-            "scaled": isinstance(tensor, Tensor) and bool(tensor.exponents),
+            "consumers": links(self._consumers.get(id(tensor), ())),
+            "exponents": list(tensor.exponents) if isinstance(tensor, Tensor) else [],
         }
 
-    def table(self) -> list[Data]:
+    def table(self) -> list[WeightData]:
+        nodes = (node for body in bodies(self.diagram.model) for node in body.nodes)
+        constants = {out: n.name for n in nodes if n.op_type == "Constant" for out in n.outputs}
         return [
             {
                 "name": name,
@@ -97,7 +96,8 @@ class Tensors:
                 "values": min(parameter_count(tensor), 2**63),
                 "bytes": min(tensor.nbytes, 2**63),
                 "storage": storage_text(tensor),
-                "readers": links(self._readers.get(id(tensor), [])[:1]),
+                "node": constants.get(name, ""),
+                "consumers": links(self._consumers.get(id(tensor), [])[:1]),
             }
             for name, tensor in self.named.items()
         ]
@@ -112,14 +112,13 @@ def _tensors_of(attribute: Attribute) -> Sequence[AnyTensor]:
     return [whole] if whole else []
 
 
-def _storage_rows(tensor: Tensor) -> list[tuple[str, str]]:
+def _storage_rows(tensor: Tensor) -> list[Row]:
     layout, exponents = layout_tag(tensor), tensor.exponents
     where = ", ".join(f"{key} {text}" for key, text in tensor.external_data.items())
-    is_listed = 1 < len(exponents) <= _MOST_EXPONENTS_LISTED
     return [
         ("description", "" if layout else tensor.doc_string),
         ("location", where.removeprefix("location ") if tensor.is_external else ""),
         ("layout", layout.removeprefix("UNK")),
         ("quantisation", exponents_text(exponents)),
-        ("exponents", ", ".join(map(str, exponents)) if is_listed else ""),
+        *tensor.metadata.items(),
     ]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from pathlib import Path
 from threading import Lock
@@ -12,17 +11,27 @@ from netglass.errors import NetglassError, UsageError
 from netglass.formats.loading import load
 from netglass.formats.onnx.external import location_of, relative_location
 from netglass.model.model import Model
+from netglass.model.tensor import DataFile, Tensor
 from netglass.model.walk import all_tensors
-from netglass.page import Data
 from netglass.page.overview import model_name
+from netglass.wire.sources import FileSource
 
 _SETTLING_SECONDS = 0.3
 """A file that changed more recently than this is probably still being written."""
 _MOST_WATCHED_FILES = 64
+DROP_THE_DATA = "drop the data file on this page"
 
 
-class OutdatedEditsError(UsageError):
-    """An edit may name a node by its position, so it is not replayed on a new file unasked."""
+class OutdatedError(UsageError):
+    """The file is no longer the one that the page knew."""
+
+
+class UnopenedError(UsageError):
+    """A document needs a key or a member. The page has forms for those, so no flag is advised."""
+
+    def __init__(self, document: Document, cause: NetglassError) -> None:
+        super().__init__(cause.message, needs=cause.needs, members=cause.members)
+        self.document = document
 
 
 class Document:
@@ -31,80 +40,117 @@ class Document:
         self.is_upload = is_upload
         self.reading = reading
         """The options of `load`."""
-        self._own_data_dir = reading.get("data_dir")
-        self.revision = 0
-        self._loaded: Model | NetglassError | None = None
-        self._stamps: dict[Path, tuple[int, int, int] | None] = {}
-        self._lock = Lock()
+        self.supplied: dict[str, Path] = {}
+        """The data files that were dropped on the page, by their locations in the model."""
+        self.latest = Revision(self)
+        self._open: Revision | None = None
 
     @property
     def name(self) -> str:
         return self.source.name if isinstance(self.source, Path) else model_name(self.source)
 
+    def unlock(self, key: bytes) -> None:
+        self.reading["key"] = key
+        self.latest = Revision(self)
+
+    def supply(self, files: dict[str, Path]) -> None:
+        self.supplied |= files
+        self.latest = Revision(self)
+
+    def follow(self, *, at_once: bool = False) -> None:
+        """Start a new revision if the model's files have changed and come to rest."""
+        before = self.latest.stamps
+        changed = {path: now for path in before if (now := _stamp(path)) != before[path]}
+        ages = (abs(time.time() - stamp[0] / 1e9) for stamp in changed.values() if stamp)
+        if not changed or (not at_once and any(age <= _SETTLING_SECONDS for age in ages)):
+            return
+        if isinstance(self.source, Path) and self.source in changed:
+            self.supplied = {}  # They belong to the model as it was.
+        self.latest = Revision(self)
+
+    def hold(self, revision: Revision | None) -> None:
+        """Only one revision stays open, since an open file that was replaced keeps its space."""
+        former, self._open = self._open, revision
+        if former is not None:
+            former.close()
+
+
+class Revision:
+    """A document's model as it was at one time. It is read when it is first asked for."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.stamps: dict[Path, tuple[int, int, int] | None] = {}
+        self.is_closed = False
+        self._loaded: Model | NetglassError | None = None
+        self._lock = Lock()
+
     def model(self) -> Model:
-        """Loaded at the first call. A file that doesn't open raises until it changes."""
-        if isinstance(self.source, Model):
-            return self.source
+        source = self.document.source
+        if isinstance(source, Model):
+            return source
         with self._lock:
-            loaded = self._loaded = self._loaded or self._load(self.source)
+            if self._loaded is None:
+                self.require_latest()
+            loaded = self._loaded = self._loaded or self._load(source)
         if isinstance(loaded, NetglassError):
             raise loaded.with_traceback(None)
         return loaded
 
-    def reopen(self, **reading: Any) -> None:
-        with self._lock:
-            self.reading |= reading
-            self._loaded, self._stamps = None, {}
-            self.revision += 1
+    def require_latest(self) -> None:
+        self.document.follow(at_once=True)
+        if self is not self.document.latest:
+            raise OutdatedError(f"{self.document.name} has changed since it was opened here")
 
-    def follow(self) -> None:
-        """Start a new revision if the model's files have changed and come to rest."""
-        before = self._stamps
-        changed = {path: now for path in before if (now := _stamp(path)) != before[path]}
-        ages = (abs(time.time() - stamp[0] / 1e9) for stamp in changed.values() if stamp)
-        if not changed or any(age <= _SETTLING_SECONDS for age in ages):
-            return
-        if isinstance(self.source, Path) and self.source in changed:
-            # Data that was dropped belongs to the model as it was then.
-            self.reading["data_dir"] = self._own_data_dir
-        self.reopen()
+    def close(self) -> None:
+        loaded, self._loaded, self.is_closed = self._loaded, None, True
+        if isinstance(loaded, Model):
+            loaded.close()
 
     def _load(self, path: Path) -> Model | NetglassError:
-        self._stamps = {path: _stamp(path)}
+        document = self.document
+        self.stamps = {path: _stamp(path)}
         try:
-            model = self._read(path)
+            model = load(path, **document.reading)
+            external = external_tensors(model)
+            _attach(model, external, document.supplied)
         except NetglassError as error:
-            return error
-        folder = Path(self.reading.get("data_dir") or path.parent)
-        files = [folder / location for location in data_locations(model)[:_MOST_WATCHED_FILES]]
-        self._stamps = self._stamps | {file: _stamp(file) for file in files}
+            return UnopenedError(document, error) if error.needs in ("key", "member") else error
+        folder = Path(document.reading.get("data_dir") or path.parent)
+        files = [folder / each for each in filter(None, map(relative_location, external))]
+        self.stamps = self.stamps | {file: _stamp(file) for file in files[:_MOST_WATCHED_FILES]}
+        document.hold(self)
         return model
 
-    def _read(self, path: Path) -> Model:
-        try:
-            return load(path, **self.reading)
-        except NetglassError as error:
-            if self.is_upload:  # The folder that holds the upload would mean nothing to the user.
-                for part in ("message", "file", "detail", "help"):
-                    setattr(error, part, getattr(error, part).replace(f"{path.parent}{os.sep}", ""))
-            raise
+
+def external_tensors(model: Model) -> dict[str, list[Tensor]]:
+    """By the location of their data."""
+    found: dict[str, list[Tensor]] = {}
+    for tensor in all_tensors(model):
+        if tensor.is_external:
+            found.setdefault(location_of(tensor), []).append(tensor)
+    return found
 
 
-def data_locations(model: Model) -> list[str]:
-    """Those of the model's data files that lie in its folder."""
-    locations = dict.fromkeys(location_of(t) for t in all_tensors(model) if t.is_external)
-    return list(filter(None, map(relative_location, locations)))
+def missing_data(model: Model) -> list[str]:
+    files = {at: tensors[0].data_file for at, tensors in external_tensors(model).items()}
+    return [at for at, file in files.items() if file is None or file.source is None]
 
 
-def describe_error(error: NetglassError) -> Data:
-    """`needs` names what the page should ask about."""
-    return {
-        "message": error.message,
-        "where": error.place,
-        "detail": error.detail,
-        "help": error.help,
-        "needs": "edits" if isinstance(error, OutdatedEditsError) else error.needs,
-    }
+def _attach(model: Model, external: dict[str, list[Tensor]], supplied: dict[str, Path]) -> None:
+    """Give the model the data that was dropped, and for the rest advice that suits a page."""
+    assert model.origin is not None
+    sources = list(model.origin.sources)
+    for location, tensors in external.items():
+        file = tensors[0].data_file
+        if location in supplied:
+            sources.append(source := FileSource(supplied[location], hold=False))
+            file = DataFile(source)
+        elif file is not None and file.source is None:
+            file = DataFile(None, file.problem, DROP_THE_DATA)
+        for tensor in tensors:
+            tensor.data_file = file
+    model.origin = model.origin._replace(sources=tuple(sources))
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:

@@ -1,29 +1,27 @@
-"""From what the reader does in the page to the flags of `netglass edit`."""
+"""From what the user does in the page to the flags of `netglass edit`."""
 
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.sites import Site
-from netglass.edit.applying import Edited, apply
-from netglass.edit.places import places
+from netglass.edit.applying import EditError, apply
 from netglass.edit.steps import Step
 from netglass.errors import UsageError
+from netglass.graph.scope import Scope, ScopeTree
 from netglass.model.model import Model
-from netglass.page import Data
-from netglass.page.tensors import Address
+from netglass.page.payloads import TensorId
 from netglass.text import quoted
-from netglass.viewer.documents import Document
+from netglass.viewer.landmarks import Survey
+from netglass.viewer.payloads import EditRequestData
+from netglass.viewer.study import Study
+from netglass.viewer.versions import Amendment, Intent, Version
 
-if TYPE_CHECKING:
-    from netglass.viewer.study import Study
-
-# Not all flags: `--set-weight` would read a file on this machine.
+# Not all flags: some would read a file on this machine.
 _OFFERED = (
     "--rename",
     "--rename-node",
@@ -34,35 +32,57 @@ _OFFERED = (
 )
 
 
-def apply_steps(model: Model, steps: list[tuple[str, str]]) -> Edited:
-    for flag, _ in steps:
-        if flag not in _OFFERED:
-            raise UsageError(f"the viewer has no edit {quoted(flag)}", help="use `netglass edit`")
-    return apply(model, steps)
-
-
-def step_for(study: Study, request: Data) -> Step:
-    diagram = study.diagram
-    chosen, flag, parts = list(map(diagram.item, request["ids"])), request["flag"], request["parts"]
+def intent_of(study: Study, request: EditRequestData) -> Intent:
+    flag, parts = request["flag"], request.get("parts", [])
+    if flag not in _OFFERED:
+        raise UsageError(f"the viewer has no edit {quoted(flag)}", help="use `netglass edit`")
+    survey = Survey(ScopeTree(study.diagram.model))
+    scopes = {id(scope.body): scope for scope in survey.tree.walk(training=True)}
+    chosen = list(map(study.diagram.item, request.get("ids", [])))
     if flag == "--extract-nodes":
-        if request["subject"]["hidden"]:
-            message = "the hidden operators would be left out"
-            raise UsageError(message, help="clear Hide operators in the View menu first")
-        leaves = (leaf for item in chosen for leaf in item.leaves() if leaf.site)
-        return Step.of(flag, *dict.fromkeys(_node_name(diagram, _outer_site(x)) for x in leaves))
-    if flag == "--rename" and "tensor" in request:
-        return Step.of(flag, _weight_name(study, request["tensor"]), parts[1])
-    if flag == "--rename":
-        return Step.of(flag, _value_name(chosen, parts[0]), parts[1])
-    return Step.of(flag, *(_node_name(diagram, item.site) for item in chosen), *parts)
+        sites = [_outer_site(leaf) for item in chosen for leaf in item.leaves() if leaf.site]
+    elif "tensor" in request:
+        sites, parts = [], [_weight_name(study, survey.tree, request["tensor"]), *parts[1:]]
+    elif flag == "--rename" and (place := chosen[0].place):
+        sites, parts = [], [_within(scopes[id(place.body)], parts[0]), *parts[1:]]
+    else:
+        sites = list(map(_site, chosen))
+    nodes = dict.fromkeys((scopes[id(site.place.body)], site.position) for site in sites)
+    landmarks = [survey.landmark(scope, position) for scope, position in nodes]
+    return Intent(flag, landmarks, parts, request.get("force", False))
 
 
-def output_name(document: Document) -> str:
-    return f"{Path(document.name).stem}-edited.{document.model().format}"
+def amend(model: Model, intent: Intent, *, is_same_export: bool) -> tuple[Model, Amendment]:
+    """Make an edit on the nodes that were meant, or raise."""
+    survey, nodes = Survey(ScopeTree(model)), []
+    for landmark in intent.nodes:
+        if (found := survey.find(landmark, is_same_export=is_same_export)) is None:
+            raise UsageError(f"{landmark.label} is gone, or can't be told from its like")
+        nodes.append(found)
+    step = _step(intent, nodes)
+    try:
+        edited = apply(model, [step], force=intent.force)
+    except EditError as error:
+        error.help = error.findings[0].fix  # Without the flag, for which the page has a button.
+        raise
+    return edited.model, Amendment(intent, step, edited.changes, edited.findings)
 
 
-def command_line(document: Document, steps: list[Step]) -> str:
+def redo(model: Model, edits: Iterable[Amendment]) -> Model:
+    for edit in edits:
+        model = apply(model, [edit.step], force=True).model
+    return model
+
+
+def output_name(version: Version) -> str:
+    document = version.document
+    stem = Path(document.reading.get("member") or document.name).stem
+    return f"{stem}-edited.{version.revision.model().format}"
+
+
+def command_line(version: Version) -> str:
     """It never holds the key."""
+    document = version.document
     is_named = isinstance(document.source, Path) and not document.is_upload
     source = str(document.source) if is_named else document.name
     reading = {
@@ -70,38 +90,44 @@ def command_line(document: Document, steps: list[Step]) -> str:
         "--data-dir": is_named and document.reading.get("data_dir"),
         "--key": document.reading.get("key") and "KEY",
     }
-    options = (word for flag, text in reading.items() if text for word in (flag, str(text)))
-    edits = (word for step in steps for word in step.arguments)
-    return shlex.join(["netglass", "edit", source, "-o", output_name(document), *options, *edits])
+    words = ["netglass", "edit", source, "-o", output_name(version)]
+    words += [word for flag, text in reading.items() if text for word in (flag, str(text))]
+    words += [word for edit in version.edits for word in edit.step.arguments]
+    if document.reading.get("allow_hidden_data"):
+        words.append("--allow-hidden-data")
+    if any(edit.intent.force for edit in version.edits):
+        words.append("--force")
+    return shlex.join(words)
 
 
-def _node_name(diagram: Diagram, site: Site | None) -> str:
-    """Its name where that is unique, which reads better in a command than its path."""
-    if site is None:
+def _step(intent: Intent, nodes: list[tuple[Scope, int]]) -> Step:
+    if intent.flag != "--rename" or not nodes:
+        names = (scope.node_id(position) for scope, position in nodes)
+        return Step.of(intent.flag, *names, *intent.parts)
+    [(scope, position)], [old, new] = nodes, intent.parts
+    if old not in scope.nodes[position].outputs:
+        raise UsageError(f"{intent.nodes[0].label} no longer makes {quoted(old)}")
+    return Step.of(intent.flag, _within(scope, old), new)
+
+
+def _site(item: Item) -> Site:
+    if item.site is None:
         raise UsageError("that is not a node")
-    named = diagram.by_id.get(site.node.name)
-    return site.node.name if named and named.site and named.site.node is site.node else site.address
+    return item.site
 
 
-def _outer_site(leaf: Item) -> Site | None:
+def _outer_site(leaf: Item) -> Site:
     """A function's nodes can't be taken out of it, so their call stands for them."""
     calls = (step.key for step in leaf.path if step.kind == items.FUNCTION)
-    return next((call for call in calls if isinstance(call, Site)), leaf.site)
+    return next((call for call in calls if isinstance(call, Site)), _site(leaf))
 
 
-def _value_name(makers: list[Item], name: str) -> str:
-    homes = (maker.site.place if maker.site else maker.place for maker in makers)
-    return _within(next((place.address for place in homes if place), "graph"), name)
+def _weight_name(study: Study, tree: ScopeTree, tensor_id: TensorId) -> str:
+    name, tensor = study.details.tensors.find(tensor_id)
+    homes = (scope for scope in tree.walk() if scope.initializers.get(tensor.name) is tensor)
+    return next((_within(scope, tensor.name) for scope in homes), name)
 
 
-def _weight_name(study: Study, address: Address) -> str:
-    name, tensor = study.details.tensors.find(address)
-    for place in places(study.diagram.model):
-        if any(weight is tensor for weight in getattr(place.body, "weights", ())):
-            return _within(place.path, tensor.name)
-    return name
-
-
-def _within(path: str, name: str) -> str:
-    """With the path of its graph, since sibling graphs may each have a value of that name."""
-    return name if path == "graph" else f"{path}:{name}"
+def _within(scope: Scope, name: str) -> str:
+    """With the address of its graph, since sibling graphs may each have a value of that name."""
+    return name if scope.is_main else f"{scope.address}:{name}"

@@ -8,29 +8,42 @@ from netglass.checks.findings import Finding, Report
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
-from netglass.page import Data
 from netglass.targets.registry import target_names
+from netglass.viewer.payloads import CheckReportData, FindingData
 
 _MOST_OF_A_KIND = 500
 
 
-def describe_report(diagram: Diagram, report: Report) -> Data:
+def describe_report(diagram: Diagram, report: Report) -> CheckReportData:
     finder, seen = _Finder(diagram) if report.findings else None, Counter[str]()
-    findings = []
+    findings: list[FindingData] = []
     for finding in report:
         seen[finding.code] += 1
         if finder and seen[finding.code] <= _MOST_OF_A_KIND:
             at_fault = finder.items_of(finding)
             groups = {group.id for item in at_fault for group in diagram.groups_around(item)}
-            keys = "code", "severity", "message", "where", "fix", "fixable", "excerpt"
-            described = {key: getattr(finding, key) for key in keys}
-            findings.append(described | {"items": [x.id for x in at_fault], "groups": [*groups]})
+            ids = [item.id for item in at_fault]
+            findings.append({**describe_finding(finding), "items": ids, "groups": list(groups)})
     return {
         "target": report.target,
         "targets": target_names(diagram.model.format),
         "counts": Counter(finding.severity for finding in report),
         "totals": seen,
         "findings": findings,
+    }
+
+
+def describe_finding(finding: Finding) -> FindingData:
+    return {
+        "code": finding.code,
+        "severity": finding.severity,
+        "message": finding.message,
+        "where": finding.where,
+        "fix": finding.fix,
+        "fixable": finding.fixable,
+        "excerpt": list(finding.excerpt),
+        "items": [],
+        "groups": [],
     }
 
 
@@ -51,6 +64,5 @@ class _Finder:
 
     def items_of(self, finding: Finding) -> list[Item]:
         """A fault of a weight, or of a Constant that is drawn within its reader, shows there."""
-        address = finding.where.split(" ")[0].removesuffix(",")
-        on_node = self.by_address.get(address) if finding.node else None
+        on_node = self.by_address.get(str(finding.address)) if finding.node else None
         return on_node or self.by_value.get(finding.value, [])

@@ -1,43 +1,44 @@
-"""Which groups a reader has opened and closed."""
+"""Which groups the user has opened, closed or entered."""
 
 from __future__ import annotations
 
-from netglass.drawing.diagram import Diagram
+from collections.abc import Iterable
+
+from netglass.drawing.captions import Captions
+from netglass.drawing.diagram import Diagram, Look
 from netglass.drawing.scene import items, opening
 from netglass.drawing.scene.items import Item
-from netglass.page import Data
+from netglass.drawing.sheet import Sheet
+from netglass.viewer.payloads import LayoutData
 
 
 class Folds:
     """Kept as differences from a starting point, so that a link stays short."""
 
-    def __init__(self, diagram: Diagram, start: str, opened: list[str], closed: list[str]) -> None:
-        """`start` is `overview`, `all` or `none`. Ids that the model has lost are passed over."""
+    def __init__(self, diagram: Diagram, layout: LayoutData) -> None:
+        """The start is `overview`, `all` or `none`. Ids that the model has lost are passed over."""
         self.diagram = diagram
-        self.start = set() if start == "none" else set(diagram.overview)
-        if start == "all":
+        self.look = Look(layout["sideways"], layout["color"], Captions(**layout["captions"]))
+        self.start = set() if layout["start"] == "none" else set(diagram.overview)
+        if layout["start"] == "all":
             self.start |= opening.expanded(diagram.root, ["all"])
-        self.opened = (self.start | self._groups(opened)) - self._groups(closed)
+        self.opened = (self.start | self._groups(layout["open"])) - self._groups(layout["shut"])
+        self.inside = next(iter(self._groups([layout["inside"]])), diagram.root)
+        for group in self._groups([layout.get("within", "")]):
+            self.opened.add(group)
+            self.opened.update(each for each in group.groups() if each.kind not in items.CHAINS)
+        if "reveal" in layout and (wanted := diagram.by_id.get(layout["reveal"])):
+            self.opened.update(around := diagram.groups_around(wanted))
+            self.inside = self.inside if self.inside in around else diagram.root
 
     @property
     def chosen(self) -> set[Item]:
-        """Those that the reader opened."""
+        """Those that the user opened."""
         return self.opened - self.start
 
-    def reveal(self, ids: list[str]) -> None:
-        """Open the groups on the way to some items."""
-        for item in filter(None, map(self.diagram.by_id.get, ids)):
-            self.opened.update(self.diagram.groups_around(item))
+    def sheet(self) -> Sheet:
+        return self.diagram.sheet(self.opened, self.look, inside=self.inside, framed=self.chosen)
 
-    def open_within(self, ids: list[str]) -> None:
-        for group in self._groups(ids):
-            self.opened.add(group)
-            self.opened.update(each for each in group.groups() if each.kind not in items.CHAINS)
-
-    def describe(self) -> Data:
-        differences = {"open": self.chosen, "shut": self.start - self.opened}
-        return {key: sorted(item.id for item in found) for key, found in differences.items()}
-
-    def _groups(self, ids: list[str]) -> set[Item]:
+    def _groups(self, ids: Iterable[str]) -> set[Item]:
         found = filter(None, map(self.diagram.by_id.get, ids))
         return {item for item in found if item.children and item is not self.diagram.root}

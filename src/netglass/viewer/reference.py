@@ -8,23 +8,23 @@ import re
 import textwrap
 from pathlib import Path
 
-from netglass.page import Data
+from netglass.page.payloads import ProseData, Row
 
 _MOST_EXAMPLES = 6
 
 
-def describe_prose(domain: str, name: str, version: int) -> Data:
+def describe_prose(domain: str, name: str, version: int) -> ProseData | None:
     """Nothing if the onnx package is missing, or doesn't know this version of the operator."""
     try:
         from onnx import defs
     except ImportError:
-        return {}
+        return None
     try:
         schema = defs.get_schema(name, version, domain)
     except defs.SchemaError:
-        return {}
+        return None
     if schema.since_version != version:
-        return {}
+        return None
     parts = {"inputs": schema.inputs, "outputs": schema.outputs}
     notes = {side: {port.name: port.description for port in each} for side, each in parts.items()}
     notes["attributes"] = {key: each.description for key, each in schema.attributes.items()}
@@ -36,7 +36,7 @@ def describe_prose(domain: str, name: str, version: int) -> Data:
     }
 
 
-def _examples(folder: Path, name: str) -> list[tuple[str, str]]:
+def _examples(folder: Path, name: str) -> list[Row]:
     """The operator's test cases, read as text: importing them would run them all."""
     files = (path for path in folder.glob("*.py") if path.stem.replace("_", "") == name.lower())
     if (path := next(files, None)) is None:

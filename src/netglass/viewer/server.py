@@ -6,6 +6,7 @@ import json
 import os
 import re
 import secrets
+import select
 import shutil
 import socket
 import socketserver
@@ -18,12 +19,12 @@ from typing import Any
 from urllib.parse import quote, unquote
 from weakref import WeakSet
 
-import netglass.viewer.downloads  # noqa: F401 (registers its routes)
-from netglass.errors import NetglassError, UsageError
+from netglass.errors import UsageError
 from netglass.page.assembly import assembled
 from netglass.viewer import uploads
-from netglass.viewer.documents import describe_error
-from netglass.viewer.routes import ROUTES
+from netglass.viewer.jobs import run_while
+from netglass.viewer.problems import describe_error
+from netglass.viewer.routes import all_routes
 from netglass.viewer.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -46,10 +47,10 @@ class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = os.name == "posix"  # Elsewhere it would let two servers share a port.
     request_queue_size = 64
 
-    def __init__(self, workspace: Workspace, port: int | None) -> None:
-        self.workspace = workspace
+    def __init__(self, port: int | None) -> None:
+        self.workspaces: dict[str, Workspace] = {}
+        """By their tokens."""
         self._connections = WeakSet[socket.socket]()
-        self.token = secrets.token_hex(16)
         # The same port each time lets the browser keep its choices, and a tunnel stay as it is.
         for candidate in (*_USUAL_PORTS, 0) if port is None else [port]:
             try:
@@ -61,8 +62,8 @@ class Server(socketserver.ThreadingTCPServer):
         raise UsageError(f"can't listen on port {port}: {reason}", help=advice)
 
     @property
-    def url(self) -> str:
-        return f"http://{HOST}:{self.server_address[1]}/{self.token}/"
+    def port(self) -> int:
+        return self.server_address[1]
 
     def get_request(self) -> tuple[socket.socket, Any]:
         connection, address = super().get_request()
@@ -82,6 +83,7 @@ class Server(socketserver.ThreadingTCPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     server: Server
+    workspace: Workspace
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -90,7 +92,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         if not path:
             self._send(HTTPStatus.OK, "text/html", "".join(assembled()[:2]).encode())
-        elif file := self.server.workspace.offers.pop(path, None):
+        elif file := self.workspace.offers.pop(path, None):
             self._send_once(file)
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "there is no such page")
@@ -98,52 +100,70 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         if (path := self._admitted()) is None:
             return
-        workspace, length = self.server.workspace, self.headers.get("Content-Length", "")
+        length = self.headers.get("Content-Length", "")
         kind, _, name = path.partition("/")
         if not (length.isascii() and length.isdigit()):
             self._refuse(HTTPStatus.LENGTH_REQUIRED, "the request has no length")
         elif kind == "upload":
             self._answer(lambda: self._upload(name, int(length)))
-        elif kind != "api" or name not in ROUTES:
+        elif kind != "api" or name not in all_routes():
             self._refuse(HTTPStatus.NOT_FOUND, "there is no such route")
         elif int(length) > _LARGEST_REQUEST:
             self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "the request is too large")
         else:
             body = self.rfile.read(int(length))
-            self._answer(lambda: ROUTES[name](workspace, json.loads(body)))
+            self._answer(lambda: self._route(name, body))
 
     def _admitted(self) -> str | None:
         """The path after the token, or None if the request was refused."""
         host, origin = self.headers.get("Host", ""), self.headers.get("Origin")
         token, slash, path = self.path.partition("?")[0].removeprefix("/").partition("/")
+        known = list(self.server.workspaces.items())
+        found = [
+            each for key, each in known if secrets.compare_digest(token.encode(), key.encode())
+        ]
         if not _OWN_HOST.fullmatch(host):
             reason = "the viewer answers only as localhost"
         elif origin not in (None, f"http://{host}"):
             reason = "the viewer answers only its own page"
-        elif not slash or not secrets.compare_digest(token.encode(), self.server.token.encode()):
+        elif not slash or not found:
             reason = "use the whole address that `netglass view` printed, with its token"
         else:
+            self.workspace = found[0]
             return path
         self._refuse(HTTPStatus.FORBIDDEN, reason)
         return None
 
+    def _route(self, name: str, body: bytes) -> object:
+        route, workspace, request = all_routes()[name], self.workspace, json.loads(body)
+        return run_while(self._is_connected, lambda: route(workspace, **request))
+
+    def _is_connected(self) -> bool:
+        """A page sends nothing while it waits, and hangs up on Cancel."""
+        return not select.select([self.connection], [], [], 0)[0]
+
     def _upload(self, path: str, size: int) -> None:
         self.close_connection = True  # A refused file is left unread.
         batch, _, name = path.partition("/")
-        folder = uploads.batch_folder(self.server.workspace.folder, batch)
+        folder = uploads.batch_folder(self.workspace.folder, batch)
         uploads.receive(folder, unquote(name), size, self.rfile.read)
 
     def _answer(self, work: Callable[[], object]) -> None:
         """An error is an answer too: the page shows it, and the viewer goes on."""
         try:
             answer = {"data": work()}
-        except NetglassError as error:
-            answer = {"error": describe_error(error)}
+        except ConnectionError:
+            raise
         except Exception as error:
-            message = f"the viewer could not do that ({type(error).__name__}: {error})"
-            answer = {"error": describe_error(NetglassError(message))}
-        body = json.dumps(answer, separators=(",", ":")).encode()
-        self._send(HTTPStatus.OK, "application/json", body)
+            answer = {"error": describe_error(self.workspace, error)}
+        text = json.dumps(answer, separators=(",", ":"))
+        if self.workspace.scratch:  # An upload's folder would mean nothing to the user.
+            folder, slash = (
+                re.escape(json.dumps(str(path))[1:-1])
+                for path in (self.workspace.folder / uploads.FOLDER, os.sep)
+            )
+            text = re.sub(rf"{folder}{slash}\w+{slash}", "", text)
+        self._send(HTTPStatus.OK, "application/json", text.encode())
 
     def _refuse(self, status: HTTPStatus, reason: str) -> None:
         self.close_connection = True

@@ -4,46 +4,55 @@ from __future__ import annotations
 
 import html
 import os
+import secrets
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from threading import Thread
+from threading import Event, Thread
 from typing import Any, Self
 
 from netglass.formats.inputs import Input
 from netglass.formats.loading import load
 from netglass.model.model import Model
 from netglass.viewer.documents import Document
-from netglass.viewer.server import Server
+from netglass.viewer.server import HOST, Server
 from netglass.viewer.workspace import Workspace
 
 _FRAME_HEIGHT = 640
 _POLL_SECONDS = 0.1
 
+_shared: dict[int, Server] = {}
+"""By port. A notebook's cells run again and again, so their viewers share a server."""
+
 
 class Viewer:
     """A running viewer. Jupyter shows it in a frame."""
 
-    def __init__(self, workspace: Workspace, port: int | None) -> None:
-        self._server = Server(workspace, port)
-        self._thread = Thread(target=self._server.serve_forever, args=[_POLL_SECONDS], daemon=True)
-        self._thread.start()
+    def __init__(self, workspace: Workspace, server: Server) -> None:
+        self._workspace, self._token = workspace, secrets.token_hex(16)
+        self._closed = Event()
+        self._server = server
+        self._server.workspaces[self._token] = workspace
 
     @property
     def url(self) -> str:
         """With the token, so whoever has it and can reach the port sees the model."""
-        return self._server.url
+        return f"http://{HOST}:{self._server.port}/{self._token}/"
 
     def wait(self) -> None:
         """Block until the viewer is closed. A script needs this, or it would end at once."""
-        while self._thread.is_alive():  # In steps, since Windows can't interrupt a plain join.
-            self._thread.join(1)
+        while not self._closed.wait(1):  # In steps, since Windows can't interrupt a plain wait.
+            pass
 
     def close(self) -> None:
         """Stop serving, and remove what was uploaded."""
-        self._server.shutdown()
-        self._server.server_close()
-        self._server.workspace.close()
+        server = self._server
+        if server.workspaces.pop(self._token, None) and not server.workspaces:
+            _shared.pop(server.port, None)
+            server.shutdown()
+            server.server_close()
+        self._workspace.close()
+        self._closed.set()
 
     def __enter__(self) -> Self:
         return self
@@ -78,7 +87,8 @@ def view(
     Give a model, or anything that `load` takes, with its options. A path is followed as its file
     changes. With `other`, the two are compared. A browser opens, unless this runs in a notebook.
     """
-    viewer = Viewer(workspace_of([model, other], dims=dims, shapes=shapes, **reading), port)
+    workspace = workspace_of([model, other], dims=dims, shapes=shapes, **reading)
+    viewer = Viewer(workspace, _shared_server(port))
     if ("ipykernel" not in sys.modules) if browser is None else browser:
         open_browser(viewer.url)
     return viewer
@@ -103,6 +113,19 @@ def open_browser(url: str) -> None:
         import webbrowser
 
         Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+
+def start_server(port: int | None) -> Server:
+    server = Server(port)
+    Thread(target=server.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
+    return server
+
+
+def _shared_server(port: int | None) -> Server:
+    """Port 0 asks for a new one."""
+    server = next(iter(_shared.values()), None) if port is None else _shared.get(port)
+    server = server or start_server(port)
+    return _shared.setdefault(server.port, server)
 
 
 def _document(given: Model | Input, reading: dict[str, Any]) -> Document:

@@ -1,21 +1,25 @@
-"""All that one viewer holds: its documents, and what was worked out about them."""
+"""All that one viewer holds: its documents, their versions, and what was worked out about them."""
 
 from __future__ import annotations
 
 import json
 import tempfile
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 
 from netglass.analysis.analysis import Analysis
+from netglass.analysis.infer.inputs import sizes_for
+from netglass.drawing.diagram import Diagram
 from netglass.errors import NetglassError, UsageError
-from netglass.page import Data
-from netglass.viewer.documents import Document
+from netglass.model.model import Model
+from netglass.viewer.cache import Cache
+from netglass.viewer.documents import Document, Revision
+from netglass.viewer.payloads import SubjectData, VersionId
 from netglass.viewer.study import Study
+from netglass.viewer.versions import Amendment, Version
 
-_MOST_STUDIES = 4
+_MOST_KEPT = 4
 
 
 class Workspace:
@@ -26,60 +30,110 @@ class Workspace:
         shapes: Mapping[str, Sequence[int]],
     ) -> None:
         self.documents = list(documents)
-        self.given = len(documents)
-        """How many the viewer started with. Two are compared."""
+        self.given = list(documents)
+        """Those that the viewer started with. Two are compared."""
         self.dims, self.shapes = dict(dims), shapes
         """The sizes given for those."""
+        self.versions: list[Version] = []
         self.offers: dict[str, Path] = {}
         """Files that wait to be downloaded, by their addresses."""
-        self._studies: dict[str, Study] = {}
-        self._lock = Lock()
-
-    @cached_property
-    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="netglass-", ignore_cleanup_errors=True)
+        self.scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._bases: dict[Revision, Version] = {}
+        self._models = Cache[Model](_MOST_KEPT)
+        self._studies = Cache[Study](_MOST_KEPT)
+        self.lock = RLock()
+        """Held while documents or versions are added or listed."""
 
     @property
     def folder(self) -> Path:
         """For uploads and downloads. It is removed with the workspace."""
-        return Path(self._scratch.name)
+        with self.lock:
+            self.scratch = self.scratch or tempfile.TemporaryDirectory(
+                prefix="netglass-", ignore_cleanup_errors=True
+            )
+        return Path(self.scratch.name)
 
     def close(self) -> None:
-        if "_scratch" in vars(self):
-            self._scratch.cleanup()
+        for document in self.documents:
+            document.hold(None)
+        if self.scratch:
+            self.scratch.cleanup()
 
     def load(self) -> list[NetglassError]:
         """Read the documents now, while the browser starts. Gives what went wrong."""
         errors = []
-        for document in self.documents[: self.given]:
+        for document in self.given:
             try:
-                model = document.model()
-                if document is self.documents[self.given - 1]:
+                model = document.latest.model()
+                if document is self.given[-1]:
                     # The page passes over a name that the model lacks, so it is reported here.
                     Analysis(model, self.dims, self.shapes)
             except NetglassError as error:
                 errors.append(error)
         return errors
 
-    def add(self, document: Document) -> int:
-        if document not in self.documents:
-            self.documents.append(document)
-        return self.documents.index(document)
+    def latest(self, document: Document) -> Version:
+        """The document as it is now, without edits. One that is new here is added."""
+        with self.lock:
+            if document not in self.documents:
+                self.documents.append(document)
+            if (revision := document.latest) not in self._bases:
+                number = VersionId(len(self.versions))
+                self._bases[revision] = Version(number, revision, number)
+                self.versions.append(self._bases[revision])
+            return self._bases[revision]
 
-    def document(self, number: object) -> Document:
-        if not isinstance(number, int) or not 0 <= number < len(self.documents):
+    def derive(
+        self,
+        version: Version,
+        edits: tuple[Amendment, ...],
+        *,
+        previous: Version,
+        model: Model | None = None,
+    ) -> Version:
+        """The revision of `version` with other edits. `model` is their result, if at hand."""
+        with self.lock:
+            number = VersionId(len(self.versions))
+            derived = Version(number, version.revision, version.base, edits, previous.id)
+            self.versions.append(derived)
+        if model is not None:
+            self._models.get([derived], None, lambda: model)
+        return derived
+
+    def version(self, number: VersionId) -> Version:
+        if not isinstance(number, int) or not 0 <= number < len(self.versions):
             raise UsageError("that model is not open in this viewer", help="open it again")
-        return self.documents[number]
+        return self.versions[number]
 
-    def study(self, subject: Data) -> Study:
-        """The page names its subject in every request, revisions too, so tabs share no state."""
-        numbers = [subject["doc"], *[subject["other"]] * (subject["other"] is not None)]
-        documents = list(map(self.document, numbers))
-        key = json.dumps(subject, sort_keys=True)
-        shapes = self.shapes if subject["doc"] < self.given else {}
-        if (study := self._studies.get(key)) is None:
-            with self._lock:
-                study = self._studies.get(key) or Study(documents, subject, shapes)
-                kept = list(self._studies.items())[1 - _MOST_STUDIES :]
-                self._studies = dict([*kept, (key, study)])
-        return study
+    def model(self, version: Version) -> Model:
+        original = version.revision.model()
+        for cache in (self._models, self._studies):
+            cache.forget_closed()
+        if not version.edits:
+            return original
+        from netglass.viewer.editing import redo
+
+        return self._models.get([version], None, lambda: redo(original, version.edits))
+
+    def study(self, subject: SubjectData) -> Study:
+        """The page names its subject in every request, so tabs share no state."""
+        versions = list(map(self.version, subject["models"]))
+        models = list(map(self.model, versions))
+
+        def study() -> Study:
+            shapes = self.shapes if versions[0].document in self.given else {}
+            # An edit, a new export or the other model may lack what was given a size.
+            dims, shapes = sizes_for(models[-1], subject["dims"], shapes)
+            diagram = Diagram(
+                models[0],
+                other=models[1] if models[1:] else None,
+                dims=dims,
+                shapes=shapes,
+                costed=subject["costed"],
+                grouping=subject["grouping"],
+                hidden=set(subject["hidden"]),
+                body=subject["body"],
+            )
+            return Study(versions, diagram, dims, shapes)
+
+        return self._studies.get(versions, json.dumps(subject, sort_keys=True), study)

@@ -53,6 +53,28 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** @type {WeakMap<EventTarget, Record<string, (event: Event) => unknown>>} By the event's type. */
+const listeners = new WeakMap();
+
+/** @param {Event} event */
+const dispatch = (event) =>
+  event.currentTarget && listeners.get(event.currentTarget)?.[event.type]?.(event);
+
+/**
+ * @param {Element} element
+ * @param {Record<string, (event: Event) => unknown>} byType These and no others.
+ */
+function listen(element, byType) {
+  listeners.set(element, byType);
+  for (const type of Object.keys(byType)) element.addEventListener(type, dispatch);
+}
+
+/**
+ * @param {Element} element
+ * @param {Element} other
+ */
+export const takeListeners = (element, other) => listen(element, listeners.get(other) ?? {});
+
 /**
  * @template {Element} E
  * @param {E} element
@@ -60,7 +82,8 @@ export function fill(element, ...children) {
  */
 export function dress(element, props) {
   for (const [name, value] of Object.entries(props)) {
-    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    if (typeof value === "function")
+      listen(element, { ...listeners.get(element), [name.slice(2)]: value });
     else if (name.startsWith("aria-") && value != null) element.setAttribute(name, String(value));
     else if (value === false || value == null) element.removeAttribute(name);
     else element.setAttribute(name, value === true ? "" : visible(String(value)));
@@ -119,9 +142,9 @@ export function iconButton(name, label, onclick) {
  * @param {(checked: boolean) => unknown} change
  */
 export function checkbox(label, checked, change) {
-  const input = html("input", { type: "checkbox", checked });
-  input.addEventListener("change", () => change(input.checked));
-  return html("label", { class: "check" }, input, label);
+  const onchange = (/** @type {{target: HTMLInputElement}} */ { target }) => change(target.checked);
+  const input = html("input", { type: "checkbox", checked, onchange });
+  return html("label", { class: "check", "data-key": label }, input, label);
 }
 
 /**
@@ -131,13 +154,14 @@ export function checkbox(label, checked, change) {
  * @param {(value: string) => unknown} change
  */
 export function choice(label, options, chosen, change) {
+  const onchange = (/** @type {{target: HTMLSelectElement}} */ { target }) =>
+    change(options[target.selectedIndex][0]);
   const select = html(
     "select",
-    { "aria-label": label },
+    { "aria-label": label, onchange },
     options.map(([value, text]) => html("option", { value, selected: value === chosen }, text)),
   );
-  select.addEventListener("change", () => change(options[select.selectedIndex][0]));
-  return html("label", { class: "field" }, html("span", {}, label), select);
+  return html("label", { class: "field", "data-key": label }, html("span", {}, label), select);
 }
 
 /**
@@ -146,25 +170,10 @@ export function choice(label, options, chosen, change) {
  * @param {(text: string) => unknown} change
  */
 export function textField(label, props, change) {
-  const input = html("input", { spellcheck: "false", "aria-label": label, ...props });
-  input.addEventListener("change", () => input.reportValidity() && change(input.value));
-  return html("label", { class: "field" }, html("span", {}, label), input);
-}
-
-const FOCUSABLE = "button, input, select, summary, a, [tabindex]";
-
-/**
- * Fill an element anew, and give the focus to the control that takes the place of the one that had it.
- * @param {HTMLElement} element
- * @param {...Children} children
- */
-export function refill(element, ...children) {
-  const controls = () => /** @type {HTMLElement[]} */ ([...element.querySelectorAll(FOCUSABLE)]);
-  const nameOf = (/** @type {Element} */ each) =>
-    each.getAttribute("aria-label") ?? (each.closest("label") ?? each).textContent;
-  const focused = controls().find((each) => each === document.activeElement);
-  fill(element, ...children);
-  if (focused) (controls().find((each) => nameOf(each) === nameOf(focused)) ?? element).focus();
+  const onchange = (/** @type {{target: HTMLInputElement}} */ { target }) =>
+    target.reportValidity() && change(target.value);
+  const input = html("input", { spellcheck: "false", "aria-label": label, onchange, ...props });
+  return html("label", { class: "field", "data-key": label }, html("span", {}, label), input);
 }
 
 /** @param {string} id */

@@ -23,7 +23,11 @@ export const count = (number) =>
 
 /** @param {number} number */
 export const figure = (number) =>
-  Number.isInteger(number) ? whole(number) : String(Number(number.toPrecision(4)));
+  Math.abs(number) >= 1e12
+    ? number.toExponential(3)
+    : Number.isInteger(number)
+      ? whole(number)
+      : String(Number(number.toPrecision(4)));
 
 /**
  * @param {number} number

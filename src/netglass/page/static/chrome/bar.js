@@ -1,20 +1,9 @@
-// The top bar: the file's menu, the path, and the view's options.
+// The top bar: the file's menu and the view's options.
 
-import {
-  button,
-  byId,
-  checkbox,
-  choice,
-  fill,
-  html,
-  icon,
-  iconButton,
-  refill,
-  textField,
-} from "../dom.js";
-import { enterGroup, showBody } from "../state/actions.js";
+import { button, byId, checkbox, choice, fill, html, icon, iconButton, textField } from "../dom.js";
 import { menu } from "./dialogs.js";
 import { helpDialog, keyLabel } from "./keys.js";
+import { openDocuments, openModel } from "./opening.js";
 
 /** @import { App } from "../state/app.js" */
 /** @import { Command } from "./commands.js" */
@@ -50,11 +39,11 @@ function menuItems(app, popup, commands) {
  * @param {Command[]} commands
  */
 function fileMenu(app, popup, commands) {
-  const recent = app.status.documents.map(({ name }, doc) => ({
-    label: name,
+  const recent = openDocuments(app).map(({ document, model, label }) => ({
+    label,
     keys: [],
-    run: () => app.go(app.firstView(doc)),
-    when: () => doc !== app.view.doc,
+    run: () => openModel(app, () => model),
+    when: () => document !== app.document,
   }));
   const others = menuItems(app, popup, recent.reverse());
   return [
@@ -97,23 +86,6 @@ function viewMenu(app, popup, commands) {
   ];
 }
 
-/** @param {App} app */
-function pathOf(app) {
-  const { view, shown } = app;
-  const body = shown?.overview.bodies.find(([path]) => path === view.body && path !== "graph");
-  const steps = [
-    { title: "graph", run: () => (body ? showBody(app, "graph") : enterGroup(app, "")) },
-    ...(body ? [{ title: body[1], run: () => enterGroup(app, "") }] : []),
-    ...(shown?.sheet.path ?? []).map(({ id, title }) => ({
-      title,
-      run: () => enterGroup(app, id),
-    })),
-  ];
-  const last = steps.pop();
-  const outer = steps.map(({ title, run }) => button(title, run, { class: "quiet" }));
-  return outer.length > 0 && [...outer, html("span", { "aria-current": "location" }, last?.title)];
-}
-
 /**
  * @param {App} app
  * @param {Record<string, Command[]>} commands
@@ -133,8 +105,8 @@ export function mountBar(app, commands) {
     () => {
       const title = app.shown?.overview.name;
       document.title = title ? `${title} · netglass` : "netglass";
-      fill(name, title ?? "netglass");
-      refill(byId("path"), pathOf(app));
+      const [{ member = "" } = {}, second] = app.shown?.files ?? [];
+      fill(name, title ?? "netglass", member && !second && ` › ${member}`);
     },
   );
 }

@@ -6,9 +6,11 @@ import * as actions from "../state/actions.js";
 import { NOTHING_PICKED } from "../state/view.js";
 import { stepThroughChanges } from "../tabs/compare.js";
 import { copy } from "./dialogs.js";
-import { canEdit, canRedo, redo, removeNode, undo } from "./editing.js";
+import { removeNode } from "./edit-actions.js";
+import { canEdit, canRedo, canUndo, redo, undo } from "./editing.js";
 import { exportDialog, exportRules, exportView } from "./exporting.js";
-import { chooseAndOpen, loadOwnData, openExample } from "./opening.js";
+import { loadNotes } from "./notes.js";
+import { chooseAndOpen, openExample } from "./opening.js";
 import { savedViewsDialog } from "./saved-views.js";
 
 /**
@@ -45,15 +47,15 @@ export function commandsOf(context, search) {
   const hasModel = () => app.shown;
   const canLayOut = () => isLive() && hasModel();
   const hasGraph = () => hasModel() && !byId("stage").inert;
-  const selected = () => actions.selection(app.view);
+  const selected = () => actions.selection(app.wanted);
   const canTrace = () => selected().length || app.view.pick?.value;
   const isOnCanvas = () =>
     [stage.canvas.element, document.body].some((x) => x === document.activeElement);
 
   /** @type {(label: string, keys: string, key: "weights" | "attributes" | "names" | "ports" | "sideways") => Command} */
   const viewSwitch = (label, keys, key) => ({
-    ...command(label, keys, () => app.go({ [key]: !(app.pending ?? app.view)[key] }), canLayOut),
-    isOn: () => (app.pending ?? app.view)[key],
+    ...command(label, keys, () => app.go({ [key]: !app.wanted[key] }), canLayOut),
+    isOn: () => app.wanted[key],
   });
   /** @type {(label: string, keys: string, key: "wheelZooms" | "legend" | "minimap") => Command} */
   const settingSwitch = (label, keys, key) => ({
@@ -64,14 +66,14 @@ export function commandsOf(context, search) {
   const activate = () =>
     stage.picked?.group ? actions.toggleGroup(app, stage.picked.id) : byId("panel").focus();
   const copyLink = () => {
-    app.rest(stage.canvas.camera.spot);
+    app.note({ at: stage.canvas.camera.spot });
     return copy(location.href, "the link");
   };
   const copyNames = () => {
     const { value, tensor } = app.view.pick ?? {};
     return copy(value?.[1] ?? tensor?.[1].toString() ?? selected().join("\n"), "the names");
   };
-  const loadData = async () => loadOwnData(app, (await chooseFiles({ accept: ".json" }))[0]);
+  const loadData = async () => loadNotes(app, await chooseFiles({ accept: ".json" }));
   const fullScreen = () =>
     document.fullscreenElement
       ? document.exitFullscreen()
@@ -141,14 +143,15 @@ export function commandsOf(context, search) {
         () =>
           canEdit(app) &&
           hasGraph() &&
+          isOnCanvas() &&
           selected().length === 1 &&
-          stage.picked?.kind === "operator",
+          stage.canvas.byId.get(selected()[0])?.kind === "operator",
       ),
       command(
         "Undo",
         "Mod+Z",
         () => undo(app),
-        () => app.view.edits.length,
+        () => canUndo(app),
       ),
       command(
         "Redo",
@@ -183,6 +186,12 @@ export function commandsOf(context, search) {
         "Shift+Enter",
         () => actions.enterGroup(app, selected()[0]),
         () => isOnCanvas() && stage.picked?.group,
+      ),
+      command(
+        "Back",
+        "Alt+ArrowLeft",
+        () => app.trail.back(),
+        () => app.trail.canGoBack,
       ),
       command("Step out", "Backspace", () => actions.stepOut(app), hasGraph),
       command(

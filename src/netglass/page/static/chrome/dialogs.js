@@ -24,13 +24,13 @@ export function openDialog(title, ...content) {
 /**
  * A form that is sent by its button or by Enter, and never leaves the page.
  * @param {string} verb
- * @param {() => unknown} submit
+ * @param {(text: string) => unknown} submit It is given the text of the first field.
  * @param {...Children} fields
  */
 export function form(verb, submit, ...fields) {
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    submit();
+    submit(/** @type {Element} */ (event.target).querySelector("input")?.value ?? "");
   };
   return html("form", { onsubmit }, ...fields, html("button", { class: "primary" }, verb));
 }

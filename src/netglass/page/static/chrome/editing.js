@@ -1,156 +1,164 @@
-// Edits. The view lists them as flags of `netglass edit`, and the server applies them to a copy.
+// Edits. The server makes each on a copy, which is a new version of the model.
 
-import { button, byId, download, fill, html, icon, iconButton, refill } from "../dom.js";
+import { button, download, html, icon, iconButton } from "../dom.js";
 import { plural } from "../format.js";
-import { problemNote } from "../panel/parts.js";
-import { ProblemError, problemOf } from "../state/sources.js";
-import { NOTHING_OPENED, NOTHING_PICKED } from "../state/view.js";
-import { copy, form, openDialog, toast } from "./dialogs.js";
+import { problemOf } from "../state/sources.js";
+import { isCancelled } from "../state/tasks.js";
+import { NOTHING_PICKED } from "../state/view.js";
+import { copy, toast } from "./dialogs.js";
 
 /** @import { App } from "../state/app.js" */
-/** @typedef {{flag: string, ids?: string[], parts?: string[], tensor?: TensorId}} Request */
 
-/** @type {WeakMap<Edit[], Edit[]>} For the edits that an undo left, those before it. */
-const undone = new WeakMap();
-let isEditing = false;
+/**
+ * @typedef {object} Landing How the edited model is shown.
+ * @property {Partial<View>} [changes]
+ * @property {Move} [move]
+ */
 
 /** @param {App} app */
 export const canEdit = (app) => app.source.isLive && !!app.shown && app.view.other === null;
 
 /** @param {App} app */
-export const canRedo = (app) => undone.has(app.view.edits);
+export function canUndo({ view, catalog, tasks }) {
+  return view.model !== null && (catalog.version(view.model).previous !== null || !!tasks.progress);
+}
+
+/** @param {App} app */
+export const canRedo = ({ view, desk }) => desk.version("undone", view.model ?? -1) !== undefined;
+
+/**
+ * Work on the model as it is once the edits before are made.
+ * @param {App} app
+ * @param {string} label
+ * @param {(model: VersionId, signal: AbortSignal) => Promise<unknown>} work
+ */
+function inTurn(app, label, work) {
+  return app.tasks.queue(label, async ({ signal }) => {
+    if (app.wanted.model !== null) await work(app.wanted.model, signal);
+  });
+}
 
 /**
  * It throws if the edit is refused, and the view then stays as it is.
  * @param {App} app
- * @param {Request} request
- * @param {Partial<View>} [changes]
- * @param {Move} [move]
+ * @param {EditRequest} request
+ * @param {Landing} [landing]
+ * @param {Subject} [subject] The one that has the request's ids.
  */
-export async function applyEdit(app, request, changes = NOTHING_PICKED, move = {}) {
-  if (isEditing) throw new ProblemError({ message: "the last edit is still being made" });
-  isEditing = true;
-  try {
-    const edit = await app.ask("edit_for", { ids: [], parts: [], ...request });
-    const { edits, doc } = app.view;
-    const before = edits.length ? (await app.ask("edited")).changes : [];
-    const revision = edits.length ? app.view.revision : app.status.documents[doc ?? 0].revision;
-    if (await app.go({ ...changes, edits: [...edits, edit], revision }, move)) {
-      toast((await app.ask("edited")).changes[before.length] ?? "Edited");
-    } else if (app.failure && !app.failure.problem.needs) {
-      const { problem } = app.failure;
-      app.dismiss();
-      throw new ProblemError(problem);
-    }
-  } finally {
-    isEditing = false;
-  }
+export function applyEdit(app, request, landing = {}, subject = app.shown?.subject) {
+  const [{ changes = NOTHING_PICKED, move = {} }, { pick }] = [landing, app.wanted];
+  return inTurn(app, "Editing…", async (before, signal) => {
+    if (!subject) return;
+    const model = await app.source.ask("edit", { subject, request, model: before }, signal);
+    const [{ edits }] = await Promise.all([app.source.ask("edits", { model }), app.refresh()]);
+    // What was selected meanwhile stays so, unless its id is a place that the edit may have moved.
+    const since = app.wanted.pick !== pick && app.wanted.pick;
+    const isKept = since && !(await app.index()).unnamed.has(since.item ?? since.value?.[0] ?? "");
+    await app.reach({ ...changes, ...(isKept && { pick: since }), model }, isKept ? {} : move);
+    app.desk.keepVersion("undone", before, undefined);
+    const { changes: done, findings } = edits[edits.length - 1];
+    const text = done[0] ?? "Nothing changed";
+    if (!findings.length) return toast(text);
+    const remark = { text: `${text}, but:`, findings };
+    app.update({ remark: { ...remark, offers: [["Undo the edit", () => undo(app)]] } });
+  });
 }
+
+/**
+ * What can be done about a refusal.
+ * @param {Problem} problem
+ * @param {() => unknown} force
+ * @returns {Offer[]}
+ */
+export const forcing = ({ needs }, force) => (needs === "force" ? [["Make it anyway", force]] : []);
+
+/**
+ * As `applyEdit`, but the page says why it is refused.
+ * @param {App} app
+ * @param {EditRequest} request
+ * @param {Landing} [landing]
+ */
+export async function tryEdit(app, request, landing) {
+  await applyEdit(app, request, landing).catch((error) => {
+    if (isCancelled(error)) return;
+    const problem = problemOf(error);
+    const offers = forcing(problem, () => tryEdit(app, { ...request, force: true }, landing));
+    app.update({ failure: { problem, view: app.view, offers } });
+  });
+}
+
+/**
+ * @param {App} app
+ * @param {VersionId} model
+ */
+const showVersion = (app, model) =>
+  app.go({ ...NOTHING_PICKED, model, ...(model === app.wanted.other && { other: null }) });
 
 /** @param {App} app */
 export function undo(app) {
-  const edits = app.view.edits.slice(0, -1);
-  undone.set(edits, app.view.edits);
-  return app.go({ ...NOTHING_PICKED, edits });
+  const work = async (/** @type {VersionId} */ model) => {
+    const { previous } = app.catalog.version(model);
+    if (previous === null) return;
+    app.desk.keepVersion("undone", previous, model);
+    await showVersion(app, previous);
+  };
+  return app.attempt(() => inTurn(app, "Undoing…", work));
 }
 
 /** @param {App} app */
-export const redo = (app) => app.go({ ...NOTHING_PICKED, edits: undone.get(app.view.edits) });
-
-/**
- * Ask for a text. If the edit is refused, the dialog stays and says why.
- * @param {string} title
- * @param {string} label
- * @param {string} text
- * @param {(text: string) => Promise<void>} apply
- */
-function prompt(title, label, text, apply) {
-  const input = Object.assign(html("input", { "aria-label": label, spellcheck: "false" }), {
-    value: text,
-  });
-  const refusal = html("div", { role: "alert" });
-  const refuse = (/** @type {unknown} */ error) => fill(refusal, problemNote(problemOf(error)));
-  const submit = () =>
-    input.value === text ? dialog.close() : apply(input.value).then(() => dialog.close(), refuse);
-  const dialog = openDialog(title, form("Apply", submit, input, refusal));
-  dialog.classList.add("prompt");
-  input.select();
+export function redo(app) {
+  const work = async (/** @type {VersionId} */ model) => {
+    const undone = app.desk.version("undone", model);
+    if (undone !== undefined) await showVersion(app, undone);
+  };
+  return app.attempt(() => inTurn(app, "Redoing…", work));
 }
 
-/**
- * @param {App} app
- * @param {Item} node
- */
-export function renameNode(app, { id, kind, rows }) {
-  const name = rows.find(([label]) => label === "name")?.[1] ?? "";
-  prompt("Rename the node", "Name", name, (text) => {
-    const item = kind === "operator" ? text : id;
-    const request = { flag: "--rename-node", ids: [id], parts: [text] };
-    return applyEdit(app, request, { pick: { item } }, { reveal: item });
-  });
-}
-
-/**
- * @param {App} app
- * @param {string} name
- * @param {Pick<Request, "ids" | "tensor">} origin The item that makes the value, or its tensor.
- */
-export function renameValue(app, name, origin) {
-  const rename = (/** @type {string} */ text) =>
-    applyEdit(app, { flag: "--rename", ...origin, parts: [name, text] });
-  prompt("Rename the value", "Name", name, rename);
-}
-
-/**
- * @param {App} app
- * @param {string} id
- * @param {Attribute} attribute
- */
-export function editAttribute(app, id, { name, type, text }) {
-  const set = (/** @type {string} */ typed) =>
-    applyEdit(app, { flag: "--set-attribute", ids: [id], parts: [name, typed] }, {});
-  prompt(`Set ${name} (${type})`, "Value", text ?? "", set);
-}
-
-/**
- * @param {App} app
- * @param {string} id
- */
-export const removeNode = (app, id) =>
-  app.attempt(() => applyEdit(app, { flag: "--remove-node", ids: [id] }));
-
-/**
- * @param {App} app
- * @param {string[]} ids
- */
-export function extract(app, ids) {
-  const fresh = { ...NOTHING_PICKED, ...NOTHING_OPENED, body: "graph" };
-  return app.attempt(() => applyEdit(app, { flag: "--extract-nodes", ids }, fresh, { home: true }));
+/** @param {App} app */
+export function discardEdits(app) {
+  /** @type {(model: VersionId, signal: AbortSignal) => Promise<void>} */
+  const work = async (model, signal) => {
+    const fresh = await app.source.ask("discard", { model }, signal);
+    await app.refresh();
+    await app.reach({ ...NOTHING_PICKED, model: fresh, other: null, tab: "graph" });
+    const text = `Discarded ${plural(app.catalog.edits(model), "edit")}.`;
+    app.update({ remark: { text, offers: [["Bring them back", () => undo(app)]] } });
+  };
+  return app.attempt(() => inTurn(app, "Discarding…", work));
 }
 
 /** @param {App} app */
 export function editActions(app) {
-  const save = async () => download(await app.ask("model_file"));
-  const copyCommand = async () => copy((await app.ask("edited")).command, "the command");
+  const { source } = app;
+  const save = () =>
+    inTurn(app, "Saving…", async (model, signal) =>
+      download(await source.ask("model_file", { model }, signal)),
+    );
+  const copyCommand = () =>
+    inTurn(app, "Copying…", async (model) =>
+      copy((await source.ask("edits", { model })).command, "the command"),
+    );
+  const title = app.view.model !== null && `${app.catalog.name(app.view.model)}, as edited`;
   return [
-    button([icon("download"), "Download"], () => app.attempt(save), { class: "primary" }),
+    button([icon("download"), "Download"], () => app.attempt(save), { class: "primary", title }),
     button("Copy the command", () => app.attempt(copyCommand)),
   ];
 }
 
 /** @param {App} app */
-export function mountEditTools(app) {
-  const element = byId("stage").appendChild(html("div", { class: "tools stepper" }));
-  const render = () => {
-    const { length } = app.view.edits;
-    element.hidden = !length && !canRedo(app);
-    refill(
-      element,
-      html("span", {}, plural(length, "edit")),
-      length > 0 && iconButton("undo", "Undo", () => undo(app)),
+export function editTools(app) {
+  const { model } = app.view;
+  const edits = app.catalog.edits(model);
+  const hasPast = model !== null && app.catalog.version(model).previous !== null;
+  return (
+    (hasPast || canRedo(app)) &&
+    html(
+      "div",
+      { class: "tools", role: "group", "aria-label": "Edits" },
+      html("span", { class: "muted" }, plural(edits, "edit")),
+      hasPast && iconButton("undo", "Undo", () => undo(app)),
       canRedo(app) && iconButton("redo", "Redo", () => redo(app)),
-      length > 0 && editActions(app),
-    );
-  };
-  app.watch(() => [app.view.edits], render);
+      edits > 0 && editActions(app),
+    )
+  );
 }

@@ -1,6 +1,7 @@
 // Taking a view away: as a picture, a page, a layout, or a set of rules.
 
 import { checkbox, choice, download } from "../dom.js";
+import { ownKey } from "../graph/decor.js";
 import { exportPicture } from "../graph/export.js";
 import { layoutOf } from "../state/view.js";
 import { form, openDialog } from "./dialogs.js";
@@ -15,11 +16,23 @@ const stemOf = (app) => app.shown?.overview.name.replace(/\.\w+$/, "") || "model
  * @param {Context} context
  * @param {Options} options
  */
-export async function exportView({ app, stage }, options) {
-  if (["svg", "png"].includes(options.format)) {
-    await exportPicture(stage.canvas, stage.heat, stemOf(app), options);
-  } else
-    download(await app.ask("picture", { ...layoutOf(app.view), suffix: `.${options.format}` }));
+export function exportView({ app, stage }, options) {
+  return app.tasks.queue("Exporting…", async ({ signal }) => {
+    const layout = layoutOf(app.view);
+    if (options.format === "json") download(await app.ask("layout_file", { layout }, signal));
+    else if (options.format === "html") {
+      download(await app.ask("page_file", { layout, notes: notesOf(app) }, signal));
+    } else await exportPicture(stage.canvas, stage.key, stemOf(app), options);
+  });
+}
+
+/**
+ * @param {Context["app"]} app
+ * @returns {Source["notes"]}
+ */
+function notesOf({ data, view }) {
+  const held = data.with({ nodes: data.nodesOf(view.model), model: null, unnamed: [] });
+  return { data: held, color: ownKey(view.color) === undefined ? "" : view.color };
 }
 
 /** @param {Context} context */

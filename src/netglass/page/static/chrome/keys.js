@@ -8,7 +8,9 @@ import { SLOTS, saveView, showView } from "./saved-views.js";
 /** @import { Context } from "../panel/parts.js" */
 
 const MOD = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
-const SYMBOLS = new Map(Object.entries({ Mod: MOD, ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" }));
+const SYMBOLS = new Map(
+  Object.entries({ Mod: MOD, ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", Escape: "Esc" }),
+);
 
 /** @type {Record<string, Row[]>} What has no command of its own. */
 const OTHER_KEYS = {
@@ -18,7 +20,7 @@ const OTHER_KEYS = {
   ],
   Move: [
     ["Along an edge, or to a neighbour", "Arrows"],
-    ["Pan", "Alt+Arrows"],
+    ["Pan", "Alt+Shift+Arrows"],
   ],
   Select: [["Add to the selection", "Shift+Click Ctrl+Arrows"]],
 };
@@ -56,7 +58,7 @@ export function helpDialog(app, commands) {
     ];
     return html("section", {}, html("h3", {}, title), html("ul", {}, rows));
   };
-  const about = `netglass ${app.status.version}, MIT licence. It works offline and sends nothing anywhere.`;
+  const about = `netglass ${app.catalog.status.release}, MIT licence. It works offline and sends nothing anywhere.`;
   const groups = html("div", { class: "keys" }, Object.entries(commands).map(group));
   openDialog("Keys", groups, html("p", { class: "muted" }, about));
 }

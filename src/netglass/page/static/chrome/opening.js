@@ -1,199 +1,167 @@
-// Opening models, and following their files.
+// Opening models, and giving them what they lack.
 
-import { chooseFiles } from "../dom.js";
-import { bytes } from "../format.js";
-import { isOwnData } from "../state/own-data.js";
-import { ProblemError, STOPPED, post } from "../state/sources.js";
-import { toast } from "./dialogs.js";
+import { plural } from "../format.js";
+import { subjectOf } from "../state/view.js";
+import { isNotesFile, loadNotes } from "./notes.js";
+import { chooseUploads, send } from "./uploading.js";
 
 /** @import { App } from "../state/app.js" */
-/** @typedef {{path: string, file: File}} Upload */
-
-const [FOLLOW_MS, RETRY_MS] = [800, 3000];
-const LARGEST_SNIFFED_JSON = 2 ** 26;
-
-/** @param {App} app */
-async function refresh(app) {
-  const status = await app.source.ask("status");
-  if (JSON.stringify(status) !== JSON.stringify(app.status)) app.status = status;
-}
+/** @import { Upload } from "./uploading.js" */
 
 /**
+ * Each document as the user left it, with its edits.
  * @param {App} app
- * @param {number[]} docs
  */
-async function show(app, [doc]) {
-  await refresh(app);
-  const isSame = doc === (app.failure?.view ?? app.view).doc;
-  await app.go(isSame ? (app.failure?.view ?? {}) : app.firstView(doc));
-}
-
-/**
- * @param {App} app
- * @param {Upload[]} uploads
- * @returns {Promise<number[]>} The documents that they made or completed.
- */
-export async function send(app, uploads) {
-  const batch = crypto.getRandomValues(new Uint32Array(2)).join("");
-  for (const { path, file } of uploads) {
-    if (file.size > app.status.largestUpload) {
-      const message = `${path} is past the limit of ${bytes(app.status.largestUpload)} for an upload`;
-      throw new ProblemError({
-        message,
-        help: "give its path to `netglass view`, which copies nothing",
-      });
-    }
-    toast(`Opening ${path} (${bytes(file.size)})`);
-    await post(`upload/${batch}/${encodeURIComponent(path)}`, file);
-  }
-  const docs = await app.source.ask("uploaded", {
-    batch,
-    doc: (app.failure?.view ?? app.view).doc,
+export function openDocuments({ catalog, desk }) {
+  return catalog.status.documents.map(({ latest }, document) => {
+    const left = desk.version("left", document);
+    const model = left !== undefined && catalog.edits(left) ? left : latest;
+    const note = catalog.edits(model) ? ` (${plural(catalog.edits(model), "edit")})` : "";
+    return { document, model, label: catalog.name(model) + note };
   });
-  await refresh(app);
-  return docs;
 }
 
-/** @param {File[]} files */
-export const asUploads = (files) => files.map((file) => ({ path: file.name, file }));
+/**
+ * The edits of the model that was shown stay with it, and the page says so.
+ * @param {App} app
+ * @param {Partial<View>} changes
+ */
+async function showInstead(app, changes) {
+  const left = app.wanted;
+  const { model } = left;
+  const edits = app.catalog.edits(model);
+  if (!(await app.go(changes)) || model === null || !edits) return;
+  if (subjectOf(app.wanted).models.includes(model)) return;
+  const text = `${app.catalog.name(model)} keeps its ${plural(edits, "edit")}.`;
+  app.update({ remark: { text, offers: [["Go back to it", () => app.go(left)]] } });
+}
 
-/** @param {App} app */
-export async function chooseAndOpen(app) {
-  const files = await chooseFiles({ multiple: true });
-  await app.attempt(() => open(app, asUploads(files)));
+/**
+ * @param {App} app
+ * @param {(signal: AbortSignal) => Promise<VersionId> | VersionId} find
+ */
+export function openModel(app, find) {
+  return app.tasks.queue("Opening…", async ({ signal }) => {
+    const found = await find(signal);
+    await app.refresh();
+    const { model } = openDocuments(app)[app.catalog.version(found).document];
+    await showInstead(app, app.firstView(model));
+  });
 }
 
 /** @param {App} app */
-export function openExample(app) {
-  return app.attempt(async () => show(app, await app.source.ask("example")));
+export const openExample = (app) =>
+  app.attempt(() => openModel(app, (signal) => app.source.ask("example", {}, signal)));
+
+/**
+ * @param {App} app
+ * @param {VersionId} model
+ * @param {string} name
+ * @param {View} [view] The one that could not be shown without it.
+ */
+export function openMember(app, model, name, view) {
+  const find = (/** @type {AbortSignal} */ signal) =>
+    app.source.ask("member", { model, name }, signal);
+  if (!view || view.other === null) return app.attempt(() => openModel(app, find), view);
+  return showReplaced(app, view, model, find);
 }
 
 /**
  * @param {App} app
  * @param {View} view
- * @param {{key: number[]} | {member: string}} reading
+ * @param {VersionId} model
+ * @param {Uint8Array} key
  */
-export function reopen(app, view, reading) {
-  return app.attempt(async () => {
-    await app.source.ask("reopen", { doc: view.doc, ...reading });
-    await refresh(app);
-    await app.go(view, { replace: true });
-  });
-}
+export const unlock = (app, view, model, key) =>
+  showReplaced(app, view, model, (signal) =>
+    app.source.ask("unlock", { model, key: [...key] }, signal),
+  );
+
+/**
+ * @param {View} view
+ * @param {VersionId} old
+ * @param {VersionId} fresh
+ * @returns {View}
+ */
+export const replaced = (view, old, fresh) =>
+  view.model === old ? { ...view, model: fresh } : { ...view, other: fresh };
 
 /**
  * @param {App} app
- * @param {File} file
+ * @param {View} view
+ * @param {VersionId} old
+ * @param {(signal: AbortSignal) => Promise<VersionId>} find
  */
-export async function loadOwnData(app, file) {
-  const content = await new Response(file).json().catch((error) => {
-    throw new ProblemError({ message: `${file.name} is not JSON`, detail: error.message });
-  });
-  const before = app.data.nodes;
-  app.annotate(app.data.merged(content));
-  const [key] = app.data.keys.numeric;
-  if (key !== undefined && app.data.nodes !== before) await app.go({ color: `data:${key}` });
-}
-
-/**
- * @param {App} app
- * @param {Upload[]} uploads
- */
-async function open(app, uploads) {
-  const [{ file }] = uploads;
-  const mayBeData =
-    app.shown &&
-    uploads.length === 1 &&
-    file.name.endsWith(".json") &&
-    file.size < LARGEST_SNIFFED_JSON;
-  if (mayBeData && isOwnData(await new Response(file).json().catch(() => null))) {
-    await loadOwnData(app, file);
-  } else if (app.source.isLive) await show(app, await send(app, uploads));
-}
-
-/**
- * @param {FileSystemEntry} entry
- * @returns {Promise<Upload[]>}
- */
-async function filesWithin(entry) {
-  if (entry.isFile) {
-    const file = await new Promise((...ends) =>
-      /** @type {FileSystemFileEntry} */ (entry).file(...ends),
-    );
-    return [{ path: entry.fullPath.slice(1), file }];
-  }
-  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  const found = [];
-  for (;;) {
-    /** @type {FileSystemEntry[]} */
-    const entries = await new Promise((...ends) => reader.readEntries(...ends));
-    if (!entries.length) return found;
-    for (const each of entries) if (each.name[0] !== ".") found.push(...(await filesWithin(each)));
-  }
-}
-
-/** @param {App} app */
-export function acceptDrops(app) {
-  const hover = (/** @type {boolean} */ isOver) =>
-    document.body.classList.toggle("dropping", isOver);
-  addEventListener("dragover", (event) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    hover(true);
-  });
-  addEventListener("dragleave", (event) => event.relatedTarget || hover(false));
-  addEventListener("drop", (event) => {
-    const { files = [], items = [] } = event.dataTransfer ?? {};
-    if (!files.length) return;
-    event.preventDefault();
-    hover(false);
-    const [plain, entries] = [
-      [...files],
-      [...items].flatMap((item) => item.webkitGetAsEntry() ?? []),
-    ];
-    app.attempt(async () => {
-      const hasFolder = entries.some((entry) => entry.isDirectory);
-      const uploads = hasFolder
-        ? (await Promise.all(entries.map(filesWithin))).flat()
-        : asUploads(plain);
-      if (uploads.length) await open(app, uploads);
+function showReplaced(app, view, old, find) {
+  const work = () =>
+    app.tasks.queue("Opening…", async ({ signal }) => {
+      const fresh = await find(signal);
+      await app.refresh();
+      await app.go(replaced(view, old, fresh), { replace: true });
     });
-  });
+  return app.attempt(work, view);
 }
 
 /**
- * Show a view anew if its files have changed.
+ * Files for one model of those shown, which are never taken for another's or for a model.
  * @param {App} app
+ * @param {VersionId} model
+ */
+export async function chooseData(app, model) {
+  const uploads = await chooseUploads();
+  const work = () =>
+    app.tasks.queue("Opening…", async (task) => {
+      const { completed } = await send(app, uploads, { shown: [model], may_open: false }, task);
+      if (completed) await app.go(replaced(app.wanted, ...completed), { replace: true });
+    });
+  await app.attempt(work);
+}
+
+/**
+ * Two models are compared. Data or a key goes to the model that lacks it.
+ * @param {App} app
+ * @param {Upload[]} uploads
+ * @param {import("../state/tasks.js").Task} task
  * @param {View} view
+ * @returns {Promise<VersionId | null>} The model that the files were, or were for.
  */
-async function reload(app, view) {
-  if (app.pending || !app.catchUp(view)) return;
-  if (view.edits.length) {
-    const message = `${app.status.documents[view.doc ?? 0].name} has changed since it was edited here`;
-    return app.fail({ message, needs: "edits" }, view);
+async function openUploads(app, uploads, task, view) {
+  const purpose = { shown: subjectOf(view).models, may_open: true };
+  const { opened, completed } = await send(app, uploads, purpose, task);
+  if (completed) {
+    await app.go(replaced(view, ...completed), { replace: true });
+    return completed[1];
   }
-  // The new model may lack the function that was shown.
-  const move = { replace: true };
-  if ((await app.go(view, move)) || (await app.go({ ...view, body: "graph" }, move)))
-    toast("Reloaded");
+  await showInstead(app, {
+    ...app.firstView(opened[0]),
+    other: opened.length === 2 ? opened[1] : null,
+  });
+  if (opened.length > 2 && !app.remark) {
+    const text = `${plural(opened.length, "model")} were opened. The File menu has the others.`;
+    app.update({ remark: { text } });
+  }
+  return opened[0];
 }
 
 /**
- * A server that doesn't answer may be back later, as when a tunnel is.
  * @param {App} app
+ * @param {Promise<Upload[]> | Upload[]} given
  */
-export async function follow(app) {
-  for (let isThere = true; ;) {
-    await new Promise((resume) => setTimeout(resume, isThere ? FOLLOW_MS : RETRY_MS));
-    if (document.hidden) continue;
-    const wasThere = isThere;
-    isThere = await refresh(app).then(
-      () => true,
-      () => false,
-    );
-    if (wasThere && !isThere) app.fail(STOPPED);
-    if (isThere && app.failure?.problem === STOPPED) app.dismiss();
-    if (app.failure) await reload(app, app.failure.view);
-    await reload(app, app.view);
-  }
+export function openFiles(app, given) {
+  const locked = app.failure?.problem.needs === "key" ? app.failure.view : undefined;
+  const work = () =>
+    app.tasks.queue("Opening…", async (task) => {
+      const uploads = await given;
+      const areNotes = await Promise.all(
+        uploads.map(({ file }) => isNotesFile(file, uploads.length)),
+      );
+      const rest = app.source.isLive ? uploads.filter((_, at) => !areNotes[at]) : [];
+      const notes = uploads.filter((_, at) => areNotes[at]).map(({ file }) => file);
+      const model = rest.length ? await openUploads(app, rest, task, locked ?? app.wanted) : null;
+      await loadNotes(app, notes, model);
+    });
+  return app.attempt(work, locked);
 }
+
+/** @param {App} app */
+export const chooseAndOpen = async (app) => openFiles(app, await chooseUploads());

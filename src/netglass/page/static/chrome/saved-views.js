@@ -1,7 +1,7 @@
 // Nine views of each model, kept by the browser.
 
 import { button, html } from "../dom.js";
-import { keep, recall } from "../state/storage.js";
+import { betweenVisits } from "../state/storage.js";
 import { fromHash, toHash } from "../state/view.js";
 import { openDialog, toast } from "./dialogs.js";
 
@@ -10,10 +10,11 @@ import { openDialog, toast } from "./dialogs.js";
 export const SLOTS = [1, 2, 3, 4, 5, 6, 7, 8, 9];
 
 /** @param {Context["app"]} app */
-const keyOf = (app) => `views.${app.shown?.overview.name}`;
+const keyOf = (app) => `views.${app.shown?.files.map(({ identity }) => identity)}`;
 
 /** @param {Context["app"]} app */
-const savedViews = (app) => recall(keyOf(app), /** @type {Record<number, string>} */ ({}));
+const savedViews = (app) =>
+  betweenVisits.recall(keyOf(app), /** @type {Record<number, string>} */ ({}));
 
 /**
  * @param {Context} context
@@ -21,7 +22,7 @@ const savedViews = (app) => recall(keyOf(app), /** @type {Record<number, string>
  */
 export function saveView({ app, stage }, slot) {
   const hash = toHash({ ...app.view, at: stage.canvas.camera.spot });
-  keep(keyOf(app), { ...savedViews(app), [slot]: hash });
+  betweenVisits.keep(keyOf(app), { ...savedViews(app), [slot]: hash });
   toast(`Saved as view ${slot}`);
 }
 
@@ -30,8 +31,8 @@ export function saveView({ app, stage }, slot) {
  * @param {number} slot
  */
 export function showView({ app }, slot) {
-  const [hash, { doc, other, edits, revision }] = [savedViews(app)[slot], app.view];
-  if (hash) app.go({ ...fromHash(hash), doc, other, edits, revision }, { restore: true });
+  const [hash, { model, other, reversed }] = [savedViews(app)[slot], app.wanted];
+  if (hash) app.go({ ...fromHash(hash), model, other, reversed }, { restore: true });
   else toast(`Shift+${slot} saves a view here`);
 }
 

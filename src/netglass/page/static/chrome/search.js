@@ -1,9 +1,10 @@
 // The search box and its list of results.
 
 import { button, byId, checkbox, dress, fill, html, icon } from "../dom.js";
-import { plural } from "../format.js";
+import { plural, whole } from "../format.js";
 import { clamp } from "../graph/camera.js";
 import { locate, locateValue, pickAll } from "../state/actions.js";
+import { entriesOf } from "../state/model-index.js";
 import { search } from "../state/query.js";
 import { NOTHING_PICKED } from "../state/view.js";
 
@@ -12,21 +13,6 @@ import { NOTHING_PICKED } from "../state/view.js";
 const MOST_LISTED = 200;
 const STEPS = new Map(Object.entries({ ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 }));
 const HINT = 'Conv 64x56 · "exact" · /regex.*/ · perm=0,2,1';
-
-/** @type {WeakMap<Weight[], Entry[]>} */
-const weightEntries = new WeakMap();
-
-/** @param {Weight[]} weights */
-function entriesOf(weights) {
-  /** @returns {Entry} */
-  const entry = (/** @type {Weight} */ { name, type, readers }) => {
-    const pick = { tensor: ["named", name], item: readers[0]?.id };
-    return { kind: "weight", name, note: type, words: `type=${type}`, pick };
-  };
-  const entries = weightEntries.get(weights) ?? weights.map(entry);
-  weightEntries.set(weights, entries);
-  return entries;
-}
 
 export class Search {
   #kinds = new Set(["node", "value", "weight"]);
@@ -106,7 +92,7 @@ export class Search {
     this.#setOpen(true);
     this.#searching = this.app.attempt(async () => {
       const query = this.#input.value;
-      const [index, weights] = await Promise.all([this.app.index(), this.app.ask("weights")]);
+      const [index, weights] = await Promise.all([this.app.index(), this.app.ask("weights", {})]);
       if (query !== this.#input.value) return;
       const entries = [...index.entries, ...entriesOf(weights)];
       this.#found = search(
@@ -133,11 +119,14 @@ export class Search {
       app.annotate(app.data.with({ rules: [...app.data.rules, rule] }));
       this.#close();
     };
+    const total = plural(this.#found.length, "result");
+    const tally =
+      this.#found.length > MOST_LISTED ? `The first ${whole(MOST_LISTED)} of ${total}` : total;
     const select = () => pickAll(app, nodes).then(() => this.#close());
     fill(this.#list, this.#found.slice(0, MOST_LISTED).map(option));
     fill(
       this.#footer,
-      html("span", { class: "muted" }, query.trim() ? plural(this.#found.length, "result") : HINT),
+      html("span", { class: "muted" }, query.trim() ? tally : HINT),
       nodes.length > 0 && [button("Select these", select), button("Colour these", colour)],
     );
     this.#activate(0);

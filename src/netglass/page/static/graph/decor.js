@@ -1,8 +1,8 @@
-// What the selection, a trace, findings and the reader's own data add to a sheet.
+// What the selection, a trace, findings and the user's own data add to a sheet.
 
 import { figure } from "../format.js";
+import { HEAT_SCALE, SIGNS, TINTS } from "../generated/shared.js";
 import { selection } from "../state/actions.js";
-import { RULE_COLOURS } from "../state/own-data.js";
 import { search } from "../state/query.js";
 
 /** @import { App } from "../state/app.js" */
@@ -11,15 +11,26 @@ import { search } from "../state/query.js";
 /**
  * @typedef {object} Colouring What needs the whole model's index.
  * @property {Set<string>[]} traces The items that each trace reaches.
+ * @property {Set<string>} consumers Of the weight that is selected.
+ * @property {Set<string>} holders The groups around what is selected.
  * @property {Map<string, string>} tints A class for each item's id.
  * @property {Legend | null} legend
  */
 
-const SIGNS = { error: "!", warning: "?", added: "+", removed: "−", changed: "Δ" };
-const [HEAT_STEPS, HEAT_FACTOR] = [5, 4];
+/** @type {Record<string, string>} */
+const BADGES = { error: "!", warning: "?", ...SIGNS };
 
 /** @type {Colouring} */
-export const NO_COLOURING = { traces: [], tints: new Map(), legend: null };
+export const NO_COLOURING = {
+  traces: [],
+  consumers: new Set(),
+  holders: new Set(),
+  tints: new Map(),
+  legend: null,
+};
+
+/** @param {number} number */
+export const tintOf = (number) => `tint-${Math.abs(number) % TINTS}`;
 
 /** @param {string} color */
 export const ownKey = (color) => /^data:(.*)/s.exec(color)?.[1];
@@ -32,22 +43,28 @@ export const ownKey = (color) => /^data:(.*)/s.exec(color)?.[1];
 export async function colouringOf(app, sheet) {
   const { view, data } = app;
   const [ways, key] = [view.trace.split(" ").filter(Boolean), ownKey(view.color)];
-  if (!ways.length && key === undefined && !data.rules.length) return NO_COLOURING;
+  const { tensor } = view.pick ?? {};
+  const described = tensor && (await app.ask("tensor", { tensor }).catch(() => null));
+  const consumers = new Set(described?.consumers.map(({ id }) => id));
+  const drawn = new Set([...sheet.boxes, ...sheet.frames].map(({ id }) => id));
+  const unseen = [...selection(view), ...consumers].filter((id) => !drawn.has(id));
+  const needsIndex = ways.length || key !== undefined || data.rules.length || unseen.length;
+  if (!needsIndex) return tensor ? { ...NO_COLOURING, consumers } : NO_COLOURING;
   const index = await app.index();
   const around = (/** @type {Iterable<number>} */ leaves) =>
     new Set(index.totals([...leaves].map((leaf) => [leaf, 1])).keys());
   const traces = ways.map((way) => {
     const { value } = view.pick ?? {};
     if (!value) return around(index.reach(selection(view), way));
-    const reached = index.reach(way === "up" ? [value[0]] : index.readers(value), way);
+    const reached = index.reach(way === "up" ? [value[0]] : index.consumers(value), way);
     return around([...reached, ...index.leaves([value[0]])]);
   });
   const { tints, legend } = heatOf(app, index, sheet, key);
   for (const { query, color } of data.rules) {
-    const tint = `tint-${Math.abs(color) % RULE_COLOURS}`;
-    for (const { pick } of search(index.entries, query)) if (pick.item) tints.set(pick.item, tint);
+    const found = search(index.entries, query).flatMap(({ pick }) => pick.item ?? []);
+    for (const id of index.withGroups(found)) tints.set(id, tintOf(color));
   }
-  return { traces, tints, legend };
+  return { traces, consumers, holders: index.withGroups(unseen), tints, legend };
 }
 
 /**
@@ -56,24 +73,30 @@ export async function colouringOf(app, sheet) {
  * @param {Sheet} sheet
  * @param {string | undefined} key
  */
-function heatOf({ data }, index, sheet, key) {
+function heatOf({ data, view, catalog }, index, sheet, key) {
   /** @type {Map<string, string>} */
   const tints = new Map();
   if (key === undefined) return { tints, legend: null };
-  const figures = [...data.nodes].map(([id, held]) => [index.numbers.get(id) ?? 0, held.get(key)]);
+  const figures = [...data.nodesOf(view.model)].map(([id, held]) => [
+    index.numbers.get(id) ?? 0,
+    held.get(key),
+  ]);
   const usable = /** @type {[number, number][]} */ (figures.filter(([, x]) => Number.isFinite(x)));
   const totals = index.totals(usable);
+  if (!totals.size) return { tints, legend: null };
   const shown = sheet.boxes.flatMap(({ id }) => totals.get(id) ?? []).sort((a, b) => a - b);
   const [least = 0, largest = least] = [shown[0], shown.at(-1)];
-  // Costs span orders of magnitude. Figures with a sign get even steps.
-  const bound = (/** @type {number} */ below) =>
-    least < 0 ? largest - ((largest - least) * below) / HEAT_STEPS : largest / HEAT_FACTOR ** below;
-  const bounds = Array.from({ length: HEAT_STEPS }, (_, below) => bound(below)).reverse();
+  // The scale is for costs. Figures with a sign get even steps.
+  const bounds = HEAT_SCALE.map((divisor, at, { length }) =>
+    least < 0 ? largest - ((largest - least) * (length - 1 - at)) / length : largest / divisor,
+  );
   for (const { id } of sheet.boxes) {
     const total = totals.get(id);
     if (total !== undefined) tints.set(id, `heat-${bounds.findIndex((each) => total <= each) + 1}`);
   }
-  return { tints, legend: { title: key, steps: bounds.map(figure) } };
+  const [then, now] = [data.model, view.model].map((id) => id !== null && catalog.version(id).base);
+  const title = data.model === null || then === now ? key : `${key}, of an earlier export`;
+  return { tints, legend: { title, steps: bounds.map(figure) } };
 }
 
 /**
@@ -98,28 +121,36 @@ function faultsOf(findings) {
  * @param {Picked | null} hovered
  * @returns {Decor}
  */
-export function decorOf({ view, report, data }, sheet, { traces, tints }, hovered) {
+export function decorOf({ view, report, data }, sheet, colouring, hovered) {
+  const { traces, consumers, holders, tints } = colouring;
   const picked = new Set(selection(view));
   const values = [view.pick?.value, hovered?.value].filter((each) => each !== undefined);
   const isShown = (/** @type {ValueId | undefined} */ value) =>
     values.some(([maker, name]) => maker === value?.[0] && name === value[1]);
   const isStrong = (/** @type {Edge} */ edge) =>
-    picked.has(edge.from) || picked.has(edge.to) || isShown(edge.value);
-  const near = new Set(sheet.edges.filter(isStrong).flatMap((edge) => [edge.from, edge.to]));
+    picked.has(edge.source) || picked.has(edge.target) || isShown(edge.value);
+  const near = new Set(sheet.edges.filter(isStrong).flatMap((edge) => [edge.source, edge.target]));
   for (const stub of sheet.stubs)
     if (stub.some((id) => picked.has(id))) stub.forEach((id) => near.add(id));
   const faults = faultsOf(report?.findings ?? []);
   const frames = new Set(sheet.frames);
   const overlaid = new Map(
     [...data.overlays.values()].flatMap((names, at) =>
-      names.map((name) => /** @type {const} */ ([name, `overlay tint-${at % RULE_COLOURS}`])),
+      names.map((name) => /** @type {const} */ ([name, `overlay ${tintOf(at)}`])),
     ),
   );
+  const isTraced = (/** @type {Edge} */ edge) =>
+    traces.some((trace) => trace.has(edge.value[0]) && trace.has(edge.target));
+  const traced = new Set(sheet.edges.filter(isTraced).map((edge) => edge.source));
   return {
+    label: ([, , , source]) => (traced.has(source) ? "traced" : ""),
     sheet: traces.length ? "tracing" : "",
     box: (box) =>
       [
-        picked.has(box.id) || isShown(box.value) ? "picked" : near.has(box.id) && "near",
+        picked.has(box.id) || consumers.has(box.id) || isShown(box.value)
+          ? "picked"
+          : near.has(box.id) && "near",
+        !frames.has(box) && holders.has(box.id) && "holding",
         hovered?.item === box.id && "hovered",
         traces.some((trace) => trace.has(box.value?.[0] ?? box.id)) && "traced",
         !frames.has(box) && tints.get(box.id),
@@ -127,13 +158,9 @@ export function decorOf({ view, report, data }, sheet, { traces, tints }, hovere
       ]
         .filter(Boolean)
         .join(" "),
-    badge: (box) => SIGNS[/** @type {keyof SIGNS} */ (box.change ?? faults.get(box.id))] ?? "",
+    badge: (box) => BADGES[box.change ?? faults.get(box.id) ?? ""] ?? "",
     edge: (edge) =>
-      [
-        isStrong(edge) && "strong",
-        traces.some((trace) => trace.has(edge.value[0]) && trace.has(edge.to)) && "traced",
-        overlaid.get(edge.value[1]),
-      ]
+      [isStrong(edge) && "strong", isTraced(edge) && "traced", overlaid.get(edge.value[1])]
         .filter(Boolean)
         .join(" "),
   };

@@ -2,63 +2,80 @@
 
 import { byId, download, svg } from "../dom.js";
 import { whole } from "../format.js";
+import { METRICS } from "../generated/shared.js";
 import { ProblemError } from "../state/sources.js";
 import { Picture } from "./picture.js";
 
 /** @import { Canvas } from "./canvas.js" */
+/** @import { Key } from "./legend.js" */
 /** @typedef {{format: string, onScreen?: boolean, transparent?: boolean}} Options */
 
 // Browsers refuse larger canvases.
 const [LONGEST_SIDE, MOST_PIXELS] = [16_384, 120e6];
-const LEGEND_HEIGHT = 64;
+const STYLES = ["graph/picture.css", "generated/colours.css", "graph/marks.css"];
+const SWATCH_ROW = 18;
 
 /** The picture's rules, with their variables filled in: few SVG programs know those. */
 function pictureStyle() {
   const root = getComputedStyle(document.documentElement);
-  const text = byId("graph/picture.css").textContent ?? "";
+  const text = STYLES.map((name) => byId(name).textContent).join("");
   return text.replace(/var\((--[\w-]+)\)/g, (_, name) => root.getPropertyValue(name));
 }
 
-/**
- * @param {Legend} legend
- * @param {number} left
- * @param {number} top
- */
-function paintLegend({ title, steps }, left, top) {
-  const swatch = (/** @type {string} */ text, /** @type {number} */ at) =>
-    svg(
-      "g",
-      { class: `box heat-${at + 1}`, transform: `translate(${at * 68} 17)` },
-      svg("rect", { class: "card", width: 68, height: 12 }),
-      svg("text", { class: "label", x: 68, y: 26, "text-anchor": "end" }, text),
-    );
-  const heading = svg("text", { class: "title", y: 8 }, title);
-  return svg("g", { transform: `translate(${left + 24} ${top})` }, heading, steps.map(swatch));
+/** @param {Legend} legend */
+function paintRamp({ title, steps }) {
+  const { swatch: width } = METRICS;
+  const step = (/** @type {string} */ text, /** @type {number} */ at) => [
+    svg("rect", { class: `swatch heat-${at + 1}`, x: at * width, y: 17, width, height: 12 }),
+    svg("text", { class: "line", x: (at + 1) * width, y: 43, "text-anchor": "end" }, text),
+  ];
+  return [svg("text", { class: "title", y: 8 }, title), ...steps.flatMap(step)];
 }
 
 /**
+ * With the room that it needs.
+ * @param {Key} key
+ * @param {number} top
+ */
+function paintKey({ swatches, heat }, top) {
+  const below = heat ? METRICS.legend_height : 0;
+  const rows = swatches.flatMap(({ look, label }, at) => {
+    const y = below + at * SWATCH_ROW;
+    return [
+      svg("rect", { class: `swatch ${look}`, y, width: 12, height: 12, rx: 3 }),
+      svg("text", { class: "line", x: 20, y: y + 10 }, label),
+    ];
+  });
+  const texts = [heat?.title ?? "", ...swatches.map(({ label }) => label)];
+  const widths = [(heat?.steps.length ?? 0) * METRICS.swatch, ...texts.map((x) => 8 * x.length)];
+  const place = { class: "key", transform: `translate(${METRICS.margin} ${top + SWATCH_ROW})` };
+  const isEmpty = !heat && !rows.length;
+  return {
+    element: svg("g", place, heat && paintRamp(heat), rows),
+    width: isEmpty ? 0 : Math.max(...widths) + 2 * METRICS.margin,
+    height: isEmpty ? 0 : below + (swatches.length + (rows.length ? 2 : 1)) * SWATCH_ROW,
+  };
+}
+
+/**
+ * The legend goes below the drawing, where neither the zoom nor a trace touches it.
  * @param {Canvas} canvas
  * @param {Sheet} sheet
- * @param {Legend | null} legend
+ * @param {Key} key
  * @param {Options} options
  */
-function drawApart({ camera, decor }, sheet, legend, { onScreen, transparent }) {
+function drawApart({ camera, decor }, sheet, key, { onScreen, transparent }) {
   /** @type {Bounds} */
-  const all = [
-    0,
-    0,
-    Math.max(sheet.width, legend ? 400 : 0),
-    sheet.height + (legend ? LEGEND_HEIGHT : 0),
-  ];
-  const region = onScreen ? camera.region() : all;
-  const picture = new Picture();
-  picture.draw(sheet, decor, region, onScreen ? camera.scale : 1, !onScreen);
-  const [x, y, width, height] = region;
-  const { element } = picture;
-  for (const target of element.querySelectorAll(".reach")) target.remove();
-  if (!transparent) element.prepend(svg("rect", { class: "paper", x, y, width, height }));
-  if (legend) element.append(paintLegend(legend, x, y + height - LEGEND_HEIGHT));
-  return element;
+  const region = onScreen ? camera.region() : [0, 0, sheet.width, sheet.height];
+  const [picture, scale] = [new Picture(), onScreen ? camera.scale : 1];
+  picture.draw(sheet, decor, region, scale, !onScreen);
+  for (const target of picture.element.querySelectorAll(".reach")) target.remove();
+  const legend = paintKey(key, region[3] * scale);
+  const width = Math.max(region[2] * scale, legend.width);
+  const height = region[3] * scale + legend.height;
+  const paper = !transparent && svg("rect", { class: "paper", width, height });
+  const props = { class: "picture", width, height, viewBox: `0 0 ${width} ${height}` };
+  return svg("svg", props, paper, picture.element, legend.element);
 }
 
 /**
@@ -89,13 +106,13 @@ async function toPng(drawing, width, height) {
 
 /**
  * @param {Canvas} canvas
- * @param {Legend | null} legend
+ * @param {Key} key
  * @param {string} stem
  * @param {Options} options
  */
-export async function exportPicture(canvas, legend, stem, options) {
+export async function exportPicture(canvas, key, stem, options) {
   if (!canvas.sheet) return;
-  const element = drawApart(canvas, canvas.sheet, legend, options);
+  const element = drawApart(canvas, canvas.sheet, key, options);
   // The style goes in as text, since this page's policy forbids making a style element.
   const markup = new XMLSerializer().serializeToString(element);
   const styled = markup.replace(">", () => `><style><![CDATA[${pictureStyle()}]]></style>`);

@@ -1,47 +1,60 @@
-// What the colours mean.
+// What the colours mean, beside the graph and in an exported picture.
 
 import { html, iconButton } from "../dom.js";
-import { RULE_COLOURS } from "../state/own-data.js";
+import { tintOf } from "./decor.js";
 
 /** @import { App } from "../state/app.js" */
-
-/**
- * @param {string} look
- * @param {import("../dom.js").Children} label
- */
-const entry = (look, label) => html("li", {}, html("i", { class: `swatch ${look}` }), label);
+/** @typedef {{look: string, label: string, remove?: () => unknown}} Swatch */
+/** @typedef {{swatches: Swatch[], heat: Legend | null}} Key */
 
 /**
  * @param {App} app
  * @param {Sheet} sheet
  * @param {Legend | null} heat
+ * @returns {Key}
  */
-export function legendOf(app, sheet, heat) {
+export function keyOf(app, sheet, heat) {
   const { data } = app;
   const operators = app.settings.legend ? sheet.boxes.filter((box) => box.kind === "operator") : [];
   const categories = [...new Set(operators.map((box) => box.category))].sort();
   const changes = [...new Set(sheet.boxes.flatMap((box) => box.change ?? []))].sort();
-  const remove = (/** @type {string} */ name, /** @type {Partial<typeof data>} */ rest) =>
-    iconButton("close", `Remove ${name}`, () => app.annotate(data.with(rest)));
-  const entries = [
-    ...[...categories, ...changes].map((name) => entry(name, name)),
-    app.settings.legend && [entry("group", "group"), entry("faint", "computes a shape")],
-    ...data.rules.map((rule) =>
-      entry(`tint-${Math.abs(rule.color) % RULE_COLOURS}`, [
-        rule.query,
-        remove(rule.query, { rules: data.rules.filter((each) => each !== rule) }),
-      ]),
-    ),
-    ...[...data.overlays.keys()].map((name, at) =>
-      entry(`overlay tint-${at % RULE_COLOURS}`, [
-        name,
-        remove(name, { overlays: new Map([...data.overlays].filter(([key]) => key !== name)) }),
-      ]),
-    ),
-  ].flatMap((each) => each || []);
-  const steps = heat?.steps.map((text, at) => entry(`heat-${at + 1}`, text));
+  const kinds = [
+    { look: "group", label: "group" },
+    { look: "faint", label: "computes a shape" },
+  ];
+  const leaving = (/** @type {Partial<typeof data>} */ rest) => () => app.annotate(data.with(rest));
+  const swatches = [
+    ...[...categories, ...changes].map((name) => ({ look: name, label: name })),
+    ...(app.settings.legend ? kinds : []),
+    ...data.rules.map((rule) => ({
+      look: tintOf(rule.color),
+      label: rule.query,
+      remove: leaving({ rules: data.rules.filter((each) => each !== rule) }),
+    })),
+    ...[...data.overlays.keys()].map((name, at) => ({
+      look: `overlay ${tintOf(at)}`,
+      label: name,
+      remove: leaving({ overlays: new Map([...data.overlays].filter(([key]) => key !== name)) }),
+    })),
+  ];
+  return { swatches, heat };
+}
+
+/** @param {Swatch} swatch */
+const entry = ({ look, label, remove }) =>
+  html(
+    "li",
+    {},
+    html("i", { class: `swatch ${look}` }),
+    label,
+    remove && iconButton("close", `Remove ${label}`, remove),
+  );
+
+/** @param {Key} key */
+export function legendOf({ swatches, heat }) {
+  const steps = heat?.steps.map((label, at) => entry({ look: `heat-${at + 1}`, label }));
   return [
-    entries.length > 0 && html("ul", {}, entries),
+    swatches.length > 0 && html("ul", {}, swatches.map(entry)),
     heat && [html("strong", {}, heat.title), html("ul", { class: "ramp" }, steps)],
   ].flat();
 }

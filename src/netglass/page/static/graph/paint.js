@@ -1,10 +1,10 @@
-// The parts of a sheet as SVG. The measures are those of `drawing/cards.py`, which sized the boxes.
+// The parts of a sheet as SVG.
 
 import { svg } from "../dom.js";
 import { shortened } from "../format.js";
+import { METRICS } from "../generated/shared.js";
 import { overlap } from "./camera.js";
 
-const [PADDING, TITLE_BASELINE, LINE_BASELINE, LINE_HEIGHT] = [12, 18.5, 33, 14];
 const [FAR_TITLE_SIZE, MOST_FAR_TITLES] = [12, 150];
 
 /** @param {Box} box */
@@ -32,7 +32,7 @@ export const edgeClasses = (edge, decor) =>
 /** @param {Box} box */
 export function paintBox(box) {
   const [x, y, width, height] = box.bounds;
-  const left = isPill(box) ? width / 2 : PADDING;
+  const left = isPill(box) ? width / 2 : METRICS.indent;
   const stripe = `M3.5 1a6 6 0 0 0-3 5v${height - 12}a6 6 0 0 0 3 5z`;
   const bar = { class: "share", x: 6, y: height - 3.5, height: 2, rx: 1 };
   return svg(
@@ -43,9 +43,13 @@ export function paintBox(box) {
     svg("rect", { class: "card", width, height, rx: isPill(box) ? 14 : 6 }),
     box.kind === "operator" && svg("path", { class: `stripe ${box.category}`, d: stripe }),
     !!box.share && svg("rect", { ...bar, width: Math.max((width - 12) * box.share, 2) }),
-    svg("text", { class: "title", x: left, y: TITLE_BASELINE }, box.title),
+    svg("text", { class: "title", x: left, y: METRICS.title_baseline }, box.title),
     (box.lines ?? []).map((line, at) =>
-      svg("text", { class: "line", x: left, y: LINE_BASELINE + at * LINE_HEIGHT }, line),
+      svg(
+        "text",
+        { class: "line", x: left, y: METRICS.line_baseline + at * METRICS.line_height },
+        line,
+      ),
     ),
   );
 }
@@ -56,8 +60,8 @@ export function paintFrame({ id, title, lines = [], bounds: [x, y, width, height
     "g",
     { "data-group": id, transform: `translate(${x} ${y})` },
     svg("rect", { class: "card", width, height, rx: 8 }),
-    svg("text", { class: "title", x: PADDING, y: TITLE_BASELINE }, title),
-    svg("text", { class: "line", x: PADDING, y: LINE_BASELINE }, lines[0]),
+    svg("text", { class: "title", x: METRICS.indent, y: METRICS.title_baseline }, title),
+    svg("text", { class: "line", x: METRICS.indent, y: METRICS.line_baseline }, lines[0]),
   );
 }
 
@@ -73,7 +77,7 @@ export function paintEdge({ value, type, line, head }) {
   );
 }
 
-/** @param {Label} label */
+/** @param {EdgeLabel} label */
 export const paintLabel = ([text, x, y]) => svg("text", { class: "label", x, y }, text);
 
 /**
@@ -128,7 +132,7 @@ export function paintFarTitles(frames, boxes, scale) {
     const [width, height] = [text.length * size * 0.6, size * 1.25];
     const [x, y] =
       at < large.length
-        ? [bounds[0] + PADDING, bounds[1]]
+        ? [bounds[0] + METRICS.indent, bounds[1]]
         : [bounds[0] + (bounds[2] - width) / 2, bounds[1] + (bounds[3] - height) / 2];
     if (taken.some((other) => overlap(other, [x, y, width, height]))) continue;
     const place = at < large.length ? { x } : { x: x + width / 2, "text-anchor": "middle" };

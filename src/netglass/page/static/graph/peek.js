@@ -11,7 +11,7 @@ import { ARROWS, panStep } from "./walking.js";
  * @param {Link} group
  */
 export async function peek(app, { id, title }) {
-  const sheet = await app.ask("sheet", { ...layoutOf(app.view), inside: id });
+  const sheet = await app.ask("sheet", { layout: { ...layoutOf(app.view), inside: id } });
   const canvas = new Canvas({ wheelZooms: () => app.settings.wheelZooms });
   const dialog = openDialog(title, canvas.element);
   dialog.classList.add("peek");

@@ -9,7 +9,13 @@ const MOST_BOXES = 700;
 const [DETAILS_FROM, TITLES_FROM] = [0.48, 0.34];
 
 /** @type {Decor} */
-export const NO_DECOR = { sheet: "", box: () => "", badge: () => "", edge: () => "" };
+export const NO_DECOR = {
+  sheet: "",
+  box: () => "",
+  badge: () => "",
+  edge: () => "",
+  label: () => "",
+};
 
 /**
  * Elements for a changing set of parts. One that stays keeps its element.
@@ -99,6 +105,8 @@ export class Picture {
       element.getAttribute("class") === classes || element.setAttribute("class", classes);
     for (const [edge, element] of this.edges.drawn)
       classify(element, paint.edgeClasses(edge, decor));
+    for (const [label, element] of this.labels.drawn)
+      classify(element, `label ${decor.label(label)}`);
     for (const [frame, element] of this.frames.drawn) {
       classify(element, `frame kind-${frame.kind} ${decor.box(frame)}`);
     }

@@ -1,11 +1,12 @@
 // The Graph tab: the canvas, tied to the page's state, with its controls around it.
 
-import { button, byId, choice, dress, fill, html, iconButton, refill } from "../dom.js";
+import { button, byId, dress, fill, html, iconButton } from "../dom.js";
+import { refill } from "../refill.js";
 import { pickBox, toggleGroup, togglePicked } from "../state/actions.js";
-import { MEASURES, NOTHING_PICKED } from "../state/view.js";
+import { NOTHING_PICKED } from "../state/view.js";
 import { Canvas } from "./canvas.js";
 import { NO_COLOURING, colouringOf, decorOf } from "./decor.js";
-import { legendOf } from "./legend.js";
+import { keyOf, legendOf } from "./legend.js";
 import { Minimap } from "./minimap.js";
 import { ARROWS, neighbour, panStep } from "./walking.js";
 
@@ -30,7 +31,7 @@ export class Stage {
     this.canvas = new Canvas({
       wheelZooms: () => app.settings.wheelZooms,
       moved: () => this.#followCamera(),
-      rested: () => app.rest(this.canvas.camera.spot),
+      rested: () => app.note({ at: this.canvas.camera.spot }),
     });
     this.minimap = new Minimap(this.canvas.camera);
     this.#mount();
@@ -43,7 +44,8 @@ export class Stage {
         const { pick, also, trace, color } = app.view;
         return [app.shown?.sheet, pick, also, trace, color, app.data, app.report, app.settings];
       },
-      () => app.attempt(() => this.#colour()),
+      // Without the index the plain marks remain, and the panel says why.
+      () => this.#colour().catch(() => {}),
     );
   }
 
@@ -71,9 +73,11 @@ export class Stage {
     return sheet?.boxes.find((box) => `${box.value}` === `${value}`) ?? boxes.get(value[0]);
   }
 
-  /** The scale that the boxes are coloured by, if any. */
-  get heat() {
-    return this.#colouring.legend ?? this.canvas.sheet?.legend ?? null;
+  /** What the colours mean. */
+  get key() {
+    const { sheet } = this.canvas;
+    if (!sheet) return { swatches: [], heat: null };
+    return keyOf(this.app, sheet, this.#colouring.legend ?? sheet.legend);
   }
 
   redecorate() {
@@ -85,7 +89,6 @@ export class Stage {
   }
 
   #mount() {
-    const { app } = this;
     const label = "The model's graph. Arrow keys move between nodes, and ? lists all keys.";
     dress(this.canvas.element, {
       role: "application",
@@ -100,7 +103,6 @@ export class Stage {
       this.canvas.element.focus();
       this.#walk(event);
     });
-    const colours = html("div", { class: "tools colours" });
     const zooming = html(
       "div",
       { class: "tools zooming" },
@@ -109,17 +111,7 @@ export class Stage {
       iconButton("plus", "Zoom in", () => this.zoomBy(ZOOM_STEP)),
       iconButton("fit", "Fit", () => this.fit()),
     );
-    fill(byId("stage"), this.canvas.element, colours, zooming, this.#legend, this.minimap.element);
-    app.watch(
-      () => [app.view.color, app.data],
-      () => {
-        const own = app.data.keys.numeric.map((key) => /** @type {Row} */ ([`data:${key}`, key]));
-        const options = [...(app.source.isLive ? Object.entries(MEASURES) : []), ...own];
-        const change = (/** @type {string} */ color) => app.go({ color });
-        colours.hidden = !options.length;
-        refill(colours, choice("Colour", [["", "Category"], ...options], app.view.color, change));
-      },
-    );
+    fill(byId("sheet"), this.canvas.element, zooming, this.#legend, this.minimap.element);
   }
 
   #show() {
@@ -127,15 +119,23 @@ export class Stage {
     const { view, move, shown } = app;
     if (!shown) return;
     const { at } = view;
-    const place = JSON.stringify([view.doc, view.other, view.body, view.inside, view.sideways]);
+    const place = JSON.stringify([
+      app.document,
+      view.other === null,
+      view.body,
+      view.inside,
+      view.sideways,
+    ]);
     const isNew = shown.sheet !== canvas.sheet;
     this.#hovered = null;
     if (move.restore && at) canvas.show(shown.sheet, () => at);
     else if (move.home || (isNew && place !== this.#place))
       canvas.show(shown.sheet, () => canvas.home());
     else if (isNew) canvas.change(shown.sheet, move.anchor ?? view.pick?.item);
+    // On a sheet that starts afresh, as after a turn, the selection comes into view.
+    const picked = place !== this.#place && !(move.restore && at) ? this.picked : undefined;
     this.#place = place;
-    const wanted = move.anchor === undefined && canvas.byId.get(move.reveal ?? "");
+    const wanted = move.anchor === undefined && (canvas.byId.get(move.reveal ?? "") ?? picked);
     if (wanted) canvas.camera.approach(wanted.bounds, wanted.group ? undefined : CLOSE_UP);
   }
 
@@ -153,7 +153,7 @@ export class Stage {
       this.#colouring = colouring;
       this.redecorate();
     }
-    refill(this.#legend, legendOf(app, sheet, this.heat));
+    refill(this.#legend, legendOf(this.key));
   }
 
   #followCamera() {
@@ -185,7 +185,9 @@ export class Stage {
   /** @param {KeyboardEvent} event */
   #walk(event) {
     const { sheet, camera } = this.canvas;
-    if (!sheet || !(event.key in ARROWS) || event.shiftKey || event.metaKey) return;
+    // Alt alone with an arrow goes back or forward, and Shift alone zooms.
+    if (!sheet || !(event.key in ARROWS) || event.shiftKey !== event.altKey || event.metaKey)
+      return;
     event.preventDefault();
     if (event.altKey) return camera.pan(...panStep(event.key));
     const box = neighbour(sheet, this.picked, event.key, camera.region());

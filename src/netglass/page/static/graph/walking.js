@@ -55,7 +55,7 @@ export function neighbour(sheet, from, key, region) {
       distance,
     );
   }
-  const pairs = [...sheet.edges.map((edge) => [edge.from, edge.to]), ...sheet.stubs];
+  const pairs = [...sheet.edges.map((edge) => [edge.source, edge.target]), ...sheet.stubs];
   const [near, far] = sign > 0 ? [0, 1] : [1, 0];
   const linked = new Set(pairs.filter((pair) => pair[near] === from.id).map((pair) => pair[far]));
   // The nearest along the flow, so that a skip connection passes nothing by.

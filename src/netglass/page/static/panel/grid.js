@@ -1,43 +1,47 @@
-// A tensor's values, a page at a time: the last two axes as a grid, and a picker for each axis.
+// A tensor's values, a page at a time: two axes as a grid, and a picker for each axis.
 
-import { button, checkbox, choice, fill, html, refill, textField } from "../dom.js";
+import { button, checkbox, choice, html, textField } from "../dom.js";
 import { whole } from "../format.js";
 import { clamp } from "../graph/camera.js";
-import { awaited } from "./parts.js";
+import { refill } from "../refill.js";
+import { controlsOf } from "../state/controls.js";
+import { problemOf } from "../state/sources.js";
+import { problemNote } from "./parts.js";
 
 const COLUMNS = 16;
 const PAGE_ROWS = ["32", "128", "512"];
 
 /**
- * @param {string[][]} cells
+ * @param {string[]} cells
+ * @param {number} width
  * @param {number[]} corner The first row, and the first column if there are columns.
  */
-function table(cells, [top = 0, left]) {
+function table(cells, width, [top = 0, left]) {
   if (!cells.length) return html("p", { class: "muted" }, "It has no elements.");
   const header = (/** @type {number} */ at) => html("th", { scope: "col" }, at);
-  const row = (/** @type {string[]} */ values, /** @type {number} */ at) =>
+  const row = (/** @type {unknown} */ _, /** @type {number} */ at) =>
     html(
       "tr",
       {},
       html("th", { scope: "row" }, top + at),
-      values.map((text) => html("td", {}, text)),
+      cells.slice(at * width, (at + 1) * width).map((text) => html("td", {}, text)),
     );
-  const head =
-    left !== undefined &&
-    html(
-      "tr",
-      {},
-      html("td"),
-      cells[0].map((_, at) => header(left + at)),
-    );
+  const columns = left !== undefined && Array.from({ length: width }, (_, at) => header(left + at));
   const grid = html(
     "table",
     { "aria-label": "Values" },
-    html("thead", {}, head),
-    html("tbody", {}, cells.map(row)),
+    html("thead", {}, columns && html("tr", {}, html("td"), columns)),
+    html("tbody", {}, Array.from({ length: cells.length / width }, row)),
   );
   return html("div", { class: "grid", tabindex: 0 }, grid);
 }
+
+/**
+ * The rows' and the columns'. Axes of size 1 are passed over, as in a 1 by 1 convolution's weight.
+ * @param {number[]} shape
+ */
+const gridAxes = (shape) =>
+  [...shape.keys()].filter((at) => shape.length < 3 || shape[at] !== 1).slice(-2);
 
 /**
  * @param {import("../state/app.js").App} app
@@ -46,58 +50,75 @@ function table(cells, [top = 0, left]) {
  */
 export function valueGrid(app, id, tensor) {
   const shape = tensor.shape.map(Number);
-  const rowAxis = Math.max(shape.length - 2, 0);
-  const corner = shape.map(() => 0);
-  const state = { rows: PAGE_ROWS[0], real: false, asText: false };
+  const axes = gridAxes(shape);
   const [controls, page] = [html("div", { class: "pickers" }), html("div")];
+  const kept = controlsOf(app, "Values", { of: "", state: {} });
+  const owner = JSON.stringify([id, shape]);
+  const defaults = { corner: shape.map(() => 0), rows: PAGE_ROWS[0], real: false, asText: false };
+  let state = { ...defaults, ...(kept.read().of === owner && kept.read().state) };
+
+  const stepAlong = (/** @type {number} */ axis) =>
+    [Number(state.rows), COLUMNS][axes.indexOf(axis)] ?? 1;
 
   const fetchPage = async () => {
-    if (state.asText)
-      return html("pre", { tabindex: 0 }, (await app.ask("text", { tensor: id })).text);
-    const request = { tensor: id, corner, size: [Number(state.rows), COLUMNS], real: state.real };
-    const start = corner.slice(rowAxis);
-    return table((await app.ask("window", request)).cells, start);
-  };
-
-  const moveTo = (/** @type {number} */ axis, /** @type {number} */ at) => {
-    corner[axis] = clamp(Math.trunc(at), 0, shape[axis] - 1);
-    update({});
+    const { corner, real, asText } = state;
+    if (asText) return html("pre", { tabindex: 0 }, await app.ask("text", { tensor: id, real }));
+    const counts = shape.map((size, axis) => Math.min(stepAlong(axis), size - corner[axis]));
+    const cells = await app.ask("window", { tensor: id, corner, counts, real });
+    return table(
+      cells,
+      counts[axes[1]] ?? 1,
+      axes.map((axis) => corner[axis]),
+    );
   };
 
   const picker = (/** @type {number} */ size, /** @type {number} */ axis) => {
-    const isSlice = axis < rowAxis;
-    const step = isSlice ? 1 : axis === rowAxis ? Number(state.rows) : COLUMNS;
-    const name = isSlice ? `Axis ${axis}` : axis === rowAxis ? "Rows" : "Columns";
-    const turn = (
-      /** @type {string} */ sign,
-      /** @type {string} */ way,
-      /** @type {number} */ by,
-    ) =>
-      button(sign, () => corner[axis] + by < size && moveTo(axis, corner[axis] + by), {
+    const [step, name] = [
+      stepAlong(axis),
+      ["Rows", "Columns"][axes.indexOf(axis)] ?? `Axis ${axis}`,
+    ];
+    const moveTo = (/** @type {number} */ at) =>
+      change({ corner: state.corner.with(axis, clamp(Math.trunc(at), 0, size - 1)) });
+    /** @type {(sign: string, way: string, by: number) => HTMLElement} */
+    const turn = (sign, way, by) =>
+      button(sign, () => state.corner[axis] + by < size && moveTo(state.corner[axis] + by), {
         class: "quiet",
         "aria-label": `${way} ${name.toLowerCase()}`,
       });
-    const props = { type: "number", min: 0, max: size - 1, value: corner[axis] };
-    const field = textField(name, props, (text) => moveTo(axis, Number(text)));
+    const props = { type: "number", min: 0, max: size - 1, value: state.corner[axis] };
+    const field = textField(name, props, (text) => moveTo(Number(text)));
     const total = html("span", { class: "muted" }, `of ${whole(size)}`);
     const turns = [turn("‹", "Previous", -step), turn("›", "Next", step)];
-    return (size > step || corner[axis] > 0) && html("div", {}, field, total, turns);
+    return (
+      (size > step || state.corner[axis] > 0) &&
+      html("div", { "data-key": name }, field, total, turns)
+    );
   };
 
-  const update = (/** @type {Partial<typeof state>} */ changes) => {
-    Object.assign(state, changes);
-    const isGrid = !state.asText;
+  const render = async () => {
+    const [asked, isGrid] = [state, !state.asText];
     const sizes = PAGE_ROWS.map((rows) => /** @type {Row} */ ([rows, `${rows} rows`]));
-    const isLong = shape[rowAxis] > Number(PAGE_ROWS[0]);
+    const isLong = shape[axes[0]] > Number(PAGE_ROWS[0]);
     const options = [
-      isGrid && isLong && choice("Page", sizes, state.rows, (rows) => update({ rows })),
-      isGrid && tensor.scaled && checkbox("Real values", state.real, (real) => update({ real })),
-      checkbox("As text", state.asText, (asText) => update({ asText })),
+      isGrid && isLong && choice("Page", sizes, state.rows, (rows) => change({ rows })),
+      tensor.exponents.length > 0 &&
+        checkbox("Real values", state.real, (real) => change({ real })),
+      checkbox("As text", state.asText, (asText) => change({ asText })),
     ];
     refill(controls, isGrid && shape.map(picker), html("div", {}, options));
-    fill(page, awaited(fetchPage()));
+    page.ariaBusy = "true";
+    const content = await fetchPage().catch((error) => problemNote(problemOf(error)));
+    if (asked !== state) return;
+    refill(page, content);
+    page.ariaBusy = null;
   };
 
-  update({});
+  const change = (/** @type {Partial<typeof defaults>} */ changes) => {
+    state = { ...state, ...changes };
+    kept.write({ of: owner, state });
+    render();
+  };
+
+  render();
   return [controls, page];
 }

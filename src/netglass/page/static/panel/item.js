@@ -1,6 +1,7 @@
 // A node, a group, a value, or several nodes at once.
 
-import { canEdit, extract, removeNode, renameNode, renameValue } from "../chrome/editing.js";
+import { extract, removeNode, renameNode, renameValue } from "../chrome/edit-actions.js";
+import { canEdit } from "../chrome/editing.js";
 import { button, html, icon } from "../dom.js";
 import { figure, plural } from "../format.js";
 import { peek } from "../graph/peek.js";
@@ -33,11 +34,12 @@ export async function itemPanel(context, id) {
     const [value] = [...item.inputs, ...item.outputs][0].values;
     return describeValue(context, value, item.kind === "input" ? "Input" : "Output", item);
   }
-  const reference = item.operator && jump(context, "Reference", { operator: item.operator });
-  const own = [...(app.data.nodes.get(id) ?? [])];
+  const operator = item.node?.operator;
+  const reference = operator && jump(context, "Reference", { operator });
+  const own = [...(app.data.nodesOf(app.view.model).get(id) ?? [])];
   return [
     heading(item.title, [
-      GROUP_KINDS.get(item.kind) ?? `Operator · ${item.category}`,
+      GROUP_KINDS.get(item.kind) ?? `Operator · ${item.node?.category}`,
       reference && " · ",
       reference,
     ]),
@@ -48,7 +50,7 @@ export async function itemPanel(context, id) {
     section("Attributes", attributeList(context, item)),
     section("Inputs", portList(context, item.inputs)),
     section("Outputs", portList(context, item.outputs)),
-    section("Metadata", rows(item.metadata ?? [])),
+    section("Metadata", rows(item.node?.metadata ?? [])),
     section(
       "Your data",
       rows(own.map(([key, x]) => [key, typeof x === "number" ? figure(x) : `${x}`])),
@@ -61,8 +63,8 @@ export async function itemPanel(context, id) {
  * @param {Context} context
  * @param {ValueId} id
  */
-export async function valuePanel(context, [maker, name]) {
-  const { outputs } = await context.app.ask("item", { id: maker });
+export async function valuePanel(context, [producer, name]) {
+  const { outputs } = await context.app.ask("item", { id: producer });
   const value = outputs.flatMap((port) => port.values).find((each) => each.name === name);
   return value ? describeValue(context, value, "Value", null) : heading(name, "No such value");
 }
@@ -95,26 +97,30 @@ export function selectionPanel(context) {
  * @param {Item | null} pill
  */
 function describeValue(context, value, role, pill) {
-  const [{ app }, { maker, tensor }] = [context, value];
+  const [{ app }, { producer, tensor }] = [context, value];
   const rename = () =>
     renameValue(
       app,
       value.value?.[1] ?? value.name,
-      maker ? { ids: [maker.id] } : { tensor: tensor ?? undefined },
+      producer ? { ids: [producer.id] } : { tensor },
     );
   return [
     heading(value.name, role),
     html(
       "div",
       { class: "actions" },
-      maker && traceButtons(app),
+      producer && traceButtons(app),
       canEdit(app) && button("Rename", rename),
     ),
     ...(pill ? remarks(app, pill) : []),
-    rows([["type", html("code", {}, value.type || "unknown")], ...value.rows]),
-    section("Made by", maker && maker.id !== pill?.id && nodeList(context, [maker])),
+    rows([
+      ["type", html("code", {}, value.type || "unknown")],
+      ...(value.scale ? [/** @type {Row} */ (["quantisation", value.scale])] : []),
+      ...value.rows,
+    ]),
+    section("Made by", producer && producer.id !== pill?.id && nodeList(context, [producer])),
     section("Values", tensor && jump(context, value.role ?? "", { tensor })),
-    section("Read by", nodeList(context, value.readers ?? [])),
+    section("Read by", nodeList(context, value.consumers ?? [])),
   ];
 }
 
@@ -133,7 +139,7 @@ function remarks(app, { id, change, changes }) {
         { class: `finding ${change}` },
         changes.map((text) => html("li", {}, text)),
       ),
-    shortList(findings, (finding) => findingCard(finding, null), 3),
+    shortList("Findings", findings, (finding) => findingCard(finding, null), 3),
   ];
 }
 
@@ -142,7 +148,7 @@ function remarks(app, { id, change, changes }) {
  * @param {Item} item
  */
 function editButtons(app, item) {
-  const isNode = !!item.attributes;
+  const isNode = !!item.node;
   return [
     isNode && button("Rename", () => renameNode(app, item)),
     isNode && button("Delete", () => removeNode(app, item.id)),
@@ -172,7 +178,9 @@ function traceButtons(app) {
 function groupActions(app, group) {
   const { id } = group;
   const inPlace = [
-    button(isOpen(app, id) ? "Close" : "Open", () => toggleGroup(app, id)),
+    button(isOpen(app, id) ? "Close" : "Open", () => toggleGroup(app, id), {
+      "data-key": "toggle",
+    }),
     button("Open all within", () => app.go({}, { within: id, anchor: id, reveal: id })),
   ];
   return [

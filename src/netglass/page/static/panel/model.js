@@ -1,6 +1,6 @@
 // The overview of the model.
 
-import { chooseAndOpen, reopen } from "../chrome/opening.js";
+import { chooseData, openMember } from "../chrome/opening.js";
 import { button, choice, html, textField } from "../dom.js";
 import { whole } from "../format.js";
 import { enterGroup, showBody } from "../state/actions.js";
@@ -14,7 +14,8 @@ import { figures, heading, jump, rows, section, shortList, webLink } from "./par
  */
 export function modelPanel(context, overview) {
   const { app } = context;
-  const [[, format], ...properties] = overview.rows;
+  const { files = [], subject } = app.shown ?? {};
+  const models = subject?.models ?? [];
   const isMain = app.view.body === "graph";
   const end = (/** @type {End} */ { id, name, type, notes }) =>
     html(
@@ -25,24 +26,24 @@ export function modelPanel(context, overview) {
       notes.map((note) => html("small", {}, note)),
     );
   const ends = (/** @type {End[]} */ some) =>
-    some.length > 0 && html("ul", { class: "list" }, shortList(some, end, 8));
+    some.length > 0 && html("ul", { class: "list" }, shortList(some[0].id, some, end, 8));
   const vector = (/** @type {string} */ name) =>
     html("li", {}, jump(context, name, { tensor: ["named", name] }));
   return [
-    heading(overview.name, format),
+    heading(overview.name, overview.format),
     figures(overview.figures),
-    missingData(app, overview.missing),
-    section("Pack", overview.members.length > 0 && memberChoice(app, overview)),
+    models.map((model, at) => missingData(app, model, files[at].missing)),
+    section(
+      "Contents",
+      models.length === 1 && files[0].members.length > 1 && memberChoice(app, models[0], files[0]),
+    ),
     section("Inputs", ends(overview.inputs)),
     section("Outputs", ends(overview.outputs)),
     section(
       "Dimensions",
       app.source.isLive && overview.symbols.map((name) => sizeField(app, name)),
     ),
-    section(
-      "Properties",
-      rows(properties.map(([key, text]) => [key, key === "license url" ? webLink(text) : text])),
-    ),
+    section("Properties", rows(overview.rows.map(([key, text]) => [key, webLink(text)]))),
     section("Metadata", rows([...overview.metadata, ...app.data.metadata])),
     section(
       "Test vectors",
@@ -55,29 +56,29 @@ export function modelPanel(context, overview) {
 
 /**
  * @param {Context["app"]} app
+ * @param {VersionId} model
  * @param {string[]} missing
  */
-function missingData(app, missing) {
+function missingData(app, model, missing) {
   if (!missing.length) return null;
   const names = missing.slice(0, 3).join(", ") + (missing.length > 3 ? ", …" : "");
   return html(
     "div",
     { class: "problem" },
-    html("strong", {}, "some weights can't be read"),
+    html("strong", {}, `some weights of ${app.catalog.name(model)} can't be read`),
     html("p", {}, `They are in ${names}. Drop the data here, or `),
-    button("Choose the data…", () => chooseAndOpen(app)),
+    button("Choose the data…", () => chooseData(app, model)),
   );
 }
 
 /**
  * @param {Context["app"]} app
- * @param {Overview} overview
+ * @param {VersionId} model
+ * @param {Files} files
  */
-function memberChoice(app, { members, member }) {
+function memberChoice(app, model, { members, member }) {
   const options = members.map((name) => /** @type {Row} */ ([name, name]));
-  const open = (/** @type {string} */ name) =>
-    reopen(app, app.firstView(app.view.doc), { member: name });
-  return choice("Member", options, member ?? "", open);
+  return choice("Member", options, member, (name) => openMember(app, model, name));
 }
 
 /**
@@ -85,9 +86,9 @@ function memberChoice(app, { members, member }) {
  * @param {string} name
  */
 function sizeField(app, name) {
-  const value = Object.hasOwn(app.view.dims, name) ? app.view.dims[name] : "";
+  const value = Object.hasOwn(app.wanted.dims, name) ? app.wanted.dims[name] : "";
   return textField(name, { type: "number", min: 0, placeholder: "any", value }, (text) => {
-    const others = Object.entries((app.pending ?? app.view).dims).filter(([key]) => key !== name);
+    const others = Object.entries(app.wanted.dims).filter(([key]) => key !== name);
     app.go({ dims: Object.fromEntries(text ? [...others, [name, Number(text)]] : others) });
   });
 }
@@ -97,7 +98,7 @@ function sizeField(app, name) {
  * @param {Overview} overview
  */
 function graphList(app, { bodies, subgraphs }) {
-  const entry = (/** @type {Row} */ [id, name], /** @type {typeof enterGroup} */ show) =>
+  const entry = (/** @type {Link} */ { id, title: name }, /** @type {typeof enterGroup} */ show) =>
     html(
       "li",
       {},
@@ -113,7 +114,7 @@ function graphList(app, { bodies, subgraphs }) {
     html(
       "ul",
       { class: "list" },
-      shortList(entries, (make) => make(), 8),
+      shortList("Graphs", entries, (make) => make(), 8),
     )
   );
 }
@@ -125,5 +126,8 @@ function operatorBars(operators) {
     length.style.width = `${(100 * count) / operators[0][1]}%`;
     return html("li", {}, html("span", {}, name), html("span", {}, length), whole(count));
   };
-  return operators.length > 0 && html("ul", { class: "bars" }, shortList(operators, bar, 10));
+  return (
+    operators.length > 0 &&
+    html("ul", { class: "bars" }, shortList("Operators", operators, bar, 10))
+  );
 }

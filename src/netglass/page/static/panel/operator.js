@@ -36,7 +36,7 @@ export async function operatorPanel({ app }, id) {
         name,
         [
           html("code", {}, [type, option].filter(Boolean).join(" · ")),
-          ...prose(operator.notes?.[side][name] ?? ""),
+          ...prose(operator.prose?.notes[side][name] ?? ""),
         ],
       ]),
     );
@@ -44,11 +44,11 @@ export async function operatorPanel({ app }, id) {
     html("details", {}, html("summary", {}, name), html("pre", { tabindex: 0 }, code));
   return [
     heading(operator.name, [operator.version, " · ", webLink(operator.url, "Specification")]),
-    ...prose(operator.text ?? ""),
+    ...prose(operator.prose?.text ?? ""),
     section("Attributes", slots("attributes")),
     section("Inputs", slots("inputs")),
     section("Outputs", slots("outputs")),
     section("Type constraints", rows(operator.constraints)),
-    section("Examples", operator.examples?.map(example)),
+    section("Examples", operator.prose?.examples.map(example)),
   ];
 }

@@ -1,7 +1,8 @@
 // The side panel: the model's overview, until something is selected.
 
-import { byId, dress, fill, html, iconButton, refill } from "../dom.js";
+import { byId, dress, fill, html, iconButton } from "../dom.js";
 import { clamp } from "../graph/camera.js";
+import { refill } from "../refill.js";
 import { problemOf } from "../state/sources.js";
 import { NOTHING_PICKED } from "../state/view.js";
 import { itemPanel, selectionPanel, valuePanel } from "./item.js";
@@ -40,9 +41,9 @@ export function mountPanel(context) {
       problemNote(problemOf(error)),
     );
     if (ticket !== latest) return;
-    const back = iconButton("back", "Back", () => history.back());
+    const back = iconButton("back", "Back", () => app.trail.back());
     const close = iconButton("close", "Show the model's overview", () => app.go(NOTHING_PICKED));
-    const isDeep = pick && pick.item === undefined && history.state?.depth > 0;
+    const isDeep = pick && pick.item === undefined && app.trail.canGoBack;
     refill(panel, pick && html("nav", { "aria-label": "Panel" }, isDeep && back, close), content);
     if (shownPick !== (shownPick = JSON.stringify(pick))) panel.scrollTop = 0;
     panel.ariaBusy = null;
@@ -51,7 +52,15 @@ export function mountPanel(context) {
     const { pick, also, trace } = app.view;
     const isOfItem = pick?.item !== undefined;
     const surroundings = isOfItem ? [app.shown?.sheet, app.report] : [0, 0];
-    return [app.shown?.subject, pick, also.join(), trace, app.data, ...surroundings];
+    return [
+      app.shown?.subject,
+      !pick && app.wanted.dims,
+      pick,
+      also.join(),
+      trace,
+      app.data,
+      ...surroundings,
+    ];
   }, render);
   mountDivider(app);
 }

@@ -2,6 +2,7 @@
 
 import { button, fill, html } from "../dom.js";
 import { whole } from "../format.js";
+import { sealed } from "../refill.js";
 import { locate, locateValue } from "../state/actions.js";
 import { problemOf } from "../state/sources.js";
 import { NOTHING_PICKED } from "../state/view.js";
@@ -10,6 +11,9 @@ import { NOTHING_PICKED } from "../state/view.js";
 /** @typedef {{app: import("../state/app.js").App, stage: import("../graph/stage.js").Stage}} Context */
 
 const FIRST_ITEMS = 24;
+
+/** @type {Map<string, number>} How far the user has lengthened a list, by its name and size. */
+const lengthened = new Map();
 
 /**
  * @param {string} title
@@ -32,10 +36,12 @@ export function section(title, ...content) {
 /** @typedef {[label: Children, value: Children]} Pair */
 
 /** @param {Pair} pair */
-const cells = ([label, value]) => html("div", {}, html("dt", {}, label), html("dd", {}, value));
+const cells = ([label, value]) =>
+  html("div", { "data-key": `${label}` }, html("dt", {}, label), html("dd", {}, value));
 
 /** @param {Pair[]} pairs */
-export const rows = (pairs) => pairs.length > 0 && html("dl", {}, shortList(pairs, cells));
+export const rows = (pairs) =>
+  pairs.length > 0 && html("dl", {}, shortList(`${pairs[0][0]}`, pairs, cells));
 
 /** @param {Pair[]} pairs */
 export const figures = (pairs) => html("dl", { class: "figures" }, pairs.map(cells));
@@ -43,20 +49,27 @@ export const figures = (pairs) => html("dl", { class: "figures" }, pairs.map(cel
 /**
  * The first few items, and a button that shows more.
  * @template T
+ * @param {string} name By which it stays as long when it is made again.
  * @param {T[]} items
  * @param {(item: T) => HTMLElement} render
  * @returns {HTMLElement[]}
  */
-export function shortList(items, render, most = FIRST_ITEMS) {
-  if (items.length <= most + 2) return items.map(render);
-  const showMore = () => {
-    const added = shortList(items.slice(most), render, 10 * most);
-    more.replaceWith(...added);
-    added[0].querySelector("button")?.focus();
+export function shortList(name, items, render, most = FIRST_ITEMS) {
+  const key = `${name} ${items.length}`;
+  /** @type {(start: number) => HTMLElement[]} */
+  const from = (start) => {
+    const end = lengthened.get(key) ?? most;
+    if (items.length <= end + 2) return items.slice(start).map(render);
+    const showMore = (/** @type {Event} */ { target }) => {
+      lengthened.set(key, 11 * end);
+      const added = from(end);
+      /** @type {Element} */ (target).closest(".more")?.replaceWith(...added);
+      added[0].querySelector("button")?.focus();
+    };
+    const more = button(`${whole(items.length - end)} more`, showMore, { class: "link" });
+    return [...items.slice(start, end).map(render), html("div", { class: "more" }, more)];
   };
-  const label = `${whole(items.length - most)} more`;
-  const more = html("div", { class: "more" }, button(label, showMore, { class: "link" }));
-  return [...items.slice(0, most).map(render), more];
+  return from(0);
 }
 
 /**
@@ -84,7 +97,7 @@ export function jump({ app, stage }, label, target) {
 export function nodeList(context, links) {
   const entry = (/** @type {Link} */ { id, title }) =>
     html("li", {}, jump(context, title, { item: id }), id !== title && html("small", {}, id));
-  return links.length > 0 && html("ul", { class: "list" }, shortList(links, entry));
+  return links.length > 0 && html("ul", { class: "list" }, shortList(links[0].id, links, entry));
 }
 
 /**
@@ -108,14 +121,24 @@ export function problemNote({ message, where, detail, help }) {
   );
 }
 
+/** @param {Offer[]} offers */
+export const offerButtons = (offers) =>
+  offers.length > 0 &&
+  html(
+    "div",
+    { class: "actions" },
+    offers.map(([label, run]) => button(label, () => run())),
+  );
+
 /**
  * An element that fills itself when its content comes, or says why it did not.
+ * @param {unknown} key While it is the same, the element stays as it is.
  * @param {Promise<Children>} content
  */
-export function awaited(content) {
+export function awaited(key, content) {
   const element = html("div", { "aria-busy": true }, html("p", { class: "muted" }, "Reading…"));
   content
     .catch((error) => problemNote(problemOf(error)))
     .then((children) => fill(element, children).removeAttribute("aria-busy"));
-  return element;
+  return sealed(key, element);
 }

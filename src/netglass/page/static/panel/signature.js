@@ -1,6 +1,7 @@
 // A node's ports and attributes.
 
-import { canEdit, editAttribute } from "../chrome/editing.js";
+import { addAttribute, editAttribute } from "../chrome/edit-actions.js";
+import { canEdit } from "../chrome/editing.js";
 import { button, html, iconButton } from "../dom.js";
 import { enterGroup } from "../state/actions.js";
 import { jump, rows, shortList } from "./parts.js";
@@ -12,9 +13,8 @@ import { jump, rows, shortList } from "./parts.js";
  * @param {Port[]} ports
  */
 export function portList(context, ports) {
-  const entry = (/** @type {Value} */ { name, type, value, tensor, role, rows: facts }) => {
+  const entry = (/** @type {Value} */ { name, type, value, tensor, role, scale }) => {
     const target = tensor ? { tensor } : value && { value };
-    const scale = facts.find(([label]) => label === "quantisation")?.[1];
     return html(
       "div",
       { class: "value" },
@@ -24,9 +24,10 @@ export function portList(context, ports) {
     );
   };
   if (ports.some((port) => port.name)) {
-    return rows(ports.map(({ name, values }) => [name, shortList(values, entry, 8)]));
+    return rows(ports.map(({ name, values }) => [name, shortList(name, values, entry, 8)]));
   }
   return shortList(
+    "Values",
     ports.flatMap((port) => port.values),
     entry,
     8,
@@ -37,7 +38,8 @@ export function portList(context, ports) {
  * @param {Context} context
  * @param {Item} node
  */
-export function attributeList(context, { id: node, attributes = [] }) {
+export function attributeList(context, { id: node, node: described }) {
+  if (!described) return null;
   const describe = (/** @type {Attribute} */ each) => {
     const { value, graphs = [], tensors = [] } = each;
     const isTypable = canEdit(context.app) && each.text !== null;
@@ -63,5 +65,11 @@ export function attributeList(context, { id: node, attributes = [] }) {
       ),
     );
   };
-  return rows(attributes.map((each) => [each.name, describe(each)]));
+  // An operator that is not known may take any.
+  const takesMore = canEdit(context.app) && (described.unset.length > 0 || !described.operator);
+  const add = () => addAttribute(context.app, node, described.unset);
+  return [
+    rows(described.attributes.map((each) => [each.name, describe(each)])),
+    takesMore && button("Add an attribute…", add, { class: "link" }),
+  ];
 }

@@ -1,6 +1,7 @@
 // A tensor: its histogram and statistics first, then its values.
 
-import { canEdit, renameValue } from "../chrome/editing.js";
+import { renameValue } from "../chrome/edit-actions.js";
+import { canEdit } from "../chrome/editing.js";
 import { button, download, html, icon, svg } from "../dom.js";
 import { figure, whole } from "../format.js";
 import { valueGrid } from "./grid.js";
@@ -8,7 +9,7 @@ import { awaited, figures, heading, nodeList, rows, section } from "./parts.js";
 
 const CHART_HEIGHT = 72;
 
-/** @param {Answers["statistics"]} statistics */
+/** @param {Statistics} statistics */
 function histogram({ histogram: counts, range }) {
   const tallest = Math.max(...counts);
   const bar = (/** @type {number} */ count, /** @type {number} */ at) => {
@@ -31,7 +32,12 @@ function histogram({ histogram: counts, range }) {
 export async function tensorPanel(context, id) {
   const { app } = context;
   const tensor = await app.ask("tensor", { tensor: id });
-  const save = () => app.attempt(async () => download(await app.ask("npy", { tensor: id })));
+  const save = () =>
+    app.attempt(() =>
+      app.tasks.run("Saving…", async ({ signal }) =>
+        download(await app.ask("npy", { tensor: id }, signal)),
+      ),
+    );
   const isNamed = canEdit(app) && tensor.role === "Initializer";
   const rename = () => renameValue(app, tensor.name, { tensor: id });
   const contents = async () => {
@@ -48,11 +54,15 @@ export async function tensorPanel(context, id) {
       ),
     ];
   };
-  const [[, type], ...facts] = tensor.rows;
+  const { type, exponents } = tensor;
+  const channels = exponents.map((each, at) => /** @type {Row} */ ([`channel ${at}`, `${each}`]));
   return [
     heading(tensor.name, [tensor.role, " · ", html("code", {}, type)]),
-    app.source.isLive ? awaited(contents()) : html("p", {}, "This file holds no weights."),
-    section("Storage", rows([...facts, ...tensor.metadata])),
-    section("Read by", nodeList(context, tensor.readers)),
+    app.source.isLive
+      ? awaited([app.shown?.subject.models, id], contents())
+      : html("p", {}, "This file holds no weights."),
+    section("Storage", rows(tensor.rows)),
+    section("Exponents", channels.length > 1 && rows(channels)),
+    section("Read by", nodeList(context, tensor.consumers)),
   ];
 }

@@ -1,4 +1,4 @@
-// The moves that a reader makes, whether by pointer, key, menu or link.
+// The moves that the user makes, whether by pointer, key, menu or link.
 
 import { NOTHING_OPENED, NOTHING_PICKED } from "./view.js";
 
@@ -99,12 +99,12 @@ export function stepOut(app) {
 }
 
 /**
- * Undo one level of whatever the reader went into.
+ * Undo one level of whatever the user went into.
  * @param {App} app
  */
 export function leave(app) {
   const { pick, trace, open } = app.view;
-  if (app.pending) return app.cancel();
+  if (app.pending) return app.tasks.cancel();
   if (trace) return app.go({ trace: "" }, { replace: true });
   const parent = app.shown?.sheet.boxes.find((box) => box.id === pick?.item)?.parent;
   const group = [pick?.item, parent].find((id) => id && open.includes(id) && isOpen(app, id));

@@ -1,10 +1,15 @@
 // The page's state. Every change goes through `go`, and every part of the page watches what it shows.
 
+import { Catalog } from "./catalog.js";
+import { Desk } from "./desk.js";
 import { ModelIndex } from "./model-index.js";
-import { OwnData } from "./own-data.js";
 import { problemOf } from "./sources.js";
-import { keep, recall } from "./storage.js";
-import { DEFAULT_VIEW, choicesOf, layoutOf, subjectOf, toHash } from "./view.js";
+import { betweenVisits } from "./storage.js";
+import { Tasks, isCancelled } from "./tasks.js";
+import { Trail } from "./trail.js";
+import { DEFAULT_VIEW, choicesOf, fromHash, layoutOf, subjectOf, toHash } from "./view.js";
+
+/** @import { OwnData } from "./own-data.js" */
 
 const DEFAULT_SETTINGS = {
   theme: "",
@@ -15,7 +20,10 @@ const DEFAULT_SETTINGS = {
   panelWidth: 360,
 };
 
-/** @typedef {{subject: object, overview: Overview, sheet: Sheet, layout: string}} Shown */
+/** @typedef {{subject: Subject, overview: Overview, files: Files[], sheet: Sheet, layout: string}} Shown */
+
+/** @param {View} view */
+const layoutKey = (view) => JSON.stringify([subjectOf(view), layoutOf(view)]);
 
 export class App {
   view = DEFAULT_VIEW;
@@ -25,20 +33,23 @@ export class App {
   shown = null;
   /** @type {View | null} The view that the server is working on. */
   pending = null;
-  /** @type {{problem: Problem, view: View} | null} Why the last view could not be shown. */
+  /** @type {Failure | null} Why the last thing could not be done. The next move ends it. */
   failure = null;
+  /** @type {Failure | null} Why a newer export is not shown. It lasts as long as the models do. */
+  setback = null;
+  /** @type {Remark | null} It too lasts as long as the models do, or until it is dismissed. */
+  remark = null;
   /** @type {CheckReport | null} */
   report = null;
   /** @type {Change[]} */
   changes = [];
-  settings = recall("settings", DEFAULT_SETTINGS);
-  data = new OwnData();
+  settings = betweenVisits.recall("settings", DEFAULT_SETTINGS);
+  tasks = new Tasks(() => this.notify());
+  trail = new Trail((hash) => this.restore(hash));
   /** @type {(() => void)[]} */
   #watchers = [];
   /** @type {WeakMap<Index, ModelIndex>} */
   #indexes = new WeakMap();
-  /** @type {Map<string, string>} The revisions last noted, by the documents' numbers. */
-  #asked = new Map();
 
   /**
    * @param {Source} source
@@ -46,7 +57,22 @@ export class App {
    */
   constructor(source, status) {
     this.source = source;
-    this.status = status;
+    this.catalog = new Catalog(status);
+    this.desk = new Desk(source.notes?.data);
+  }
+
+  /** The view as the user has asked for it, though it may not be shown yet. */
+  get wanted() {
+    return this.pending ?? this.view;
+  }
+
+  /** The number of the document that is shown, or -1. */
+  get document() {
+    return this.view.model === null ? -1 : this.catalog.version(this.view.model).document;
+  }
+
+  get data() {
+    return this.desk.dataOf(this.document);
   }
 
   /**
@@ -71,121 +97,142 @@ export class App {
     for (const check of this.#watchers) check();
   }
 
+  /** @param {Partial<Pick<App, "pending" | "failure" | "setback" | "remark" | "report" | "changes">>} changes */
+  update(changes) {
+    Object.assign(this, changes);
+    this.notify();
+  }
+
   /** @param {Partial<typeof DEFAULT_SETTINGS>} changes */
   configure(changes) {
-    keep("settings", (this.settings = { ...this.settings, ...changes }));
+    betweenVisits.keep("settings", (this.settings = { ...this.settings, ...changes }));
     this.notify();
   }
 
   /** @param {OwnData} data */
   annotate(data) {
-    this.data = data;
-    this.notify();
+    const isKept = this.desk.keepData(this.document, data) || !this.source.isLive;
+    this.update(isKept ? {} : { remark: { text: "This data will not outlast a reload." } });
   }
 
   /**
-   * Ask about the model that is shown.
-   * @template {keyof Answers} R
+   * Ask about what is shown.
+   * @template {SubjectRoute} R
    * @param {R} route
-   * @param {object} [request]
+   * @param {Omit<Routes[R]["request"], "subject">} request
+   * @param {AbortSignal} [signal]
    */
-  ask(route, request = {}) {
-    return this.source.ask(route, { subject: this.shown?.subject, ...request });
+  ask(route, request, signal) {
+    const whole = /** @type {Routes[R]["request"]} */ ({
+      subject: this.shown?.subject,
+      ...request,
+    });
+    return this.source.ask(route, whole, signal);
   }
 
   async index() {
-    const data = await this.ask("index");
+    const data = await this.ask("index", {});
     const index = this.#indexes.get(data) ?? new ModelIndex(data);
     this.#indexes.set(data, index);
     return index;
   }
 
+  /** Learn of new documents and versions. They are only ever added, so a late answer is known. */
+  async refresh() {
+    const status = await this.source.ask("status", {});
+    if (status.versions.length <= this.catalog.status.versions.length) return;
+    this.catalog = new Catalog(status);
+    this.notify();
+  }
+
   /**
    * The view that a model starts in.
-   * @param {number | null} doc
+   * @param {VersionId | null} model
    * @returns {View}
    */
-  firstView(doc) {
-    const dims = doc !== null && doc < this.status.given ? this.status.dims : {};
-    const choices = this.source.isLive ? recall("choices", {}) : {};
-    return { ...DEFAULT_VIEW, ...choices, doc, dims };
+  firstView(model) {
+    const { given, dims } = this.catalog.status;
+    const isGiven = model !== null && this.catalog.version(model).document < given;
+    const { isLive, notes } = this.source;
+    const choices = isLive ? betweenVisits.recall("choices", {}) : { color: notes?.color ?? "" };
+    return { ...DEFAULT_VIEW, ...choices, model, dims: isGiven ? dims : {} };
   }
 
   /**
-   * The old view stays until the new one is ready, and if that fails.
+   * Show the view in an address, or else the models that the viewer was started with.
+   * @param {string} hash
+   */
+  restore(hash) {
+    const { given, documents, versions } = this.catalog.status;
+    const linked = fromHash(hash);
+    const [model = null, other = null] = documents.slice(0, given).map(({ latest }) => latest);
+    const isLinked = linked.model !== null && subjectOf(linked).models.every((id) => versions[id]);
+    const view = isLinked ? this.catalog.upToDate(linked) : { ...this.firstView(model), other };
+    return this.go(view, { replace: true, restore: true });
+  }
+
+  /**
+   * The old view stays until the new one is ready, and if that fails, the page says why.
    * @param {Partial<View>} changes
    * @param {Move} [move]
-   * @returns {Promise<boolean>} Whether the view was reached.
+   * @returns {Promise<boolean>} False if it failed or was cancelled.
    */
-  async go(changes, move = {}) {
-    const view = { ...(this.pending ?? this.view), ...changes };
+  go(changes, move) {
+    const view = { ...this.wanted, ...changes };
+    return this.attempt(() => this.reach(view, move), view);
+  }
+
+  /**
+   * As `go`, but it throws. A later move takes over its changes.
+   * @param {Partial<View>} changes
+   * @param {Move} [move]
+   */
+  async reach(changes, move = {}) {
+    const view = { ...this.wanted, ...changes };
     let shown = this.#reusable(view, move);
-    if (!shown && view.doc !== null) {
-      this.pending = view;
-      this.notify();
-      const outcome = await this.#fetch(view, move).catch((error) => problemOf(error));
-      if (this.pending !== view) return false;
-      if ("message" in outcome) return this.fail(outcome, view);
-      shown = outcome;
+    if (!shown && view.model !== null) {
+      this.update({ pending: view });
+      try {
+        shown = await this.#fetch(view, move);
+      } catch (error) {
+        if (this.pending !== view) return;
+        this.update({ pending: null });
+        throw error;
+      }
+      if (this.pending !== view) return;
     }
-    Object.assign(this, { view, move, shown, pending: null, failure: null });
-    if (this.source.isLive && !move.restore) keep("choices", choicesOf(view));
-    this.#record(move.replace);
-    this.notify();
-    return true;
-  }
-
-  /**
-   * Note the revisions of a view's files, and say whether they have changed since the last note.
-   * @param {View} view
-   */
-  catchUp(view) {
-    const key = `${view.doc} ${view.other}`;
-    const asked = this.#asked.get(key);
-    this.#asked.set(key, subjectOf({ ...view, edits: [] }, this.status).revisions.join());
-    return asked !== undefined && asked !== this.#asked.get(key);
-  }
-
-  /** Stop waiting for a layout. */
-  cancel() {
-    this.pending = null;
-    this.notify();
-  }
-
-  /**
-   * @param {Problem} problem
-   * @param {View} view
-   */
-  fail(problem, view = this.view) {
-    Object.assign(this, { pending: null, failure: { problem, view } });
-    this.notify();
-    return false;
-  }
-
-  dismiss() {
-    this.failure = null;
-    this.notify();
+    const isAnother = view.model !== this.view.model || view.other !== this.view.other;
+    Object.assign(this, { view, move, shown }, isAnother && { setback: null, remark: null });
+    if (this.source.isLive && !move.restore) betweenVisits.keep("choices", choicesOf(view));
+    if (isAnother) this.desk.keepVersion("left", this.document, view.model ?? undefined);
+    this.trail.record(toHash(view), move.replace);
+    this.update({ pending: null, failure: null });
   }
 
   /**
    * Do something for the user, and show why if it fails.
    * @param {() => unknown} action
+   * @param {View} [view] The one that it leads to.
    */
-  async attempt(action) {
+  async attempt(action, view) {
     try {
       await action();
+      return true;
     } catch (error) {
-      this.fail(problemOf(error));
+      if (isCancelled(error)) return false;
+      this.update({ failure: { problem: problemOf(error), view: view ?? this.view } });
+      return false;
     }
   }
 
   /**
-   * Note where the camera is, for links and for Back.
-   * @param {Spot} at
+   * Note what needs no new sheet, such as where the camera is, for links and for Back.
+   * @param {Partial<Pick<View, "at" | "controls">>} changes
    */
-  rest(at) {
-    this.view = { ...this.view, at };
-    this.#record(true);
+  note(changes) {
+    this.view = { ...this.view, ...changes };
+    if (this.pending && changes.controls) this.pending.controls = changes.controls;
+    this.trail.record(toHash(this.view), true);
   }
 
   /**
@@ -195,7 +242,7 @@ export class App {
    */
   #reusable(view, { reveal, within }) {
     const { shown } = this;
-    if (!shown || within !== undefined || shown.layout !== this.#layoutKey(view)) return null;
+    if (!shown || within !== undefined || shown.layout !== layoutKey(view)) return null;
     const isIt = (/** @type {Box} */ box) => box.id === reveal && !box.value;
     const { boxes, frames } = shown.sheet;
     return reveal === undefined || boxes.some(isIt) || frames.some(isIt) ? shown : null;
@@ -207,36 +254,18 @@ export class App {
    * @param {Move} move
    * @returns {Promise<Shown>}
    */
-  async #fetch(view, move) {
-    const wanted = subjectOf(view, this.status);
-    const before = this.shown?.subject;
-    this.#asked.set(`${view.doc} ${view.other}`, wanted.revisions.join());
+  async #fetch(view, { reveal, within }) {
+    const [wanted, before] = [subjectOf(view), this.shown?.subject];
     const subject = before && JSON.stringify(before) === JSON.stringify(wanted) ? before : wanted;
-    const [reveal, within] = [move.reveal, move.within].map((id) => (id === undefined ? [] : [id]));
-    const [overview, sheet] = await Promise.all([
-      this.source.ask("overview", { subject }),
-      this.source.ask("sheet", { subject, ...layoutOf(view), reveal, within }),
+    const [{ source }, { signal }] = [this, this.tasks];
+    const [overview, sheet, ...files] = await Promise.all([
+      source.ask("overview", { subject }, signal),
+      source.ask("sheet", { subject, layout: { ...layoutOf(view), reveal, within } }, signal),
+      ...subject.models.map((model) => source.ask("files", { model }, signal)),
     ]);
     view.open = sheet.open ?? [];
     view.shut = sheet.shut ?? [];
     view.inside = sheet.path.at(-1)?.id ?? "";
-    return { subject, overview, sheet, layout: this.#layoutKey(view) };
-  }
-
-  /** @param {View} view */
-  #layoutKey(view) {
-    return JSON.stringify([subjectOf(view, this.status), layoutOf(view)]);
-  }
-
-  /** @param {boolean} [replace] */
-  #record(replace) {
-    const hash = toHash(this.view);
-    if (hash === (location.hash || "#")) return;
-    try {
-      const depth = (history.state?.depth ?? 0) + (replace ? 0 : 1);
-      history[replace ? "replaceState" : "pushState"]({ depth }, "", hash);
-    } catch {
-      // A frame without an address of its own has no history.
-    }
+    return { subject, overview, files, sheet, layout: layoutKey(view) };
   }
 }

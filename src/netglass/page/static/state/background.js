@@ -9,15 +9,14 @@ export function workInBackground(app) {
     if (!app.shown || (other === null && !app.source.isLive)) return;
     // After the first paint, so that it delays nothing.
     await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+    if (ticket !== latest) return;
     const learn = async () =>
       other === null
         ? { report: await app.ask("findings", { target, scan }) }
-        : { changes: (await app.ask("comparison")).changes };
+        : { changes: (await app.ask("comparison", {})).changes };
     // The tab asks again, and then shows the problem.
     const learned = await learn().catch(() => ({}));
-    if (ticket !== latest) return;
-    Object.assign(app, learned);
-    app.notify();
+    if (ticket === latest) app.update(learned);
   };
   app.watch(() => [app.shown?.subject, app.view.target, app.view.scan], work);
 }

@@ -1,16 +1,43 @@
 // Every node, group and value of the model, drawn or not.
 
-/** @typedef {{kind: "node" | "value" | "weight", name: string, note: string, words: string, pick: Picked}} Entry */
+/** @typedef {{kind: "node" | "value" | "weight", name: string, note: string, fields: Row[], pick: Picked}} Entry */
+
+/** @type {WeakMap<Weight[], Entry[]>} */
+const weightEntries = new WeakMap();
+
+/**
+ * In the same order.
+ * @param {Weight[]} weights
+ */
+export function entriesOf(weights) {
+  /** @returns {Entry} */
+  const entry = (/** @type {Weight} */ { name, type, role, node, consumers }) => ({
+    kind: "weight",
+    name,
+    note: type,
+    fields: [
+      ["type", type],
+      ["op", role],
+      ["name", node],
+    ],
+    pick: { tensor: ["named", name], item: consumers[0]?.id },
+  });
+  const entries = weightEntries.get(weights) ?? weights.map(entry);
+  weightEntries.set(weights, entries);
+  return entries;
+}
 
 export class ModelIndex {
   /** @type {Entry[] | null} */
   #entries = null;
 
   /** @param {Index} data */
-  constructor({ items, flows }) {
+  constructor({ items, flows, unnamed }) {
     this.items = items;
     this.flows = flows;
     this.numbers = new Map(items.map(([id], number) => [id, number]));
+    /** The ids that are only places, and so mean another node in another version. */
+    this.unnamed = new Set(unnamed.map((number) => items[number][0]));
   }
 
   /** What a search looks through. */
@@ -35,7 +62,7 @@ export class ModelIndex {
    * The ids of the leaves that read a value.
    * @param {ValueId} value
    */
-  readers([maker, name]) {
+  consumers([maker, name]) {
     const flows = this.flows.filter(
       (flow) => flow[0] === this.numbers.get(maker) && flow[2] === name,
     );
@@ -75,13 +102,21 @@ export class ModelIndex {
     return totals;
   }
 
+  /**
+   * Some items and the groups around them.
+   * @param {Iterable<string>} ids
+   */
+  withGroups(ids) {
+    return new Set(this.totals([...ids].map((id) => [this.numbers.get(id) ?? 0, 1])).keys());
+  }
+
   /** @returns {Entry[]} */
   #nodeEntries() {
-    return this.items.slice(1).map(([id, kind, title, , words]) => {
+    return this.items.slice(1).map(([id, kind, title, , fields]) => {
       const note =
         kind === "operator" ? title : ["input", "output"].includes(kind) ? kind : "group";
       const name = note === kind ? title : id;
-      return { kind: "node", name, note, words: `op=${note}\n${words}`, pick: { item: id } };
+      return { kind: "node", name, note, fields: [["op", note], ...fields], pick: { item: id } };
     });
   }
 
@@ -91,7 +126,7 @@ export class ModelIndex {
     const distinct = new Map(made.map((flow) => [`${flow[0]} ${flow[2]}`, flow]));
     return [...distinct.values()].map(([source, , name, type]) => {
       const pick = { value: /** @type {ValueId} */ ([this.items[source][0], name]) };
-      return { kind: "value", name, note: type, words: `type=${type}`, pick };
+      return { kind: "value", name, note: type, fields: [["type", type]], pick };
     });
   }
 }

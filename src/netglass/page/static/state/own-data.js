@@ -1,10 +1,8 @@
-// The reader's own notes on a model: figures for nodes, overlays of edges, and colouring rules.
+// The user's own notes on a model: figures for nodes, overlays of edges, and colouring rules.
 
 import { ProblemError } from "./sources.js";
 
 /** @typedef {{query: string, color: number}} Rule */
-
-export const RULE_COLOURS = 6;
 
 /** @param {unknown} value */
 const pairsOf = (value) => (value && typeof value === "object" ? Object.entries(value) : []);
@@ -18,6 +16,32 @@ export class OwnData {
   overlays = new Map();
   /** @type {Rule[]} */
   rules = [];
+  /** @type {VersionId | null} The model on which the nodes' data was loaded. */
+  model = null;
+  /** @type {string[]} The ids in `nodes` that are only places in that model. */
+  unnamed = [];
+
+  /** @param {any} stored What `toJSON` gave. */
+  static restored({ model = null, unnamed = [], ...content }) {
+    return new OwnData().with({ ...partsOf(content), model, unnamed });
+  }
+
+  toJSON() {
+    const nodes = [...this.nodes].map(([id, held]) => [id, Object.fromEntries(held)]);
+    const [metadata, overlays] = [this.metadata, this.overlays].map(Object.fromEntries);
+    return { ...this, metadata, overlays, nodes: Object.fromEntries(nodes) };
+  }
+
+  /**
+   * The nodes' data that holds for a model: in another version, a place is another node.
+   * @param {VersionId | null} model
+   */
+  nodesOf(model) {
+    if (model === this.model || !this.unnamed.length) return this.nodes;
+    const nodes = new Map(this.nodes);
+    for (const id of this.unnamed) nodes.delete(id);
+    return nodes;
+  }
 
   /** The keys that nodes have, with those of numbers apart. */
   get keys() {
@@ -34,23 +58,32 @@ export class OwnData {
   /**
    * With the parts that a file has in place of the old ones.
    * @param {any} content
+   * @param {VersionId} model
+   * @param {import("./model-index.js").ModelIndex} index
    */
-  merged(content) {
+  merged(content, model, index) {
     if (!isOwnData(content)) {
       const help = "give an onnxruntime profile, or JSON with nodes, overlays, rules or metadata";
       throw new ProblemError({ message: "that file holds no data for nodes", help });
     }
-    if (Array.isArray(content)) return this.with({ nodes: kernelTimes(content) });
-    const { metadata, nodes, overlays, rules } = content;
-    const data = this.with({});
-    if (metadata) data.metadata = pairsOf(metadata).map(([key, text]) => [key, String(text)]);
-    if (nodes) data.nodes = new Map(pairsOf(nodes).map(([id, held]) => [id, figuresOf(held)]));
-    if (overlays) data.overlays = new Map(pairsOf(overlays).map(([key, x]) => [key, [x].flat()]));
-    if (Array.isArray(rules)) {
-      data.rules = rules.map((rule) => ({ query: String(rule?.query), color: rule?.color | 0 }));
-    }
-    return data;
+    const parts = Array.isArray(content) ? { nodes: kernelTimes(content) } : partsOf(content);
+    if (!parts.nodes) return this.with(parts);
+    const unnamed = [...parts.nodes.keys()].filter((id) => index.unnamed.has(id));
+    return this.with({ ...parts, model, unnamed });
   }
+}
+
+/** @param {any} content */
+function partsOf({ metadata, nodes, overlays, rules }) {
+  /** @type {Partial<OwnData>} */
+  const parts = {};
+  if (metadata) parts.metadata = pairsOf(metadata).map(([key, text]) => [key, String(text)]);
+  if (nodes) parts.nodes = new Map(pairsOf(nodes).map(([id, held]) => [id, figuresOf(held)]));
+  if (overlays) parts.overlays = new Map(pairsOf(overlays).map(([key, x]) => [key, [x].flat()]));
+  if (Array.isArray(rules)) {
+    parts.rules = rules.map((rule) => ({ query: String(rule?.query), color: rule?.color | 0 }));
+  }
+  return parts;
 }
 
 /**

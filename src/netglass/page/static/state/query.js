@@ -2,21 +2,19 @@
 
 /** @import { Entry } from "./model-index.js" */
 
-/** @typedef {[key: string, value: string][]} Fields */
-
 const TERM = /(?:([\w.]+)=)?(?:"([^"]*)"?|\/(.+?)\/(?=\s|$)|(\S*))/g;
 const SHAPE_OR_DTYPE = /^(-?\d+(,-?\d+)+|u?int\d+|b?float\d+)$/;
 const PARTLY_MATCHED = ["", "name", "type", "weight"];
 const KEY_ALIASES = new Map(Object.entries({ dtype: "type", shape: "type", id: "name" }));
 
-/** @type {WeakMap<Entry, Fields>} */
+/** @type {WeakMap<Entry, Row[]>} */
 const known = new WeakMap();
 
 /** @param {Entry} entry */
 function fieldsOf(entry) {
-  const lines = () => `name=${entry.name}\n${entry.words}`.toLowerCase().split("\n");
-  const split = (/** @type {string} */ line) => line.split(/=(.*)/s, 2);
-  const fields = known.get(entry) ?? /** @type {Fields} */ (lines().filter(Boolean).map(split));
+  const lower = (/** @type {Row} */ [key, text]) =>
+    /** @type {Row} */ ([key.toLowerCase(), text.toLowerCase()]);
+  const fields = known.get(entry) ?? [lower(["name", entry.name]), ...entry.fields.map(lower)];
   known.set(entry, fields);
   return fields;
 }
@@ -28,20 +26,34 @@ function fieldsOf(entry) {
 const bare = (text) => text.replace(/×|(?<=\d)x(?=\d)/g, ",").replace(/[\s[\]"]/g, "");
 
 /**
+ * Whether a type has some sizes in a row, which may be names: `batch×384`, or `batchx384`.
+ * @param {string} type
+ * @param {string} sizes
+ */
+function hasSizes(type, sizes) {
+  const joined = (/** @type {string} */ text) =>
+    `x${text.replace(/[\s()]/g, "").replace(/[×,[\]]/g, "x")}x`;
+  return type.includes("[") && joined(type).includes(joined(sizes.replace(/^\[|\]$/g, "")));
+}
+
+/**
  * @param {string} text In lower case.
  * @param {boolean} isWhole
  * @returns {(value: string) => boolean}
  */
 function wordTest(text, isWhole) {
   if (isWhole && text) return (value) => bare(value) === bare(text);
-  if (!SHAPE_OR_DTYPE.test(bare(text))) return (value) => value.includes(text);
+  if (!SHAPE_OR_DTYPE.test(bare(text))) {
+    const mayBeShape = /.[×x,]./.test(text);
+    return (value) => value.includes(text) || (mayBeShape && hasSizes(value, text));
+  }
   const token = new RegExp(`(?<![a-z\\d-])${bare(text)}(?!\\d)`);
   return (value) => token.test(value.replaceAll(", ", ","));
 }
 
 /**
  * @param {RegExpExecArray} term
- * @returns {(field: Fields[0]) => boolean}
+ * @returns {(field: Row) => boolean}
  */
 function fieldTest([, key = "", exact, pattern, word]) {
   const given = key.toLowerCase();
@@ -55,7 +67,7 @@ function fieldTest([, key = "", exact, pattern, word]) {
   } catch {
     // What is no pattern is looked for as it is.
   }
-  return ([field, value = ""]) => (!wanted || field === wanted || field === given) && fits(value);
+  return ([field, value]) => (!wanted || field === wanted || field === given) && fits(value);
 }
 
 /**

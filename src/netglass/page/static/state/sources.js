@@ -1,7 +1,23 @@
 // Where answers come from: the server, or the data inside an exported page.
 
 const MOST_KEPT = 32;
-const NEVER_KEPT = ["status", "uploaded", "example", "reopen", "npy", "picture", "model_file"];
+/** @type {(keyof Routes)[]} These answer the same whenever they are asked the same. */
+const KEPT = [
+  "comparison",
+  "edits",
+  "files",
+  "findings",
+  "index",
+  "item",
+  "operator",
+  "overview",
+  "sheet",
+  "statistics",
+  "tensor",
+  "text",
+  "weights",
+  "window",
+];
 
 export class ProblemError extends Error {
   /** @param {Problem} problem */
@@ -23,15 +39,30 @@ export function problemOf(error) {
 }
 
 /**
+ * Not with `fetch`, which can't tell how much is sent. Hanging up stops the server's work.
  * @param {string} address
- * @param {BodyInit} body
+ * @param {string | Blob} body
+ * @param {AbortSignal} [signal]
+ * @param {(bytes: number) => void} [sent]
+ * @returns {Promise<any>}
  */
-export async function post(address, body) {
-  const response = await fetch(address, { method: "POST", body }).catch(() => null);
-  if (!response?.ok) throw new ProblemError(STOPPED);
-  const { data, error } = await response.json();
-  if (error) throw new ProblemError(error);
-  return data;
+export function post(address, body, signal, sent) {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    const abort = () => request.abort();
+    signal?.addEventListener("abort", abort);
+    if (sent) request.upload.addEventListener("progress", ({ loaded }) => sent(loaded));
+    request.addEventListener("loadend", () => {
+      signal?.removeEventListener("abort", abort);
+      const { data, error } = request.response ?? { error: STOPPED };
+      if (signal?.aborted) reject(signal.reason);
+      else if (error) reject(new ProblemError(error));
+      else resolve(data);
+    });
+    request.open("POST", address);
+    request.send(body);
+  });
 }
 
 /** @returns {Source} */
@@ -40,12 +71,12 @@ function serverSource() {
   const kept = new Map();
   return {
     isLive: true,
-    ask(route, request = {}) {
+    ask(route, request, signal) {
       const body = JSON.stringify(request);
       const key = `${route} ${body}`;
-      const answer = kept.get(key) ?? post(`api/${route}`, body);
+      const answer = kept.get(key) ?? post(`api/${route}`, body, signal);
       kept.delete(key);
-      if (!NEVER_KEPT.includes(route)) kept.set(key, answer);
+      if (KEPT.includes(route)) kept.set(key, answer);
       if (kept.size > MOST_KEPT) kept.delete([...kept.keys()][0]);
       answer.catch(() => kept.delete(key));
       return answer;
@@ -56,6 +87,7 @@ function serverSource() {
 /**
  * A large page holds its data compressed.
  * @param {string} text
+ * @returns {Promise<Export>}
  */
 async function unpack(text) {
   const content = JSON.parse(text);
@@ -65,42 +97,63 @@ async function unpack(text) {
 }
 
 /**
+ * @template Key, Found
+ * @param {[Key, Found][]} pairs
+ */
+function finder(pairs) {
+  const found = new Map(pairs.map(([key, value]) => [JSON.stringify(key), value]));
+  return (/** @type {Key} */ key) => found.get(JSON.stringify(key));
+}
+
+/**
+ * An exported comparison has two versions, though its data is of both at once.
+ * @param {Export} content
+ * @returns {Status}
+ */
+function statusOf({ version, comparison, overview: { name } }) {
+  const ids = /** @type {VersionId[]} */ (comparison ? [0, 1] : [0]);
+  return {
+    release: version,
+    given: ids.length,
+    dims: {},
+    documents: ids.map((latest) => ({ name, member: "", latest })),
+    versions: ids.map((base) => ({ document: base, base, edits: 0, previous: null })),
+    largestUpload: 0,
+  };
+}
+
+/**
  * @param {string} text
  * @returns {Promise<Source>}
  */
 async function embeddedSource(text) {
   const content = await unpack(text);
   if (content.theme === "dark") document.documentElement.dataset.defaultTheme = "dark";
-  const finder = (/** @type {[unknown, any][]} */ pairs) => {
-    const found = new Map(pairs.map(([key, value]) => [JSON.stringify(key), value]));
-    return (/** @type {unknown} */ key) => found.get(JSON.stringify(key));
-  };
-  const { sheets, items, tensors, operators } = content;
-  const [sheet, item, tensor, operator] = [sheets, items, tensors, operators].map(finder);
-  /** @type {Sheet} */
-  const first = sheet("");
+  const [sheet, item] = [finder(content.sheets), finder(content.items)];
+  const [tensor, operator] = [finder(content.tensors), finder(content.operators)];
+  const [[, first]] = content.sheets;
   const onFirst = new Set([...first.boxes, ...first.frames].map((box) => box.id));
-  const holderOf = (/** @type {string} */ id) => (onFirst.has(id) ? "" : item(id)?.path.at(-1)?.id);
-  const documents = [{ name: content.overview.name, revision: 0 }];
-  /** @type {Record<string, (request: any) => unknown>} */
+  const holderOf = (/** @type {string} */ id) =>
+    (!onFirst.has(id) && item(id)?.path.at(-1)?.id) || "";
+  /** @type {{[R in keyof Routes]?: (request: Routes[R]["request"]) => Routes[R]["answer"] | null | undefined}} */
   const routes = {
-    status: () => ({
-      version: content.version,
-      given: content.comparison ? 2 : 1,
-      dims: {},
-      documents,
-      largestUpload: 0,
-    }),
-    sheet: ({ inside, reveal }) => sheet(reveal.length ? holderOf(reveal[0]) : inside) ?? first,
+    status: () => statusOf(content),
+    files: () => ({ identity: location.pathname, missing: [], members: [], member: "" }),
+    overview: () => content.overview,
+    index: () => content.index,
+    weights: () => content.weights,
+    comparison: () => content.comparison,
+    sheet: ({ layout: { inside, reveal } }) => sheet(reveal ? holderOf(reveal) : inside) ?? first,
     item: (request) => item(request.id),
     tensor: (request) => tensor(request.tensor),
     operator: (request) => operator(request.operator),
   };
   return {
     isLive: false,
-    async ask(route, request = {}) {
-      const answer = routes[route] ? routes[route](request) : content[route];
-      if (answer === undefined) throw new ProblemError({ message: "that is not in this file" });
+    notes: /** @type {Source["notes"]} */ (content.notes ?? undefined),
+    async ask(route, request) {
+      const answer = routes[route]?.(request);
+      if (!answer) throw new ProblemError({ message: "that is not in this file" });
       return answer;
     },
   };

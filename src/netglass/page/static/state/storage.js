@@ -1,27 +1,37 @@
-// What the browser keeps between visits. In a sandboxed frame it keeps nothing, which is no error.
+// What the browser keeps. In a sandboxed frame it keeps nothing, which is no error.
 
-/**
- * @template {object} T
- * @param {string} key
- * @param {T} defaults
- * @returns {T}
- */
-export function recall(key, defaults) {
-  try {
-    return { ...defaults, ...JSON.parse(localStorage.getItem(`netglass.${key}`) ?? "{}") };
-  } catch {
-    return defaults;
-  }
-}
+/** @param {() => Storage} storage Even naming it may throw. */
+const storeIn = (storage) => ({
+  /**
+   * @template {object} T
+   * @param {string} key
+   * @param {T} defaults
+   * @returns {T}
+   */
+  recall(key, defaults) {
+    try {
+      return { ...defaults, ...JSON.parse(storage().getItem(`netglass.${key}`) ?? "{}") };
+    } catch {
+      return defaults;
+    }
+  },
 
-/**
- * @param {string} key
- * @param {object} value
- */
-export function keep(key, value) {
-  try {
-    localStorage.setItem(`netglass.${key}`, JSON.stringify(value));
-  } catch {
-    // See above.
-  }
-}
+  /**
+   * @param {string} key
+   * @param {object} value
+   * @returns {boolean} Whether there was room.
+   */
+  keep(key, value) {
+    try {
+      storage().removeItem(`netglass.${key}`);
+      storage().setItem(`netglass.${key}`, JSON.stringify(value));
+      return true;
+    } catch {
+      return false;
+    }
+  },
+});
+
+export const betweenVisits = storeIn(() => localStorage);
+
+export const betweenReloads = storeIn(() => sessionStorage);

@@ -1,11 +1,12 @@
 // The view: its defaults, its form in the address, and what each request needs of it.
 
+import { COSTS, MEASURES } from "../generated/shared.js";
+
 /** @type {View} */
 export const DEFAULT_VIEW = {
-  doc: null,
+  model: null,
   other: null,
-  edits: [],
-  revision: 0,
+  reversed: false,
   dims: {},
   body: "graph",
   grouping: "auto",
@@ -25,6 +26,7 @@ export const DEFAULT_VIEW = {
   tab: "graph",
   target: "",
   scan: false,
+  controls: {},
   pick: null,
   also: [],
   trace: "",
@@ -36,8 +38,6 @@ export const NOTHING_PICKED = { pick: null, also: [], trace: "" };
 
 /** @type {Partial<View>} */
 export const NOTHING_OPENED = { start: "overview", open: [], shut: [], inside: "" };
-
-export const MEASURES = { macs: "MACs", parameters: "Parameters", memory: "Activation memory" };
 
 /**
  * The choices that carry over to another model, and to the next visit.
@@ -64,7 +64,7 @@ export function toHash(view) {
 export function fromHash(hash) {
   const given = new URLSearchParams(hash.slice(1));
   const kindOf = (/** @type {unknown} */ value) => Object.prototype.toString.call(value);
-  const forms = new Map(Object.entries({ ...DEFAULT_VIEW, doc: 0, other: 0, pick: {}, at: [] }));
+  const forms = new Map(Object.entries({ ...DEFAULT_VIEW, model: 0, other: 0, pick: {}, at: [] }));
   const pairs = [...forms].flatMap(([key, form]) => {
     try {
       const value = JSON.parse(given.get(key) ?? "");
@@ -82,23 +82,21 @@ export function fromHash(hash) {
 /**
  * Which model the server is to study, and how.
  * @param {View} view
- * @param {Status} status
+ * @returns {Subject}
  */
-export function subjectOf(view, status) {
-  const { doc, other, edits, dims, body, grouping, hidden, color } = view;
-  const revisions = [doc, other].map((each) => status.documents[each ?? -1]?.revision);
-  if (edits.length) revisions[0] = view.revision;
-  const costed = color === "macs" || color === "memory";
-  return { doc, other, revisions, edits, dims, body, grouping, hidden, costed };
+export function subjectOf({ model, other, reversed, dims, body, grouping, hidden, color }) {
+  const models = (reversed ? [other, model] : [model, other]).filter((id) => id !== null);
+  return { models, dims, body, grouping, hidden, costed: COSTS.includes(color) };
 }
 
 /**
  * Which sheet the server is to lay out.
  * @param {View} view
+ * @returns {Layout}
  */
 export function layoutOf(view) {
   const { start, open, shut, inside, sideways, weights, attributes, names, ports, edges } = view;
   const captions = { weights, attributes, attribute_filter: view.filter, names, ports, edges };
   const color = Object.hasOwn(MEASURES, view.color) ? view.color : null;
-  return { start, open, shut, inside, sideways, color, captions, reveal: [], within: [] };
+  return { start, open, shut, inside, sideways, color, captions };
 }

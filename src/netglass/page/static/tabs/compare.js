@@ -1,7 +1,8 @@
 // The Compare tab, and stepping through the changes in the graph.
 
-import { asUploads, send } from "../chrome/opening.js";
-import { button, byId, chooseFiles, html, iconButton, refill } from "../dom.js";
+import { openDocuments } from "../chrome/opening.js";
+import { chooseUploads, send } from "../chrome/uploading.js";
+import { button, html, iconButton } from "../dom.js";
 import { figure, plural, whole } from "../format.js";
 import { jump, section, shortList } from "../panel/parts.js";
 import { locate } from "../state/actions.js";
@@ -9,34 +10,61 @@ import { sortableTable } from "./table.js";
 
 /** @import { App } from "../state/app.js" */
 /** @import { Context } from "../panel/parts.js" */
+/** @typedef {Partial<Pick<View, "model" | "other" | "reversed">>} Pair */
 
 /**
  * @param {App} app
- * @param {number | null} doc
- * @param {number | null} other
+ * @param {(view: View, task: import("../state/tasks.js").Task) => Promise<Pair> | Pair} choose
  */
-function compare(app, doc, other) {
-  const { edits, revision, dims } = app.view;
-  const kept = doc === app.view.doc ? { edits, revision, dims } : { dims };
-  return app.go({
-    ...app.firstView(doc),
-    ...kept,
-    other,
-    tab: other === null ? "graph" : "compare",
-  });
+function compare(app, choose) {
+  const work = () =>
+    app.tasks.queue("Comparing…", async (task) => {
+      const pair = await choose(app.wanted, task);
+      const { model, dims } = app.wanted;
+      const tab = pair.other === null ? "graph" : "compare";
+      await app.go({ ...app.firstView(model), dims, ...pair, tab });
+    });
+  return app.attempt(work);
 }
+
+/**
+ * The edited model stays the user's own, whichever side it is on.
+ * @param {App} app
+ */
+const swap = (app) =>
+  compare(app, ({ model, other, reversed }) =>
+    app.catalog.edits(model) || reversed
+      ? { other, reversed: !reversed }
+      : { model: other, other: model },
+  );
+
+/** @param {App} app */
+const stopComparing = (app) => compare(app, () => ({ other: null }));
 
 /** @param {App} app */
 function invitation(app) {
-  const { doc } = app.view;
   const choose = async () => {
-    const [other] = await send(app, asUploads(await chooseFiles({ multiple: true })));
-    await compare(app, doc, other);
+    const uploads = await chooseUploads();
+    await compare(app, async (_, task) => {
+      const { opened } = await send(app, uploads, { shown: [], may_open: true }, task);
+      return { other: opened[0] };
+    });
   };
-  const others = app.status.documents.map(
-    ({ name }, other) => other !== doc && button(name, () => compare(app, doc, other)),
+  const others = openDocuments(app).map(
+    ({ document, model, label }) =>
+      document !== app.document && button(label, () => compare(app, () => ({ other: model }))),
   );
-  const chooser = button("Choose a model…", () => app.attempt(choose), { class: "primary" });
+  const { model } = app.view;
+  const original =
+    model !== null && app.catalog.edits(model) > 0 && app.catalog.version(model).base;
+  if (original !== false) {
+    others.unshift(
+      button("Itself before the edits", () =>
+        compare(app, () => ({ other: original, reversed: true })),
+      ),
+    );
+  }
+  const chooser = button("Choose a model…", choose, { class: "primary" });
   return html(
     "div",
     { class: "invitation" },
@@ -62,7 +90,8 @@ function weightTable(context, weights) {
       show: (w) => text(w.figures[at]),
     };
   };
-  const table = sortableTable("Weights that differ", [
+  /** @type {import("./table.js").Column<WeightChange>[]} */
+  const columns = [
     {
       title: "Weight",
       key: (w) => w.name,
@@ -70,17 +99,15 @@ function weightTable(context, weights) {
     },
     { title: "Type", key: (w) => w.types, show: (w) => html("code", {}, w.types) },
     ...["Largest difference", "Cosine", "SNR (dB)"].map(column),
-  ]);
-  table.show(weights);
-  return table.element;
+  ];
+  return sortableTable(context.app, "Weights that differ", columns, weights);
 }
 
 /** @param {Context} context */
 export async function compareTab(context) {
   const { app } = context;
-  const { doc, other } = app.view;
-  if (other === null) return invitation(app);
-  const { headline, story, changes, weights } = await app.ask("comparison");
+  if (app.view.other === null) return invitation(app);
+  const { headline, story, changes, weights } = await app.ask("comparison", {});
   const sentence = (/** @type {string} */ text) => html("li", {}, text);
   const change = (/** @type {Change} */ { id, title, change: kind, lines }) =>
     html(
@@ -92,17 +119,18 @@ export async function compareTab(context) {
       lines.map((line) => html("small", {}, line)),
     );
   const tools = [
-    button("Swap", () => compare(app, other, doc)),
-    button("Stop comparing", () => compare(app, doc, null)),
+    button("Swap", () => swap(app)),
+    button("Stop comparing", () => stopComparing(app)),
   ];
   return [
     html("div", { class: "toolbar" }, html("h2", {}, headline), app.source.isLive && tools),
     ...story.map(([title, lines]) =>
-      section(title, html("ul", {}, shortList(lines, sentence, 10))),
+      section(title, html("ul", {}, shortList(title, lines, sentence, 10))),
     ),
     section(
       "Each change",
-      changes.length > 0 && html("ul", { class: "list" }, shortList(changes, change, 10)),
+      changes.length > 0 &&
+        html("ul", { class: "list" }, shortList("Each change", changes, change, 10)),
     ),
     section("Weights that differ", weights.length > 0 && weightTable(context, weights)),
   ];
@@ -113,28 +141,25 @@ export async function compareTab(context) {
  * @param {1 | -1} by
  */
 export function stepThroughChanges(app, by) {
-  const at = app.changes.findIndex(({ id }) => id === (app.pending ?? app.view).pick?.item);
+  const at = app.changes.findIndex(({ id }) => id === app.wanted.pick?.item);
   const next = app.changes.at(at < 0 && by < 0 ? -1 : (at + by) % app.changes.length);
   return next && locate(app, next.id, { replace: true });
 }
 
 /** @param {App} app */
-export function mountStepper(app) {
-  const element = byId("stage").appendChild(html("div", { class: "tools stepper" }));
-  const render = () => {
-    const { changes, view } = app;
-    const at = changes.findIndex(({ id }) => id === view.pick?.item);
-    element.hidden = !changes.length;
-    refill(
-      element,
-      html(
-        "span",
-        {},
-        `${at < 0 ? "" : `${whole(at + 1)} of `}${plural(changes.length, "change")}`,
-      ),
+export function changeStepper(app) {
+  const { changes, view } = app;
+  const at = changes.findIndex(({ id }) => id === view.pick?.item);
+  const tally = `${at < 0 ? "" : `${whole(at + 1)} of `}${plural(changes.length, "change")}`;
+  return (
+    changes.length > 0 &&
+    html(
+      "div",
+      { class: "tools", role: "group", "aria-label": "Changes" },
+      html("span", { class: "muted" }, tally),
       iconButton("upstream", "Previous change", () => stepThroughChanges(app, -1)),
       iconButton("downstream", "Next change", () => stepThroughChanges(app, 1)),
-    );
-  };
-  app.watch(() => [app.changes, app.view.pick], render);
+      app.source.isLive && iconButton("close", "Close the comparison", () => stopComparing(app)),
+    )
+  );
 }

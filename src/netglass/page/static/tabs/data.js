@@ -1,4 +1,4 @@
-// The Data tab: the reader's own figures for nodes.
+// The Data tab: the user's own figures for nodes.
 
 import { button, html } from "../dom.js";
 import { figure, plural } from "../format.js";
@@ -30,9 +30,8 @@ export async function dataTab(context) {
     key: ([id]) => id,
     show: ([id]) => (numbers.has(id) ? jump(context, id, { item: id }) : id),
   };
-  const table = sortableTable("Your data", [node, ...all.map(column)]);
-  const rows = [...app.data.nodes];
-  table.show(rows);
+  const rows = [...app.data.nodesOf(app.view.model)];
+  const table = sortableTable(app, "Your data", [node, ...all.map(column)], rows);
   const strays = rows.filter(([id]) => !numbers.has(id)).length;
   const total = `${plural(rows.length, "node")}${strays ? `, ${strays} not in this model` : ""}`;
   const forget = async () => {
@@ -40,5 +39,5 @@ export async function dataTab(context) {
     app.annotate(app.data.with({ nodes: new Map() }));
   };
   const tools = [button("Remove this data", forget), html("span", { class: "muted" }, total)];
-  return [html("div", { class: "toolbar" }, tools), table.element];
+  return [html("div", { class: "toolbar" }, tools), table];
 }

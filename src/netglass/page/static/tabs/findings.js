@@ -1,6 +1,6 @@
 // The Findings tab: what `netglass check` says of the model.
 
-import { applyEdit } from "../chrome/editing.js";
+import { tryEdit } from "../chrome/editing.js";
 import { button, checkbox, choice, html } from "../dom.js";
 import { plural, whole } from "../format.js";
 import { jump, shortList } from "../panel/parts.js";
@@ -42,7 +42,7 @@ export function findingsBadge({ report }) {
 /** @param {Context} context */
 export async function findingsTab(context) {
   const { app } = context;
-  const { target, scan } = app.view;
+  const { target, scan } = app.wanted;
   const { counts, totals, findings, ...report } = await app.ask("findings", { target, scan });
   const card = (/** @type {Finding} */ each) =>
     findingCard(
@@ -52,11 +52,11 @@ export async function findingsTab(context) {
   const kind = (/** @type {[string, Finding[]]} */ [code, some]) => {
     const unlisted = totals[code] - findings.filter((each) => each.code === code).length;
     const rest = `and ${whole(unlisted)} more, which \`netglass check --all\` lists`;
-    return [...shortList(some, card, 3), unlisted > 0 && html("p", { class: "muted" }, rest)];
+    return [...shortList(code, some, card, 3), unlisted > 0 && html("p", { class: "muted" }, rest)];
   };
   const tally = SEVERITIES.filter((each) => counts[each]).map((each) => plural(counts[each], each));
   const targets = report.targets.map((name) => /** @type {Row} */ ([name, name]));
-  const fix = () => app.attempt(() => applyEdit(app, { flag: "--fix" }));
+  const fix = () => tryEdit(app, { flag: "--fix" });
   const fixable = findings.filter((each) => each.fixable).length;
   const tools = [
     choice("Target", [["", "Default"], ...targets], target, (name) => app.go({ target: name })),

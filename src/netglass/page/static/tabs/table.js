@@ -1,6 +1,8 @@
 // A table that sorts by any column, and makes its rows as they scroll into view.
 
-import { button, fill, html, refill } from "../dom.js";
+import { button, html } from "../dom.js";
+import { sealed } from "../refill.js";
+import { controlsOf } from "../state/controls.js";
 
 /**
  * @template T
@@ -13,51 +15,45 @@ import { button, fill, html, refill } from "../dom.js";
 
 const BATCH = 150;
 const NATURAL = new Intl.Collator("en", { numeric: true });
+let tablesMade = 0;
 
 /**
+ * Sorting changes the view's controls, upon which the tab makes the table again.
  * @template T
+ * @param {import("../state/app.js").App} app
  * @param {string} label
  * @param {Column<T>[]} columns
+ * @param {T[]} rows
  */
-export function sortableTable(label, columns) {
-  const [head, body] = [html("tr"), html("tbody")];
-  /** @type {{given: T[], sorted: T[], by: Column<T> | null, sign: number}} */
-  const state = { given: [], sorted: [], by: null, sign: 1 };
+export function sortableTable(app, label, columns, rows) {
+  const order = controlsOf(app, label, { sort: "", sign: 1 });
+  const { sort, sign } = order.read();
+  const by = columns.find(({ title }) => title === sort);
+  const compare = (/** @type {string | number} */ a, /** @type {string | number} */ b) =>
+    by?.isNumber ? Number(a) - Number(b) : NATURAL.compare(`${a}`, `${b}`);
+  const sorted = by ? rows.toSorted((a, b) => sign * compare(by.key(a), by.key(b))) : rows;
   const look = (/** @type {Column<T>} */ column) => ({ class: column.isNumber && "number" });
 
+  const body = sealed(++tablesMade, html("tbody"));
   const nearEnd = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && addRows());
   const addRows = () => {
     nearEnd.disconnect();
     const start = body.childElementCount;
-    for (const row of state.sorted.slice(start, start + BATCH)) {
+    for (const row of sorted.slice(start, start + BATCH)) {
       const cells = columns.map((each) => html("td", look(each), (each.show ?? each.key)(row)));
       body.append(html("tr", {}, cells));
     }
-    if (start + BATCH < state.sorted.length) nearEnd.observe(body.children[start + BATCH - 1]);
+    if (start + BATCH < sorted.length) nearEnd.observe(body.children[start + BATCH - 1]);
   };
+  addRows();
 
   const header = (/** @type {Column<T>} */ column) => {
-    const sortBy = () => {
-      state.sign = state.by === column ? -state.sign : column.isNumber ? -1 : 1;
-      state.by = column;
-      show(state.given);
-    };
-    const order = state.by !== column ? null : state.sign > 0 ? "ascending" : "descending";
-    const props = { ...look(column), scope: "col", "aria-sort": order };
+    const first = column.isNumber ? -1 : 1;
+    const sortBy = () => order.write({ sort: column.title, sign: by === column ? -sign : first });
+    const way = by !== column ? null : sign > 0 ? "ascending" : "descending";
+    const props = { ...look(column), scope: "col", "aria-sort": way };
     return html("th", props, button(column.title, sortBy, { class: "quiet" }));
   };
-
-  const show = (/** @type {T[]} */ rows) => {
-    const { by, sign } = state;
-    const compare = (/** @type {string | number} */ a, /** @type {string | number} */ b) =>
-      by?.isNumber ? Number(a) - Number(b) : NATURAL.compare(`${a}`, `${b}`);
-    state.given = rows;
-    state.sorted = by ? rows.toSorted((a, b) => sign * compare(by.key(a), by.key(b))) : rows;
-    refill(head, columns.map(header));
-    fill(body);
-    addRows();
-  };
-
-  const props = { class: "sortable", "aria-label": label };
-  return { element: html("table", props, html("thead", {}, head), body), show };
+  const head = html("thead", {}, html("tr", {}, columns.map(header)));
+  return html("table", { class: "sortable", "aria-label": label }, head, body);
 }

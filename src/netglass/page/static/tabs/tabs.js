@@ -1,8 +1,9 @@
 // The row of tabs, and the page that takes the graph's place.
 
-import { button, byId, fill, html, refill } from "../dom.js";
+import { button, byId, fill, html } from "../dom.js";
 import { canEdit } from "../chrome/editing.js";
 import { problemNote } from "../panel/parts.js";
+import { refill } from "../refill.js";
 import { problemOf } from "../state/sources.js";
 import { compareTab } from "./compare.js";
 import { dataTab } from "./data.js";
@@ -18,6 +19,7 @@ import { weightsTab } from "./weights.js";
  * @property {string} title
  * @property {(context: Context) => Promise<import("../dom.js").Children>} [render]
  * @property {(app: App) => unknown} [reads] What it shows beyond the model.
+ * @property {string} [table] The name of its table's controls.
  * @property {(app: App) => boolean} [isOffered]
  * @property {(app: App) => import("../dom.js").Child} [badge]
  */
@@ -25,23 +27,31 @@ import { weightsTab } from "./weights.js";
 /** @type {Record<string, Tab>} */
 const TABS = {
   graph: { title: "Graph" },
-  weights: { title: "Weights", render: weightsTab },
+  weights: { title: "Weights", render: weightsTab, table: "Weights" },
   findings: {
     title: "Findings",
     render: findingsTab,
-    reads: ({ view }) => `${view.target} ${view.scan}`,
+    reads: ({ wanted }) => `${wanted.target} ${wanted.scan}`,
     isOffered: canEdit,
     badge: findingsBadge,
   },
   compare: {
     title: "Compare",
     render: compareTab,
+    table: "Weights that differ",
+    reads: (app) => app.catalog,
     isOffered: (app) => app.source.isLive || app.view.other !== null,
   },
-  edits: { title: "Edits", render: editsTab, isOffered: (app) => app.view.edits.length > 0 },
+  edits: {
+    title: "Edits",
+    render: editsTab,
+    isOffered: (app) => app.catalog.edits(app.view.model) > 0,
+    reads: (app) => app.catalog,
+  },
   data: {
     title: "Data",
     render: dataTab,
+    table: "Your data",
     reads: (app) => app.data.nodes,
     isOffered: (app) => app.data.nodes.size > 0,
   },
@@ -55,6 +65,7 @@ export function mountTabs(context) {
   const tab = (/** @type {string} */ name) =>
     button([TABS[name].title, TABS[name].badge?.(app)], () => app.go({ tab: name }), {
       role: "tab",
+      "data-key": name,
       "aria-selected": name === current(),
     });
   app.watch(
@@ -62,7 +73,12 @@ export function mountTabs(context) {
     () => refill(byId("tabs"), app.shown && offered().map(tab)),
   );
   app.watch(
-    () => [current(), app.shown?.subject, TABS[current()].reads?.(app)],
+    () => [
+      current(),
+      app.shown?.subject,
+      app.view.controls[TABS[current()].table ?? ""],
+      TABS[current()].reads?.(app),
+    ],
     pageRenderer(context, () => TABS[current()]),
   );
 }

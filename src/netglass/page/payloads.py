@@ -1,0 +1,292 @@
+"""The data that the page shows, whether a server sends it or an exported file holds it.
+
+`make generate` writes the page's JavaScript types from these, without the ending `Data`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, NotRequired, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    from netglass.drawing.scene.items import Item
+
+Row: TypeAlias = tuple[str, str]
+"""A label and its text."""
+Bounds: TypeAlias = tuple[float, float, float, float]
+"""x, y, width and height."""
+ValueId: TypeAlias = tuple[str, str]
+"""The id of the item that makes a value, and the value's name there."""
+OperatorId: TypeAlias = tuple[str, str, int]
+"""Domain, name and version."""
+TensorId: TypeAlias = (
+    tuple[Literal["named"], str]
+    | tuple[Literal["input"], str, int]
+    | tuple[Literal["attribute"], str, int, int]
+)
+"""By its name; by a node and an input's position; or by a node, an attribute and an item of it."""
+EdgeLabel: TypeAlias = tuple[str, float, float, str]
+"""Its text, x and y, and the id of the box that the edge leaves."""
+
+
+class LinkData(TypedDict):
+    id: str
+    title: str
+
+
+def link(item: Item) -> LinkData:
+    return {"id": item.id, "title": item.title}
+
+
+def links(items: Iterable[Item]) -> list[LinkData]:
+    return list(map(link, dict.fromkeys(items)))
+
+
+def filled(rows: Iterable[Row]) -> list[Row]:
+    """The rows that have something to say."""
+    return [(label, text) for label, text in rows if text]
+
+
+# The graph
+
+
+class BoxData(TypedDict):
+    """A node, a pill, a closed group, or the frame of an open one."""
+
+    id: str
+    kind: str
+    title: str
+    category: str
+    parent: str
+    bounds: Bounds
+    lines: NotRequired[Sequence[str]]
+    group: NotRequired[bool]
+    faint: NotRequired[bool]
+    share: NotRequired[float]
+    heat: NotRequired[int]
+    """Its step of the scale, from 1."""
+    change: NotRequired[str]
+    value: NotRequired[ValueId]
+    """What a pill at the edge of an entered group stands for."""
+
+
+class EdgeData(TypedDict):
+    source: str
+    target: str
+    value: ValueId
+    type: str
+    line: str
+    head: str
+    faint: bool
+    former: bool
+    """Whether only the first of two models has it."""
+    bounds: Bounds
+
+
+class LegendData(TypedDict):
+    title: str
+    steps: list[str]
+
+
+class SheetData(TypedDict):
+    width: int
+    height: int
+    sideways: bool
+    path: list[LinkData]
+    boxes: list[BoxData]
+    frames: list[BoxData]
+    edges: list[EdgeData]
+    stubs: list[tuple[str, str]]
+    """The sources and targets of the flows that are named instead of drawn."""
+    labels: list[EdgeLabel]
+    legend: LegendData | None
+    open: NotRequired[list[str]]
+    shut: NotRequired[list[str]]
+
+
+class IndexData(TypedDict):
+    """Every item and flow in brief. Items refer to each other by position."""
+
+    items: list[tuple[str, str, str, int, list[Row]]]
+    """Id, kind, title, parent, and what else a search finds it by. A parent comes first."""
+    flows: list[tuple[int, int, str, str]]
+    """Source, target, and the value's name and type."""
+    unnamed: list[int]
+    """The nodes whose ids are only their places in the file."""
+
+
+# The panel
+
+
+class EndData(TypedDict):
+    """An input or output of the model."""
+
+    id: str
+    name: str
+    type: str
+    notes: list[str]
+
+
+class OverviewData(TypedDict):
+    name: str
+    format: str
+    figures: list[Row]
+    rows: list[Row]
+    metadata: list[Row]
+    inputs: list[EndData]
+    outputs: list[EndData]
+    operators: list[tuple[str, int]]
+    symbols: list[str]
+    bodies: list[LinkData]
+    """The graphs and functions that no node holds."""
+    subgraphs: list[LinkData]
+    vectors: list[str]
+
+
+class ValueData(TypedDict):
+    name: str
+    type: str
+    rows: list[Row]
+    position: NotRequired[int]
+    """Among the inputs of the node that is described."""
+    value: NotRequired[ValueId]
+    producer: NotRequired[LinkData]
+    consumers: NotRequired[list[LinkData]]
+    role: NotRequired[str]
+    scale: NotRequired[str]
+    tensor: NotRequired[TensorId]
+
+
+class PortData(TypedDict):
+    name: str
+    values: list[ValueData]
+
+
+class AttributeData(TypedDict):
+    name: str
+    type: str
+    value: str
+    text: str | None
+    """The value as it would be typed, if it can be."""
+    given: bool
+    isDefault: bool
+    default: NotRequired[str]
+    note: NotRequired[str]
+    doc: NotRequired[str]
+    graphs: NotRequired[list[LinkData]]
+    tensors: NotRequired[list[TensorId]]
+
+
+class NodeFactsData(TypedDict):
+    name: str
+    category: str
+    attributes: list[AttributeData]
+    unset: list[Row]
+    """The names and types of the operator's attributes that have neither value nor default."""
+    metadata: list[Row]
+    operator: OperatorId | None
+
+
+class ItemData(TypedDict):
+    id: str
+    kind: str
+    title: str
+    path: list[LinkData]
+    change: str
+    changes: Sequence[str]
+    rows: list[Row]
+    inputs: list[PortData]
+    outputs: list[PortData]
+    node: NotRequired[NodeFactsData]
+    members: NotRequired[list[LinkData]]
+
+
+class TensorData(TypedDict):
+    name: str
+    role: str
+    type: str
+    shape: list[str]
+    """As text, since a size may not fit a double."""
+    rows: list[Row]
+    consumers: list[LinkData]
+    exponents: list[int]
+    """In ESP-DL, one for the whole or one for each channel."""
+
+
+class SlotData(TypedDict):
+    name: str
+    type: str
+    option: str
+
+
+class ProseData(TypedDict):
+    text: str
+    notes: dict[str, dict[str, str]]
+    """For `inputs`, `outputs` and `attributes`, by name."""
+    examples: list[Row]
+
+
+class OperatorData(TypedDict):
+    name: str
+    version: str
+    url: str
+    inputs: list[SlotData]
+    outputs: list[SlotData]
+    attributes: list[SlotData]
+    constraints: list[Row]
+    prose: NotRequired[ProseData | None]
+
+
+# The tabs
+
+
+class WeightData(TypedDict):
+    name: str
+    role: str
+    type: str
+    values: int
+    bytes: int
+    storage: str
+    node: str
+    """The name of the Constant node that holds it."""
+    consumers: list[LinkData]
+    """The first only."""
+
+
+class ChangeData(TypedDict):
+    id: str
+    title: str
+    change: str
+    lines: Sequence[str]
+
+
+class WeightChangeData(TypedDict):
+    name: str
+    twin: str
+    types: str
+    figures: list[float | str | None]
+    """The largest difference, the cosine and the SNR."""
+
+
+class ComparisonData(TypedDict):
+    headline: str
+    story: list[tuple[str, list[str]]]
+    changes: list[ChangeData]
+    weights: list[WeightChangeData]
+
+
+class ExportData(TypedDict):
+    """All that an exported page holds."""
+
+    version: str
+    theme: str
+    overview: OverviewData
+    index: IndexData
+    weights: list[WeightData]
+    comparison: ComparisonData | None
+    sheets: list[tuple[str, SheetData]]
+    items: list[tuple[str, ItemData]]
+    tensors: list[tuple[TensorId, TensorData]]
+    operators: list[tuple[OperatorId, OperatorData]]
+    notes: object
+    """The user's own data, as the page handed it over."""

@@ -1,0 +1,74 @@
+"""Making edits, dropping them, and making them again on a new export."""
+
+from __future__ import annotations
+
+from netglass.errors import NetglassError, UsageError
+from netglass.viewer.payloads import EditRequestData, EditsData, SubjectData, VersionId
+from netglass.viewer.routes import route
+from netglass.viewer.versions import Version
+from netglass.viewer.workspace import Workspace
+
+
+@route
+def edit(
+    workspace: Workspace, subject: SubjectData, request: EditRequestData, model: VersionId
+) -> VersionId:
+    """The request is about `subject`, which the user saw. `model` may have more edits by now."""
+    from netglass.viewer.editing import amend, intent_of
+
+    study, version = workspace.study(subject), workspace.version(model)
+    version.revision.require_latest()
+    if [each.revision for each in study.versions] != [version.revision]:
+        raise UsageError("another model was opened before the edit could be made")
+    if request["flag"] == "--extract-nodes" and subject["hidden"]:
+        advice = "clear Hide operators in the View menu first"
+        raise UsageError("the hidden operators would be left out", help=advice)
+    edited, made = amend(workspace.model(version), intent_of(study, request), is_same_export=True)
+    return workspace.derive(version, (*version.edits, made), previous=version, model=edited).id
+
+
+@route
+def edits(workspace: Workspace, model: VersionId) -> EditsData:
+    from netglass.viewer.editing import command_line
+    from netglass.viewer.findings import describe_finding
+
+    version = workspace.version(model)
+    return {
+        "edits": [
+            {"changes": each.changes, "findings": list(map(describe_finding, each.findings))}
+            for each in version.edits
+        ],
+        "command": command_line(version),
+    }
+
+
+@route
+def discard(workspace: Workspace, model: VersionId) -> VersionId:
+    """The file as it is now. Undo leads back to the edits."""
+    version = workspace.version(model)
+    return workspace.derive(workspace.latest(version.document), (), previous=version).id
+
+
+@route
+def replay(workspace: Workspace, model: VersionId, may_skip: bool) -> VersionId:
+    """The edits of an earlier export, made on the file as it is now."""
+    return carry_over(workspace, workspace.version(model), may_skip=may_skip).id
+
+
+def carry_over(workspace: Workspace, old: Version, *, may_skip: bool = False) -> Version:
+    version = workspace.latest(old.document)
+    if not old.edits:
+        return version
+    from netglass.viewer.editing import amend
+
+    model = workspace.model(version)
+    for number, former in enumerate(old.edits, 1):
+        try:
+            model, made = amend(model, former.intent, is_same_export=False)
+        except NetglassError as error:
+            if may_skip:
+                continue
+            message = f"edit {number} of {len(old.edits)} can't be made again: {error.message}"
+            raise UsageError(message, detail=error.detail) from None
+        version = workspace.derive(version, (*version.edits, made), previous=version, model=model)
+    return version
