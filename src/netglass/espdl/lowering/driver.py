@@ -8,7 +8,7 @@ from netglass.analysis.infer.inference import infer
 from netglass.build.values import Value
 from netglass.errors import NetglassError, UsageError
 from netglass.espdl.lowering import linear, operators, recurrent, tables  # noqa: F401
-from netglass.espdl.lowering.step import LOWERERS, QUANTIZED, Context, Step
+from netglass.espdl.lowering.context import LOWERERS, QUANTIZED, ModelLowering, NodeLowering
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.index import GraphIndex
@@ -28,7 +28,7 @@ class Lowered(NamedTuple):
 def lower_for(model: Model, chip: Chip, *, expose_tests: bool = False) -> Lowered:
     """With `expose_tests`, inner values that have a test vector become outputs too."""
     graph = model.graph or Graph()
-    context = Context(graph, infer(model), chip)
+    context = ModelLowering(graph, infer(model), chip)
     g, index = context.g, GraphIndex(graph)
     tested = [tensor.name for tensor in graph.test_outputs] if expose_tests else []
     outputs = dict.fromkeys([*(value.name for value in graph.outputs), *tested])
@@ -52,14 +52,16 @@ def lower_for(model: Model, chip: Chip, *, expose_tests: bool = False) -> Lowere
     return Lowered(g.build(), list(context.states), context.notes)
 
 
-def _lower_node(context: Context, node: Node, position: int, outputs: dict[str, None]) -> None:
+def _lower_node(
+    context: ModelLowering, node: Node, position: int, outputs: dict[str, None]
+) -> None:
     label = f"{node.op_type} node {quoted(node.name) if node.name else position}"
     if node.op_type not in LOWERERS:
         raise UsageError(
             f"can't lower the {label}: ESP-DL's runtime has no such operator",
             help="the chip would not load it either; replace it before quantising",
         )
-    step = Step(context, node)
+    step = NodeLowering(context, node)
     try:
         with context.g.scope(node.name or f"{node.op_type}_{position}"):
             results = tables.look_up(step) or LOWERERS[node.op_type](step)
@@ -74,7 +76,7 @@ def _lower_node(context: Context, node: Node, position: int, outputs: dict[str, 
         raise UsageError(f"can't lower the {label}", detail=reason, help=advice) from error
 
 
-def _stored(context: Context, name: str, value: Value, is_output: bool) -> Any:
+def _stored(context: ModelLowering, name: str, value: Value, is_output: bool) -> Any:
     """Round a result as the chip stores it. It keeps its name; an output is in integers."""
     op, dtype = context.g.op, context.dtype(name)
     if dtype not in QUANTIZED:

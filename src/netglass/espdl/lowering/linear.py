@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from netglass.errors import UsageError
 from netglass.espdl.dequantize import scales
-from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
+from netglass.espdl.lowering.context import QUANTIZED, NodeLowering, lowers
 from netglass.formats.espdl.layouts import Layout
 from netglass.model.dtypes import DType
 from netglass.model.tensor import Tensor
@@ -20,7 +20,7 @@ _EXACT_SUM = 2**23
 _BYTE = 256
 
 
-def _activated(step: Step, value: Any) -> Any:
+def _activated(step: NodeLowering, value: Any) -> Any:
     activation = step.text("activation", "Linear")
     if activation not in ("Linear", "Relu"):
         raise UsageError(f"the runtime has no fused activation {activation}")
@@ -28,7 +28,7 @@ def _activated(step: Step, value: Any) -> Any:
 
 
 @lowers("Conv")
-def convolution(step: Step) -> Any:
+def convolution(step: NodeLowering) -> Any:
     attributes, weight = step.attributes(), step.weight(1)
 
     def convolve(*inputs: Any) -> Any:
@@ -47,13 +47,15 @@ def _largest_sum(weights: NDArray[Any], largest_input: int) -> float:
     return float(per_channel.max(initial=0)) * largest_input
 
 
-def _fits_float32(step: Step, weight: Tensor) -> bool:
+def _fits_float32(step: NodeLowering, weight: Tensor) -> bool:
     unit = scales(weight).ravel() * 2.0 ** step.context.exponent(step.name(0))
     bias = np.abs(step.constant(2) / unit).max() if step.has(2) else 0
     return bool(_largest_sum(weight.numpy(), 1 << step.dtype(0).bits - 1) + bias < _EXACT_SUM)
 
 
-def _exact_convolution(step: Step, data: Any, weight: Tensor, convolve: Callable[..., Any]) -> Any:
+def _exact_convolution(
+    step: NodeLowering, data: Any, weight: Tensor, convolve: Callable[..., Any]
+) -> Any:
     """onnxruntime has no float64 Conv, so split both sides into digits that float32 can sum."""
     op, exponent = step.op, step.context.exponent(step.name(0))
     steps = op.Mul(data, 2.0**-exponent)
@@ -87,7 +89,7 @@ def _digits(weights: NDArray[Any], worth: int = 1) -> Iterator[tuple[NDArray[Any
 
 
 @lowers("Gemm MatMul")
-def matrix_product(step: Step) -> Any:
+def matrix_product(step: NodeLowering) -> Any:
     op, is_quantized = step.op, step.dtype(0) in QUANTIZED
     left, right = step.real(0), step.real(1)
     if not is_quantized:
@@ -104,7 +106,7 @@ def matrix_product(step: Step) -> Any:
     return _activated(step, result)
 
 
-def _unblocked(step: Step, right: Any) -> Any:
+def _unblocked(step: NodeLowering, right: Any) -> Any:
     """The graph has rearranged a computed operand into the chip's layout, so undo that."""
     shape = step.shape(1)
     if len(shape) < 2:

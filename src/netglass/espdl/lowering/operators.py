@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netglass.errors import UsageError
-from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
+from netglass.espdl.lowering.context import QUANTIZED, NodeLowering, lowers
 from netglass.model.dtypes import DType
 
 _IGNORED_BY_POOLS = ("auto_pad", "ceil_mode", "dilations")
@@ -18,12 +18,12 @@ _IGNORED_BY_POOLS = ("auto_pad", "ceil_mode", "dilations")
 @lowers("ReduceL1 ReduceL2 ReduceMin ReduceMax ReduceSum ReduceProd ReduceMean ReduceSumSquare")
 @lowers("ReduceLogSum ReduceLogSumExp LayerNormalization LpNormalization ScatterND ReverseSequence")
 @lowers("Reshape Flatten Squeeze Unsqueeze Identity Slice Concat Gather")
-def as_in_onnx(step: Step) -> Any:
+def as_in_onnx(step: NodeLowering) -> Any:
     return step.g.node(step.node.op_type, step.operands(), attributes=step.attributes())
 
 
 @lowers("Add Sub Mul")
-def arithmetic(step: Step) -> Any:
+def arithmetic(step: NodeLowering) -> Any:
     operands = step.operands()
     if DType.INT16 in (step.dtype(0), step.dtype(1)):  # A product has more bits than float32.
         operands = [step.op.Cast(operand, to="float64") for operand in operands]
@@ -31,41 +31,41 @@ def arithmetic(step: Step) -> Any:
 
 
 @lowers("Mod")
-def remainder(step: Step) -> Any:
+def remainder(step: NodeLowering) -> Any:
     return step.op.Mod(*step.operands(), fmod=1)
 
 
 @lowers("QuantizeLinear DequantizeLinear RequantizeLinear")
-def conversion(step: Step) -> Any:
+def conversion(step: NodeLowering) -> Any:
     """The runtime goes by the output's type and exponent, and ignores the scale that is given."""
     return step.real(0)
 
 
 @lowers("Swish")
-def swish(step: Step) -> Any:
+def swish(step: NodeLowering) -> Any:
     return step.op.Mul(step.real(0), step.op.Sigmoid(step.real(0)))
 
 
 @lowers("Clip")
-def clip(step: Step) -> Any:
+def clip(step: NodeLowering) -> Any:
     bounds = [_scalar(step, position) for position in (1, 2)]
     return step.op.Clip(step.real(0), *bounds, **step.attributes())
 
 
-def _scalar(step: Step, position: int) -> Any:
+def _scalar(step: NodeLowering, position: int) -> Any:
     """A weight may be a scalar or a vector of one, where ONNX wants a scalar."""
     return step.constant(position).astype(np.float32).reshape(()) if step.has(position) else None
 
 
 @lowers("PRelu")
-def prelu(step: Step) -> Any:
+def prelu(step: NodeLowering) -> Any:
     """The slope is left as ONNX's [C, 1, 1], and applies to the last axis."""
     slope = step.constant(1).astype(np.float32)
     return step.op.PRelu(step.real(0), slope.ravel() if slope.size in slope.shape else slope)
 
 
 @lowers("RMSNormalization")
-def rms_normalization(step: Step) -> Any:
+def rms_normalization(step: NodeLowering) -> Any:
     op, data, rank = step.op, step.real(0), len(step.shape(0))
     mean = op.ReduceMean(op.Mul(data, data), list(range(step.node.get("axis", -1) % rank, rank)))
     normal = op.Div(data, op.Sqrt(op.Add(mean, step.node.get("epsilon", 1e-5))))
@@ -73,13 +73,13 @@ def rms_normalization(step: Step) -> Any:
 
 
 @lowers("Transpose")
-def transpose(step: Step) -> Any:
+def transpose(step: NodeLowering) -> Any:
     order = step.node.get("perm")
     return step.op.Transpose(step.real(0), perm=order and [axis % len(order) for axis in order])
 
 
 @lowers("Split")
-def split(step: Step) -> Any:
+def split(step: NodeLowering) -> Any:
     count, attributes = len(step.node.outputs), step.attributes()
     has_sizes = step.has(1) or "split" in attributes
     attributes["num_outputs"] = None if has_sizes else count
@@ -87,13 +87,13 @@ def split(step: Step) -> Any:
 
 
 @lowers("Pad")
-def pad(step: Step) -> Any:
+def pad(step: NodeLowering) -> Any:
     data, pads, *rest = step.operands()
     return step.op.Pad(data, pads, _scalar(step, 2), *rest[1:], **step.attributes())
 
 
 @lowers("MaxPool AveragePool GlobalAveragePool DepthToSpace")
-def over_channels(step: Step) -> Any:
+def over_channels(step: NodeLowering) -> Any:
     attributes = {k: each for k, each in step.attributes().items() if k not in _IGNORED_BY_POOLS}
     if step.node.op_type == "AveragePool":
         attributes["count_include_pad"] = 1  # The runtime divides by the whole window.
@@ -101,7 +101,7 @@ def over_channels(step: Step) -> Any:
 
 
 @lowers("SpaceToDepth")
-def space_to_depth(step: Step) -> Any:
+def space_to_depth(step: NodeLowering) -> Any:
     """Unlike ONNX, the runtime keeps the values of each input channel together."""
     (batch, height, width, channels), block = step.shape(0), step.node.get("blocksize")
     rows, columns = height // block, width // block
@@ -112,7 +112,7 @@ def space_to_depth(step: Step) -> Any:
 
 
 @lowers("Resize")
-def resize(step: Step) -> Any:
+def resize(step: NodeLowering) -> Any:
     mode, transformation = step.text("mode", "nearest"), step.text("coordinate_transformation_mode")
     if mode == "nearest":
         settings = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
@@ -130,7 +130,7 @@ def resize(step: Step) -> Any:
 
 
 @lowers("InsertZeros")
-def insert_zeros(step: Step) -> Any:
+def insert_zeros(step: NodeLowering) -> Any:
     *_, channels = shape = step.shape(0)
     ones = step.op.ConstantOfShape([channels, *[1] * (len(shape) - 1)], value=[1.0])
     settings = {
@@ -141,7 +141,7 @@ def insert_zeros(step: Step) -> Any:
 
 
 @lowers("StreamingCache")
-def streaming_cache(step: Step) -> Any:
+def streaming_cache(step: NodeLowering) -> Any:
     """Its state, the last frames seen, becomes an input and an output of the model."""
     op, context, dtype = step.op, step.context, step.dtype(0)
     axis, kept = step.node.get("frame_axis", 1), step.node.get("window_size") - 1

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from netglass.errors import UsageError
-from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
+from netglass.espdl.lowering.context import QUANTIZED, NodeLowering, lowers
 
 _GATE_BITS = 16
 
 
 @lowers("GRU LSTM")
-def recurrent(step: Step) -> Any:
+def recurrent(step: NodeLowering) -> Any:
     direction = step.text("direction", "forward")
     if step.node.get("layout") or direction == "reverse":
         raise UsageError("only forward or bidirectional layers with time first are supported")
     if step.has(4) or step.has(7):
         step.note("its sequence lengths and peepholes are ignored, as the simulator does")
-    passes = [_Pass(step, index).run() for index in range(1 + (direction == "bidirectional"))]
+    passes = [_Direction(step, index).run() for index in range(1 + (direction == "bidirectional"))]
     op = step.op
     return tuple(
         op.Concat(*(op.Unsqueeze(each, [axis]) for each in results), axis=axis)
@@ -28,10 +28,10 @@ def recurrent(step: Step) -> Any:
     )
 
 
-class _Pass:
+class _Direction:
     """One direction, as a Scan over time."""
 
-    def __init__(self, step: Step, direction: int) -> None:
+    def __init__(self, step: NodeLowering, direction: int) -> None:
         self.step = step
         self.direction = direction
         self.body = step.g.subgraph(f"step_{direction}")

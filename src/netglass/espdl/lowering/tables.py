@@ -8,7 +8,7 @@ import numpy as np
 
 from netglass.errors import UsageError
 from netglass.espdl.dequantize import dequantize
-from netglass.espdl.lowering.step import QUANTIZED, Step, lowers
+from netglass.espdl.lowering.context import QUANTIZED, NodeLowering, lowers
 from netglass.model.dtypes import DType
 from netglass.text import quoted
 
@@ -16,7 +16,7 @@ from netglass.text import quoted
 _USE_INT16_TABLES = ("LUT", "Gelu")
 
 
-def look_up(step: Step) -> Any:
+def look_up(step: NodeLowering) -> Any:
     """The node's result from its table, or None if the chip would use none."""
     name, context, op = step.text("lut"), step.context, step.op
     dtype = step.dtype(0) if name else DType.UNDEFINED
@@ -39,5 +39,5 @@ def look_up(step: Step) -> Any:
 
 
 @lowers("LUT Gelu")
-def without_its_table(step: Step) -> Any:
+def without_its_table(step: NodeLowering) -> Any:
     raise UsageError("the runtime needs a table for it, and it has none")

@@ -32,14 +32,14 @@ _NO_PLACE_FOR = {
 
 def write_payload(model: Model) -> bytes:
     Writer().encode(MODEL, model)  # It finds values of the wrong kind, and says where they are.
-    rows = _Rows()
+    rows = _TableRows()
     payload = write_flat(tables.MODEL, rows.model(model))
     if rows.losses:
         warn(f"left out, since ESP-DL can't hold them: {listing(sorted(rows.losses), most=20)}")
     return payload
 
 
-class _Rows:
+class _TableRows:
     def __init__(self) -> None:
         self.losses: set[str] = set()
 

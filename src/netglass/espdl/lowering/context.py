@@ -27,7 +27,7 @@ QUANTIZED = (DType.INT8, DType.INT16)
 _WIDEST_EXPONENT = 100
 
 
-class Context:
+class ModelLowering:
     """What is shared while one model is lowered."""
 
     def __init__(self, graph: Graph, inference: Inference, chip: Chip) -> None:
@@ -74,8 +74,8 @@ class Context:
         return g.op.Mul(self.integers(g, value, exponent, bits), 2.0**exponent)
 
 
-class Step:
-    def __init__(self, context: Context, node: Node) -> None:
+class NodeLowering:
+    def __init__(self, context: ModelLowering, node: Node) -> None:
         self.context = context
         self.node = node
         self.g = context.g
@@ -152,7 +152,7 @@ class Step:
         self.context.notes.append(f"node {quoted(self.node.name)}: {message}")
 
 
-Lowerer: TypeAlias = Callable[[Step], Any]
+Lowerer: TypeAlias = Callable[[NodeLowering], Any]
 """Gives the real result, or a tuple of them, before it is rounded."""
 
 LOWERERS: dict[str, Lowerer] = {}
