@@ -3,7 +3,7 @@
 import pytest
 
 import netglass as ng
-from netglass.compare.report.marks import Mark
+from netglass.compare.report.marks import ChangeMark
 from netglass.compare.report.merging import merge
 from netglass.model.index import captures
 from netglass.model.walk import bodies
@@ -47,8 +47,8 @@ def test_what_was_removed_is_put_back_at_every_depth():
         "exp": "removed",
     }
     assert merged.inputs == {
-        "x": Mark("changed", ("input x: float32[4] -> float32[n]",)),
-        "extra": Mark("removed", ("input extra removed: float32[4]",)),
+        "x": ChangeMark("changed", ("input x: float32[4] -> float32[n]",)),
+        "extra": ChangeMark("removed", ("input extra removed: float32[4]",)),
     }
     assert list(merged.outputs) == ["m (removed)"] == [value.name for value in graph.outputs[1:]]
     assert (before, after) == (model_of(BEFORE, w=normal(4)), model_of(AFTER))
@@ -60,7 +60,7 @@ def test_a_changed_weight_marks_its_reader():
     merged = merge(model_of(text, w=[10.0, 0.0]), model_of(text, w=[10.0, 1.0]))
 
     line = "weight w: 1 of 2 differs, at [1], by 1, SNR 20.0 dB"
-    assert merged.nodes == {"add": Mark("changed", (line,))}
+    assert merged.nodes == {"add": ChangeMark("changed", (line,))}
 
 
 def test_any_two_broken_models_merge(cases):

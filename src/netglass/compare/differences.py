@@ -8,7 +8,7 @@ from netglass.compare.changes import Change
 from netglass.compare.contents import ContentKeys
 from netglass.compare.match.pairing import BodyPair, ModelPair
 from netglass.compare.match.twins import Twins
-from netglass.compare.sides import Sides, Weight
+from netglass.compare.sides import SampledWeight, Sides
 from netglass.compare.structure import properties
 from netglass.compare.structure.nodes import NodeComparer, shown_values
 from netglass.compare.weights.values import compare_weights
@@ -34,7 +34,7 @@ class Differences:
             self.properties += properties.body_changes(pair, comparer)
         self.properties += properties.note_changes(self.models, self.twins)
 
-    def is_told_by_node(self, before: Weight, after: Weight) -> bool:
+    def is_told_by_node(self, before: SampledWeight, after: SampledWeight) -> bool:
         """A Constant of a few numbers is an attribute to its consumer, more than a weight."""
         if before.is_initializer or after.is_initializer or not shown_values(before):
             return False

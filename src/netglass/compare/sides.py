@@ -25,7 +25,7 @@ _schema = cache(find_schema)
 
 
 @dataclass(slots=True, eq=False)
-class Weight:
+class SampledWeight:
     """An initializer, or the value of a Constant node."""
 
     name: str
@@ -45,7 +45,7 @@ class Weight:
         return is_learnt and is_read and self.tensor.size >= _FEWEST_TELLING_VALUES
 
 
-WeightPair: TypeAlias = tuple[Weight, Weight]
+WeightPair: TypeAlias = tuple[SampledWeight, SampledWeight]
 
 
 class Side:
@@ -59,12 +59,12 @@ class Side:
         self.all_weights = list(self._find_weights())
         self.weights = {weight.name: weight for weight in reversed(self.all_weights)}
 
-    def _find_weights(self) -> Iterator[Weight]:
+    def _find_weights(self) -> Iterator[SampledWeight]:
         sample = self.owner.contents.sample
         for tensor in self.body.weights if isinstance(self.body, Graph) else ():
-            yield Weight(tensor.name, tensor, self, True, *sample(tensor))
+            yield SampledWeight(tensor.name, tensor, self, True, *sample(tensor))
         for name, value in constants_of(self.body):
-            yield Weight(name, value, self, False, *sample(value))
+            yield SampledWeight(name, value, self, False, *sample(value))
 
     @cached_property
     def subgraphs(self) -> dict[int, dict[str, Side]]:
@@ -109,18 +109,18 @@ class Side:
         """Equal for bodies with the same nodes, in any order and under any names."""
         return tuple(sorted(self.labels))
 
-    def weight(self, name: str) -> Weight | None:
+    def weight(self, name: str) -> SampledWeight | None:
         scope = self.scope.definer(name) if name else None
         return self.owner.of[scope].weights.get(name) if scope else None
 
-    def constant_at(self, position: int) -> Weight | None:
+    def constant_at(self, position: int) -> SampledWeight | None:
         node = self.nodes[position]
         if node.op_type != "Constant" or len(node.attributes) != 1 or not node.outputs:
             return None
         is_own = self.scope.producer.get(node.outputs[0]) == position
         return self.weights.get(node.outputs[0]) if is_own else None
 
-    def weight_behind(self, name: str) -> Weight | None:
+    def weight_behind(self, name: str) -> SampledWeight | None:
         """The weight that a value is, or that it is cast or dequantised from."""
         for _ in range(_MOST_CONVERSIONS):
             if weight := self.weight(name):
@@ -152,5 +152,5 @@ class Sides:
         self.main = self.of[self.tree.main]
         self.functions = [self.of[scope] for scope in self.tree.functions]
 
-    def weights(self) -> list[Weight]:
+    def weights(self) -> list[SampledWeight]:
         return [weight for side in self.of.values() for weight in side.all_weights]

@@ -31,7 +31,7 @@ _SIZE_OF_WHAT_WAS_EMPTY = 3
 
 
 @dataclass
-class _Attempt:
+class _SizedRun:
     """Both models at one set of sizes."""
 
     shapes: dict[str, tuple[int, ...]]
@@ -88,7 +88,7 @@ class Verifier:
                 findings.append(_fault("changed-output", f"graph.output[{position}]", message))
         return outputs, findings
 
-    def _limits(self, first: _Attempt, ran: list[_Attempt]) -> Iterator[Finding]:
+    def _limits(self, first: _SizedRun, ran: list[_SizedRun]) -> Iterator[Finding]:
         advice = "give sizes that suit it, with --dim or --shape"
         if error := first.original_error:
             if all(each.original_error for each in ran):
@@ -100,7 +100,7 @@ class Verifier:
             message = f"no second size of {listing(self._untried)} could be verified"
             yield Finding("not-verified", Severity.NOTE, message, "graph", advice)
 
-    def _at_other_sizes(self, first: _Attempt) -> Iterator[_Attempt]:
+    def _at_other_sizes(self, first: _SizedRun) -> Iterator[_SizedRun]:
         """Doubling keeps what sizes must be multiples or sums of. Only the last resort halves."""
         is_cut_off = first.gap and not first.original_error
         if first.is_to_blame or isinstance(first.original_error, LoadError):
@@ -129,7 +129,7 @@ class Verifier:
             else:
                 self._untried.append(name)
 
-    def _scaled(self, first: _Attempt, names: Sequence[str], factor: float) -> _Attempt:
+    def _scaled(self, first: _SizedRun, names: Sequence[str], factor: float) -> _SizedRun:
         shapes = {name: list(shape) for name, shape in first.shapes.items()}
         for each, axis in (place for name in names for place in self._axes[name]):
             shapes[each][axis] = int(shapes[each][axis] * factor)
@@ -138,9 +138,9 @@ class Verifier:
             dims[str(batching.size)] = int(first.batch_size * factor)
         return self._attempt(FeedOptions(None, dims, shapes))
 
-    def _attempt(self, options: FeedOptions, *, at_first_sizes: bool = False) -> _Attempt:
+    def _attempt(self, options: FeedOptions, *, at_first_sizes: bool = False) -> _SizedRun:
         draft, expectation = self._draft, Expectation(self._draft, options)
-        attempt, expected = _Attempt({}, 0), {}
+        attempt, expected = _SizedRun({}, 0), {}
         try:
             expected = expectation.values()
         except NotComparableError as reason:
@@ -184,7 +184,7 @@ class Verifier:
         tolerance = _reordering_tolerance(expected) if is_reordered else USUAL_TOLERANCE
         return compare_values(name, expected, found, tolerance, draft.min_snr_db)
 
-    def _sizes_of(self, attempt: _Attempt) -> dict[str, int]:
+    def _sizes_of(self, attempt: _SizedRun) -> dict[str, int]:
         places = ((name, *axes[0]) for name, axes in self._axes.items())
         return {
             name: attempt.shapes[each][axis]
@@ -192,7 +192,7 @@ class Verifier:
             if axis < len(attempt.shapes.get(each, ()))
         }
 
-    def _at(self, attempt: _Attempt) -> str:
+    def _at(self, attempt: _SizedRun) -> str:
         sizes = self._sizes_of(attempt)
         return f" at {sizes_text(sizes)}" if sizes else ""
 

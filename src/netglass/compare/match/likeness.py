@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netglass.compare.quantized import CONVERSIONS, family, plain_inputs
-from netglass.compare.sides import Side, Weight
+from netglass.compare.sides import SampledWeight, Side
 from netglass.compare.weights.real_values import RealValues
 from netglass.compare.weights.scales import find_quantization
 from netglass.errors import TensorDataError
@@ -36,8 +36,8 @@ def alike_nodes(
             yield from ((positions[i], other_positions[j]) for i, j in np.argwhere(alike))
 
 
-def _by_kind(side: Side, positions: Iterable[int]) -> dict[Hashable, dict[int, Weight]]:
-    kinds: dict[Hashable, dict[int, Weight]] = {}
+def _by_kind(side: Side, positions: Iterable[int]) -> dict[Hashable, dict[int, SampledWeight]]:
+    kinds: dict[Hashable, dict[int, SampledWeight]] = {}
     for position in positions:
         node = side.nodes[position]
         names = () if node.op_type in CONVERSIONS else plain_inputs(node)
@@ -48,7 +48,7 @@ def _by_kind(side: Side, positions: Iterable[int]) -> dict[Hashable, dict[int, W
     return kinds
 
 
-def _profile(weight: Weight) -> NDArray[Any]:
+def _profile(weight: SampledWeight) -> NDArray[Any]:
     """Its first values, centred and of length 1. Zeros if that can't be done."""
     profile = np.zeros(_MOST_VALUES)
     try:

@@ -13,7 +13,7 @@ from itertools import islice, product
 from typing import NamedTuple, TypeAlias
 
 from netglass.compare.match.likeness import alike_nodes
-from netglass.compare.match.partners import Match, Partners
+from netglass.compare.match.partners import Partners, VertexMatch
 from netglass.compare.match.wiring import Edges, Wiring
 from netglass.compare.quantized import RESHAPES
 
@@ -99,7 +99,7 @@ class _Stage(Enum):
     REPLACEMENTS = "unlike operators in just the same place"
 
 
-class _Candidate(NamedTuple):
+class _Proposal(NamedTuple):
     has_rival: bool
     """Such a pair waits, since the match may yet reach it from a side that tells the two apart."""
     rank: float
@@ -118,14 +118,14 @@ class _Agreement(NamedTuple):
     """Each has one that the other lacks."""
 
 
-class _Matcher(Match):
+class _Matcher(VertexMatch):
     def __init__(self, before: Wiring, after: Wiring) -> None:
         super().__init__(before, after)
         self.unmatched = min(len(before.nodes), len(after.nodes))
         self.trusts_names = False
         self._directions = (before.sources, after.sources), (before.consumers, after.consumers)
         self._stage = _Stage.NEIGHBOURS
-        self._candidates: list[_Candidate] = []
+        self._proposals: list[_Proposal] = []
 
     def anchor(self, key: Key) -> None:
         """Match the nodes whose key is theirs alone."""
@@ -179,16 +179,16 @@ class _Matcher(Match):
                 self._propose_around(a, b)
         for twins in self._groups(_surroundings, first, second):
             self._propose(zip(*twins, strict=False))
-        while self._candidates:
-            candidate = heapq.heappop(self._candidates)
-            _, rank, a, b, bonus = candidate
+        while self._proposals:
+            proposal = heapq.heappop(self._proposals)
+            _, rank, a, b, bonus = proposal
             if self.forward[a] is not None or self.backward[b] is not None:
                 continue
             if (evidence := self._evidence(a, b) + bonus) >= -rank:
                 self._join(a, b)
                 self._propose_around(a, b)
             elif evidence >= _ENOUGH_EVIDENCE:  # Later matches spoke against it.
-                heapq.heappush(self._candidates, candidate._replace(rank=-evidence))
+                heapq.heappush(self._proposals, proposal._replace(rank=-evidence))
         return self.unmatched < unmatched
 
     def _propose(self, pairs: Iterable[tuple[int, int]], bonus: float = 0) -> None:
@@ -200,7 +200,7 @@ class _Matcher(Match):
             ranks.setdefault(~b, []).append(rank)
         for rank, a, b in rated:
             has_rival = any(len(ranks[at]) > 1 and ranks[at][1] <= rank for at in (a, ~b))
-            heapq.heappush(self._candidates, _Candidate(has_rival, rank, a, b, bonus))
+            heapq.heappush(self._proposals, _Proposal(has_rival, rank, a, b, bonus))
 
     def _propose_around(self, a: int, b: int) -> None:
         reach = 1 if self._stage is _Stage.NEIGHBOURS else _LONGEST_DETOUR

@@ -14,7 +14,7 @@ _MOST_SUSPECTS = 100
 _MOST_NEIGHBOURS = 24
 
 
-class Match:
+class VertexMatch:
     """Each vertex's partner in the other body, in both directions."""
 
     def __init__(self, before: Wiring, after: Wiring) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
 from netglass.compare.match.pairing import ModelPair, pair_by
-from netglass.compare.sides import Weight, WeightPair
+from netglass.compare.sides import SampledWeight, WeightPair
 
 
 class Twins:
@@ -17,7 +17,7 @@ class Twins:
 
     def __init__(self, models: ModelPair) -> None:
         self.pairs: dict[WeightPair, None] = {}
-        self.paired: set[Weight] = set()
+        self.paired: set[SampledWeight] = set()
         self._weights = models.before.weights(), models.after.weights()
         in_place = [pair for pair, _ in _in_the_same_place(models).most_common()]
         self._join((a, b) for a, b in in_place if (a.name, a.sample) == (b.name, b.sample))
@@ -32,7 +32,7 @@ class Twins:
         self._join_by(_unread_sample)
         self.removed, self.added = self._leftovers()
 
-    def _add(self, a: Weight, b: Weight) -> None:
+    def _add(self, a: SampledWeight, b: SampledWeight) -> None:
         self.pairs[a, b] = None
         self.paired.update((a, b))
 
@@ -41,11 +41,11 @@ class Twins:
             if a not in self.paired and b not in self.paired:
                 self._add(a, b)
 
-    def _join_by(self, *keys: Callable[[Weight], Hashable]) -> None:
+    def _join_by(self, *keys: Callable[[SampledWeight], Hashable]) -> None:
         first, second = self._leftovers()
         self._join((first[a], second[b]) for a, b in pair_by(first, second, *keys).items())
 
-    def _leftovers(self) -> tuple[list[Weight], list[Weight]]:
+    def _leftovers(self) -> tuple[list[SampledWeight], list[SampledWeight]]:
         first, second = ([w for w in each if w not in self.paired] for each in self._weights)
         return first, second
 
@@ -63,19 +63,19 @@ def _in_the_same_place(models: ModelPair) -> Counter[WeightPair]:
     return places
 
 
-def _name(weight: Weight) -> Hashable:
+def _name(weight: SampledWeight) -> Hashable:
     return weight.name if weight.is_initializer else None
 
 
-def _name_before_quantizing(weight: Weight) -> Hashable:
+def _name_before_quantizing(weight: SampledWeight) -> Hashable:
     return weight.name.removesuffix("_quantized"), weight.tensor.size
 
 
-def _telling_sample(weight: Weight) -> Hashable:
+def _telling_sample(weight: SampledWeight) -> Hashable:
     return weight.sample if weight.is_telling else None
 
 
-def _unread_sample(weight: Weight) -> Hashable:
+def _unread_sample(weight: SampledWeight) -> Hashable:
     """A weight that no node reads has no place to go by."""
     is_unread = weight.name not in weight.side.scope.consumers
     return weight.sample if is_unread and weight.is_initializer else None

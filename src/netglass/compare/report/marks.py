@@ -9,11 +9,11 @@ from netglass.compare.changes import CHANGED, WeightChange
 from netglass.compare.differences import Differences
 from netglass.compare.match.pairing import BodyPair
 from netglass.compare.report.story import weight_text
-from netglass.compare.sides import Weight
+from netglass.compare.sides import SampledWeight
 from netglass.text import printable
 
 
-class Mark(NamedTuple):
+class ChangeMark(NamedTuple):
     kind: str
     """`added`, `removed` or `changed`."""
     lines: tuple[str, ...] = ()
@@ -25,7 +25,7 @@ class Mark(NamedTuple):
 class ChangeLines:
     def __init__(self, differences: Differences) -> None:
         self._findings = differences
-        self._by_weight: dict[Weight, WeightChange] = {}
+        self._by_weight: dict[SampledWeight, WeightChange] = {}
         for (before, after), change in differences.weights.changes.items():
             if not differences.is_told_by_node(before, after):
                 self._by_weight.setdefault(after, change)
@@ -44,11 +44,11 @@ class ChangeLines:
                 yield printable(f"weight {change.name}: {weight_text(change)}")
 
 
-def port_marks(differences: Differences, what: str) -> dict[str, Mark]:
+def port_marks(differences: Differences, what: str) -> dict[str, ChangeMark]:
     """For the main graph's inputs or outputs, by their names in their own models."""
-    marks: dict[str, Mark] = {}
+    marks: dict[str, ChangeMark] = {}
     for change in differences.interface:
         if change.what == what:
-            earlier = marks.get(change.name, Mark(CHANGED)).lines
-            marks[change.name] = Mark(change.kind, (*earlier, str(change)))
+            earlier = marks.get(change.name, ChangeMark(CHANGED)).lines
+            marks[change.name] = ChangeMark(change.kind, (*earlier, str(change)))
     return marks

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 from netglass.compare.changes import ADDED, CHANGED, REMOVED
 from netglass.compare.comparison import Diff, diff
 from netglass.compare.match.pairing import BodyPair, aligned_inputs, inputs_of, outputs_of
-from netglass.compare.report.marks import ChangeLines, Mark, port_marks
-from netglass.compare.sides import Side, Weight
+from netglass.compare.report.marks import ChangeLines, ChangeMark, port_marks
+from netglass.compare.sides import SampledWeight, Side
 from netglass.errors import UsageError
 from netglass.graph.address import Address
 from netglass.graph.order import run_order
@@ -25,12 +25,12 @@ from netglass.model.walk import GRAPH_TYPES
 class Merged:
     model: Model
     """It shares its unchanged parts with the two models, and is for showing, not for running."""
-    nodes: dict[str, Mark]
+    nodes: dict[str, ChangeMark]
     """By id, in the model's order: a name if no other node of any body has it, or else a path."""
-    inputs: dict[str, Mark]
-    outputs: dict[str, Mark]
+    inputs: dict[str, ChangeMark]
+    outputs: dict[str, ChangeMark]
 
-    def mark_of(self, node: Node, address: Address | str) -> Mark | None:
+    def mark_of(self, node: Node, address: Address | str) -> ChangeMark | None:
         return self.nodes.get(str(address)) or self.nodes.get(node.name)
 
 
@@ -52,7 +52,7 @@ class _FormerBody:
     """None if the whole body was removed."""
     outer: _FormerBody | None
     names: dict[str, str] = field(default_factory=dict)
-    restored: list[Weight] = field(default_factory=list)
+    restored: list[SampledWeight] = field(default_factory=list)
     """The initializers that the merged body needs besides the second model's."""
 
 
@@ -61,7 +61,7 @@ class _Merger:
         self._findings = differences = found.differences
         self._models = differences.models
         self._lines = ChangeLines(differences)
-        self._marks: dict[int, Mark] = {}
+        self._marks: dict[int, ChangeMark] = {}
         """By the `id` of a node of the merged model."""
         self._node_names = set(self._models.after.tree.name_uses)
         self._value_names = {
@@ -111,7 +111,7 @@ class _Merger:
 
     def _added(self, side: Side) -> Body:
         for inner in side.scope.walk():
-            self._marks.update((id(node), Mark(ADDED)) for node in inner.nodes)
+            self._marks.update((id(node), ChangeMark(ADDED)) for node in inner.nodes)
         return side.body
 
     def _body(self, former: _FormerBody) -> Body:
@@ -159,7 +159,7 @@ class _Merger:
         if origin is None:
             for inner in pair.after.subgraphs.get(position, {}).values():
                 self._added(inner)
-            self._marks[id(node)] = Mark(ADDED)
+            self._marks[id(node)] = ChangeMark(ADDED)
             return node
         if position in pair.after.subgraphs or origin in pair.before.subgraphs:
             node = replace(node, attributes=self._attributes(former, pair, origin, position))
@@ -169,7 +169,7 @@ class _Merger:
             inputs = aligned_inputs(pair.before.nodes[origin], node) if difference else ()
             olds = (old for _, old, _ in inputs if old and not pair.before.weight(old))
             lost = [name for old in olds if (name := self._value(former, old)) not in node.inputs]
-            self._marks[id(node)] = Mark(CHANGED, lines, tuple(lost))
+            self._marks[id(node)] = ChangeMark(CHANGED, lines, tuple(lost))
         return node
 
     def _attributes(self, former: _FormerBody, pair: BodyPair, a: int, b: int) -> list[Attribute]:
@@ -198,7 +198,7 @@ class _Merger:
             outputs=[self._value(former, name) for name in old.outputs],
             attributes=_with_graphs(old.attributes, self._removed_graphs(former, position)),
         )
-        self._marks[id(node)] = Mark(REMOVED)
+        self._marks[id(node)] = ChangeMark(REMOVED)
         return node
 
     def _removed_graphs(self, former: _FormerBody, position: int) -> dict[Scope, Body]:
@@ -222,7 +222,7 @@ class _Merger:
             former.restored += [weight] if weight and weight.is_initializer else []
         return former.names[name]
 
-    def _marked(self, scope: Scope) -> Iterator[tuple[str, Mark]]:
+    def _marked(self, scope: Scope) -> Iterator[tuple[str, ChangeMark]]:
         for position, node in enumerate(scope.nodes):
             if mark := self._marks.get(id(node)):
                 yield scope.node_id(position), mark

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from netglass.compare.differences import Differences
 from netglass.compare.quantized import CONVERSIONS, quantized_operands
 from netglass.compare.run.anomalies import ValueAddress
+from netglass.compare.run.lockstep import Observation
 from netglass.compare.run.reach import inherited, lasting, values_behind
 from netglass.compare.run.results import (
     Culprit,
@@ -44,6 +45,16 @@ def _output_of(scope: Scope, name: str) -> NodeOutput:
     return NodeOutput(scope.node_id(position), scope.nodes[position].op, name)
 
 
+def _halfway(observations: Mapping[ValueAddress, Observation]) -> Iterator[ValueAddress]:
+    """Where one node became several, only the last gives what the one gave."""
+    later: dict[ValueAddress, float] = {}
+    for address, each in reversed(list(observations.items())):
+        best, snr_db = later.get(each.twin, -math.inf), each.comparison.snr_db
+        if snr_db < best - _SLACK_DB and not each.comparison.agrees:
+            yield address
+        later[each.twin] = max(best, snr_db)
+
+
 class Accuracy:
     def __init__(self, differences: Differences, trace: Trace) -> None:
         self._differences = differences
@@ -51,6 +62,7 @@ class Accuracy:
         self._tree = differences.models.after.tree
         self._pairs = {pair.after.scope.address: pair for pair in differences.nodes}
         self._observations = trace.observations
+        self._halfway = set(_halfway(trace.observations))
 
     def inner(self) -> list[InnerComparison]:
         """Without the values that differ only on the way to ones that agree, as false twins do."""
@@ -65,6 +77,7 @@ class Accuracy:
                 self._is_telling(address),
             )
             for address, each in self._observations.items()
+            if address not in self._halfway
             if agrees_later[address] < 1 or (each.comparison.distance and self._is_telling(address))
         ]
 
@@ -112,7 +125,8 @@ class Accuracy:
     def _is_telling(self, address: ValueAddress) -> bool:
         snr_db = max(self._observations[address].comparison.snr_db, 0)
         recovery = min(self._trace.lasting_db[address], _EXACT_DB) - snr_db
-        return recovery < (_RECOVERY_FROM_LOST_DB if snr_db < _LOST_DB else _RECOVERY_DB)
+        is_false_alarm = recovery >= (_RECOVERY_FROM_LOST_DB if snr_db < _LOST_DB else _RECOVERY_DB)
+        return not is_false_alarm and address not in self._halfway
 
     def _misled(self) -> set[ValueAddress]:
         """The values whose added error comes of a false twin, as a MatMul is to a whole Gemm.

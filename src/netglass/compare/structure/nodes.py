@@ -17,7 +17,7 @@ from netglass.compare.changes import Change, entry_changes, field_change
 from netglass.compare.contents import FEW_ELEMENTS
 from netglass.compare.match.pairing import BodyPair, aligned_inputs
 from netglass.compare.match.twins import Twins
-from netglass.compare.sides import Side, Weight
+from netglass.compare.sides import SampledWeight, Side
 from netglass.compare.structure.provenance import without_provenance
 from netglass.compare.weights.values import WeightComparison
 from netglass.model.attribute import Attribute
@@ -175,7 +175,7 @@ def _text(attribute: Attribute) -> str:
     return attribute_text(attribute, exact=True)
 
 
-def shown_values(weight: Weight) -> str:
+def shown_values(weight: SampledWeight) -> str:
     """`[1, 2]` for a weight of a few numbers, and nothing for another."""
     tensor = weight.tensor
     if tensor.size > FEW_ELEMENTS or not weight.is_sampled_whole:
@@ -184,7 +184,7 @@ def shown_values(weight: Weight) -> str:
     return small_values_text(values, tensor.shape).removeprefix("= ")
 
 
-def _constant_texts(old: Weight, new: Weight) -> tuple[str, str]:
+def _constant_texts(old: SampledWeight, new: SampledWeight) -> tuple[str, str]:
     before, after = shown_values(old), shown_values(new)
     if old.tensor.dtype is not new.tensor.dtype:
         return str(old.tensor.dtype), str(new.tensor.dtype)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netglass.compare.quantized import CONVERSIONS, Operand, input_at, quantized_operands
-from netglass.compare.sides import Side, Weight
+from netglass.compare.sides import SampledWeight, Side
 from netglass.espdl.dequantize import scales as exponent_scales
 from netglass.model.arrays import widened
 from netglass.model.bitpacking import unpack_bits
@@ -46,7 +46,7 @@ class _Consumer(NamedTuple):
     slot: int
 
 
-def find_quantization(weight: Weight) -> Quantization | None:
+def find_quantization(weight: SampledWeight) -> Quantization | None:
     tensor = weight.tensor
     if tensor.dtype.kind not in ("int", "uint", "float") or not tensor.size:
         return None
@@ -64,7 +64,7 @@ def find_quantization(weight: Weight) -> Quantization | None:
     return None
 
 
-def is_read_transposed(weight: Weight) -> bool:
+def is_read_transposed(weight: SampledWeight) -> bool:
     """Whether the weight is stored with its last two axes the other way round than MatMul's."""
     for _, node, slot in _uses(weight.side, weight.name, CONVERSIONS):
         operands = quantized_operands(node)

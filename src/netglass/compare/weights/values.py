@@ -10,7 +10,7 @@ import numpy as np
 
 from netglass.compare.changes import DEQUANTISED, OTHER_LAYOUT, WeightChange
 from netglass.compare.contents import exponents_of
-from netglass.compare.sides import Weight, WeightPair
+from netglass.compare.sides import SampledWeight, WeightPair
 from netglass.compare.weights.real_values import RealValues
 from netglass.compare.weights.scales import find_quantization, is_read_transposed
 from netglass.errors import TensorDataError
@@ -50,7 +50,7 @@ def compare_weights(pairs: Iterable[WeightPair], model: Model) -> WeightComparis
     return WeightComparison(dict(worst_first), unreadable)
 
 
-def _compare(before: Weight, after: Weight) -> WeightChange | None:
+def _compare(before: SampledWeight, after: SampledWeight) -> WeightChange | None:
     is_rounded = any(map(_is_quantized_in_graph, (before, after)))
     is_sampled_alike = before.sample == after.sample and not is_rounded
     if is_sampled_alike and before.is_sampled_whole:
@@ -71,7 +71,7 @@ def _compare(before: Weight, after: Weight) -> WeightChange | None:
     return None if is_same_type and is_equal else change
 
 
-def _measured(before: Weight, after: Weight, change: WeightChange) -> WeightChange:
+def _measured(before: SampledWeight, after: SampledWeight, change: WeightChange) -> WeightChange:
     quantizations = find_quantization(before), find_quantization(after)
     first, second = map(RealValues, (before.tensor, after.tensor), quantizations)
     notes = [DEQUANTISED] if any(quantizations) else []
@@ -87,19 +87,19 @@ def _measured(before: Weight, after: Weight, change: WeightChange) -> WeightChan
     return change._replace(distance=measure(first, values), notes=tuple(notes))
 
 
-def _consumers(weight: Weight) -> Iterator[Node]:
+def _consumers(weight: SampledWeight) -> Iterator[Node]:
     scope = weight.side.scope
     return (scope.nodes[position] for position in scope.consumers.get(weight.name, ()))
 
 
-def _is_quantized_in_graph(weight: Weight) -> bool:
+def _is_quantized_in_graph(weight: SampledWeight) -> bool:
     return any(
         node.op_type == "QuantizeLinear" and node.inputs[:1] == [weight.name]
         for node in _consumers(weight)
     )
 
 
-def _is_blocked(weight: Weight) -> bool:
+def _is_blocked(weight: SampledWeight) -> bool:
     """onnxruntime reorders a Conv's weights in blocks of channels that suit the processor."""
     return any(node.domain == "com.microsoft.nchwc" for node in _consumers(weight))
 
@@ -114,7 +114,7 @@ def _checksum(blocks: Blocks) -> int:
 
 
 def _is_transposed(
-    first: tuple[int, ...], second: tuple[int, ...], before: Weight, after: Weight
+    first: tuple[int, ...], second: tuple[int, ...], before: SampledWeight, after: SampledWeight
 ) -> bool:
     if len(first) < 2 or second != (*first[:-2], first[-1], first[-2]) or min(first) < 1:
         return False

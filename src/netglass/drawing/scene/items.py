@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from netglass.operators.categories import Category
 
 if TYPE_CHECKING:
-    from netglass.compare.report.marks import Mark
+    from netglass.compare.report.marks import ChangeMark
     from netglass.drawing.scene.sites import Place, Site
 
 OPERATOR, INPUT, OUTPUT = "operator", "input", "output"
@@ -67,7 +67,7 @@ class Item:
     """The graph of which a pill is an input or an output."""
     stands_for: Made | None = None
     """The value for which a pill stands at the edge of a part."""
-    mark: Mark | None = None
+    mark: ChangeMark | None = None
     """In a comparison, how it differs."""
     change: str = ""
     """The kind of its mark, or of those within it."""
