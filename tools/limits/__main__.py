@@ -1,4 +1,4 @@
-"""python -m tools.limits [--seed N] [--count N] [OPERATOR ...]"""
+"""python -m tools.limits [--seed N] [--effort N] [OPERATOR ...]"""
 
 from __future__ import annotations
 
@@ -11,18 +11,19 @@ from collections import Counter
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 from onnx.backend.test.loader import load_model_tests
-from onnxruntime.capi._pybind_state import get_all_opkernel_def
 
-from tools.limits.oracle import Oracle
+from tools.limits.oracle import Oracle, cpu_operators
 from tools.limits.seeds import seeds_by_operator
-from tools.limits.survey import Judgement, Trial, generate, try_out
+from tools.limits.survey import Judgement, Trial, survey
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.limits", description=__doc__)
     parser.add_argument("operators", nargs="*", help="only these")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--count", type=int, default=40, help="models for each operator")
+    parser.add_argument(
+        "--effort", type=int, default=20, help="models for each input and attribute"
+    )
     options = parser.parse_args()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -30,8 +31,8 @@ def main() -> int:
     oracle, trials = Oracle(), list[Trial]()
     for (_, op_type), seeds in by_operator.items():
         if op_type in options.operators or not options.operators:
-            for case in generate(seeds, options.count, options.seed, oracle):
-                trials.append(trial := try_out(case, oracle))
+            for trial in survey(seeds, options.effort, options.seed, oracle):
+                trials.append(trial)
                 if trial.judgement is not Judgement.AGREES:
                     reason = trial.ours or trial.answer.failure.strip()[-300:]
                     print(f"{trial.judgement}: {trial.case}\n    {reason}")
@@ -56,8 +57,7 @@ def _summarise(trials: list[Trial], oracle: Oracle, *, is_whole: bool) -> None:
     print(f"{exact:7.2%} of those that run have every output size inferred")
     for judgement in list(Judgement)[1:]:
         print(f"{counts[judgement]:7} {judgement}")
-    kernels = (each for each in get_all_opkernel_def() if each.provider == "CPUExecutionProvider")
-    if is_whole and (left := {(each.domain, each.op_name) for each in kernels} - tried):
+    if is_whole and (left := cpu_operators() - tried):
         print("no seed runs for", ", ".join(sorted(op_type for _, op_type in left)))
 
 

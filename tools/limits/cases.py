@@ -76,7 +76,7 @@ class Case:
 
     def feeds(self) -> dict[str, Any]:
         return {
-            f"x{at}": dict(enumerate(each.array.flatten().tolist()))
+            f"x{at}": dict(enumerate(each.array.flatten().tolist() or [1.0]))
             if each.container == "map"
             else each.array
             for at, each in self.operands.items()

@@ -37,6 +37,13 @@ def _schema(case: Case) -> Any:
     return next((s for s in reversed(versions) if s.since_version <= case.opset), versions[0])
 
 
+def breadth(case: Case) -> int:
+    """How many inputs and attributes there are to change."""
+    if (case.domain, case.op_type) not in _schemas():
+        return 0
+    return len(_schema(case).inputs) + len(_schema(case).attributes)
+
+
 def _port(case: Case, position: int) -> Any:
     ports = _schema(case).inputs
     return ports[min(position, len(ports) - 1)]
@@ -228,8 +235,9 @@ def _words(known: Any) -> list[str]:
 def _other_list(case: Case, old: list[Any] | None, rng: Random, items: list[Any]) -> Any:
     if old is None:
         rank = case.operands[min(case.operands)].array.ndim if case.operands else 2
-        count = rng.choice([rank - 2, rank - 2, 2 * rank - 4, rank, 1, 2])
-        return [rng.choice(items) for _ in range(max(count, 1))]
+        count = rng.choice([rank - 2, rank - 2, rank - 2, 2 * rank - 4, 2 * rank - 4, rank, 1, 2])
+        usual = items[1:5] if rng.random() < 0.7 else items
+        return [rng.choice(usual) for _ in range(max(count, 1))]
     at, item = rng.randrange(len(old)), rng.choice(items)
     replaced = [*old[:at], item, *old[at + 1 :]]
     return rng.choice([replaced, replaced, [item] * len(old), old[:-1] or None, old + old[-1:]])

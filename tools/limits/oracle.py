@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 import onnxruntime
+from onnxruntime.capi._pybind_state import get_all_opkernel_def
 
 from tools.limits.cases import Case
 
-_CPU_SECONDS = 2
+_CPU_SECONDS = 1
 _MEMORY = 2 << 30
 
 
@@ -27,6 +28,11 @@ class Answer(NamedTuple):
     loads: bool = True
     outputs: dict[str, tuple[np.dtype[Any], tuple[int, ...]]] | None = None
     """The type and shape of each output that numpy can hold."""
+
+
+def cpu_operators() -> set[tuple[str, str]]:
+    kernels = (each for each in get_all_opkernel_def() if each.provider == "CPUExecutionProvider")
+    return {(each.domain, each.op_name) for each in kernels}
 
 
 class Oracle:

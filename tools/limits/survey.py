@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import netglass as ng
 from tools.limits.cases import Case
-from tools.limits.changes import changed
+from tools.limits.changes import breadth, changed
 from tools.limits.oracle import Answer, Oracle
+
+_WEIGHT_OF_A_SEED = 5
 
 
 class Judgement(StrEnum):
@@ -30,26 +32,37 @@ class Trial(NamedTuple):
     """Whether inference gave every size of every output."""
 
 
-def generate(seeds: Sequence[Case], count: int, seed: int, oracle: Oracle) -> Iterator[Case]:
-    """Changed copies of those of an operator's seeds that run. None, if none runs."""
+def explore(
+    seeds: Sequence[Case], effort: int, seed: int, oracle: Oracle
+) -> Iterator[tuple[Case, Answer]]:
+    """Changed copies of an operator's seeds: `effort` for each input and attribute that it has.
+
+    A copy that runs is changed further, so they wander along the limits. None, if no seed runs.
+    """
     rng = Random(f"{seed} {seeds[0].domain} {seeds[0].op_type}")
-    candidates, proven = list(seeds), set[int]()
-    while count and candidates:
-        at = rng.randrange(len(candidates))
-        if id(candidates[at]) not in proven and oracle.ask(candidates[at]).failure:
-            del candidates[at]
+    untried, running = list(seeds), list[Case]()
+    left = effort * breadth(seeds[0])
+    while left and (untried or running):
+        if running and (not untried or rng.random() < 0.6):
+            case = rng.choice(running)
+        elif oracle.ask(case := untried.pop(rng.randrange(len(untried)))).failure:
             continue
-        proven.add(id(candidates[at]))
-        count -= 1
-        yield changed(candidates[at], rng)
+        else:
+            running += [case] * _WEIGHT_OF_A_SEED
+        left -= 1
+        yield (result := oracle.settle(changed(case, rng)))
+        # Little is checked of a model that computes nothing, and its copies would all run.
+        is_useful = all(0 < each.array.size < 4096 for each in result[0].operands.values())
+        if is_useful and not result[1].failure:
+            running.append(result[0])
 
 
-def try_out(case: Case, oracle: Oracle) -> Trial:
-    trial = judge(*oracle.settle(case))
-    if trial.judgement is not Judgement.AGREES:
-        oracle.restart()
-        trial = judge(*oracle.settle(case))
-    return trial
+def survey(seeds: Sequence[Case], effort: int, seed: int, oracle: Oracle) -> Iterator[Trial]:
+    for case, answer in explore(seeds, effort, seed, oracle):
+        if (trial := judge(case, answer)).judgement is not Judgement.AGREES:
+            oracle.restart()
+            trial = judge(*oracle.settle(case))
+        yield trial
 
 
 def judge(case: Case, answer: Answer) -> Trial:

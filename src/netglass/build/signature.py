@@ -112,7 +112,7 @@ class Signature:
         ):
             return dtype
         untyped = next((each for each in tied if isinstance(each, Value)), None)
-        return untyped or shared_dtype([each for each in tied if each is not None], port.types)
+        return untyped or shared_dtype([each for each in tied if each is not None], port.dtypes)
 
     def check_ties(self, inputs: Sequence[Value | Tensor | None]) -> None:
         for variable in self._ties:

@@ -7,14 +7,11 @@ from functools import cache
 from typing import NamedTuple
 
 from netglass.model.graph import Node
+from netglass.operators.catalog import op_types_with
+from netglass.operators.entry import Trait
 
-CONVERSIONS = frozenset(
-    {"Cast", "Identity", "QuantizeLinear", "DequantizeLinear", "RequantizeLinear"}
-)
-"""These give their first input again, at most in another type."""
-
-RESHAPES = frozenset({"Reshape", "Flatten", "Squeeze", "Unsqueeze"})
-"""These give their first input again, in another shape."""
+CONVERSIONS = op_types_with(Trait.CONVERTS)
+RESHAPES = op_types_with(Trait.RESHAPES)
 
 
 class Operand(NamedTuple):

@@ -11,9 +11,17 @@ from netglass.model.dtypes import DType
 from netglass.model.tensor import Tensor
 from netglass.text import listing
 
-_FLOATS = ("float32", "float64", "float16", "bfloat16")
+_FLOATS = (DType.FLOAT32, DType.FLOAT64, DType.FLOAT16, DType.BFLOAT16)
 # uint8 leads the narrow types because it is the default of the quantising operators.
-_NARROW = ("uint8", "int8", "int32", "uint16", "int16", "uint32", "uint64")
+_NARROW = (
+    DType.UINT8,
+    DType.INT8,
+    DType.INT32,
+    DType.UINT16,
+    DType.INT16,
+    DType.UINT32,
+    DType.UINT64,
+)
 _SCALARS = {bool: DType.BOOL, int: DType.INT64, float: DType.FLOAT32}
 _SAFE_IN_FLOAT32 = 3e38
 
@@ -58,21 +66,21 @@ def converted(values: Any, dtype: DType) -> Tensor:
     return tensor
 
 
-def shared_dtype(literals: Sequence[Any], allowed: Collection[str]) -> DType:
+def shared_dtype(literals: Sequence[Any], allowed: Collection[DType]) -> DType:
     """The most usual of the `allowed` types that holds all of these Python values."""
     usual = [usual_dtype(each) for each in literals]
     widest = max(usual, key=lambda dtype: (dtype is DType.FLOAT32, dtype is not DType.BOOL))
-    if str(widest) in allowed or not (names := [name for name in allowed if "<" not in name]):
+    if widest in allowed or not allowed:
         return widest
-    integers = () if widest is DType.FLOAT32 else ("int64",)
-    for name in (*integers, *_FLOATS, "int64", *_NARROW, *sorted(names)):
-        if name in allowed:
+    integers = () if widest is DType.FLOAT32 else (DType.INT64,)
+    for dtype in (*integers, *_FLOATS, DType.INT64, *_NARROW, *sorted(allowed, key=str)):
+        if dtype in allowed:
             with suppress(UsageError):
                 for each in literals:
-                    converted(each, DType.of(name))
-                return DType.of(name)
+                    converted(each, dtype)
+                return dtype
     message = f"{literals[0]!r:.60} fits none of the types that are allowed here"
-    raise UsageError(message, help=f"they are {listing(sorted(names), most=20)}")
+    raise UsageError(message, help=f"they are {listing(sorted(map(str, allowed)), most=20)}")
 
 
 def exact_tensor(values: Any) -> Tensor:

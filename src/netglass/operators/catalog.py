@@ -22,6 +22,11 @@ def has_trait(node: Node, traits: Trait) -> bool:
     return operator is not None and bool(operator.traits & traits)
 
 
+def op_types_with(traits: Trait) -> frozenset[str]:
+    """The names of the operators that have any of them, in whichever domain."""
+    return frozenset(name for (_, name), each in OPERATORS.items() if each.traits & traits)
+
+
 def keeps_weight(node: Node) -> bool:
     """Whether it only converts or rearranges its input, so that a weight remains one."""
     return has_trait(node, Trait.KEEPS_WEIGHT)

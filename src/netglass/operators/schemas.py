@@ -29,7 +29,7 @@ class Port(NamedTuple):
     variable: str
     """Ports with the same variable have the same type. Empty if its type is tied to no other."""
     types: frozenset[str]
-    """As types print, without shapes: `float32`, `sequence<int64>`."""
+    """Their names, to compare and to show: `float32`, `sequence<int64>`."""
     dtypes: frozenset[DType]
     """The element types of those that are tensors."""
     option: str

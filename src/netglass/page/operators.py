@@ -48,4 +48,5 @@ def _describe_attribute(name: str, kind: AttributeType, required: bool, default:
 
 
 def _types(port: Port) -> str:
-    return ", ".join(sorted(port.types, key=lambda name: ("<" in name, name)))
+    tensors = sorted(map(str, port.dtypes))
+    return ", ".join([*tensors, *sorted(port.types.difference(tensors))])

@@ -114,7 +114,7 @@ class NodeLowering:
         operands: list[Any] = []
         for position, name in enumerate(self.node.inputs):
             port = port_at(schema.inputs, position) if schema else None
-            if name and port and "float32" not in port.types and self.weight(position):
+            if name and port and DType.FLOAT32 not in port.dtypes and self.weight(position):
                 operands.append(self.context.weights[name].numpy().astype(np.int64))
             else:
                 operands.append(self.real(position) if name else None)
