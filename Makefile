@@ -57,6 +57,7 @@ generate: .venv/.installed
 	$(BIN)/python -m tools.generate_ops
 	$(BIN)/python -m tools.generate_runtime
 	$(BIN)/python -m tools.generate_rules
+	$(BIN)/python -m tests.project.surface
 	$(BIN)/python -m tools.generate_page
 
 screenshot: .venv/.installed

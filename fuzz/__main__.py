@@ -26,6 +26,7 @@ def main() -> int:
     parser.add_argument("--minutes", type=float, default=10, help="for each target")
     parser.add_argument("--folder", type=Path, default=Path("out/fuzz"))
     arguments = parser.parse_args()
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
     print("| target | executions | CPU minutes | faults |\n| --- | --- | --- | --- |", flush=True)
     faults = []

@@ -11,6 +11,7 @@ import warnings
 import zipfile
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import netglass as ng
 from netglass.formats.espdl.containers import PACK_KINDS, with_header, write_pack
@@ -67,6 +68,29 @@ def as_text(models: list[bytes], form: str) -> list[bytes]:
 def espdl_files() -> list[bytes]:
     paths = sorted((_HERE.parent / "tests/espdl/vectors").glob("*.espdl"))
     return [path.read_bytes() for path in paths if path.stat().st_size <= _LARGEST_BYTES]
+
+
+@cache
+def ort_files() -> list[bytes]:
+    """onnxruntime writes them, from a model with each kind of value, attribute and weight."""
+    import onnxruntime
+
+    model = ng.load((_HERE / "runnable.onnxtxt").read_bytes())
+    assert model.graph is not None
+    values, indices = (
+        ng.Tensor.from_numpy([1], "sparse", dtype="float32"),
+        ng.Tensor.from_numpy([2]),
+    )
+    model.graph.sparse_initializers.append(ng.SparseTensor(values, indices, (4,)))
+    levels, files = onnxruntime.GraphOptimizationLevel, []
+    with TemporaryDirectory() as folder:
+        for level in (levels.ORT_DISABLE_ALL, levels.ORT_ENABLE_EXTENDED):
+            options = onnxruntime.SessionOptions()
+            options.graph_optimization_level, options.log_severity_level = level, 4
+            options.optimized_model_filepath = f"{folder}/model.ort"
+            onnxruntime.InferenceSession(ng.to_bytes(model), options)
+            files.append(Path(folder, "model.ort").read_bytes())
+    return files
 
 
 def espdl_containers() -> list[bytes]:

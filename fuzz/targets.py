@@ -12,6 +12,7 @@ import numpy as np
 
 import netglass as ng
 from fuzz import samples
+from netglass.formats.forms import form_named
 from netglass.formats.onnx.messages import MODEL
 from netglass.formats.onnx.reader import Reader
 from netglass.formats.onnx.writer import Writer
@@ -50,6 +51,7 @@ TARGETS = {
     "json": Target("json", lambda models: samples.as_text(models, "json")),
     "syntax": Target("onnxtxt", lambda models: samples.as_text(models, "onnxtxt")),
     "espdl": Target("espdl", lambda _: samples.espdl_files()),
+    "ort": Target("ort", lambda _: samples.ort_files()),
     "containers": Target(None, lambda _: samples.espdl_containers()),
     "archives": Target(None, lambda _: samples.archives()),
 }
@@ -111,7 +113,7 @@ def _read_tensors(model: ng.Model) -> None:
 
 def _save_and_reload(model: ng.Model) -> None:
     assert model.origin is not None
-    form = model.origin.form
+    form = model.origin.form if form_named(model.origin.form).is_writable else "onnx"
     saved = ng.to_bytes(model, format=form)
     assert ng.to_bytes(ng.load(saved, format=form, key=samples.KEY), format=form) == saved
     model.doc_string = "changed, so that no form can give back the bytes that it read"

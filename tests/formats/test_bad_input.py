@@ -52,7 +52,6 @@ NOT_MODELS = {
     "safetensors": (safetensors.numpy.save({"w": np.zeros(3)}), "safetensors"),
     "gguf": (b"GGUF\x03\0\0\0" + bytes(16), "gguf"),
     "tflite": (b"\x1c\0\0\0TFL3" + bytes(24), "tflite"),
-    "ort": (b"\x18\0\0\0ORTM" + bytes(24), ".ort"),
     "keras": (b"\x89HDF\r\n\x1a\n" + bytes(24), "keras"),
     "numpy": (npy(), "numpy"),
     "graphdef": (TF_GRAPH, "tensorflow"),

@@ -44,7 +44,8 @@ def format_name(summary: Summary) -> str:
             None, (facts["container"], facts["pack_version"], "encrypted" * facts["encrypted"])
         )
         return " ".join(["ESP-DL", *details])
-    return f"ONNX v{summary.ir_version}" if summary.ir_version else "ONNX"
+    name = f"ONNX v{summary.ir_version}" if summary.ir_version else "ONNX"
+    return f"ORT, from {name}" if summary.format == "ort" else name
 
 
 def properties(summary: Summary) -> list[tuple[str, str]]:

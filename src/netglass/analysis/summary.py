@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from netglass.analysis.parameters import parameter_count as parameter_count
 from netglass.analysis.weights import constant_value
 from netglass.errors import TensorDataError
+from netglass.formats.forms import form_named
 from netglass.graph.dialect import dialect_of
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
@@ -124,7 +125,7 @@ def summarize(model: Model) -> Summary:
     by_op = _group_by_operator(everywhere)
     constants = _group_constants(by_op.get("Constant", []))
     return Summary(
-        format=model.format,
+        format=_format_of(model),
         ir_version=model.ir_version,
         opsets=model.opset_versions,
         producer_name=model.producer_name,
@@ -227,6 +228,12 @@ def _tally_by_dtype(groups: list[list[AnyTensor]]) -> dict[DType, Tally]:
 
 def _sum(tallies: Iterable[Tally]) -> Tally:
     return Tally(*map(sum, zip((0, 0, 0), *tallies, strict=True)))
+
+
+def _format_of(model: Model) -> str:
+    """The text forms are spellings of ONNX. An .ort file holds ONNX too, but is its own format."""
+    form = model.origin and form_named(model.origin.form)
+    return form.name if form and not form.is_text and form.dialect == model.format else model.format
 
 
 def _data_files(tensors: list[Tensor]) -> list[DataFileUse]:

@@ -18,7 +18,7 @@ from netglass.model.model import Model
 from netglass.text import plural, printable
 from netglass.wire.reads import identity
 
-_FORM_NAMES = sorted(form.name for form in forms.FORMS)
+_FORM_NAMES = sorted(form.name for form in forms.FORMS if form.is_writable)
 
 
 @click.command("convert")

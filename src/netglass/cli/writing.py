@@ -32,6 +32,8 @@ def output_form(output: str, named: str | None = None) -> Form | None:
     chosen = forms.form_named(named) if named else forms.form_by_suffix(output)
     if chosen is None and Path(output).suffix:
         raise forms.unknown_suffix(output)
+    if chosen is not None and not chosen.is_writable:
+        raise forms.unknown_suffix(output)
     return chosen
 
 

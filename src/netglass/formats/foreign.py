@@ -60,7 +60,6 @@ _SIGNATURES = (
     (rb"GGUF", Foreign("a GGUF file, for llama.cpp", _ONLY_WEIGHTS)),
     (rb'....\0\0\0\0\s*\{\s*["}]', Foreign("a safetensors file", _ONLY_WEIGHTS)),
     (rb"....TFL3", Foreign("a TensorFlow Lite (TFLite) model", "convert it with tf2onnx --tflite")),
-    (rb"....ORTM", Foreign("a model in onnxruntime's own ORT format (.ort)", _USE_THE_SOURCE)),
     (rb"....ET\d\d", Foreign("an ExecuTorch program", PYTORCH.help)),
     (rb"ftrt|ptrt", Foreign("a TensorRT engine", _USE_THE_SOURCE)),
     (rb"RKNN", Foreign("an RKNN model", _USE_THE_SOURCE)),

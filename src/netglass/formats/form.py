@@ -75,4 +75,9 @@ class Form(ABC):
         """Leave weights as Spans, and raise a DecodeError with the place for any damage."""
 
     def write(self, request: WriteRequest) -> Encoded:
-        raise UsageError(f"netglass reads {self.title} but does not write it", help="save as .onnx")
+        message = f"netglass reads {self.title}, but does not write it"
+        raise UsageError(message, help="save it under a name that ends in .onnx")
+
+    @property
+    def is_writable(self) -> bool:
+        return type(self).write is not Form.write

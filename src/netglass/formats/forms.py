@@ -10,12 +10,13 @@ from netglass.formats.espdl.form import EspdlForm
 from netglass.formats.form import Form
 from netglass.formats.onnx.form import BinaryForm
 from netglass.formats.onnx.text.form import JsonForm, SyntaxForm, TextprotoForm
+from netglass.formats.ort.form import OrtForm
 from netglass.text import listing, quoted
 
 BINARY = BinaryForm()
 ESPDL = EspdlForm()
 
-FORMS: list[Form] = [ESPDL, BINARY, TextprotoForm(), JsonForm(), SyntaxForm()]
+FORMS: list[Form] = [ESPDL, OrtForm(), BINARY, TextprotoForm(), JsonForm(), SyntaxForm()]
 """In the order in which they are tried: those with a signature come first."""
 
 MODEL_SUFFIXES = tuple(
@@ -24,7 +25,7 @@ MODEL_SUFFIXES = tuple(
 """The endings that mark a model in a folder or an archive. The other two are used for much else."""
 
 # Under one of these names, a model in any of our forms would mislead whoever opens it next.
-_OTHER_SUFFIXES = (".gz", ".zip", ".tar", ".tgz", ".ort", ".tflite", ".pt", ".pth", ".safetensors")
+_OTHER_SUFFIXES = (".gz", ".zip", ".tar", ".tgz", ".tflite", ".pt", ".pth", ".safetensors")
 
 
 def form_named(name: str) -> Form:
@@ -50,7 +51,8 @@ def form_to_write(path: PurePath, name: str | None, default: Form) -> Form:
 
 
 def unknown_suffix(path: str | PurePath) -> UsageError:
-    suffixes = listing(sorted(form.suffixes[0] for form in FORMS), most=len(FORMS), last="or")
+    usual = sorted(form.suffixes[0] for form in FORMS if form.is_writable)
+    suffixes = listing(usual, most=len(usual), last="or")
     return UsageError(
         f"can't tell which form {path} should have",
         help=f"end the name in {suffixes}, or name the form with --format (format= in Python)",

@@ -9,6 +9,8 @@ from typing import Any, Self
 
 from netglass.wire.sources import Blob, Source, Span, read_blob, view_blob
 
+_PAGE_BYTES = 4096
+
 
 class JoinedSource(Source):
     """Pieces of other sources, read as one: a member of an archive, or a file yet to be written."""
@@ -37,6 +39,24 @@ class JoinedSource(Source):
             else:
                 yield blob[start : start + count]
             offset += count
+
+
+class PagedSource(Source):
+    """Keeps each page of another source that is read, for a parser that jumps to and fro."""
+
+    def __init__(self, whole: Source) -> None:
+        self.name = whole.name
+        self.size = whole.size
+        self._whole = whole
+        self._pages: dict[int, bytes] = {}
+
+    def read(self, offset: int, length: int) -> bytes:
+        number, start = divmod(offset, _PAGE_BYTES)
+        if start + length > _PAGE_BYTES:
+            return self._whole.read(offset, length)
+        if number not in self._pages:
+            self._pages[number] = self._whole.read(offset - start, _PAGE_BYTES)
+        return self._pages[number][start : start + length]
 
 
 class ComputedSource(Source):

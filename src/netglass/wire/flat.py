@@ -7,14 +7,18 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from netglass.errors import DecodeError, LimitError, NetglassError
+from netglass.wire.derived import PagedSource
 from netglass.wire.sources import Source, Span
 
 TEXT = "text"
 """A kind of slot. The others are a `struct` code, a Table, Boxed, Vector, Blocks and Union."""
 
+UNREAD = None
+"""The kind of a slot that is passed over."""
+
 _DEEPEST_TABLES = 256
 _TABLE_COST = 4
-_U32, _I32, _U16 = (struct.Struct(code).unpack_from for code in ("<I", "<i", "<H"))
+_U32, _I32, _U16 = (struct.Struct(code).unpack for code in ("<I", "<i", "<H"))
 
 
 class Boxed(NamedTuple):
@@ -51,15 +55,16 @@ Row: TypeAlias = dict[str, Any]
 
 
 class FlatReader:
-    def __init__(self, data: bytes, name: str = "", *, block_size: int | None = None) -> None:
+    def __init__(self, source: Source, *, block_size: int | None = None) -> None:
         """`block_size` overrides that of every vector of blocks."""
-        self._data = data
-        self._source = Source(data, name)
+        self._source = source
+        self._read = source.read if type(source) is Source else PagedSource(source).read
+        self._size = source.size
         self._block_size = block_size
         self._plans: dict[tuple[int, Table], list[tuple[str, Any, int]]] = {}
         self._texts: dict[int, str] = {}
         # Offsets can lead many times to one place, so the work is bounded and not just each read.
-        self._budget = 2 * len(data) + 4096
+        self._budget = 2 * source.size + 4096
 
     def root(self, table: Table) -> Row:
         try:
@@ -68,8 +73,8 @@ class FlatReader:
             raise DecodeError("an offset leads past the end") from None
 
     def _follow(self, position: int) -> int:
-        offset: int = _U32(self._data, position)[0]
-        if not 4 <= offset <= len(self._data) - position - 4:
+        offset: int = _U32(self._read(position, 4))[0]
+        if not 4 <= offset <= self._size - position - 4:
             raise DecodeError(f"the offset {offset:,} leads outside the data", offset=position)
         return position + offset
 
@@ -77,7 +82,7 @@ class FlatReader:
         if depth > _DEEPEST_TABLES:
             raise LimitError(f"tables nest past the limit of {_DEEPEST_TABLES} levels")
         self._spend(_TABLE_COST, position)
-        vtable = position - _I32(self._data, position)[0]
+        vtable = position - _I32(self._read(position, 4))[0]
         plan = self._plans.get((vtable, table))
         row: Row = {}
         for name, kind, offset in self._plan(table, vtable, position) if plan is None else plan:
@@ -92,18 +97,19 @@ class FlatReader:
         return row
 
     def _plan(self, table: Table, vtable: int, position: int) -> list[tuple[str, Any, int]]:
-        size = _U16(self._data, vtable)[0] if 0 <= vtable <= len(self._data) - 4 else 0
-        if size < 4 or size % 2 or vtable + size > len(self._data):
+        size = _U16(self._read(vtable, 2))[0] if 0 <= vtable <= self._size - 4 else 0
+        if size < 4 or size % 2 or vtable + size > self._size:
             raise DecodeError("a table has no valid layout", offset=position)
         count = min(size // 2 - 2, len(table.slots))
-        offsets = struct.unpack_from(f"<{count}H", self._data, vtable + 4)
+        offsets = struct.unpack(f"<{count}H", self._read(vtable + 4, 2 * count))
         slots = zip(table.slots.items(), offsets, strict=False)
-        plan = self._plans[vtable, table] = [(*slot, offset) for slot, offset in slots if offset]
+        plan = [(name, kind, at) for (name, kind), at in slots if at and kind is not UNREAD]
+        self._plans[vtable, table] = plan
         return plan
 
     def _value(self, kind: Any, position: int, row: Row, depth: int) -> Any:
         if type(kind) is str or type(kind) is Boxed:
-            return struct.unpack_from(f"<{kind[0]}", self._data, position)[0]
+            return struct.unpack_from(f"<{kind[0]}", self._read(position, 8))[0]
         if type(kind) is Table:
             return self._table(kind, self._follow(position), depth + 1)
         if type(kind) is Union:
@@ -119,10 +125,9 @@ class FlatReader:
 
     def _items(self, item: Any, position: int, depth: int) -> Any:
         if item is not TEXT and type(item) is str:
-            start, count = self._vector(position, struct.calcsize(f"<{item}"))
-            if item == "B":
-                return self._data[start : start + count]
-            return struct.unpack_from(f"<{count}{item}", self._data, start)
+            start, count = self._vector(position, size := struct.calcsize(f"<{item}"))
+            data = self._read(start, count * size)
+            return data if item == "B" else struct.unpack(f"<{count}{item}", data)
         start, count = self._vector(position, 4)
         places = range(start, start + 4 * count, 4)
         if item is TEXT:
@@ -131,18 +136,18 @@ class FlatReader:
 
     def _vector(self, position: int, item_size: int) -> tuple[int, int]:
         start = self._follow(position) + 4
-        count: int = _U32(self._data, start - 4)[0]
-        if (size := count * item_size) > len(self._data) - start:
-            message = f"a list needs {size:,} bytes and {len(self._data) - start:,} remain"
+        count: int = _U32(self._read(start - 4, 4))[0]
+        if (size := count * item_size) > self._size - start:
+            message = f"a list needs {size:,} bytes and {self._size - start:,} remain"
             raise DecodeError(message, offset=start)
         self._spend(size, start)
         return start, count
 
     def _text(self, position: int) -> str:
-        target = position + _U32(self._data, position)[0]
+        target = position + _U32(self._read(position, 4))[0]
         if (text := self._texts.get(target)) is None:
             start, count = self._vector(position, 1)
-            text = self._data[start : start + count].decode("utf-8", "surrogateescape")
+            text = self._read(start, count).decode("utf-8", "surrogateescape")
             self._texts[target] = text
         return text
 

@@ -39,8 +39,6 @@ _TYPE_KINDS = [
     Table(key_type="i", value_type=_TYPE),
     Table(elem_type=_TYPE),
 ]
-TENSOR_KIND, SEQUENCE_KIND, MAP_KIND, OPTIONAL_KIND = range(1, 5)
-SIZE_DIM, SYMBOL_DIM = 1, 2
 _TYPE.slots.update(kind="B", value=Union("kind", _TYPE_KINDS), denotation=TEXT)
 
 _VALUES = Vector(Table(name=TEXT, type=_TYPE, doc_string=TEXT, exponents=Vector("q")))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from netglass.errors import UsageError, warn
+from netglass.formats import flat_rows
 from netglass.formats.espdl import tables
 from netglass.formats.espdl.layouts import Layout, laid_out_weights
 from netglass.formats.onnx.adapters import VALUE_FIELDS
@@ -126,14 +127,17 @@ class _TableRows:
             case types.SparseTensorType() | types.OpaqueType():
                 raise UsageError(f"ESP-DL has no type {declared}")
             case types.TensorType():
-                kind, inner = tables.TENSOR_KIND, _tensor_type(declared)
+                kind, inner = flat_rows.TENSOR_KIND, _tensor_type(declared)
             case types.SequenceType():
-                kind, inner = tables.SEQUENCE_KIND, {"elem_type": self._type(declared.element)}
+                kind, inner = flat_rows.SEQUENCE_KIND, {"elem_type": self._type(declared.element)}
             case types.OptionalType():
-                kind, inner = tables.OPTIONAL_KIND, {"elem_type": self._type(declared.element)}
+                kind, inner = flat_rows.OPTIONAL_KIND, {"elem_type": self._type(declared.element)}
             case types.MapType():
                 value = self._type(declared.value)
-                kind, inner = tables.MAP_KIND, {"key_type": int(declared.key), "value_type": value}
+                kind, inner = (
+                    flat_rows.MAP_KIND,
+                    {"key_type": int(declared.key), "value_type": value},
+                )
             case _:
                 kind, inner = 0, None
         return {"kind": kind, "value": inner, "denotation": declared.denotation or None}
@@ -155,9 +159,9 @@ def _tensor_type(declared: types.TensorType) -> Row:
     for index, dim in enumerate(declared.shape or ()):
         value: Row = {}
         if isinstance(dim, str):
-            value = {"dim_type": tables.SYMBOL_DIM, "dim_param": dim}
+            value = {"dim_type": flat_rows.SYMBOL_DIM, "dim_param": dim}
         elif dim is not None:
-            value = {"dim_type": tables.SIZE_DIM, "dim_value": dim}
+            value = {"dim_type": flat_rows.SIZE_DIM, "dim_value": dim}
         denotation = declared.dim_denotations[index] if declared.dim_denotations else None
         dims.append({"value": value, "denotation": denotation})
     shape = None if declared.shape is None else {"dim": dims}

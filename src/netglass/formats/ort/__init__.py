@@ -1,0 +1,1 @@
+"""onnxruntime's own format, for reading."""
