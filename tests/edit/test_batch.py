@@ -132,7 +132,7 @@ UNSAFE = {
     "y = Squeeze(x)": "removes the batch axis",
     "y = Squeeze(x, first)": "removes the batch axis",
     "y = Flatten <axis = 0> (x)": "end to end",
-    "t = Transpose(x) y = MatMul(t, x)": "sums over",
+    "t = Transpose(x) y = MatMul(t, x)": "works across",
     "t = Transpose(x) y = MatMul(x, t)": "works across",
     "y = Add(x, column)": "fixed size",
     "n = Size(x) f = Cast <to = 1> (n) y = Div(x, f)": "number of rows",

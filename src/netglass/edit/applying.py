@@ -78,7 +78,8 @@ def apply(
     if len(external_tensors(draft.model)) < len(external_tensors(model)):
         compact(draft.model)  # Or the data file would keep the bytes of weights that are gone.
     _refuse_errors(draft.findings, force=force)  # What `check` would add are their echoes.
-    findings = draft.findings + new_findings(draft)
+    told = {(each.code, each.where) for each in draft.findings}
+    findings = draft.findings + [f for f in new_findings(draft) if (f.code, f.where) not in told]
     _refuse_errors(findings, force=force)
     outputs: list[ValueComparison] = []
     sizes: list[dict[str, int]] = []

@@ -18,6 +18,7 @@ from netglass.rewrite.runner import Effect, PassProgress
 
 if TYPE_CHECKING:
     from netglass.edit.batch.rows import Batching
+    from netglass.edit.lengths.resizing import Stuck
     from netglass.run.feeds import Given
 
 
@@ -42,6 +43,8 @@ class Draft:
         """The inputs and outputs that were given another element type, by their former names."""
         self.batching: Batching | None = None
         """Where the rows lie in each value, by its former name, once the batch has changed."""
+        self.stuck: Stuck | None = None
+        """A change of sizes that the graph could not follow. A later one may complete it."""
         self.effects: list[Effect] = []
         """What each run of a pass did."""
         self.most_effects: int | None = None

@@ -25,7 +25,7 @@ from netglass.edit.edits.rename import Rename
 from netglass.edit.edits.rename_node import RenameNode
 from netglass.edit.edits.set_attribute import SetAttribute
 from netglass.edit.edits.set_batch import SetBatch
-from netglass.edit.edits.set_dim import SetDim
+from netglass.edit.edits.set_dim import SetDim, with_dims_gathered
 from netglass.edit.edits.set_input import SetInput
 from netglass.edit.edits.set_metadata import SetMetadata
 from netglass.edit.edits.set_type import SetType
@@ -180,7 +180,7 @@ def parse(steps: Iterable[Edit | tuple[str, str]]) -> list[Edit]:
             edits.pop()
             edit = cut = Extract([*cut.inputs, *edit.inputs], [*cut.outputs, *edit.outputs])
         edits.append(edit)
-    return _with_passes_skipped(edits)
+    return with_dims_gathered(_with_passes_skipped(edits))
 
 
 def _with_passes_skipped(edits: list[Edit]) -> list[Edit]:

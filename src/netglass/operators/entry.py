@@ -11,6 +11,7 @@ from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Demand, NotKnownError, Rule
 from netglass.operators.categories import Category
 from netglass.operators.choices import Allowed
+from netglass.operators.lanes import LaneRule
 from netglass.operators.sizes import Size
 
 _Fields = ParamSpec("_Fields")
@@ -56,6 +57,8 @@ class Operator(NamedTuple):
     macs: Callable[[Call], Size] | None = None
     """Multiply-adds, for convolutions, matrix products and their relatives, without bias."""
     traits: Trait = Trait.NONE
+    lanes: LaneRule | None = None
+    """The axes along which it treats each index by itself. Without any, it can't carry a batch."""
 
     def allowed(self, attribute: str) -> Allowed | None:
         found = (each for names, each in self.accepts.items() if attribute in names.split())

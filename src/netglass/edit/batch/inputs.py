@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from netglass.analysis.infer.engine import Engine
 from netglass.edit.dims import dims_of
 from netglass.errors import UsageError
 from netglass.model.graph import Graph
-from netglass.model.types import Dim, TensorType, known_dim
-from netglass.operators.facts import Fact, from_tensor, from_type
-from netglass.operators.sizes import Size, symbol
+from netglass.model.types import Dim, TensorType
 
 
 class Batch(NamedTuple):
     dim: Dim
-    """As the inputs declare it."""
-    axes: dict[str, int]
-    doubtful: set[str]
-    """Vectors whose length is the batch size, perhaps by chance: a setting is often `[1]`."""
+    """As the leading input declares it."""
+    axes: dict[str, list[int | None]]
+    """Where each input may have it, the likeliest first. None if all rows share the input."""
 
     @property
     def size(self) -> int | None:
@@ -39,27 +35,17 @@ def find_batch(graph: Graph, new: int | str) -> Batch:
     leader = max(shapes, key=lambda name: len(shapes[name]) > 1)
     named = (each for each in symbols if "batch" in each.lower())
     dim = new if new in symbols else next(named, shapes[leader][0])
-    if isinstance(dim, str):
-        axes = {name: shape.index(dim) for name, shape in shapes.items() if dim in shape}
-        return Batch(dim, axes, set())
-    axes = {name: 0 for name, shape in shapes.items() if shape[0] == dim}
-    return Batch(dim, axes, {name for name in axes if len(shapes[name]) == 1} - {leader})
+    axes = {name: _possible_axes(shape, dim) for name, shape in shapes.items()}
+    return Batch(dim, axes if isinstance(dim, str) else axes | {leader: [0]})
 
 
-def input_facts(engine: Engine, graph: Graph) -> list[Fact]:
-    """As declared. An input that has a default is taken to keep it."""
-    shapes = (getattr(value.type, "shape", None) or () for value in graph.inputs)
-    # Before any fresh symbol is drawn, so that none can take one of these names.
-    engine.symbols = {dim: symbol(dim) for dims in shapes for dim in dims if isinstance(dim, str)}
-
-    def size_of(dim: Dim, axis: int) -> Size:
-        dim = known_dim(dim)
-        if isinstance(dim, str):
-            return engine.symbols.setdefault(dim, symbol(dim))
-        return engine.fresh() if dim is None else dim
-
-    defaults = {weight.name: weight for weight in graph.weights}
-    return [
-        from_tensor(defaults[each.name]) if each.name in defaults else from_type(each.type, size_of)
-        for each in graph.inputs
-    ]
+def _possible_axes(shape: list[Dim], batch: Dim) -> list[int | None]:
+    """An LSTM's state has it second, and some exporters give each input's a name of its own."""
+    if isinstance(batch, str) and batch in shape:
+        return [shape.index(batch)]
+    baked = batch if isinstance(batch, int) else 1
+    axes = [at for at, dim in enumerate(shape) if dim == baked or not isinstance(dim, int)]
+    if shape[0] != batch:
+        return [None, *axes]
+    is_certain = isinstance(batch, int) and len(shape) > 1  # A setting is often `[1]`.
+    return [*axes] if is_certain else [0, None, *axes[1:]]

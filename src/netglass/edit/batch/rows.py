@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from netglass.operators.facts import Fact, Shape
+from netglass.edit.tracing.shapes import quotient, resized
+from netglass.operators.facts import Fact
+from netglass.operators.lanes import shape_within
 from netglass.operators.sizes import Expr, Size, product, symbol
+from netglass.operators.values import Ratio
 
 _NAME = "BATCH"
 BATCH = symbol(_NAME)
@@ -45,12 +48,9 @@ class Batching(NamedTuple):
 
 
 def counts_rows(size: object) -> bool:
+    """Whether a size, or an element of a small tensor, depends on the batch size."""
+    size = size.top if isinstance(size, Ratio) else size
     return isinstance(size, Expr) and _NAME in size.symbols
-
-
-def shape_within(fact: Fact) -> Shape | None:
-    """A tensor's shape, or that of the tensors in a sequence or an optional."""
-    return shape_within(fact.element) if fact.element else fact.shape
 
 
 def is_batched(fact: Fact | None) -> bool:
@@ -74,19 +74,3 @@ def with_rows(fact: Fact, axis: int, per_row: Size, outer: Size = 1) -> Fact:
     size = BATCH * per_row
     marked = Interleaved(size, outer) if isinstance(size, Expr) and outer != 1 else size
     return resized(fact, axis, marked)
-
-
-def resized(fact: Fact, axis: int, size: Size) -> Fact:
-    shape = fact.shape or ()
-    return fact.with_shape((*shape[:axis], size, *shape[axis + 1 :]))
-
-
-def quotient(size: Size, divisor: Size) -> Size | None:
-    """None unless it is certain to leave no remainder."""
-    if divisor == 0:
-        return None
-    try:
-        result = size // divisor
-        return result if result * divisor - size == 0 else None
-    except OverflowError:  # The expression has grown too long to tell.
-        return None

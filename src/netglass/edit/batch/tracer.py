@@ -2,36 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from functools import partial
 
-from netglass.analysis.infer.engine import Engine, Frame, frames_within
-from netglass.edit.batch import paired, sized
-from netglass.edit.batch.guards import unmixed
-from netglass.edit.batch.inputs import Batch, input_facts
-from netglass.edit.batch.plan import Choice, Harm, Obstacle, ObstacleError, Patch, Plan, Witness
-from netglass.edit.batch.rows import BATCH, counts_rows, is_batched, quotient, rows_of, with_rows
-from netglass.edit.batch.visit import BatchRule, Visit
-from netglass.edit.lookup import node_label
+from netglass.analysis.infer.engine import Frame
+from netglass.analysis.infer.inputs import input_facts
+from netglass.checks.locations import at_body
+from netglass.edit.batch import counts, pairing, sized
+from netglass.edit.batch.inputs import Batch
+from netglass.edit.batch.rows import Rows, is_batched, rows_of, with_rows
+from netglass.edit.batch.visit import BatchSize, RowVisit
+from netglass.edit.tracing.plan import Harm, Obstacle, Picks, Plan, Repeat
+from netglass.edit.tracing.search import alternatives, best_plan
+from netglass.edit.tracing.tracer import Tracer
+from netglass.edit.tracing.visit import Visit
 from netglass.graph.scope import ScopeTree
-from netglass.model.graph import Graph
-from netglass.model.model import Model
-from netglass.operators.call import Call, NotKnownError, Result, ShapeConflictError
+from netglass.operators.call import Call
 from netglass.operators.entry import Operator
-from netglass.operators.evaluation import Evaluation
 from netglass.operators.facts import Fact
-from netglass.operators.sizes import product
 from netglass.text import quoted
 
-_Option = TypeVar("_Option")
-
-
-def _quantize(visit: Visit) -> list[Fact]:
-    raise ObstacleError(Harm.SHARES_SCALE, "takes one scale for the whole batch")
-
-
-_ROWS: dict[str, BatchRule] = {
+_RULES: dict[str, Callable[[RowVisit], list[Fact]]] = {
     "Reshape": sized.reshape,
     "Flatten": sized.regroup,
     "Squeeze": sized.squeeze,
@@ -39,127 +31,93 @@ _ROWS: dict[str, BatchRule] = {
     "Tile": sized.tile,
     "Resize": sized.resize,
     "AffineGrid": sized.affine_grid,
-    " ".join(paired.PER_ROW_INPUTS): paired.leading,
     "Slice": sized.slice_,
-    "Add Sub Mul Div Pow Mod Sum Mean Min Max Where PRelu And Or Xor Equal Less Greater "
-    "LessOrEqual GreaterOrEqual BitShift BitwiseAnd BitwiseOr BitwiseXor": paired.broadcast,
-    "MatMul MatMulInteger Gemm": paired.matmul,
-    "Concat GatherElements Scatter ScatterElements GridSample": paired.aligned,
-    "RNN GRU LSTM DynamicQuantizeLSTM": paired.recurrent,
-    "If Loop Scan": paired.control,
-    "Shape Size": Visit.outputs,
-    "CastLike": lambda visit: unmixed(visit) if 0 in visit.batched else visit.outputs(),
-    "DynamicQuantizeLinear DynamicQuantizeMatMul": _quantize,
+    "CastLike": pairing.cast_like,
+    "ai.onnx.ml::ZipMap": pairing.zip_map,
+    **dict.fromkeys(("Shape", "Size", "SequenceLength", "OptionalHasElement"), Visit.outputs),
 }
-_RULES = {op_type: rule for op_types, rule in _ROWS.items() for op_type in op_types.split()}
-
-
-def _rule_for(call: Call) -> BatchRule | None:
-    """None for a node that has nothing to do with the rows."""
-    op_type = call.node.op_type
-    rule = _RULES.get(op_type, unmixed)
-    if rule is paired.control or any(map(is_batched, call.inputs)):
-        return rule
-    is_told_rows = any(map(counts_rows, call.input(1).values or ()))
-    return sized.to_rows if is_told_rows and op_type in ("Reshape", "Expand") else None
+"""For the nodes that meet the rows, where the operator's lanes don't say it all."""
 
 
 @dataclass
-class _Notes:
-    patches: list[Patch] = field(default_factory=list)
-    obstacles: list[Obstacle] = field(default_factory=list)
-    witness: Witness | None = None
+class BatchPlan(Plan):
+    former_size: int = 1
+    rows: dict[str, Rows] = field(default_factory=dict)
+    """For the values of the main graph."""
 
 
-class Tracer(Engine):
-    """One trace. `picks` says which option to take at a choice, if not the likeliest."""
-
-    def __init__(self, model: Model, batch: Batch, picks: Mapping[Hashable, int]) -> None:
-        super().__init__(ScopeTree(model), trust_declared_shapes=False)
-        self._batch = batch
-        self._picks = picks
-        self._choices: list[Choice] = []
-        self._progress = 0
-        self._former_size = batch.size
-        self.was_free = batch.size is None
-        """Whether the inputs already declare the batch as dynamic."""
-        self.frames: dict[Frame, _Notes] = {}
-        """Also those of a loop's trial turns, whose notes don't count."""
-
-    def former_size(self, data: Fact | None = None, target: Sequence[Any] = ()) -> int:
-        """If the inputs don't say, the first baked Reshape does."""
-        is_baked = all(isinstance(size, int) and size > 0 for size in target)
-        if self._former_size is None and data is not None and data.size and is_baked:
-            found = quotient(product(target) * BATCH, data.size)
-            self._former_size = found if isinstance(found, int) else None
-        return self._former_size or 1
-
-    def choose(self, key: Hashable, options: Sequence[_Option]) -> _Option:
-        if options[1:]:
-            self._choices.append(Choice(key, len(options), self._progress))
-        return options[min(self._picks.get(key, 0), len(options) - 1)]
-
-    def plan(self, graph: Graph) -> Plan:
-        facts = input_facts(self, graph)
-        for position, value in enumerate(graph.inputs):
-            axis = self._batch.axes.get(value.name)
-            is_in_doubt = value.name in self._batch.doubtful
-            if axis is not None and (not is_in_doubt or self.choose(value.name, [True, False])):
-                facts[position] = with_rows(facts[position], axis, 1)
-        main = Frame(self, self.tree.main)
-        main.run(facts)
-        plan = Plan(self.former_size(), choices=self._choices)
-        plan.rows = {name: rows for name, fact in main.facts.items() if (rows := rows_of(fact))}
-        self._gather(main, plan)
-        plan.obstacles += self._odd_outputs(graph, plan)
-        plan.obstacles.sort(key=lambda obstacle: obstacle.progress)
+def plan_batch(tree: ScopeTree, batch: Batch, size: int | str) -> BatchPlan:
+    def trace(picks: Picks) -> BatchPlan:
+        plan = _RowTracer(tree, picks, batch, BatchSize(batch.size, size, batch.size)).plan()
+        if batch.size is None and plan.former_size != 1:  # The nodes before that one assumed 1.
+            return _RowTracer(tree, picks, batch, BatchSize(None, size, plan.former_size)).plan()
         return plan
 
-    def _gather(self, main: Frame, plan: Plan) -> None:
-        by_body: dict[int, list[Any]] = {}
-        for frame in frames_within(main):
-            notes = self.frames.get(frame) or _Notes()
-            plan.obstacles += notes.obstacles
-            wanted = [patch[1:] for patch in notes.patches]
-            if id(frame.scope.body) not in by_body:
-                plan.patches += notes.patches
-            if by_body.setdefault(id(frame.scope.body), wanted) != wanted:
-                message = "its calls have the batch in different places, and it is baked in"
-                plan.obstacles.append(
-                    Obstacle(Harm.FAILS, str(frame.scope.address), message, self._progress)
-                )
+    fatal = partial(fatal_obstacles, batch=batch)
+    plan: BatchPlan = best_plan(tree.main, trace, fatal)
+    # An input that has to be repeated for each row, such as a state, is better given for each.
+    shared = {name for name, axes in batch.axes.items() if axes[0] is None}
+    choices = {each.key: each for each in plan.choices if shared.intersection(each.values)}
+    for choice in choices.values():
+        if plan.count(Repeat) and not fatal(plan) and choice.values[0] not in plan.rows:
+            others = (each for each in map(trace, alternatives(plan, [choice])) if not fatal(each))
+            plan = min([plan, *others], key=lambda each: each.count(Repeat))
+    return plan
 
-    def _odd_outputs(self, graph: Graph, plan: Plan) -> list[Obstacle]:
-        """Such as `[1, batch * 10]`, where the 1 was the batch."""
-        obstacles = []
-        for position, value in enumerate(graph.outputs):
-            rows = plan.rows.get(value.name)
+
+def fatal_obstacles(plan: Plan, batch: Batch) -> list[Obstacle]:
+    """A model that was dynamic all along is not made worse by how it treats its rows."""
+    if batch.size is None and not plan.patches:
+        return [each for each in plan.obstacles if each.harm is Harm.FAILS]
+    return [each for each in plan.obstacles if each.harm is not Harm.SHARES_SCALE]
+
+
+class _RowTracer(Tracer[RowVisit]):
+    def __init__(self, tree: ScopeTree, picks: Picks, batch: Batch, size: BatchSize) -> None:
+        super().__init__(tree, picks)
+        self._batch = batch
+        self._size = size
+
+    def plan(self) -> BatchPlan:
+        facts = input_facts(self, {}, {})
+        for position, name in enumerate(self.tree.main.inputs):
+            if (axis := self._axis_of(name, position, facts[position])) is not None:
+                facts[position] = with_rows(facts[position], axis, 1)
+        plan = BatchPlan(self.picks)
+        main = self.trace(facts, plan)
+        plan.former_size = self._size.former
+        plan.rows = {name: rows for name, fact in main.facts.items() if (rows := rows_of(fact))}
+        plan.obstacles += self._odd_outputs(main)
+        return plan
+
+    def _axis_of(self, name: str, position: int, fact: Fact) -> int | None:
+        """Inputs of one shape, as the parts of a cache are, go together unless they can't."""
+        axes = self._batch.axes.get(name, [None])
+        location = at_body(self.tree.main, "input", position, value=name)
+        likeliest = self.choose((fact.shape, *axes), axes, location, name)
+        axes = [likeliest, *(axis for axis in axes if axis != likeliest)]
+        return self.choose(name, axes, location, name)
+
+    def _odd_outputs(self, main: Frame) -> Iterator[Obstacle]:
+        for position, name in enumerate(main.scope.outputs):
+            location = at_body(main.scope, "output", position, value=name)
+            rows = rows_of(main.fact(name))
             if rows and rows.axis > 0 and rows.lead == 1 and rows.per_row != 1:
-                message = f"{quoted(value.name)} would hold all rows end to end on axis {rows.axis}"
-                where = f"graph.output[{position}]"
-                obstacles.append(Obstacle(Harm.FAILS, where, message, self._progress))
-        return obstacles
+                # Such as `[1, batch * 10]`, where the 1 was the batch.
+                message = f"{quoted(name)} would hold all rows end to end on axis {rows.axis}"
+                yield self.final_obstacle(Harm.FAILS, location, message)
+            elif counts.has_count(main.fact(name)):
+                message = f"{quoted(name)} depends on the number of rows"
+                yield self.final_obstacle(Harm.MIXES, location, message)
 
-    def evaluate(self, operator: Operator | None, call: Call) -> Evaluation:
-        self._progress += 1
-        self.fresh()  # Or else inference would recall this result for the next node like it.
-        visit = Visit(self, call, operator and operator.shapes)
-        notes = self.frames.setdefault(visit.frame, _Notes())
-        results: list[Result] | None = None
-        if rule := _rule_for(call):
-            try:
-                results, obstacle = [*rule(visit)], visit.objection
-                notes.patches += visit.patches
-            except ObstacleError as error:
-                obstacle = error
-            except ShapeConflictError as conflict:
-                obstacle = ObstacleError(Harm.FAILS, f"would fail: {conflict}")
-            except (NotKnownError, ArithmeticError, LookupError, TypeError, ValueError):
-                obstacle = ObstacleError(Harm.HIDES, "depends on sizes that can't be worked out")
-            if obstacle is not None:
-                where = str(call.frame.scope.address.node(call.position))
-                message = f"{node_label(call.node)} {obstacle}"
-                notes.obstacles.append(Obstacle(obstacle.harm, where, message, self._progress))
-        if results and operator:
-            operator = operator._replace(shapes=lambda call: results)
-        return super().evaluate(operator, call)
+    def visit(self, call: Call, operator: Operator | None) -> RowVisit:
+        return RowVisit(self, call, operator, self._size)
+
+    def follow(self, visit: RowVisit) -> list[Fact]:
+        if visit.op in ("If", "Loop", "Scan"):
+            return pairing.control(visit)
+        if any(map(is_batched, visit.call.inputs)):
+            return _RULES.get(visit.op, pairing.row_by_row)(visit)
+        if any(map(counts.has_count, visit.call.inputs)):
+            return counts.with_count(visit)
+        return []

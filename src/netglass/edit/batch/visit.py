@@ -1,33 +1,46 @@
-"""One node that meets the rows, as the rules for batches see it."""
+"""One node that meets the rows, or their number."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 from netglass.analysis.infer.engine import Frame
-from netglass.edit.batch.plan import Harm, ObstacleError, Patch, Repeat, Scale, Witness
 from netglass.edit.batch.rows import Rows, is_batched, rows_of
-from netglass.operators.call import Call, Rule
-from netglass.operators.facts import UNKNOWN, Fact
+from netglass.edit.tracing.plan import Harm, Measure, ObstacleError, Witness
+from netglass.edit.tracing.shapes import quotient
+from netglass.edit.tracing.tracer import Tracer
+from netglass.edit.tracing.visit import Visit
+from netglass.operators.call import Call
+from netglass.operators.entry import Operator
+from netglass.operators.sizes import Size
 
-if TYPE_CHECKING:
-    from netglass.edit.batch.tracer import Tracer
 
-_FIRST_OPSET = 6
-"""Patches use Tile and Mul on integers."""
+@dataclass
+class BatchSize:
+    declared: int | None
+    """None if the inputs declare it as dynamic already."""
+    new: int | str
+    baked: int | None
+    """What the graph was made for. If the inputs don't say, the first baked size does."""
+
+    @property
+    def former(self) -> int:
+        return self.baked or 1
+
+    def learn(self, whole: Size, per_row: Size) -> None:
+        """From a baked size that has to be that of all rows."""
+        if self.baked is None and isinstance(found := quotient(whole, per_row), int) and found > 0:
+            self.baked = found
 
 
-class Visit:
-    def __init__(self, tracer: Tracer, call: Call, shape_rule: Rule | None) -> None:
-        self.tracer = tracer
-        self.call = call
-        assert isinstance(call.frame, Frame)
-        self.frame = call.frame
-        self._shape_rule = shape_rule
-        self.patches: list[Patch] = []
-        self.objection: ObstacleError | None = None
-        """An obstacle past which the rows can still be followed."""
+class RowVisit(Visit):
+    def __init__(
+        self, tracer: Tracer[Any], call: Call, operator: Operator | None, size: BatchSize
+    ) -> None:
+        super().__init__(tracer, call, operator)
+        self.size = size
 
     @property
     def batched(self) -> dict[int, Rows]:
@@ -38,38 +51,43 @@ class Visit:
             raise ObstacleError(Harm.HIDES, "gets the batch in more than one place")
         return {slot: rows for slot, rows in found.items() if rows}
 
-    def outputs(self) -> list[Fact]:
-        """What inference makes of the inputs, as they are by now."""
-        if self._shape_rule is None:
-            raise ObstacleError(Harm.HIDES, "is an operator that netglass does not know")
-        results: Any = self._shape_rule(self.call)
-        listed = results if isinstance(results, list) else [results]
-        return [each if isinstance(each, Fact) else UNKNOWN.with_shape(each) for each in listed]
+    def measure(self, per_row: int, free: int | None = None) -> Measure:
+        """So many for each row. `free` is a number that means that at any batch size."""
+        if isinstance(self.size.new, int):
+            return Measure(per_row * self.size.new)
+        if free is not None:
+            return Measure(free)
+        witness, over = self._witness()
+        return Measure(None, (witness,), per_row, over)
 
-    def assume(self, slot: int, fact: Fact) -> None:
-        self.call = self.call.with_inputs(
-            [fact if at == slot else each for at, each in enumerate(self.call.inputs)]
-        )
+    def scale(
+        self, slot: int, index: int, assumed: Size, free: int | None = None, attribute: str = ""
+    ) -> None:
+        """Have a baked item of a list of sizes grow with the batch."""
+        former = self.size.former
+        baked: Any = (self.call.numbers(attribute, slot) or ())[index]
+        if isinstance(baked, int):
+            measure = self.measure(baked // former, free)
+        else:  # It is computed, as `time * 1` is.
+            item, rows = (
+                Witness(self.call.node.inputs[slot], index, is_listed=True),
+                self.measure(1),
+            )
+            times = rows.number or rows.times
+            measure = Measure(None, (item, *rows.factors), times, rows.over * former)
+        self.rewrite(slot, {index: (assumed, measure)}, attribute)
 
-    def patch(self, slot: int, change: Scale | Repeat) -> None:
-        call = self.call
-        if self.frame.scope.opsets.get("", 0) < _FIRST_OPSET or not call.has(slot):
-            raise ObstacleError(Harm.FAILS, "has the batch size baked in, in too old an opset")
-        notes = self.tracer.frames[self.frame]
-        notes.witness = witness = notes.witness or next(_witnesses(self.frame, self.frame), None)
-        if witness is None:
-            raise ObstacleError(Harm.FAILS, "has the batch size baked in, and no shape gives it")
-        self.patches.append(Patch(self.frame.scope.body, call.position, slot, change, witness))
+    def _witness(self) -> tuple[Witness, int]:
+        if found := next(_witnesses(self.frame, self.frame), None):
+            return found
+        raise ObstacleError(Harm.FAILS, "has the batch size baked in, and no shape gives it")
 
 
-BatchRule: TypeAlias = Callable[[Visit], list[Fact]]
-
-
-def _witnesses(frame: Frame, seen_from: Frame) -> Iterator[Witness]:
-    """The outermost first, which is usually an input of the model."""
+def _witnesses(frame: Frame, seen_from: Frame) -> Iterator[tuple[Witness, int]]:
+    """Each with its size for one row. The outermost first, which is usually an input."""
     if frame.outer:
         yield from _witnesses(frame.outer, seen_from)
     for name, fact in frame.facts.items():
         rows = rows_of(fact) if fact.shape and seen_from.fact(name) is fact else None
         if rows and isinstance(rows.per_row, int):
-            yield Witness(name, rows.axis, rows.per_row)
+            yield Witness(name, rows.axis), rows.per_row

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from netglass.checks.findings import Finding, Severity
 from netglass.edit.batch.inputs import Batch, find_batch
-from netglass.edit.batch.patching import Patcher
-from netglass.edit.batch.plan import Harm, Plan, Scale
 from netglass.edit.batch.rows import Batching
-from netglass.edit.batch.search import best_plan, fatal_obstacles
+from netglass.edit.batch.tracer import BatchPlan, fatal_obstacles, plan_batch
 from netglass.edit.declarations import described
-from netglass.edit.dims import checked_dim, replace_symbol, require_onnx, with_dim
+from netglass.edit.dims import checked_dim, dims_of, replace_symbol, require_onnx, with_dim
 from netglass.edit.draft import Draft, Edit
+from netglass.edit.tracing.patching import Patcher
+from netglass.edit.tracing.plan import Harm, Repeat, Rewrite
 from netglass.errors import UsageError
 from netglass.text import plural
 
@@ -34,14 +34,14 @@ class SetBatch(Edit):
         batch = find_batch(draft.graph, size)
         if batch.size == size:
             return
-        plan = best_plan(draft.model, draft.graph, batch)
+        draft.expect_new_types()
+        plan = plan_batch(draft.editor.tree, batch, size)
         if size == plan.former_size:  # Declared as dynamic, and baked at this very size.
             plan.patches, plan.obstacles = [], []
-        draft.expect_new_types()
-        Patcher(draft.editor, plan, size).run()
-        _declare(draft, batch, plan, size)
-        draft.commit(resized=batch.size is not None or bool(plan.patches))
         draft.findings += _findings(plan, batch)
+        Patcher(draft.editor).run(plan.patches)
+        _declare(draft, plan, size)
+        draft.commit(resized=batch.size is not None or bool(plan.patches))
         if batch.size is not None or plan.patches:
             former = draft.batching.former_size if draft.batching else plan.former_size
             rows = {draft.former_name(name): each for name, each in plan.rows.items()}
@@ -49,25 +49,33 @@ class SetBatch(Edit):
             draft.batching = Batching(former, size, rows, shares_scale)
 
 
-def _declare(draft: Draft, batch: Batch, plan: Plan, size: int | str) -> None:
-    if isinstance(batch.dim, str):
-        replace_symbol(draft.model, batch.dim, size)
-    if scaled := sum(isinstance(patch.change, Scale) for patch in plan.patches):
-        draft.say(f"changed the batch size baked into {plural(scaled, 'node')}")
-    if repeated := len(plan.patches) - scaled:
+def _declare(draft: Draft, plan: BatchPlan, size: int | str) -> None:
+    if rewritten := plan.count(Rewrite):
+        draft.say(f"changed the batch size baked into {plural(rewritten, 'node')}")
+    if repeated := sum(isinstance(patch.change, Repeat) for patch in plan.patches):
         draft.say(f"repeated {plural(repeated, 'value')} that all rows share")
+    former_dims = set()
     for value in draft.graph.required_inputs:
-        if value.name in plan.rows:
-            value.type = with_dim(value.type, plan.rows[value.name].axis, size)
-        else:
+        if (rows := plan.rows.get(value.name)) is None:
             draft.say(f"input {described(value)}, is shared by all rows")
+        else:
+            former_dims.add(dims_of(value.type)[rows.axis])
+            value.type = with_dim(value.type, rows.axis, size)
+    # Some exporters give the batch, the height and the width one name.
+    others = {dim for value in draft.graph.required_inputs for dim in dims_of(value.type)}
+    for dim in former_dims - others:
+        if isinstance(dim, str):
+            replace_symbol(draft.model, dim, size)
 
 
-def _findings(plan: Plan, batch: Batch) -> list[Finding]:
+def _findings(plan: BatchPlan, batch: Batch) -> list[Finding]:
     """Only the first obstacle is certain: past it, the rows are no longer known."""
     if fatal := fatal_obstacles(plan, batch):
         fix = "export the model again with a dynamic batch, or run it row by row"
-        return [Finding("fixed-batch", Severity.ERROR, fatal[0].message, fatal[0].where, fix)]
+        return [fatal[0].finding("fixed-batch", Severity.ERROR, fix)]
+    if not plan.obstacles:
+        return []
     fix = "a row's result then depends on the others; run rows alone where that matters"
-    mixing = [each for each in plan.obstacles if each.harm is not Harm.HIDES]
-    return [Finding("mixed-rows", Severity.WARNING, m.message, m.where, fix) for m in mixing[:1]]
+    if plan.obstacles[0].harm is Harm.HIDES:
+        fix = "the model computes what it did, but rows may affect each other; compare some alone"
+    return [plan.obstacles[0].finding("mixed-rows", Severity.WARNING, fix)]

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FRACTION, words
 from netglass.operators.demands import has_axis, holding, needs, require_stretches, since, single
 from netglass.operators.entry import Trait, define
 from netglass.operators.families.elementwise import broadcast_inputs, computing, open_meets_fixed
+from netglass.operators.lanes import (
+    Lane,
+    all_but_axis,
+    all_but_last,
+    before_axis,
+    broadcasting,
+    every_axis,
+)
 from netglass.operators.layout import Layout, each
 from netglass.operators.shapes import all_like_input, like_input
 from netglass.operators.sizes import Expr, larger
@@ -25,11 +35,16 @@ def _prelu(call: Call) -> Result:
     return call.shape(0) if call.input(1).shape is None else broadcast_inputs(call)
 
 
+def _softmax_lanes(call: Call) -> Iterable[Lane]:
+    return (before_axis(1) if call.opset < 13 else all_but_axis(-1))(call)
+
+
 define(
     "Celu Elu HardSigmoid HardSwish LeakyRelu Mish Selu Shrink Sigmoid Softplus Softsign Swish "
     "Tanh ThresholdedRelu ms:Gelu ms:QuickGelu",
     ACTIVATION,
     like_input,
+    lanes=every_axis,
 )
 define(
     "Relu",
@@ -38,30 +53,44 @@ define(
         lambda value: max(value, 0),
         lambda size: larger(size, 0) if isinstance(size, Expr) else None,
     ),
+    lanes=every_axis,
 )
-define("Gelu", ACTIVATION, like_input, {"approximate": words("none tanh")})
-define("ParametricSoftplus ScaledTanh", ACTIVATION, like_input, demands=[needs("alpha beta")])
-define("Clip", ACTIVATION, like_input, demands=[single("min max")])
+define("Gelu", ACTIVATION, like_input, {"approximate": words("none tanh")}, lanes=every_axis)
+define(
+    "ParametricSoftplus ScaledTanh",
+    ACTIVATION,
+    like_input,
+    demands=[needs("alpha beta")],
+    lanes=every_axis,
+)
+define("Clip", ACTIVATION, like_input, demands=[single("min max")], lanes=every_axis)
 define(
     "PRelu",
     ACTIVATION,
     _prelu,
     demands=[open_meets_fixed],
     tolerated=[since(7, lambda call: require_stretches(call, 1, call.shape(0)))],
+    lanes=broadcasting(),
 )
-define("GeGLU SwiGLU", ACTIVATION, broadcast_inputs)
-define("Softmax LogSoftmax Hardmax", ACTIVATION, _along_an_axis)
+define("GeGLU SwiGLU", ACTIVATION, broadcast_inputs, lanes=broadcasting())
+define("Softmax LogSoftmax Hardmax", ACTIVATION, _along_an_axis, lanes=_softmax_lanes)
 
 define(
     "ms:BiasGelu ms:FastGelu",
     ACTIVATION,
     like_input,
     demands=[Layout(A="... width", B="width", X="... width", bias="width")],
+    lanes=broadcasting(),
 )
 define("ms:BiasSoftmax", ACTIVATION, like_input)
-define("ms:BiasAdd", Category.MATH, like_input)
-define("ms:BiasSplitGelu", ACTIVATION, Layout(X="*rows 2*width").giving("*rows width"))
-define("ms:ScaledSiLU", ACTIVATION, like_input, demands=[Layout(scale="")])
+define("ms:BiasAdd", Category.MATH, like_input, lanes=all_but_last(1, 2))
+define(
+    "ms:BiasSplitGelu",
+    ACTIVATION,
+    Layout(X="*rows 2*width").giving("*rows width"),
+    lanes=all_but_last(1),
+)
+define("ms:ScaledSiLU", ACTIVATION, like_input, demands=[Layout(scale="")], lanes=every_axis)
 
 define(
     "Dropout",
@@ -69,7 +98,14 @@ define(
     all_like_input,
     demands=[each("ratio training_mode", ""), holding("ratio", FRACTION)],
     traits=Trait.RANDOM,
+    lanes=every_axis,
 )
-define("ms:BiasDropout", Category.NORMALIZATION, all_like_input, traits=Trait.RANDOM)
+define(
+    "ms:BiasDropout",
+    Category.NORMALIZATION,
+    all_like_input,
+    traits=Trait.RANDOM,
+    lanes=all_but_last(1, 2),
+)
 
 define("LUT", ACTIVATION)  # ESP-DL's own. Its dialect has its shape.

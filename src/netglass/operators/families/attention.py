@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
@@ -23,6 +25,10 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape
+from netglass.operators.lanes import (
+    Lane,
+    first_axis,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import like_input
 from netglass.operators.sizes import Size, product
@@ -144,6 +150,10 @@ def _sections(call: Call) -> None:
     )
 
 
+def _rotary_lanes(call: Call) -> Iterable[Lane]:
+    return (first_axis(3) if call.has(3) else first_axis(1, 2))(call)
+
+
 _ROTARY = {"num_heads rotary_embedding_dim": NOT_NEGATIVE}
 _HEADS_GIVEN = when_set("rotary_embedding_dim", needs("num_heads"), setting("num_heads", POSITIVE))
 
@@ -165,6 +175,7 @@ define(
         ),
     ],
     macs=_macs,
+    lanes=first_axis(1, 2, 4, 5, 6, broadcast={3: 4}),
 )
 define(
     "preview:FlexAttention",
@@ -173,8 +184,15 @@ define(
     macs=_macs,
 )
 
-define("RotaryEmbedding", LAYER, like_input, _ROTARY, [_rotation_fits])
-define("ms:RotaryEmbedding", LAYER, like_input, _ROTARY, [_HEADS_GIVEN, _runtime_rotation])
+define("RotaryEmbedding", LAYER, like_input, _ROTARY, [_rotation_fits], lanes=_rotary_lanes)
+define(
+    "ms:RotaryEmbedding",
+    LAYER,
+    like_input,
+    _ROTARY,
+    [_HEADS_GIVEN, _runtime_rotation],
+    lanes=first_axis(broadcast={1: 2}),
+)
 define(
     "ms:MRotaryEmbedding",
     LAYER,

@@ -10,6 +10,9 @@ from netglass.operators.choices import POSITIVE
 from netglass.operators.demands import holding, match, needs, require, require_shape
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape, show_shape
+from netglass.operators.lanes import (
+    first_axis,
+)
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, channels_last
 from netglass.operators.sizes import Size, product, smaller
@@ -215,7 +218,9 @@ _DEMANDS = [_padded_one_way, _weights_fit]
 _LIMITS = [_not_dilated_to_same_size]
 _PER_CHANNEL = Layout(w="filters ...", w_scale="| 1 | filters", w_zero_point="| 1 | filters")
 
-define("Conv", LAYER, convolution, WINDOW_SETTINGS, _DEMANDS, _LIMITS, macs=_macs)
+define(
+    "Conv", LAYER, convolution, WINDOW_SETTINGS, _DEMANDS, _LIMITS, macs=_macs, lanes=first_axis()
+)
 define(
     "ms:FusedConv",
     LAYER,
@@ -224,6 +229,7 @@ define(
     [*_DEMANDS, _sum_like_output],
     [*_LIMITS, _fused_activation],
     macs=_macs,
+    lanes=first_axis(3),
 )
 define(
     "nchwc:Conv",
@@ -233,6 +239,7 @@ define(
     [*_DEMANDS, _sum_like_output, _blocked_layout],
     [*_LIMITS, _fused_activation],
     macs=_macs,
+    lanes=first_axis(3),
 )
 define(
     "ConvInteger",
@@ -242,6 +249,7 @@ define(
     [*_DEMANDS, scalars("x_zero_point")],
     [*_LIMITS, scalars("w_zero_point")],
     macs=_macs,
+    lanes=first_axis(),
 )
 define(
     "QLinearConv ms:QLinearConv",
@@ -257,6 +265,7 @@ define(
         ),
     ],
     macs=_macs,
+    lanes=first_axis(),
 )
 define(
     "ConvTranspose",
@@ -266,6 +275,7 @@ define(
     _DEMANDS,
     [_transposed_limits],
     macs=_transposed_macs,
+    lanes=first_axis(),
 )
 define(
     "ms:ConvTransposeWithDynamicPads",
@@ -275,6 +285,7 @@ define(
     [needs("Pads"), Layout(Pads="_"), _weights_fit],
     [_transposed_limits],
     macs=_transposed_macs,
+    lanes=first_axis(),
 )
 define(
     "DeformConv",
@@ -284,6 +295,7 @@ define(
     [_weights_fit, _deformation],
     [Layout(X="_ channels _ _", where="channels > 0")],
     macs=_macs,
+    lanes=first_axis(2, 4),
 )
 define(
     "Col2Im",
@@ -294,4 +306,5 @@ define(
         Layout(image_shape="axes", block_shape="axes", where="axes > 0"),
         holding("image_shape block_shape", POSITIVE),
     ],
+    lanes=first_axis(),
 )

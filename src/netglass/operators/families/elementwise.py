@@ -18,6 +18,10 @@ from netglass.operators.demands import before, match, require, require_shape
 from netglass.operators.dtypes import dtype_by_schema
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import Fact, Shape
+from netglass.operators.lanes import (
+    broadcasting,
+    every_axis,
+)
 from netglass.operators.shapes import broadcast, like_input
 from netglass.operators.sizes import Expr, Size, at_most, differ, larger, lowest, smaller
 from netglass.operators.values import Ratio
@@ -158,11 +162,13 @@ def _equal_shapes(call: Call) -> None:
 
 
 def _unary(names: str, shapes: Rule) -> None:
-    define(names, Category.MATH, shapes)
+    define(names, Category.MATH, shapes, lanes=every_axis)
 
 
 def _binary(names: str, shapes: Rule, *demands: Demand, **accepts: Any) -> None:
-    define(names, Category.MATH, shapes, accepts, [*demands, open_meets_fixed])
+    define(
+        names, Category.MATH, shapes, accepts, [*demands, open_meets_fixed], lanes=broadcasting()
+    )
 
 
 def _variadic(names: str, shapes: Rule) -> None:
@@ -188,6 +194,7 @@ define(
     Category.SHAPE,
     lambda call: call.input(0),
     traits=Trait.CONVERTS,
+    lanes=every_axis,
 )
 
 _unary("Acos Acosh Asin Asinh Atan Atanh Cos Cosh Sin Sinh Tan Erf Exp Expm1 Log Log1p", like_input)

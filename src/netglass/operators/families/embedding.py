@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
@@ -19,6 +21,11 @@ from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import define
 from netglass.operators.families.linear import BLOCK_SIZES
 from netglass.operators.families.linear_attention import captures_as_asked, offsets_cover
+from netglass.operators.lanes import (
+    Lane,
+    first_axis,
+    rank_of,
+)
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import replaced
 from netglass.operators.sizes import ceil_divide
@@ -106,6 +113,10 @@ def _hashes(call: Call) -> list[Result]:
     return [found.shape(f"{tokens} (max_ngram_size-1)*n_head_per_ngram"), past, past]
 
 
+def _block_gather_lanes(call: Call) -> Iterable[Lane]:
+    return (Lane({1: axis}) for axis in range(rank_of(call, 1)))
+
+
 _NGRAMS = Layout(
     input_ids="batch length | tokens",
     cumulative_sequence_length="batch+1",
@@ -133,6 +144,7 @@ define(
     _embed,
     {"epsilon": NOT_NEGATIVE},
     [when_given("segment_ids", needs("segment_embedding")), _tables_fit],
+    lanes=first_axis(1, 7, broadcast={8: 2}),
 )
 define(
     "ms:QEmbedLayerNormalization",
@@ -146,8 +158,15 @@ define(
         _tables_fit,
         scalars(_QUANTIZED),
     ],
+    lanes=first_axis(1, 7),
 )
-define("ms:GatherBlockQuantized", Category.SHAPE, _gather_blocks, demands=[_blocks_fit])
+define(
+    "ms:GatherBlockQuantized",
+    Category.SHAPE,
+    _gather_blocks,
+    demands=[_blocks_fit],
+    lanes=_block_gather_lanes,
+)
 define(
     "ms:GatherPacked",
     Category.SHAPE,

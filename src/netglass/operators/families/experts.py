@@ -7,6 +7,9 @@ from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, between, one_of, words
 from netglass.operators.demands import needs, refuses, require_count, setting, when_given
 from netglass.operators.entry import define, unknown_macs
+from netglass.operators.lanes import (
+    first_axis,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import like_input
 from netglass.operators.sizes import product
@@ -60,7 +63,16 @@ _SETTINGS = {"k": POSITIVE, "activation_type": words("relu gelu silu swiglu iden
 _BITS = one_of(2, 3, 4, 8)
 _LIMITS = [setting("swiglu_limit_after_activation", one_of(0)), refuses("fc3_experts_weights")]
 
-define("ms:MoE", Category.LAYER, like_input, _SETTINGS, [_experts_fit], _LIMITS, macs=unknown_macs)
+define(
+    "ms:MoE",
+    Category.LAYER,
+    like_input,
+    _SETTINGS,
+    [_experts_fit],
+    _LIMITS,
+    macs=unknown_macs,
+    lanes=first_axis(1),
+)
 define(
     "ms:QMoE",
     Category.LAYER,
@@ -78,6 +90,7 @@ define(
         setting("block_size", one_of(0, 16, 32, 64, 128, 256)),
     ],
     macs=unknown_macs,
+    lanes=first_axis(1),
 )
 define(
     "ms:MoEGroupRouter",

@@ -20,6 +20,10 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import OTHER, SEQUENCE, Fact
+from netglass.operators.lanes import (
+    all_but_last,
+    every_axis,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.schemas import CONSTANT_DTYPES
 from netglass.operators.shapes import like_input
@@ -134,8 +138,14 @@ def _score_for_each_class(call: Call) -> None:
 
 PLAIN = Category.OTHER
 
-define("ml:ArrayFeatureExtractor", PLAIN, _array_feature_extractor, limits=[not_empty("Y")])
-define("ml:Binarizer", PLAIN, like_input)
+define(
+    "ml:ArrayFeatureExtractor",
+    PLAIN,
+    _array_feature_extractor,
+    limits=[not_empty("Y")],
+    lanes=all_but_last(1),
+)
+define("ml:Binarizer", PLAIN, like_input, lanes=every_axis)
 define(
     "ml:CastMap",
     PLAIN,
@@ -147,9 +157,16 @@ define(
     PLAIN,
     _category_mapper,
     demands=[needs("cats_strings"), same_length("cats_strings cats_int64s")],
+    lanes=every_axis,
 )
 define("ml:DictVectorizer", PLAIN, _dict_vectorizer)
-define("ml:FeatureVectorizer", PLAIN, _feature_vectorizer, {"inputdimensions": NOT_NEGATIVE})
+define(
+    "ml:FeatureVectorizer",
+    PLAIN,
+    _feature_vectorizer,
+    {"inputdimensions": NOT_NEGATIVE},
+    lanes=lambda call: all_but_last(1, *range(len(call.inputs)))(call),
+)
 define(
     "ml:Imputer",
     PLAIN,
@@ -159,24 +176,41 @@ define(
         _imputed_like_input,
         Layout(X="_ ..."),
     ],
+    lanes=all_but_last(1),
 )
-define("ml:LabelEncoder", PLAIN, _label_encoder, demands=[since(2, _keys_have_values)])
-define("ml:Normalizer", PLAIN, like_input, {"norm": words("MAX L1 L2")}, [Layout(X="_ | _ _")])
+define(
+    "ml:LabelEncoder",
+    PLAIN,
+    _label_encoder,
+    demands=[since(2, _keys_have_values)],
+    lanes=every_axis,
+)
+define(
+    "ml:Normalizer",
+    PLAIN,
+    like_input,
+    {"norm": words("MAX L1 L2")},
+    [Layout(X="_ | _ _")],
+    lanes=all_but_last(1),
+)
 define(
     "ml:OneHotEncoder",
     PLAIN,
     lambda call: (*call.shape(0), listed(call, "cats_strings", "cats_int64s")[1]),
     demands=[either("cats_strings cats_int64s")],
+    lanes=every_axis,
 )
 define(
     "ml:Scaler",
     PLAIN,
     like_input,
     demands=[needs("scale"), same_length("scale offset"), _scale_for_each_feature],
+    lanes=all_but_last(1),
 )
 define(
     "ml:ZipMap",
     PLAIN,
     _zip_map,
     demands=[either("classlabels_strings classlabels_int64s"), _score_for_each_class],
+    lanes=all_but_last(1),
 )

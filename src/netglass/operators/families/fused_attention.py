@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FLAG, POSITIVE, between, one_of
@@ -22,6 +24,11 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape
+from netglass.operators.lanes import (
+    Lane,
+    LaneRule,
+    first_axis,
+)
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.sizes import Size, larger, total
 
@@ -175,6 +182,16 @@ def _cache_quantized_alike(call: Call) -> None:
         same_type("query past_key")(call)
 
 
+def _own_attention_lanes(mask: int, past: int, bias: int) -> LaneRule:
+    """The past is a key and a value in one, so its batch comes second."""
+
+    def lanes(call: Call) -> Iterable[Lane]:
+        [lane] = first_axis(mask, broadcast={bias: 4})(call)
+        return [lane._replace(axes={**lane.axes, past: 1}) if call.has(past) else lane]
+
+    return lanes
+
+
 _MASKS = Layout(
     mask_index="batch?2*batch?3*batch+2 | batch keys?1 | 1 1 | batch length keys | batch 1 _ _",
     key_padding_mask="batch | 3*batch+2 | batch keys | batch length keys",
@@ -208,6 +225,7 @@ define(
     [needs("bias"), _projection_fits],
     _PROJECTING_LIMITS,
     macs=_projecting_macs,
+    lanes=_own_attention_lanes(3, 4, 5),
 )
 define(
     "ms:QAttention",
@@ -220,6 +238,7 @@ define(
         Layout(weight="_ width", weight_scale="| 1 | width", weight_zero_point="| 1 | width"),
     ],
     macs=_projecting_macs,
+    lanes=_own_attention_lanes(5, 8, 9),
 )
 define(
     "ms:MultiHeadAttention",
@@ -229,6 +248,7 @@ define(
     [together("past_key past_value"), _heads_fit],
     [_not_packed],
     macs=_multi_head_macs,
+    lanes=first_axis(1, 2, 4, 6, 7, broadcast={5: 4}),
 )
 define(
     "ms:DecoderMaskedMultiHeadAttention",
@@ -269,6 +289,7 @@ define(
         ),
     ],
     macs=_multi_head_macs,
+    lanes=first_axis(1, 2, 3, 4, 5, 9, broadcast={10: 4}),
 )
 define("ms:SparseAttention", LAYER, _grouped, _HEADS)
 define(

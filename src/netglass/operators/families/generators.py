@@ -14,6 +14,10 @@ from netglass.operators.demands import holding, not_empty, require, setting
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import MOST_VALUES, Fact, from_tensor
+from netglass.operators.lanes import (
+    every_axis,
+    first_axis,
+)
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.schemas import CONSTANT_DTYPES
 from netglass.operators.shapes import like_input
@@ -124,6 +128,7 @@ define(
     SHAPE,
     _one_hot,
     demands=[scalars("depth"), holding("depth", POSITIVE), Layout(values="2")],
+    lanes=every_axis,
 )
 define("EyeLike", SHAPE, lambda call: call.shape(0, rank=2), dtype=dtype_from("dtype", like=0))
 define("ImageDecoder", OTHER, _image_decoder)
@@ -143,8 +148,16 @@ define(
     limits=_DRAWN,
     dtype=dtype_from("dtype", like=0),
     traits=Trait.RANDOM,
+    lanes=every_axis,
 )
-define("Bernoulli", OTHER, like_input, dtype=dtype_from("dtype", like=0), traits=Trait.RANDOM)
+define(
+    "Bernoulli",
+    OTHER,
+    like_input,
+    dtype=dtype_from("dtype", like=0),
+    traits=Trait.RANDOM,
+    lanes=every_axis,
+)
 define(
     "Multinomial",
     OTHER,
@@ -153,4 +166,5 @@ define(
     limits=[not_empty("input")],
     dtype=dtype_from("dtype", default=DType.INT32),
     traits=Trait.RANDOM,
+    lanes=first_axis(),
 )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from netglass.model.dtypes import DType
 from netglass.operators import values
-from netglass.operators.call import Call, NotKnownError, Result
+from netglass.operators.call import Call, NotKnownError, Result, normal_axis
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, words
 from netglass.operators.demands import (
@@ -20,6 +21,13 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import Fact
+from netglass.operators.lanes import (
+    Lane,
+    all_but,
+    all_but_axis,
+    first_axis,
+    rank_of,
+)
 from netglass.operators.layout import Layout, each
 from netglass.operators.shapes import all_known, like_input, replaced
 from netglass.operators.sizes import Size, at_most, ceil_divide, larger, lowest, product, smaller
@@ -175,10 +183,61 @@ def _update_fits_cache(call: Call) -> None:
     require_within(call, 2, 0, high, f"the room in {call.named(0)}")
 
 
+def _gather_lanes(call: Call) -> Iterable[Lane]:
+    of_indices = (Lane({1: axis}) for axis in range(rank_of(call, 1)))
+    return [*all_but_axis(0)(call), *of_indices]
+
+
+def _gather_elements_lanes(call: Call) -> Iterable[Lane]:
+    return [*all_but_axis(0, 1)(call), Lane({1: call.axis(rank_of(call, 0), 0)})]
+
+
+def _depth(call: Call) -> int:
+    if not isinstance(depth := call.shape(1)[-1], int):
+        raise NotKnownError
+    return depth
+
+
+def _gather_nd_lanes(call: Call) -> Iterator[Lane]:
+    shared = call.integer("batch_dims", 0)
+    yield from (Lane({0: axis, 1: axis}) for axis in range(shared))
+    yield from (Lane({1: axis}) for axis in range(shared, rank_of(call, 1) - 1))
+    yield from (Lane({0: axis}) for axis in range(shared + _depth(call), rank_of(call, 0)))
+
+
+def _scatter_nd_lanes(call: Call) -> Iterable[Lane]:
+    shift = rank_of(call, 2) - rank_of(call, 0)
+    return (Lane({0: at, 2: at + shift}) for at in range(_depth(call), rank_of(call, 0)))
+
+
+def _compressed_axes(call: Call, rank: int) -> Iterable[int]:
+    return [call.axis(rank)] if call.attribute("axis") else range(rank)
+
+
+def _sliced_axes(call: Call, rank: int) -> Iterable[int]:
+    """Those of which it may not take every index in order."""
+    shape, starts = call.shape(0), call.numbers("starts", 1) or ()
+    ends, steps = call.numbers("ends", 2) or (), call.numbers("", 4) or [1] * len(starts)
+    axes = (normal_axis(axis, rank) for axis in call.numbers("axes", 3) or range(len(starts)))
+    for axis, start, end, step in zip(axes, starts, ends, steps, strict=False):
+        if (
+            (start, step) != (0, 1)
+            or end is None
+            or _extent(shape[axis], 0, end, 1)[1] != shape[axis]
+        ):
+            yield axis
+
+
 _REDUCTIONS = setting("reduction", words("none add mul max min"))
 
-define("Gather", SHAPE, _gather, traits=Trait.PICKS)
-define("GatherElements", SHAPE, lambda call: call.shape(1), demands=[_elements])
+define("Gather", SHAPE, _gather, traits=Trait.PICKS, lanes=_gather_lanes)
+define(
+    "GatherElements",
+    SHAPE,
+    lambda call: call.shape(1),
+    demands=[_elements],
+    lanes=_gather_elements_lanes,
+)
 define(
     "Scatter ScatterElements",
     SHAPE,
@@ -186,6 +245,7 @@ define(
     demands=[_elements],
     limits=[unless_empty(_reduction_of_numbers)],
     tolerated=[_REDUCTIONS],
+    lanes=all_but_axis(0, 1, 2),
 )
 define(
     "GatherND ms:GatherND",
@@ -193,6 +253,7 @@ define(
     _gather_nd,
     {"batch_dims": NOT_NEGATIVE},
     [_coordinates, _whole_batches],
+    lanes=_gather_nd_lanes,
 )
 define(
     "ScatterND",
@@ -201,6 +262,7 @@ define(
     demands=[_coordinates],
     limits=[unless_empty(_reduction_of_numbers)],
     tolerated=[_REDUCTIONS],
+    lanes=_scatter_nd_lanes,
 )
 define(
     "Slice DynamicSlice",
@@ -209,7 +271,17 @@ define(
     demands=[each("starts ends axes steps", "_")],
     limits=[Layout(data="_ ...")],
     traits=Trait.PICKS,
+    lanes=all_but(_sliced_axes),
 )
-define("Compress", SHAPE, _compress, demands=[Layout(input="_ ...")])
+define(
+    "Compress", SHAPE, _compress, demands=[Layout(input="_ ...")], lanes=all_but(_compressed_axes)
+)
 define("NonZero", SHAPE, _non_zero)
-define("TensorScatter", SHAPE, like_input, {"mode": words("linear circular")}, [_update_fits_cache])
+define(
+    "TensorScatter",
+    SHAPE,
+    like_input,
+    {"mode": words("linear circular")},
+    [_update_fits_cache],
+    lanes=first_axis(1, 2),
+)

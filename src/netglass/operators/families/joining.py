@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,11 @@ from netglass.operators.choices import POSITIVE
 from netglass.operators.demands import either, match, require, since
 from netglass.operators.entry import define
 from netglass.operators.facts import Extremes, Fact, Shape, show_shape
+from netglass.operators.lanes import (
+    Lane,
+    all_but_axis,
+    rank_of,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known, replaced
 from netglass.operators.sizes import ceil_divide, total
@@ -107,12 +112,32 @@ def _split(call: Call) -> list[Result]:
     return [replaced(shape, axis, size) for size in sizes]
 
 
-define("Concat", Category.SHAPE, _concat, limits=[_equal_ranks])
-define("ms:QLinearConcat", Category.SHAPE, _quantized_concat, demands=[_in_triples])
+def _concat_lanes(call: Call) -> Iterable[Lane]:
+    """onnxruntime lets an input without elements have any shape."""
+    parts = [at for at in range(len(call.inputs)) if 0 not in call.shape(at)]
+    rank = rank_of(call, parts[0]) if parts else 0
+    others = (axis for axis in range(rank) if axis != call.axis(rank, 1))
+    return (Lane(dict.fromkeys(parts, axis)) for axis in others)
+
+
+def _quantized_concat_lanes(call: Call) -> Iterable[Lane]:
+    parts, rank = range(2, len(call.inputs), 3), rank_of(call, 2)
+    return (Lane(dict.fromkeys(parts, at)) for at in range(rank) if at != call.axis(rank))
+
+
+define("Concat", Category.SHAPE, _concat, limits=[_equal_ranks], lanes=_concat_lanes)
+define(
+    "ms:QLinearConcat",
+    Category.SHAPE,
+    _quantized_concat,
+    demands=[_in_triples],
+    lanes=_quantized_concat_lanes,
+)
 define(
     "Split",
     Category.SHAPE,
     _split,
     {"num_outputs": POSITIVE},
     demands=[since(18, either("split num_outputs")), Layout(split="_")],
+    lanes=all_but_axis(0),
 )

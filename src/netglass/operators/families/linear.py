@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from string import ascii_letters
 
 from netglass.model.dtypes import DType
-from netglass.operators.call import Call, Demand, Result
+from netglass.operators.call import Call, Demand, NotKnownError, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FLAG, POSITIVE, Allowed, one_of, words
 from netglass.operators.demands import (
@@ -19,6 +20,15 @@ from netglass.operators.demands import (
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape
+from netglass.operators.lanes import (
+    Lane,
+    LaneRule,
+    all_but_last,
+    first_axis,
+    from_the_end,
+    rank_of,
+    sharing_a_scale,
+)
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, broadcast
 from netglass.operators.sizes import Size, ceil_divide, product
@@ -208,12 +218,58 @@ def _einsum_macs(call: Call) -> Size:
     return count
 
 
+def _product_lanes(left: int, right: int) -> LaneRule:
+    def lanes(call: Call) -> Iterator[Lane]:
+        first, second = rank_of(call, left), rank_of(call, right)
+        yield from from_the_end({left: first - 2, right: second - 2})
+        if first > 1:
+            yield Lane({left: first - 2})
+        if second > 1:
+            yield Lane({right: second - 1})
+
+    return lanes
+
+
+def _gemm_lanes(left: int, right: int, bias: int) -> LaneRule:
+    def lanes(call: Call) -> Iterator[Lane]:
+        rank = rank_of(call, bias) if call.has(bias) else 0
+        rows, columns = {left: call.integer("transA", 0)}, {right: 1 - call.integer("transB", 0)}
+        if rank_of(call, left) == 2:
+            yield Lane(rows | ({bias: 0} if rank == 2 else {}), [bias])
+        yield Lane(columns | ({bias: rank - 1} if rank else {}), [bias])
+
+    return lanes
+
+
+def _fused_product_lanes(call: Call) -> Iterator[Lane]:
+    if call.integer("transBatchA", 0) or call.integer("transBatchB", 0):
+        raise NotKnownError
+    for lane in _product_lanes(0, 1)(call):
+        if lane.broadcast or not any(call.integer(f"trans{'AB'[at]}", 0) for at in lane.axes):
+            yield lane
+
+
+def _einsum_lanes(call: Call) -> Iterator[Lane]:
+    """The letters that the output keeps, unless an input has one twice and takes a diagonal."""
+    terms, output, _ = _einsum_sizes(call)
+    for letter in output.replace(".", ""):
+        if all(term.count(letter) < 2 for term in terms):
+            places = {at: term.index(letter) for at, term in enumerate(terms) if letter in term}
+            for at, place in places.items():
+                if "." in terms[at][:place]:
+                    places[at] += rank_of(call, at) - len(terms[at])
+            yield Lane(places, places)
+    starts = {at: term.index(".") for at, term in enumerate(terms) if "." in term and "." in output}
+    for lane in from_the_end({at: rank_of(call, at) - len(terms[at]) + 1 for at in starts}):
+        yield lane._replace(axes={at: starts[at] + axis for at, axis in lane.axes.items()})
+
+
 _SQUARE = Layout(X="*matrices size size")
 _BLOCKS = "ceil(K,block_size)"
 _PACKED_BLOCKS = f"ceil({_BLOCKS}*bits,8)"
 
-define("MatMul", LAYER, matmul, macs=_macs)
-define("Gemm", LAYER, gemm, demands=[_addend_stretches], macs=_macs)
+define("MatMul", LAYER, matmul, macs=_macs, lanes=_product_lanes(0, 1))
+define("Gemm", LAYER, gemm, demands=[_addend_stretches], macs=_macs, lanes=_gemm_lanes(0, 1, 2))
 define(
     "ms:FusedGemm",
     LAYER,
@@ -226,6 +282,7 @@ define(
     },
     [_addend_stretches],
     macs=_macs,
+    lanes=_gemm_lanes(0, 1, 2),
 )
 define(
     "ms:FusedMatMul ms:TransposeMatMul ms:FusedMatMulActivation",
@@ -233,10 +290,11 @@ define(
     matmul,
     demands=[_equal_ranks_to_transpose],
     macs=_macs,
+    lanes=_fused_product_lanes,
 )
-define("ms:MatMulInteger16 ms:GemmFastGelu", LAYER, matmul, macs=_macs)
+define("ms:MatMulInteger16 ms:GemmFastGelu", LAYER, matmul, macs=_macs, lanes=_product_lanes(0, 1))
 define("GroupedMatMul", LAYER, _grouped_matmul, macs=_packed_macs)
-define("Einsum", LAYER, _einsum, macs=_einsum_macs)
+define("Einsum", LAYER, _einsum, macs=_einsum_macs, lanes=_einsum_lanes)
 
 define(
     "MatMulInteger",
@@ -244,6 +302,7 @@ define(
     matmul,
     limits=[scalars("a_zero_point"), _by_column("b_zero_point")],
     macs=_macs,
+    lanes=_product_lanes(0, 1),
 )
 define(
     "QLinearMatMul",
@@ -254,6 +313,7 @@ define(
         _by_column("b_scale b_zero_point"),
     ],
     macs=_macs,
+    lanes=_product_lanes(0, 3),
 )
 define(
     "ms:QGemm",
@@ -266,6 +326,7 @@ define(
     ],
     dtype=dtype_from(like="y_zero_point", default=DType.FLOAT32),
     macs=_macs,
+    lanes=_gemm_lanes(0, 3, 6),
 )
 _TO_FLOAT = [
     scalars("a_zero_point"),
@@ -273,8 +334,22 @@ _TO_FLOAT = [
     _bias_for_each_column,
     _scales_stretch,
 ]
-define("ms:MatMulIntegerToFloat", LAYER, matmul, limits=_TO_FLOAT, macs=_macs)
-define("ms:DynamicQuantizeMatMul", LAYER, matmul, limits=_TO_FLOAT, macs=_macs)
+define(
+    "ms:MatMulIntegerToFloat",
+    LAYER,
+    matmul,
+    limits=_TO_FLOAT,
+    macs=_macs,
+    lanes=_product_lanes(0, 1),
+)
+define(
+    "ms:DynamicQuantizeMatMul",
+    LAYER,
+    matmul,
+    limits=_TO_FLOAT,
+    macs=_macs,
+    lanes=sharing_a_scale(_product_lanes(0, 1)),
+)
 define(
     "ms:MatMulNBits",
     LAYER,
@@ -290,6 +365,7 @@ define(
         )
     ],
     macs=_packed_macs,
+    lanes=all_but_last(1),
 )
 define(
     "ms:MatMulBnb4",
@@ -298,17 +374,24 @@ define(
     {"K N block_size": POSITIVE, "quant_type": FLAG},
     [_enough_bytes],
     macs=_packed_macs,
+    lanes=all_but_last(1),
 )
 define(
-    "ms:MatMulFpQ4", LAYER, _matmul_fp_q4, {"blk_quant_type": one_of(0, 1, 2, 4)}, macs=_packed_macs
+    "ms:MatMulFpQ4",
+    LAYER,
+    _matmul_fp_q4,
+    {"blk_quant_type": one_of(0, 1, 2, 4)},
+    macs=_packed_macs,
+    lanes=all_but_last(1),
 )
 define("ms:SparseToDenseMatMul", LAYER, gemm)
 
-define("Det", Category.MATH, _SQUARE.giving("*matrices"))
-define("ms:Inverse", Category.MATH, _SQUARE.giving("*matrices size size"))
+define("Det", Category.MATH, _SQUARE.giving("*matrices"), lanes=all_but_last(2))
+define("ms:Inverse", Category.MATH, _SQUARE.giving("*matrices size size"), lanes=all_but_last(2))
 define(
     "ms:CDist",
     Category.MATH,
     Layout(A="rows width", B="others width").giving("rows others"),
     limits=[setting("metric", words("sqeuclidean euclidean"))],
+    lanes=first_axis(),
 )

@@ -18,6 +18,9 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define, unknown_macs
 from netglass.operators.families.attention import by_heads
+from netglass.operators.lanes import (
+    first_axis,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known, all_like_input
 from netglass.operators.sizes import Size, larger, product
@@ -156,6 +159,7 @@ define(
     ],
     dtype=_state_dtype,
     macs=_linear_attention_macs,
+    lanes=first_axis(1, 2, 3, 4, 5),
 )
 define(
     "ms:LinearAttention",
@@ -173,6 +177,7 @@ define(
     [setting("state_window", one_of(0))],
     dtype=_state_dtype,
     macs=_linear_attention_macs,
+    lanes=first_axis(1, 2, 3, 4, 5),
 )
 define(
     "ms:GatedDeltaNet",
@@ -219,6 +224,7 @@ define(
     _ACTIVATIONS | {"dilation": POSITIVE},
     [_CAUSAL],
     macs=_causal_macs,
+    lanes=first_axis(3),
 )
 define(
     "ms:CausalConvWithState",
@@ -241,6 +247,7 @@ define(
         ),
     ],
     macs=_causal_macs,
+    lanes=first_axis(3),
 )
 define(
     "ms:VarlenCausalConvWithState",

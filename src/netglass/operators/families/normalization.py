@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result, normal_axis
 from netglass.operators.categories import Category
@@ -18,7 +20,15 @@ from netglass.operators.demands import (
     when,
 )
 from netglass.operators.entry import define
-from netglass.operators.families.reduction import reduced
+from netglass.operators.families.reduction import listed_axes, reduced
+from netglass.operators.lanes import (
+    Lane,
+    all_but,
+    all_but_axis,
+    broadcasting,
+    first_axis,
+    rank_of,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_like_input, like_input
 
@@ -78,6 +88,22 @@ def _odd_size(call: Call) -> None:
     require(call.integer("size") % 2, "size must be odd")
 
 
+def _batch_norm_lanes(call: Call) -> Iterable[Lane]:
+    is_training = call.integer("training_mode", 0) or any(call.node.outputs[1:])
+    return [] if is_training else all_but(lambda call, rank: [1])(call)
+
+
+def _layer_norm_lanes(call: Call) -> Iterable[Lane]:
+    """The scale and the bias may be broadcast over the leading axes too."""
+    start = call.axis(rank_of(call, 0), -1)
+    return (lane for lane in broadcasting()(call) if lane.axes.get(0, start) < start)
+
+
+def _skip_lanes(call: Call) -> Iterable[Lane]:
+    last = rank_of(call, 0) - 1
+    return (lane for lane in broadcasting(0, 1)(call) if lane.axes.get(0, last) < last)
+
+
 _FLOATS = dtypes(DType.FLOAT32, DType.FLOAT16, DType.FLOAT64, DType.BFLOAT16)
 
 define(
@@ -86,12 +112,14 @@ define(
     lambda call: [call.input(0).shape, *[call.input(3).shape] * 4],
     demands=[_batch_statistics, since(14, _training_outputs)],
     limits=[when(lambda call: call.gives(1), "in training", setting("spatial", one_of(1)))],
+    lanes=_batch_norm_lanes,
 )
 define(
     "InstanceNormalization",
     NORMALIZATION,
     like_input,
     demands=[Layout(input="_ channels _ ...", scale="channels", B="channels")],
+    lanes=first_axis(),
 )
 define(
     "GroupNormalization",
@@ -110,6 +138,7 @@ define(
             ),
         ),
     ],
+    lanes=first_axis(),
 )
 define(
     "LayerNormalization SimplifiedLayerNormalization",
@@ -118,6 +147,7 @@ define(
     demands=[_scale_and_bias_stretch],
     limits=[_normalised_width],
     dtype=_stashed,
+    lanes=_layer_norm_lanes,
 )
 define(
     "RMSNormalization",
@@ -126,15 +156,30 @@ define(
     demands=[has_axis, _scale_and_bias_stretch],
     limits=[_normalised_width],
     dtype=_stashed,
+    lanes=_layer_norm_lanes,
 )
-define("LpNormalization", NORMALIZATION, like_input, {"p": one_of(1, 2)}, [has_axis])
-define("MeanVarianceNormalization", NORMALIZATION, like_input, limits=[_has_some_axis])
+define(
+    "LpNormalization",
+    NORMALIZATION,
+    like_input,
+    {"p": one_of(1, 2)},
+    [has_axis],
+    lanes=all_but_axis(-1),
+)
+define(
+    "MeanVarianceNormalization",
+    NORMALIZATION,
+    like_input,
+    limits=[_has_some_axis],
+    lanes=all_but(listed_axes),
+)
 define(
     "LRN",
     NORMALIZATION,
     like_input,
     {"size": POSITIVE},
     limits=[_odd_size, setting("alpha beta", POSITIVE), Layout(X="batch channels height width")],
+    lanes=first_axis(),
 )
 define(
     "ImageScaler",
@@ -149,6 +194,7 @@ define(
             "with a channel for each bias",
         ),
     ],
+    lanes=first_axis(),
 )
 
 define(
@@ -167,6 +213,7 @@ define(
         )
     ],
     dtype=_stashed,
+    lanes=_skip_lanes,
 )
-define("ms:GroupNorm", NORMALIZATION, like_input)
+define("ms:GroupNorm", NORMALIZATION, like_input, lanes=first_axis())
 define("ms:SkipGroupNorm", NORMALIZATION, all_like_input)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from netglass.operators.call import Call, Result, Rule
 from netglass.operators.categories import Category
 from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, words
@@ -14,6 +16,10 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import show_shape
+from netglass.operators.lanes import (
+    Lane,
+    first_axis,
+)
 from netglass.operators.layout import Layout, each, scalars
 from netglass.operators.shapes import channels_last
 from netglass.operators.sizes import ceil_divide, product
@@ -130,13 +136,31 @@ def _out_of_blocks(call: Call) -> Result:
     return found.shape("batch height width channels" if is_last else "batch channels height width")
 
 
+def _pool_lanes(call: Call) -> Iterable[Lane]:
+    """The indices that MaxPool gives count through the whole tensor."""
+    return [] if any(call.node.outputs[1:]) else [Lane({0: 0}), Lane({0: 1})]
+
+
 _LIMITS = [_pads_within_kernel, _only_batch_empty, _up_to_three_axes]
 _REGIONS = Layout(X="_ channels _ _", rois="regions 4", batch_indices="regions", crop_size="2")
 BLOCKED = Layout(X="_ channels _ _", where="channels % 8 == 0")
 
-define("AveragePool LpPool", REDUCTION, pool, WINDOW_SETTINGS, limits=_LIMITS)
-define("MaxPool", REDUCTION, pool, WINDOW_SETTINGS | {"storage_order": FLAG}, limits=_LIMITS)
-define("GlobalAveragePool GlobalMaxPool GlobalLpPool", REDUCTION, global_pool, limits=_LIMITS)
+define("AveragePool LpPool", REDUCTION, pool, WINDOW_SETTINGS, limits=_LIMITS, lanes=_pool_lanes)
+define(
+    "MaxPool",
+    REDUCTION,
+    pool,
+    WINDOW_SETTINGS | {"storage_order": FLAG},
+    limits=_LIMITS,
+    lanes=_pool_lanes,
+)
+define(
+    "GlobalAveragePool GlobalMaxPool GlobalLpPool",
+    REDUCTION,
+    global_pool,
+    limits=_LIMITS,
+    lanes=_pool_lanes,
+)
 define(
     "MaxUnpool",
     REDUCTION,
@@ -150,6 +174,7 @@ define(
     channels_last(pool),
     WINDOW_SETTINGS,
     limits=[_pads_within_kernel, _only_batch_empty],
+    lanes=first_axis(),
 )
 define(
     "ms:MaxpoolWithMask",
@@ -166,6 +191,7 @@ define(
     WINDOW_SETTINGS,
     [each("x_scale x_zero_point y_scale y_zero_point", "")],
     _LIMITS,
+    lanes=first_axis(),
 )
 define(
     "ms:QLinearGlobalAveragePool",
@@ -173,6 +199,7 @@ define(
     _in_either_layout(global_pool),
     demands=[scalars("x_scale x_zero_point y_scale y_zero_point")],
     limits=[holding("x_scale y_scale", POSITIVE)],
+    lanes=first_axis(),
 )
 
 define("MaxRoiPool", REDUCTION, _max_roi_pool, {"pooled_shape spatial_scale": POSITIVE})
@@ -191,15 +218,30 @@ define(
     [_regions_in_batch, holding("crop_size", POSITIVE)],
 )
 
-define("nchwc:AveragePool nchwc:MaxPool", REDUCTION, pool, WINDOW_SETTINGS, [BLOCKED], _LIMITS)
 define(
-    "nchwc:GlobalAveragePool nchwc:GlobalMaxPool", REDUCTION, global_pool, {}, [BLOCKED], _LIMITS
+    "nchwc:AveragePool nchwc:MaxPool",
+    REDUCTION,
+    pool,
+    WINDOW_SETTINGS,
+    [BLOCKED],
+    _LIMITS,
+    lanes=first_axis(),
 )
-define("nchwc:ReorderInput", Category.SHAPE, _into_blocks)
+define(
+    "nchwc:GlobalAveragePool nchwc:GlobalMaxPool",
+    REDUCTION,
+    global_pool,
+    {},
+    [BLOCKED],
+    _LIMITS,
+    lanes=first_axis(),
+)
+define("nchwc:ReorderInput", Category.SHAPE, _into_blocks, lanes=first_axis())
 define(
     "nchwc:ReorderOutput",
     Category.SHAPE,
     _out_of_blocks,
     {"channels": POSITIVE},
     [needs("channels")],
+    lanes=first_axis(),
 )

@@ -9,6 +9,9 @@ from netglass.operators.demands import needs, require, same_length, when_given
 from netglass.operators.entry import define
 from netglass.operators.facts import Fact
 from netglass.operators.families.features import classes, listed, rows
+from netglass.operators.lanes import (
+    all_but_last,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.sizes import Size
 
@@ -178,7 +181,15 @@ _TREES = _TRANSFORMS | {
     "aggregate_function": words("SUM AVERAGE MIN MAX"),
 }
 
-define("ml:LinearClassifier", LAYER, _classifier, _TRANSFORMS, [_linear_classes], macs=_linear_macs)
+define(
+    "ml:LinearClassifier",
+    LAYER,
+    _classifier,
+    _TRANSFORMS,
+    [_linear_classes],
+    macs=_linear_macs,
+    lanes=all_but_last(1),
+)
 define(
     "ml:LinearRegressor",
     LAYER,
@@ -186,6 +197,7 @@ define(
     _TRANSFORMS | {"targets": POSITIVE},
     [needs("coefficients"), lambda call: _require_coefficients(call, call.integer("targets"))],
     macs=_linear_macs,
+    lanes=all_but_last(1),
 )
 define(
     "ml:SVMClassifier",
@@ -193,6 +205,7 @@ define(
     _svm_classifier,
     _KERNELS,
     [needs("coefficients rho"), same_length("prob_a prob_b"), _support_vectors],
+    lanes=all_but_last(1),
 )
 define(
     "ml:SVMRegressor",
@@ -200,14 +213,23 @@ define(
     lambda call: (rows(call), 1),
     _KERNELS,
     [needs("coefficients rho"), _support_vectors],
+    lanes=all_but_last(1),
 )
-define("ml:TreeEnsembleClassifier", LAYER, _classifier, _TREES, [_linked_trees, _features_exist])
+define(
+    "ml:TreeEnsembleClassifier",
+    LAYER,
+    _classifier,
+    _TREES,
+    [_linked_trees, _features_exist],
+    lanes=all_but_last(1),
+)
 define(
     "ml:TreeEnsembleRegressor",
     LAYER,
     _targets("n_targets"),
     _TREES,
     [_linked_trees, _features_exist],
+    lanes=all_but_last(1),
 )
 define(
     "ml:TreeEnsemble",
@@ -215,4 +237,5 @@ define(
     _targets("n_targets"),
     {"n_targets": POSITIVE},
     [_flat_trees, _features_exist],
+    lanes=all_but_last(1),
 )

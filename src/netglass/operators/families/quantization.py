@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
 from netglass.operators import values
@@ -19,6 +21,15 @@ from netglass.operators.demands import (
 from netglass.operators.dtypes import dtype_by_schema, dtype_from
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import Fact
+from netglass.operators.lanes import (
+    Lane,
+    all_but_axis,
+    before_axis,
+    broadcasting,
+    every_axis,
+    rank_of,
+    sharing_a_scale,
+)
 from netglass.operators.layout import each, scalars
 from netglass.operators.shapes import broadcast, like_input, replaced
 from netglass.operators.sizes import Size, ceil_divide
@@ -96,6 +107,18 @@ def _unpack(call: Call) -> Result:
     return replaced(shape, call.axis(len(shape), -1), call.size(1))
 
 
+def _quantized_lanes(call: Call) -> Iterator[Lane]:
+    """A scale for each index or block of an axis ties that axis to the scale's."""
+    rank, scale = rank_of(call, 0), call.input(1)
+    tied = None if scale.size == 1 else call.axis(rank, 1)
+    sharing = [0, *filter(call.has, (1, 2))] if call.integer("block_size", 0) else [0]
+    return (Lane(dict.fromkeys(sharing, axis)) for axis in range(rank) if axis != tied)
+
+
+def _softmax_lanes(call: Call) -> Iterable[Lane]:
+    return (before_axis(-1) if call.integer("opset") < 13 else all_but_axis(-1))(call)
+
+
 define(
     "Cast",
     QUANTIZATION,
@@ -104,6 +127,7 @@ define(
     limits=[_rounding_only_to_float8],
     dtype=_cast_dtype,
     traits=Trait.CONVERTS,
+    lanes=every_axis,
 )
 define(
     "CastLike",
@@ -111,8 +135,16 @@ define(
     _cast,
     limits=[_rounding_only_to_float8],
     tolerated=[setting("round_mode", _ROUND_MODES)],
+    lanes=every_axis,
 )
-define("BitCast", QUANTIZATION, like_input, demands=[_same_width], dtype=dtype_from("to"))
+define(
+    "BitCast",
+    QUANTIZATION,
+    like_input,
+    demands=[_same_width],
+    dtype=dtype_from("to"),
+    lanes=every_axis,
+)
 
 define(
     "QuantizeLinear ms:QuantizeLinear",
@@ -123,6 +155,7 @@ define(
     limits=[_no_blocks_of_one_scale],
     dtype=dtype_from("output_dtype", like=2, default=DType.UINT8),
     traits=Trait.CONVERTS,
+    lanes=_quantized_lanes,
 )
 define(
     "DequantizeLinear ms:DequantizeLinear",
@@ -133,8 +166,14 @@ define(
     limits=[_no_blocks_of_one_scale],
     dtype=dtype_from("output_dtype", like=1),
     traits=Trait.CONVERTS,
+    lanes=_quantized_lanes,
 )
-define("DynamicQuantizeLinear", QUANTIZATION, lambda call: [call.input(0).shape, (), ()])
+define(
+    "DynamicQuantizeLinear",
+    QUANTIZATION,
+    lambda call: [call.input(0).shape, (), ()],
+    lanes=sharing_a_scale(every_axis),
+)
 
 define(
     "Pack",
@@ -156,6 +195,7 @@ define(
     Category.MATH,
     lambda call: broadcast(call.shape(0), call.shape(3)),
     demands=[each("A_scale A_zero_point B_scale B_zero_point C_scale C_zero_point", "")],
+    lanes=broadcasting(0, 3),
 )
 define(
     "ms:QLinearWhere",
@@ -163,18 +203,21 @@ define(
     lambda call: broadcast(call.shape(0), call.shape(1), call.shape(4)),
     demands=[not_empty("x_scale x_zero_point y_scale y_zero_point z_scale z_zero_point")],
     tolerated=[scalars("x_scale x_zero_point y_scale y_zero_point z_scale z_zero_point")],
+    lanes=broadcasting(0, 1, 4),
 )
 define(
     "ms:QLinearLeakyRelu ms:QLinearSigmoid",
     Category.ACTIVATION,
     like_input,
     demands=[scalars("X_scale X_zero_point Y_scale Y_zero_point")],
+    lanes=every_axis,
 )
 define(
     "ms:QLinearSoftmax",
     Category.ACTIVATION,
     like_input,
     demands=[has_axis, scalars("X_scale"), holding("X_scale", POSITIVE)],
+    lanes=_softmax_lanes,
 )
 
 # ESP-DL's own. Its dialect has their shapes.

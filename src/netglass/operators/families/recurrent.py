@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Demand, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, one_of, words
 from netglass.operators.demands import needs, not_of_type, require, require_within, setting
 from netglass.operators.entry import define
+from netglass.operators.lanes import (
+    Lane,
+    LaneRule,
+    sharing_a_scale,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.sizes import Size, product
 
@@ -78,7 +85,18 @@ def _macs(call: Call) -> Size:
     return product(call.shape(0)[:2]) * (product(call.shape(1)) + product(call.shape(2)))
 
 
-def _define(names: str, demands: list[Demand], limits: list[Demand]) -> None:
+def _recurrent_lanes(call: Call) -> Iterable[Lane]:
+    """Of the sequence, its lengths, and the initial states."""
+    axes = {4: 0, **dict.fromkeys((0, 5, 6), 1 - call.integer("layout", 0))}
+    return [Lane({at: axis for at, axis in axes.items() if call.has(at)})]
+
+
+def _define(
+    names: str,
+    demands: list[Demand],
+    limits: list[Demand],
+    lanes: LaneRule | None = _recurrent_lanes,
+) -> None:
     define(
         names,
         Category.LAYER,
@@ -87,6 +105,7 @@ def _define(names: str, demands: list[Demand], limits: list[Demand]) -> None:
         demands,
         [needs("hidden_size"), setting("layout", one_of(0)), *limits],
         macs=_macs,
+        lanes=lanes,
     )
 
 
@@ -110,9 +129,11 @@ _define(
     "ms:DynamicQuantizeLSTM",
     [_fits(4, W="{d} width {rows}", R="{d} hidden_size {rows}", **_SCALES), _activations(3)],
     _GATED,
+    sharing_a_scale(_recurrent_lanes),
 )
 _define(
     "ms:AttnLSTM",
     [needs("QW MW V M"), _ATTENDING, _activations(3), _memory_lengths, _takes_the_context],
     _GATED,
+    lanes=None,
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any
 
@@ -12,6 +12,10 @@ from netglass.operators.choices import FLAG, between
 from netglass.operators.demands import holding, require, unless_empty
 from netglass.operators.entry import define
 from netglass.operators.facts import Fact, Shape, show_shape
+from netglass.operators.lanes import (
+    all_but,
+    all_but_axis,
+)
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, like_input, replaced
 from netglass.operators.sizes import Expr, larger, product, smaller, total
@@ -93,8 +97,19 @@ def _unique_of_list(call: Call) -> list[Result]:
     return [(count,), call.shape(0, rank=1), (count,)]
 
 
+def listed_axes(call: Call, rank: int) -> Iterable[int]:
+    axes = call.numbers("axes", "axes") or call.ints("axes")
+    if not axes and not call.integer("noop_with_empty_axes", 0):
+        return range(rank)
+    return (normal_axis(axis, rank) for axis in axes)
+
+
+def _running_axes(call: Call, rank: int) -> Iterable[int]:
+    return [normal_axis(call.scalar(1), rank) if call.has(1) else call.axis(rank)]
+
+
 def _define_reduction(names: str, shapes: Rule = _reduced_shape) -> None:
-    define(names, REDUCTION, shapes, demands=[Layout(axes="_")])
+    define(names, REDUCTION, shapes, demands=[Layout(axes="_")], lanes=all_but(listed_axes))
 
 
 _define_reduction("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceSumSquare")
@@ -104,15 +119,18 @@ _define_reduction("ReduceProd", _reducing(product))
 _define_reduction("ReduceMax", _reducing(lambda sizes: reduce(larger, sizes)))
 _define_reduction("ReduceMin", _reducing(lambda sizes: reduce(smaller, sizes)))
 
-define("ArgMax ArgMin", REDUCTION, _arg_extreme, limits=[_something_to_choose])
+define(
+    "ArgMax ArgMin", REDUCTION, _arg_extreme, limits=[_something_to_choose], lanes=all_but_axis(0)
+)
 define(
     "CumSum CumProd LogCumSumExp",
     REDUCTION,
     like_input,
     {"exclusive reverse": FLAG},
     demands=[Layout(x="_ ..."), unless_empty(scalars("axis"), _running_axis)],
+    lanes=all_but(_running_axes),
 )
-define("TopK", REDUCTION, _top_k, demands=[Layout(K="1")])
+define("TopK", REDUCTION, _top_k, demands=[Layout(K="1")], lanes=all_but_axis(-1))
 define("Unique", REDUCTION, _unique)
 define("ms:Unique", REDUCTION, _unique_of_list)
 define(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from netglass.model.dtypes import DType
 from netglass.operators import values
-from netglass.operators.call import Call, Result
+from netglass.operators.call import Call, NotKnownError, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, words
 from netglass.operators.demands import (
@@ -23,6 +23,10 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.families.pooling import BLOCKED
+from netglass.operators.lanes import (
+    Lane,
+    first_axis,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known
 from netglass.operators.sizes import Size
@@ -176,6 +180,15 @@ def _affine_grid(call: Call) -> Result:
     return (batch, *sizes[2:], axes)
 
 
+def _resize_lanes(call: Call) -> Iterable[Lane]:
+    """An axis that keeps its size is left alone, unless it is cropped."""
+    result = resize(call)
+    if call.text("coordinate_transformation_mode") == "tf_crop_and_resize" or not result:
+        raise NotKnownError
+    pairs = enumerate(zip(call.shape(0), result, strict=True))
+    return (Lane({0: axis}) for axis, (before, after) in pairs if before == after)
+
+
 _PADDING = {"padding_mode": words("zeros border reflection")}
 _OLD_MODES = setting("mode", words("bilinear nearest bicubic"))
 
@@ -199,6 +212,7 @@ define(
     ],
     [_filters, _interpolated_axes],
     [Layout(scales="_", sizes="_")],
+    lanes=_resize_lanes,
 )
 define(
     "nchwc:Upsample",
@@ -217,6 +231,7 @@ define(
             setting("coordinate_transformation_mode", words("asymmetric")),
         ),
     ],
+    lanes=first_axis(),
 )
 define(
     "GridSample",
@@ -231,6 +246,7 @@ define(
         _something_to_sample,
         when(lambda call: call.text("mode") == "cubic", "in the mode cubic", Layout(X="_ _ _ _")),
     ],
+    lanes=first_axis(1),
 )
 define(
     "ms:GridSample",
@@ -239,5 +255,6 @@ define(
     _PADDING,
     [_OLD_MODES, Layout(X="_ _ _ _")],
     [_something_to_sample],
+    lanes=first_axis(1),
 )
-define("AffineGrid", SHAPE, _affine_grid, demands=[Layout(size="_")])
+define("AffineGrid", SHAPE, _affine_grid, demands=[Layout(size="_")], lanes=first_axis())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from netglass.model.dtypes import DType
@@ -20,6 +21,14 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import Fact, Shape, show_shape
+from netglass.operators.lanes import (
+    Lane,
+    all_but,
+    all_but_last,
+    every_axis,
+    first_axis,
+    rank_of,
+)
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, broadcast, like_input, replaced, reshaped
 from netglass.operators.sizes import Expr, Size, lowest, product
@@ -242,6 +251,21 @@ def _unfold(call: Call) -> Result:
     return (*replaced(shape, axis, (shape[axis] - size) // call.integer("step", 1) + 1), size)
 
 
+def _padded_axes(call: Call, rank: int) -> Iterable[int]:
+    axes = call.numbers("", 3) or range(rank)
+    pads = call.numbers("paddings" if call.opset < 2 else "pads", 1) or ()
+    return (normal_axis(axes[at % len(axes)], rank) for at, pad in enumerate(pads) if pad != 0)
+
+
+def _cropped_axes(call: Call, rank: int) -> Iterable[int]:
+    return (normal_axis(axis, rank) for axis in call.ints("axes", range(rank)))
+
+
+def _reverse_lanes(call: Call) -> Iterable[Lane]:
+    others = (Lane({0: axis}) for axis in range(2, rank_of(call, 0)))
+    return [Lane({0: call.integer("batch_axis", 1), 1: 0}), *others]
+
+
 depth_to_space = Layout(input="batch blocksize*blocksize*channels height width").giving(
     "batch channels height*blocksize width*blocksize"
 )
@@ -252,15 +276,31 @@ _BLOCKS = {"blocksize": POSITIVE, "mode": words("DCR CRD")}
 
 define("Reshape", SHAPE, _reshape, demands=[Layout(shape="_")], traits=Trait.RESHAPES)
 define("Flatten", SHAPE, _flatten, traits=Trait.RESHAPES)
-define("Squeeze", SHAPE, _squeeze, demands=[Layout(axes="_")], traits=Trait.RESHAPES)
-define("Unsqueeze", SHAPE, _unsqueeze, demands=[Layout(axes="_ |")], traits=Trait.RESHAPES)
+define(
+    "Squeeze", SHAPE, _squeeze, demands=[Layout(axes="_")], traits=Trait.RESHAPES, lanes=every_axis
+)
+define(
+    "Unsqueeze",
+    SHAPE,
+    _unsqueeze,
+    demands=[Layout(axes="_ |")],
+    traits=Trait.RESHAPES,
+    lanes=every_axis,
+)
 define("ms:ExpandDims", SHAPE, _unsqueeze, demands=[Layout(axis="")], traits=Trait.RESHAPES)
 define(
-    "Transpose", SHAPE, _transpose, demands=[setting("perm", NOT_NEGATIVE)], traits=Trait.REORDERS
+    "Transpose",
+    SHAPE,
+    _transpose,
+    demands=[setting("perm", NOT_NEGATIVE)],
+    traits=Trait.REORDERS,
+    lanes=every_axis,
 )
-define("DepthToSpace", SHAPE, depth_to_space, _BLOCKS)
-define("SpaceToDepth", SHAPE, space_to_depth, _BLOCKS)
-define("Expand", SHAPE, _expand, tolerated=[Layout(shape="_ |")], traits=Trait.PICKS)
+define("DepthToSpace", SHAPE, depth_to_space, _BLOCKS, lanes=first_axis())
+define("SpaceToDepth", SHAPE, space_to_depth, _BLOCKS, lanes=first_axis())
+define(
+    "Expand", SHAPE, _expand, tolerated=[Layout(shape="_ |")], traits=Trait.PICKS, lanes=every_axis
+)
 define("Tile", SHAPE, _tile, demands=[Layout(repeats="_")], traits=Trait.PICKS)
 define(
     "Pad",
@@ -269,6 +309,7 @@ define(
     {"mode": words("constant reflect edge wrap")},
     demands=[Layout(pads="_", axes="_"), single("constant_value")],
     limits=[_enough_to_repeat],
+    lanes=all_but(_padded_axes),
 )
 define(
     "ms:Pad",
@@ -284,13 +325,15 @@ define(
     _center_crop_pad,
     demands=[Layout(shape="_")],
     limits=[not_of_type("shape", DType.INT32)],
+    lanes=all_but(_cropped_axes),
 )
-define("Crop", SHAPE, _crop, {"border scale": NOT_NEGATIVE})
+define("Crop", SHAPE, _crop, {"border scale": NOT_NEGATIVE}, lanes=first_axis())
 define(
     "Trilu ms:Trilu",
     SHAPE,
     like_input,
     demands=[Layout(input="... _ _", X="... _ _"), scalars("k")],
+    lanes=all_but_last(2),
 )
 define(
     "ReverseSequence",
@@ -299,6 +342,7 @@ define(
     {"batch_axis time_axis": Allowed(range(-(2**63), 2), "0 or 1")},
     demands=[_reverse_sequence],
     tolerated=[setting("batch_axis time_axis", FLAG)],
+    lanes=_reverse_lanes,
 )
 define("ms:UnfoldTensor", SHAPE, _unfold, {"size step": POSITIVE})
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 from netglass.model.attribute import AttributeType
@@ -13,6 +13,14 @@ from netglass.operators.choices import NOT_NEGATIVE
 from netglass.operators.demands import holding, match, not_empty, require
 from netglass.operators.entry import define
 from netglass.operators.facts import OPTIONAL, SEQUENCE, UNKNOWN, Fact, join
+from netglass.operators.lanes import (
+    Lane,
+    LaneRule,
+    all_but,
+    all_but_axis,
+    every_axis,
+    rank_of,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known, replaced
 from netglass.operators.sizes import Size, total
@@ -138,21 +146,40 @@ def _has_type(call: Call) -> None:
     require(call.has(0) or call.attribute("type"), "it needs an input or a type")
 
 
+def _item_lanes(*positions: int) -> LaneRule:
+    """Tensors go in and out whole. An empty sequence has no axes yet."""
+
+    def lanes(call: Call) -> Iterable[Lane]:
+        given = [at for at in positions or range(len(call.inputs)) if call.input(at).items != ()]
+        return (Lane(dict.fromkeys(given, axis)) for axis in range(rank_of(call, given[0])))
+
+    return lanes
+
+
+def _joined_axes(call: Call, rank: int) -> Iterable[int]:
+    return [] if call.integer("new_axis", 0) else [call.axis(rank)]
+
+
 define("SequenceEmpty", CONTROL, _sequence_empty)
-define("SequenceConstruct", CONTROL, _sequence_construct)
+define("SequenceConstruct", CONTROL, _sequence_construct, lanes=_item_lanes())
 define(
-    "SequenceInsert", CONTROL, _sequence_insert, demands=[_like_the_items, not_empty("position")]
+    "SequenceInsert",
+    CONTROL,
+    _sequence_insert,
+    demands=[_like_the_items, not_empty("position")],
+    lanes=_item_lanes(0, 1),
 )
-define("SequenceErase", CONTROL, _sequence_erase, demands=[not_empty("position")])
-define("SequenceAt", CONTROL, _sequence_at, demands=[not_empty("position")])
+define("SequenceErase", CONTROL, _sequence_erase, demands=[not_empty("position")], lanes=every_axis)
+define("SequenceAt", CONTROL, _sequence_at, demands=[not_empty("position")], lanes=every_axis)
 define("SequenceLength", CONTROL, _sequence_length)
 define(
     "SplitToSequence",
     CONTROL,
     _split_to_sequence,
     demands=[Layout(split="_ |"), not_empty("split"), holding("split", NOT_NEGATIVE)],
+    lanes=all_but_axis(0),
 )
-define("ConcatFromSequence", CONTROL, _concat_from_sequence)
-define("Optional", CONTROL, _optional, demands=[_has_type])
-define("OptionalGetElement", CONTROL, _optional_get_element)
+define("ConcatFromSequence", CONTROL, _concat_from_sequence, lanes=all_but(_joined_axes))
+define("Optional", CONTROL, _optional, demands=[_has_type], lanes=_item_lanes())
+define("OptionalGetElement", CONTROL, _optional_get_element, lanes=every_axis)
 define("OptionalHasElement", CONTROL, lambda call: ())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result, normal_axis
@@ -11,6 +12,10 @@ from netglass.operators.choices import POSITIVE, Allowed
 from netglass.operators.demands import holding, not_empty, require, require_shape, setting, single
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import define
+from netglass.operators.lanes import (
+    all_but,
+    first_axis,
+)
 from netglass.operators.layout import Layout, each
 from netglass.operators.shapes import replaced
 
@@ -65,6 +70,10 @@ def _edges_within_spectrum(call: Call) -> None:
             require(is_inside, f"an edge of {edge:g} Hz is outside the spectrum")
 
 
+def _transformed_axes(call: Call, rank: int) -> Iterable[int]:
+    return normal_axis(call.scalar(2) if call.has(2) else call.integer("axis", -2), rank), rank - 1
+
+
 _OUTPUT_TYPE = dtype_from("output_datatype", default=DType.FLOAT32)
 _PLAIN = Allowed({*range(1, 8), *range(11, 14)}, "float32, float64 or an integer type")
 
@@ -91,6 +100,7 @@ define(
     MATH,
     _fourier,
     demands=[each("axis dft_length", ""), holding("dft_length", POSITIVE), _parts],
+    lanes=all_but(_transformed_axes),
 )
 define(
     "STFT",
@@ -103,4 +113,5 @@ define(
         holding("frame_step frame_length", POSITIVE),
         _frames_fit,
     ],
+    lanes=first_axis(),
 )

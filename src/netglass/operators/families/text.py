@@ -18,6 +18,11 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.families.elementwise import broadcast_inputs
+from netglass.operators.lanes import (
+    all_but_last,
+    broadcasting,
+    every_axis,
+)
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import like_input
 
@@ -61,8 +66,9 @@ define(
     OTHER,
     like_input,
     demands=[lambda call: require(call.attribute("pattern"), "it needs pattern")],
+    lanes=every_axis,
 )
-define("StringConcat", OTHER, broadcast_inputs)
+define("StringConcat", OTHER, broadcast_inputs, lanes=broadcasting())
 define(
     "StringNormalizer",
     OTHER,
@@ -81,6 +87,7 @@ define(
         "max_skip_count ngram_counts ngram_indexes": NOT_NEGATIVE,
     },
     [Layout(X="_ | _ _"), when_given("weights", same_length("ngram_indexes weights")), _ngrams_fit],
+    lanes=all_but_last(1),
 )
 define(
     "ms:Tokenizer",

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.demands import require
 from netglass.operators.entry import define
+from netglass.operators.lanes import (
+    Lane,
+    first_axis,
+)
 from netglass.operators.layout import Layout
 
 _LOSS = Layout(
@@ -38,11 +44,16 @@ def _optimiser(call: Call) -> list[Result]:
     return [fact and fact.with_shape(fact.shape) for fact in updated]
 
 
+def _loss_lanes(call: Call) -> Iterable[Lane]:
+    return first_axis(1)(call) if call.text("reduction") == "none" else []
+
+
 define(
     "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss",
     Category.REDUCTION,
     _loss,
     demands=[_LOSS, _labels_are_classes],
+    lanes=_loss_lanes,
 )
 define("training:Adagrad training:Adam training:Momentum", Category.OTHER, _optimiser)
 define(

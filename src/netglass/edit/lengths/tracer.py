@@ -1,0 +1,207 @@
+"""Following changed lengths through a model, beside a record of it at its former sizes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias, cast
+
+from netglass.analysis.infer.engine import Frame
+from netglass.analysis.infer.inputs import input_facts
+from netglass.edit.lengths import reshaping, sized
+from netglass.edit.lengths.visit import Extent, FormerCall, LengthVisit, Memory, extents_of
+from netglass.edit.tracing.periods import repeats
+from netglass.edit.tracing.plan import Choice, Harm, Obstacle, ObstacleError, Picks, Plan, Repeat
+from netglass.edit.tracing.search import alternatives, best_plan
+from netglass.edit.tracing.shapes import resized
+from netglass.edit.tracing.tracer import Tracer
+from netglass.edit.tracing.visit import NOT_FOLLOWED, Visit
+from netglass.graph.scope import ScopeTree
+from netglass.operators.call import Call, ShapeConflictError
+from netglass.operators.entry import Operator
+from netglass.operators.facts import TENSOR, Fact
+from netglass.operators.lanes import Lane
+from netglass.operators.sizes import Size, symbol
+from netglass.text import quoted
+
+_MOST_CHOICES_TESTED = 24
+
+_RULES: dict[str, Callable[[LengthVisit], list[Fact]]] = {
+    "Reshape": reshaping.reshape,
+    "Flatten": reshaping.merge,
+    **dict.fromkeys(sized.SIZES_SLOT, sized.stretch),
+    "Resize": sized.resize,
+    "Tile": sized.tile,
+    "Range": sized.range_,
+    "Slice": sized.slice_,
+    "Split": sized.split,
+    "TopK": sized.top_k,
+    "Gather": sized.gather,
+    **dict.fromkeys(("GatherElements", "GatherND", "ScatterElements", "ScatterND"), sized.index_by),
+    **dict.fromkeys(("AveragePool", "MaxPool"), sized.pool),
+    "ConvTranspose": sized.transposed_convolution,
+}
+
+
+Port: TypeAlias = tuple[str, int]
+"""The name of an input, and one of its axes."""
+
+
+class Resizing(NamedTuple):
+    """The sizes of the inputs' axes, before and after. The others are as declared."""
+
+    old: Mapping[Port, int]
+    new: Mapping[Port, int]
+    is_free: bool
+
+
+@dataclass
+class LengthPlan(Plan):
+    @property
+    def failures(self) -> list[Obstacle]:
+        return [each for each in self.obstacles if each.harm is Harm.FAILS]
+
+
+def plan_lengths(tree: ScopeTree, resizing: Resizing) -> tuple[LengthPlan, list[Choice]]:
+    """The plan, and the choices at which it had to guess."""
+    recorder = _LengthTracer(tree, {})
+    recorder.plan(resizing.old)
+
+    def trace(picks: Picks) -> LengthPlan:
+        return _LengthTracer(tree, picks, recorder.recorded, is_free=resizing.is_free).plan(
+            resizing.new
+        )
+
+    plan = best_plan(tree.main, trace, lambda plan: plan.failures)
+    if plan.failures:
+        return plan, []
+    firsts = {choice.key: choice for choice in reversed(plan.choices)}
+    guesses = {
+        key
+        for count, (key, choice) in enumerate(firsts.items())
+        if count >= _MOST_CHOICES_TESTED
+        or (plan.picks.get(key) and _is_reshape(choice))
+        or not all(trace(picks).failures for picks in alternatives(plan, [choice]))
+    }
+    return plan, [choice for choice in plan.choices if choice.key in guesses]
+
+
+def _is_reshape(choice: Choice) -> bool:
+    """Its less likely readings nearly always run, so one that does proves nothing."""
+    return choice.location.node is not None and choice.location.node.op == "Reshape"
+
+
+def failures_at(tree: ScopeTree, sizes: Mapping[Port, int]) -> list[Obstacle]:
+    """The nodes that fail at those sizes, as the model is."""
+    return _LengthTracer(tree, {}).plan(sizes).failures
+
+
+class _LengthTracer(Tracer[LengthVisit]):
+    """Without a record to compare with, it makes one."""
+
+    def __init__(
+        self,
+        tree: ScopeTree,
+        picks: Picks,
+        record: Mapping[Hashable, FormerCall] | None = None,
+        *,
+        is_free: bool = False,
+    ) -> None:
+        super().__init__(tree, picks)
+        self.recorded: dict[Hashable, FormerCall] = {}
+        self._record = record
+        self._memory = Memory(is_free)
+        self._entered: set[Frame] = set()
+        self._visits: Counter[int] = Counter()
+        self._latest: Hashable = None
+        self._drawn: Counter[Hashable] = Counter()
+
+    def plan(self, sizes: Mapping[Port, int]) -> LengthPlan:
+        facts, plan = input_facts(self, {}, {}), LengthPlan(self.picks)
+        for (name, axis), size in sizes.items():
+            position = self.tree.main.inputs.index(name)
+            if (facts[position].shape or ())[axis] != size:  # A default keeps its values.
+                facts[position] = resized(facts[position], axis, size)
+        self.trace(facts, plan)
+        return plan
+
+    def fresh(self) -> Size:
+        """A size that depends on data is named after its visit, so that two traces agree on it."""
+        self._drawn[self._latest] += 1
+        name = f"unk{abs(hash((self._latest, self._drawn[self._latest])))}"
+        self.fresh_names.add(name)
+        return symbol(name, low=0)
+
+    def visit(self, call: Call, operator: Operator | None) -> LengthVisit:
+        self._visits[id(call.node)] += 1
+        self._latest = id(call.node), self._visits[id(call.node)]
+        former = (self._record or {}).get(self._latest) or FormerCall(
+            call, cast(Frame, call.frame), []
+        )
+        return LengthVisit(self, call, operator, former, self._memory)
+
+    def follow(self, visit: LengthVisit) -> list[Fact]:
+        call, key = visit.call, self._latest
+        if self._record is None:
+            self.recorded[key] = visit.former
+            self.recorded[key].outputs.extend(visit.outputs())
+            return self.recorded[key].outputs
+        changed = list(filter(visit.has_changed, range(len(call.inputs))))
+        if visit.frame not in self._entered:
+            self._entered.add(visit.frame)
+            for name in visit.frame.scope.inputs:
+                facts = visit.former.frame.fact(name), visit.frame.fact(name)
+                self._memory.note(extents_of(name, *facts, visit.frame))
+        if not visit.former.outputs:  # It could not be followed at its former sizes either.
+            if changed:
+                raise ObstacleError(
+                    Harm.HIDES, "can't be followed, so what comes after it may not fit"
+                )
+            return []
+        for lane in _lanes(visit) if changed else ():
+            _align(visit, lane)
+        outputs = _RULES.get(visit.op, Visit.outputs)(visit)
+        for name, old, new in zip(call.node.outputs, visit.former.outputs, outputs, strict=False):
+            self._memory.note(extents_of(name, old, new, visit.frame) if name else [])
+            if changed and new.kind == TENSOR and None in (old.shape, new.shape):
+                raise ObstacleError(Harm.HIDES, "gives a shape that can't be worked out")
+            if visit.op == "Squeeze" and _squeezed(visit.former.call) != _squeezed(visit.call):
+                raise ObstacleError(
+                    Harm.FAILS, "would remove other axes, as it takes all of size 1"
+                )
+        return outputs
+
+
+def _squeezed(call: Call) -> Sequence[object]:
+    return call.numbers("axes", 1) or [size == 1 for size in call.shape(0)]
+
+
+def _lanes(visit: LengthVisit) -> list[Lane]:
+    with suppress(ShapeConflictError, *NOT_FOLLOWED):
+        return [lane for lane in visit.lanes() or () if len(lane.axes) > 1]
+    return []
+
+
+def _align(visit: LengthVisit, lane: Lane) -> None:
+    """Axes that were equal must stay so, even where a 1 would be broadcast."""
+    extents = {at: found[axis] for at, axis in lane.axes.items() if (found := visit.extents(at))}
+    leader = next((each for each in extents.values() if each.has_changed), None)
+    for slot, extent in extents.items():
+        is_stretched = slot in lane.broadcast and extent[:2] == (1, 1)
+        if leader and extent.old == leader.old and extent.new != leader.new and not is_stretched:
+            _repeat(visit, slot, extent, leader)
+
+
+def _repeat(visit: LengthVisit, slot: int, extent: Extent, leader: Extent) -> None:
+    """A constant that is the same all along the axis, as a mask of zeros is, can have any size."""
+    call, (name, axis, _) = visit.call, extent.witness
+    is_uniform = repeats(visit.frame, name, axis, 1, if_stored=True)
+    if not is_uniform and (extent.old != 1 or extent.has_changed):
+        reason = f"reads {quoted(name)}, {call.input(slot)}, whose axis {axis} is made for"
+        raise ObstacleError(Harm.FAILS, f"{reason} a size of {extent.new}", slot)
+    visit.require_opset()
+    new, times = visit.shifted(0, leader._replace(old=0))
+    visit.patch(Repeat(slot, axis, extent.rank, None if extent.old == 1 else 1, times))
+    visit.assume(slot, resized(call.input(slot), axis, new))

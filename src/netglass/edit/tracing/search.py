@@ -1,0 +1,57 @@
+"""Finding a plan without obstacles, where a baked number can be read in more than one way."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from netglass.edit.tracing.plan import Choice, Obstacle, Picks, Plan
+from netglass.graph.scope import Scope
+
+# Each try infers the whole model, and a wrong choice shows soon after it is made.
+_CHOICES_LOOKED_BACK = 8
+
+_Plan = TypeVar("_Plan", bound=Plan)
+
+
+def best_plan(
+    main: Scope, trace: Callable[[Picks], _Plan], fatal: Callable[[_Plan], list[Obstacle]]
+) -> _Plan:
+    """Take the likeliest option everywhere; at an obstacle, change a choice that leads past it."""
+    plan = trace({})
+    while obstacles := fatal(plan):
+        nearest = islice(_choices_before(main, plan, obstacles[0]), _CHOICES_LOOKED_BACK)
+        for other in map(trace, alternatives(plan, nearest)):
+            if all(each.progress > obstacles[0].progress for each in fatal(other)):
+                plan = other
+                break
+        else:
+            break
+    return plan
+
+
+def alternatives(plan: Plan, choices: Iterable[Choice]) -> Iterator[Picks]:
+    """The plan's picks, with one of them changed."""
+    for choice in choices:
+        others = (pick for pick in range(choice.options) if pick != plan.picks.get(choice.key, 0))
+        yield from ({**plan.picks, choice.key: pick} for pick in others)
+
+
+def _choices_before(main: Scope, plan: Plan, obstacle: Obstacle) -> Iterator[Choice]:
+    """Those that it follows from, the nearest first, and each key once."""
+    deciding: dict[str, list[Choice]] = {}
+    for choice in plan.choices:
+        for name in choice.values:
+            deciding.setdefault(name, []).append(choice)
+    waiting, seen, keys = deque(obstacle.reads), set(obstacle.reads), set()
+    while waiting:
+        name = waiting.popleft()
+        for choice in reversed(deciding.get(name, ())):
+            if choice.key not in keys:
+                keys.add(choice.key)
+                yield choice
+        reads = main.reads[main.producer[name]] if name in main.producer else ()
+        waiting += (each for each in dict.fromkeys(reads) if each not in seen)
+        seen.update(reads)
