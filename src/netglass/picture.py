@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from netglass.analysis.analysis import Analysis
 from netglass.drawing import svg
 from netglass.drawing.diagram import AUTO, FLAT, SCOPES, Diagram, Look
 from netglass.drawing.heat import COSTS, MEASURES
@@ -17,6 +18,8 @@ from netglass.drawing.scene import items, opening
 from netglass.drawing.sheet import Placed, Sheet
 from netglass.drawing.themes import THEMES
 from netglass.errors import UsageError
+from netglass.formats.inputs import Input
+from netglass.formats.loading import load
 from netglass.model.model import Model
 from netglass.text import listing, quoted, unicode_safe
 from netglass.wire.atomic import replacing
@@ -78,10 +81,10 @@ class Picture:
 
 
 def draw(
-    model: Model,
+    model: Model | Input,
     path: str | os.PathLike[str] | None = None,
     *,
-    other: Model | None = None,
+    other: Model | Input | None = None,
     expand: str | Sequence[str] = (),
     flat: bool = False,
     around: str | None = None,
@@ -92,7 +95,7 @@ def draw(
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
 ) -> Picture:
-    """Draw a model, and with a `path`, save that as .svg, .png, .html or .json.
+    """Draw a model or its file, and with a `path`, save that as .svg, .png, .html or .json.
 
     A small model is drawn flat and a large one as an overview. `expand` opens scopes, or `"all"`.
     `flat` draws every operator without groups, and `around` those within `radius` steps of one.
@@ -107,21 +110,32 @@ def draw(
         raise UsageError("--expand opens groups, and there are none with --flat or --around")
     if path is not None:
         _suffix(path)
+    model = _loaded(model)
+    compared = None
+    if other is not None:
+        from netglass.drawing.scene.changes import compared_models
+
+        compared = compared_models(model, _loaded(other))
     diagram = Diagram(
-        model,
-        other=other,
-        dims=dims,
-        shapes=shapes,
+        Analysis(compared.merged.model if compared else model, dims, shapes),
+        compared=compared,
         costed=color in COSTS,
         grouping=FLAT if flat else SCOPES if scopes else AUTO,
         around=None if around is None else (around, radius),
     )
-    opened = diagram.overview | opening.expanded(diagram.root, scopes)
+    expanded = opening.expanded(diagram.root, scopes)
+    modules = {group for group in expanded if group.kind == items.SCOPE and not group.only_operator}
     look = Look(direction == "right", color)
-    picture = Picture(diagram.sheet(opened, look), diagram, look, theme)
+    picture = Picture(
+        diagram.sheet(diagram.overview | expanded, look, framed=modules), diagram, look, theme
+    )
     if path is not None:
         picture.save(path)
     return picture
+
+
+def _loaded(model: Model | Input) -> Model:
+    return model if isinstance(model, Model) else load(model)
 
 
 def _check_choice(name: str, value: str, choices: Iterable[str]) -> None:

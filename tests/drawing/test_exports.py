@@ -18,4 +18,4 @@ def test_a_stretch_is_named_after_its_largest_weights():
 
     labels = [box["label"] for box in ng.draw(model).to_dict()["nodes"]]
 
-    assert any(label.startswith("Gather, ") for label in labels)
+    assert any(label.startswith("embedding") for label in labels)

@@ -9,6 +9,9 @@ from onnx import helper
 
 import netglass as ng
 from netglass.drawing.cards import edge_label
+from netglass.model.dtypes import DType
+from netglass.operators.facts import Fact
+from netglass.operators.sizes import larger, symbol
 from tests.support.geometry import assert_sound
 from tests.support.models import onnx_bytes, value
 
@@ -187,7 +190,10 @@ def test_a_function_call_is_a_group_even_if_it_calls_itself(body):
 
 
 def test_a_sum_is_bracketed_in_an_edges_label():
-    labels = map(edge_label, ("float32[n,a+b,max(c-1,2)]", "float32[a+b]"))
+    n, a, b, c = map(symbol, "nabc")
+    shapes = (n, a + b, larger(c - 1, 2)), (a + b,)
+
+    labels = (edge_label(Fact(DType.FLOAT32, shape)) for shape in shapes)
 
     assert [each.split("\N{MULTIPLICATION SIGN}") for each in labels] == [
         ["n", "(a+b)", "max(c-1,2)"],

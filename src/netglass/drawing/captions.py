@@ -45,20 +45,21 @@ class Captions(NamedTuple):
             lines[_MOST_LINES - 1 :] = [f"and {len(lines) - _MOST_LINES + 1:,} more"]
         ports = _port_lines(site)[: 2 * _MOST_LINES] if self.ports else ()
         changes = item.mark.lines[:_MOST_CHANGES] if item.mark else ()
-        return [*[item.id] * self.names, *lines, *ports, *item.lines, *changes]
+        names = [item.id] if self.names else []
+        return [*names, *lines, *ports, *item.lines, *changes]
 
     def label(self, flow: Flow) -> str:
         if self.edges == "names":
             return cards.shortened(flow.value, cards.LONGEST_LABEL)
-        return cards.edge_label(flow.type) if self.edges == "shapes" else ""
+        return cards.edge_label(flow.fact) if self.edges == "shapes" else ""
 
 
 def weight_lines(site: Site) -> list[str]:
     ports = schema.inputs if site.weights and (schema := site.schema) else ()
     lines = []
-    for position, (tensor, fact, _) in site.weights.items():
-        port = port_at(ports, position)
-        shown = small_values_text(fact.values, tensor.shape) or tensor.type
+    for position, weight in site.weights.items():
+        port, tensor = port_at(ports, position), weight.tensor
+        shown = small_values_text(weight.fact.values, tensor.shape) or tensor.type
         lines.append(f"{port.name if port else position} {shown}")
     return lines
 
@@ -82,7 +83,7 @@ def attribute_lines(site: Site, wanted: str = "") -> list[str]:
 def _constant_lines(site: Site) -> list[str]:
     if site.node.op_type != "Constant":
         return []
-    facts = [site.place.fact(name) for name in site.node.outputs if name]
+    facts = [site.frame.fact(name) for name in site.node.outputs if name]
     if not facts or facts[0].shape is None:
         return []
     return [small_values_text(facts[0].values, facts[0].shape) or str(facts[0])]
@@ -96,7 +97,7 @@ def _port_lines(site: Site) -> list[str]:
         ("out", node.outputs, schema.outputs if schema else ()),
     )
     return [
-        f"{side} {port.name if (port := port_at(ports, at)) else at} {site.place.fact(name)}"
+        f"{side} {port.name if (port := port_at(ports, at)) else at} {site.frame.fact(name)}"
         for side, names, ports in sides
         for at, name in enumerate(names)
         if name

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import math
-import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from netglass.analysis.cost import Cost
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Item
+from netglass.drawing.scene.items import Item, brief_sizes, type_text
+from netglass.model.dtypes import DType
+from netglass.operators.facts import TENSOR, Fact
+from netglass.operators.sizes import Expr, Size
 from netglass.text import human_count, plural, printable
 
-TITLE_SIZE, LINE_SIZE, LABEL_SIZE = 13, 11, 10
+TITLE_SIZE, LINE_SIZE, LABEL_SIZE = 13, 11, 11
 LINE_HEIGHT, TITLE_HEIGHT, PADDING = 14, 28, 11
-_LONGEST_TITLE, _LONGEST_LINE, LONGEST_LABEL = 36, 46, 48
+_LONGEST_TITLE, _LONGEST_LINE, LONGEST_LABEL = 36, 72, 48
+_LONGEST_OPERATOR_LINE = 46
 _NARROWEST = 64
+_FEW_PARAMETERS = 64
 _MONOSPACE_WIDTH = 0.59
 
 # In ems, a little wider than Roboto and Arial, so that any sans-serif fits.
@@ -59,47 +64,65 @@ def shortened(text: str, longest: int) -> str:
 
 
 @lru_cache(maxsize=4096)
-def edge_label(type_text: str) -> str:
+def edge_label(fact: Fact) -> str:
     """`1×64×56×56`. The element type shows only where it is not float32."""  # noqa: RUF002
-    dtype, bracket, dims = type_text.partition("[")
-    if not bracket or "<" in dtype:
-        return shortened(type_text, LONGEST_LABEL)
-    parts, depth = [""], 0
-    for char in dims[:-1]:
-        depth += (char == "(") - (char == ")")
-        if char == "," and not depth:
-            parts.append("")
-        else:
-            parts[-1] += char
-    is_bare_sum = re.compile(r"[^()]+[-+]|.*[-+][^()]+$").match
-    sizes = "\N{MULTIPLICATION SIGN}".join(
-        f"({x})" if parts[1:] and is_bare_sum(x) else x for x in parts
-    )
-    words = [dtype] * (dtype not in ("float32", "undefined")) + [sizes or "scalar"]
-    return shortened(" ".join(words), LONGEST_LABEL)
+    if fact.kind != TENSOR or fact.shape is None:
+        return shortened(type_text(fact), LONGEST_LABEL)
+    sizes = [
+        f"({text})" if _is_sum(size) and len(fact.shape) > 1 and text != items.ELIDED else text
+        for size, text in zip(fact.shape, brief_sizes(fact.shape), strict=True)
+    ]
+    label = "\N{MULTIPLICATION SIGN}".join(sizes) or "scalar"
+    is_usual = fact.dtype in (DType.FLOAT32, DType.UNDEFINED)
+    return shortened(label if is_usual else f"{fact.dtype} {label}", LONGEST_LABEL)
+
+
+def _is_sum(size: Size) -> bool:
+    return isinstance(size, Expr) and len(size.terms) > 1
+
+
+def node_count(cost: Cost, *, unit: bool = False) -> str:
+    own = plural(cost.nodes, "node") if unit else f"{cost.nodes:,}"
+    return f"{own} + {cost.nested_nodes:,} nested" if cost.nested_nodes else own
 
 
 def summary_line(group: Item) -> str:
-    parameters = group.figures.parameters
-    facts = [
-        plural(group.operators, "node") if group.operators else "",
-        f"{human_count(parameters)} params" if parameters else "",
-    ]
-    return " · ".join(filter(None, [*facts, group.alike]))
+    cost = group.cost
+    if group.is_port:
+        return plural(len(group.children), group.children[0].kind)
+    if group.change:  # Its figures would be those of two models mixed.
+        return group.alike
+    if operator := group.only_operator:
+        size = operator.title
+    elif group.kind == items.FUNCTION and not group.whole_cost:
+        size = f"call of {plural(cost.nested_nodes, 'node')}"
+    else:
+        size = node_count(cost, unit=True)
+    is_notable = cost.parameters > (0 if group.has_weights else _FEW_PARAMETERS)
+    parameters = f"{human_count(cost.parameters)} params" if is_notable else ""
+    return " · ".join(filter(None, [size, parameters, group.makeup, group.alike]))
+
+
+def frame_card(group: Item, lines: Sequence[str]) -> Card:
+    """Its one line. Edges enter beside it, and the layers of a stack have their own figures."""
+    summary = group.alike if group.is_stack else summary_line(group)
+    return _card(group.title, (" · ".join(filter(None, [summary, *lines])),))
 
 
 def card_of(item: Item, lines: Sequence[str], notes: Sequence[str]) -> Card:
     if item.kind in items.CHAINS:
-        return _card(f"{item.title} · {item.operators:,}", tuple(notes))
-    lines = (*[summary_line(item)] * bool(item.children), *lines, *notes)
-    return _card(item.title, lines, may_be_monospace=item.kind == items.OPERATOR)
+        return _card(f"{item.title} · {item.cost.nodes:,}", tuple(notes))
+    summary = summary_line(item) if item.children else ""
+    shown = tuple(filter(None, (summary, *lines, *notes)))
+    return _card(item.title, shown, is_operator=item.kind == items.OPERATOR)
 
 
 @lru_cache(maxsize=4096)
-def _card(title: str, lines: tuple[str, ...], *, may_be_monospace: bool = False) -> Card:
+def _card(title: str, lines: tuple[str, ...], *, is_operator: bool = False) -> Card:
     title = shortened(title, _LONGEST_TITLE)
-    lines = tuple(shortened(line, _LONGEST_LINE) for line in lines)
+    longest = _LONGEST_OPERATOR_LINE if is_operator else _LONGEST_LINE
+    lines = tuple(shortened(line, longest) for line in lines)
     widths = [text_width(title, TITLE_SIZE, bold=True), *(text_width(x, LINE_SIZE) for x in lines)]
-    widths += [len(line) * _MONOSPACE_WIDTH * LINE_SIZE for line in lines if may_be_monospace]
+    widths += [len(line) * _MONOSPACE_WIDTH * LINE_SIZE for line in lines if is_operator]
     width = max(2 * math.ceil(max(widths) / 2 + PADDING + 1), _NARROWEST)
     return Card(title, lines, width, TITLE_HEIGHT + LINE_HEIGHT * len(lines) + 2 * bool(lines))

@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.analysis.analysis import Analysis
-from netglass.analysis.infer.engine import Frame
 from netglass.drawing.captions import Captions
 from netglass.drawing.heat import Heat
 from netglass.drawing.scene import items, opening, parts
-from netglass.drawing.scene.chains import mark_chains
 from netglass.drawing.scene.gather import gather
-from netglass.drawing.scene.grouping import group
-from netglass.drawing.scene.items import Flow, Item, Scene
+from netglass.drawing.scene.groups import make_group
+from netglass.drawing.scene.idioms import mark_idioms
+from netglass.drawing.scene.items import Flow, Item, Produced
+from netglass.drawing.scene.nesting import group, wiring_of
+from netglass.drawing.scene.opening import Opening
 from netglass.drawing.sheet import Sheet, compose
 from netglass.errors import UsageError
-from netglass.model.graph import Body
-from netglass.model.model import Model
+from netglass.graph.scope import Scope, ScopeTree
 from netglass.text import quoted
 
 if TYPE_CHECKING:
-    from netglass.compare.comparison import Diff
     from netglass.compare.report.merging import Merged
+    from netglass.drawing.scene.changes import ComparedModels
 
 AUTO, SCOPES, FLAT = "auto", "scopes", "flat"
 """How nodes are grouped. AUTO is by SCOPES, unless the model is small enough to show whole."""
 
 _MOST_FLAT_WITHOUT_STUBS = 5000
 _MOST_CHANGES_OPENED = 6
+_FIRST_SCREEN = 720, 675
+"""What a window of 1024 by 700 shows of a sheet while its text can still be read."""
 
 
 class Look(NamedTuple):
@@ -43,11 +45,9 @@ class Look(NamedTuple):
 class Diagram:
     def __init__(
         self,
-        model: Model,
+        analysis: Analysis,
         *,
-        other: Model | None = None,
-        dims: Mapping[str, int] | None = None,
-        shapes: Mapping[str, Sequence[int]] | None = None,
+        compared: ComparedModels | None = None,
         costed: bool = False,
         grouping: str = AUTO,
         around: tuple[str, int] | None = None,
@@ -56,37 +56,55 @@ class Diagram:
     ) -> None:
         """If `costed`, dims without a size count as 1. `around` is a node and a radius.
 
-        `hidden` names operator types to leave out. `body` is a path from `outer_bodies`.
-        With `other`, it is of the two models merged, with their differences marked.
+        `hidden` names operator types to leave out. `body` is a key of `outer_scopes`.
+        With `compared`, the analysis is that of its merged model, and differences are marked.
         """
-        self.latest = other or model
-        self.diff: Diff | None = None
-        merged = None
-        if other is not None:
-            from netglass.compare import comparison
-            from netglass.compare.report import merging
-
-            self.diff = comparison.diff(model, other)
-            merged = merging.merge(model, other, self.diff)
-            model = merged.model
-        self.model = model
-        self.assumed = Analysis(model, dims, shapes).open_symbols if costed else []
-        if self.assumed:
-            dims = {**dict.fromkeys(self.assumed, 1), **(dims or {})}
-        analysis = Analysis(model, dims, shapes)
+        self.assumed = analysis.open_symbols if costed else []
+        self.analysis = analysis = analysis.at_sizes(dict.fromkeys(self.assumed, 1))
+        self.model = analysis.model
+        self.latest = compared.latest if compared else self.model
+        self.diff = compared and compared.diff
         self.symbols = list(analysis.engine.symbols)
-        frame = _frame_of(analysis, body)
-        scene = gather(model, frame, merged, open_functions=grouping != FLAT, with_macs=costed)
-        scene = parts.without_operators(scene, hidden) if hidden else scene
+        if (scope := outer_scopes(analysis.tree).get(body)) is None:
+            raise UsageError(f"the model has no {quoted(body)}")
+        costs = analysis.costs
+        drawn = costs.main if scope.is_main else costs.by_itself(analysis.frame(scope))
+        merged = compared.merged if compared else None
+        self.scene = gather(drawn, merged, open_functions=grouping != FLAT)
         self.focus: Item | None = None
         if around:
-            scene, self.focus = parts.neighbourhood(scene, *around)
-        self.scene = scene
+            self.scene, self.focus = parts.neighbourhood(self.scene, *around)
         self.is_flat = grouping == FLAT or around is not None
-        self.root, self.overview = _tree(self.scene, FLAT if self.is_flat else grouping)
-        """`overview` holds the groups that are open at first."""
+        self._first = self._group(FLAT if self.is_flat else grouping)
+        self.overview = set(self._first.groups)
+        """The groups that are open at first."""
+        if scope.is_main and not around:
+            self.root.cost = costs.total
+        if hidden:
+            self.scene = parts.without_operators(self.scene, self.root, hidden)
+            self.overview.intersection_update(self.root.groups())
         if merged:
             self._show_changes(merged)
+
+    def _group(self, grouping: str) -> Opening:
+        leaves = self.scene.leaves
+        if grouping == FLAT:
+            self.root = make_group("", items.SCOPE, "", leaves)
+            return Opening(set(), set())
+        operators = sum(leaf.kind == items.OPERATOR for leaf in leaves)
+        wiring = wiring_of(self.scene)
+        if grouping == AUTO and operators <= opening.SMALL_MODEL:
+            for leaf in leaves:
+                leaf.path = tuple(nest for nest in leaf.path if nest.kind != items.SCOPE)
+            self.root = group(wiring)
+            return Opening(set(), set()).changed(set(self.root.groups()))
+        mark_idioms(wiring)
+        self.root = group(wiring)
+        return opening.overview(self.root, self._fits)
+
+    def _fits(self, trial: Opening) -> bool:
+        sheet = compose(self.root, trial, self.scene.flows, Sheet(False, None), Captions())
+        return sheet.width <= _FIRST_SCREEN[0] and sheet.height <= _FIRST_SCREEN[1]
 
     def _show_changes(self, merged: Merged) -> None:
         from netglass.drawing.scene.changes import mark_groups
@@ -112,6 +130,13 @@ class Diagram:
                 flows[end].append(flow)
         return flows
 
+    @cached_property
+    def consumers(self) -> dict[Produced, list[Item]]:
+        found: dict[Produced, list[Item]] = {}
+        for flow in self.scene.flows:
+            found.setdefault(flow.made, []).append(flow.target)
+        return found
+
     def item(self, item_id: str) -> Item:
         if item_id not in self.by_id:
             raise UsageError(f"there is no node or group named {quoted(item_id)}")
@@ -136,7 +161,7 @@ class Diagram:
         inside: Item | None = None,
         framed: Collection[Item] = (),
     ) -> Sheet:
-        """Lay out the whole, or the `inside` of one group. Only `framed` runs get a frame."""
+        """Lay out the whole, or the `inside` of one group. The reader opened the `framed`."""
         root, flows = self.root, self.scene.flows
         if inside is not None and inside is not root:
             pills, flows = parts.cut_out(set(inside.leaves()), self.flows_of(inside))
@@ -144,49 +169,17 @@ class Diagram:
         heat = Heat(look.color, _shown(root, opened), self.assumed) if look.color else None
         return compose(
             root,
-            opened,
+            self._first.changed(opened, framed),
             flows,
             Sheet(look.sideways, heat),
             look.captions,
             stubs=not self.is_flat or len(self.scene.leaves) > _MOST_FLAT_WITHOUT_STUBS,
-            framed=framed,
         )
 
 
-def outer_bodies(model: Model) -> dict[str, Body]:
-    """The graphs and functions that no node holds, by their paths."""
-    found: dict[str, Body | None] = {"graph": model.graph}
-    found |= {f"functions[{at}]": function for at, function in enumerate(model.functions)}
-    for at, info in enumerate(model.training_info):
-        found[f"training_info[{at}].initialization"] = info.initialization
-        found[f"training_info[{at}].algorithm"] = info.algorithm
-    return {path: body for path, body in found.items() if body is not None}
-
-
-def _frame_of(analysis: Analysis, path: str) -> Frame:
-    tree = analysis.tree
-    for scope in (tree.main, *tree.functions, *tree.training):
-        if str(scope.address) == path:
-            if scope.is_main:
-                return analysis.main
-            frame = Frame(analysis.engine, scope)
-            frame.run([])
-            return frame
-    raise UsageError(f"the model has no {quoted(path)}")
-
-
-def _tree(scene: Scene, grouping: str) -> tuple[Item, set[Item]]:
-    operators = sum(leaf.operators for leaf in scene.leaves)
-    if grouping == FLAT:
-        return Item("", items.SCOPE, "", children=scene.leaves, operators=operators), set()
-    if grouping == AUTO and operators <= opening.SMALL_MODEL:
-        for leaf in scene.leaves:
-            leaf.path = tuple(step for step in leaf.path if step.kind != items.SCOPE)
-        root = group(scene)
-        return root, set(root.groups())
-    mark_chains(scene)
-    root = group(scene)
-    return root, opening.overview(root)
+def outer_scopes(tree: ScopeTree) -> dict[str, Scope]:
+    """The graphs and functions that no node holds, by their addresses."""
+    return {str(scope.address): scope for scope in (tree.main, *tree.functions, *tree.training)}
 
 
 def _shown(group: Item, opened: set[Item]) -> list[Item]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from netglass.analysis.cost import FIGURES
 from netglass.drawing.scene.items import Item
-from netglass.text import human_bytes, human_count
 
 MEASURES = {"macs": "MACs", "parameters": "Parameters", "memory": "Activation memory"}
 COSTS = ("macs", "memory")
@@ -17,14 +17,15 @@ SCALE = (256, 64, 16, 4, 1)
 
 class Heat:
     def __init__(self, measure: str, shown: Iterable[Item], assumed: list[str]) -> None:
-        self.measure = measure
-        self.largest = max((self.figure(item) or 0 for item in shown), default=0)
-        sizes = ", ".join(f"{name} = 1" for name in assumed[:4]) + ", …" * (len(assumed) > 4)
+        self.figure_name = "activation_bytes" if measure == "memory" else measure
+        self.largest = max(map(self._known, shown), default=0)
+        sizes = ", ".join(f"{name} = 1" for name in assumed[:4])
+        if len(assumed) > 4:
+            sizes += ", …"
         self.title = MEASURES[measure] + (f" at {sizes}" if sizes else "")
 
-    def figure(self, item: Item) -> int | None:
-        figure: int | None = getattr(item.figures, self.measure)
-        return figure
+    def _known(self, item: Item) -> int:
+        return item.cost.figure(self.figure_name).known
 
     def bounds(self) -> list[int]:
         """The most that each step stands for."""
@@ -34,19 +35,16 @@ class Heat:
         return list(map(self.text, self.bounds()))
 
     def step(self, item: Item) -> int | None:
-        figure = self.figure(item)
+        figure = self._known(item)
         return sum(figure > bound for bound in self.bounds()[:-1]) if figure else None
 
     def text(self, figure: int) -> str:
-        return human_bytes(figure) if self.measure == "memory" else human_count(figure)
+        return FIGURES[self.figure_name](figure)
 
     def note(self, item: Item) -> str:
         """Colour is never the only sign, so each box states its figure."""
-        figure, unit = (
-            self.figure(item),
-            {"macs": " MACs", "parameters": " params"}.get(self.measure, ""),
-        )
-        if figure is None:
-            return f"unknown{unit or ' size'}"
-        is_stated = self.measure == "parameters" and item.children
-        return f"{self.text(figure)}{unit}" if figure and not is_stated else ""
+        name, figure = self.figure_name, item.cost.figure(self.figure_name)
+        if figure.exact == 0 or (name == "parameters" and item.children):
+            return ""
+        unit = {"macs": " MACs", "parameters": " params"}.get(name, "" if figure.known else " size")
+        return item.cost.text(name) + unit

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
@@ -13,12 +14,16 @@ from netglass.drawing.captions import Captions
 from netglass.drawing.cards import Card
 from netglass.drawing.heat import Heat
 from netglass.drawing.layout.graph import FIRST, LAST, Box, Link, Point, flow_order, run_against
-from netglass.drawing.layout.routes import Layout, lay_out
+from netglass.drawing.layout.routes import Arrangement, lay_out
 from netglass.drawing.scene import items
+from netglass.drawing.scene.idioms import ATTENTION_MASK
 from netglass.drawing.scene.items import Flow, Item
+from netglass.drawing.scene.opening import Opening
+from netglass.model.dtypes import DType
 
-MARGIN, HEADER, _FRAME_PADDING = 24, 30, 14
-_LABEL_HEIGHT, LABEL_INSET = 12, 5
+MARGIN, HEADER, _FRAME_PADDING = 16, 22, 14
+_LABEL_HEIGHT, LABEL_INSET = 13, 6
+_TYPICAL_SIZE = 32
 _MOST_READING_DEPTHS = 24
 _MOST_PINNED_INPUTS, _LARGEST_PINNED_LEVEL = 6, 60
 
@@ -38,7 +43,7 @@ class Edge(NamedTuple):
 
     @property
     def is_faint(self) -> bool:
-        return self.flow.source.is_faint or self.flow.target.is_faint
+        return self.flow.is_faint
 
 
 class Label(NamedTuple):
@@ -46,7 +51,7 @@ class Label(NamedTuple):
     x: float
     y: float
     item: Item
-    """The box that its edge leaves."""
+    """The box whose edges it stands beside."""
 
 
 @dataclass
@@ -63,14 +68,14 @@ class Sheet:
     edges: list[Edge] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     stubs: list[Flow] = field(default_factory=list)
-    """The flows that are named on their readers instead of being drawn."""
+    """The flows that are not drawn: shapes that pass between groups, and values read everywhere."""
 
     def shares(self) -> dict[Item, float]:
         """Each closed group's share of the cost: of the figure coloured, else of the parameters."""
-        measure = self.heat.measure if self.heat else "parameters"
-        figures = {box.item: getattr(box.item.figures, measure) or 0 for box in self.boxes}
-        whole = sum(figures.values())
-        return {x: 1000 * n // whole / 1000 for x, n in figures.items() if n and x.children}
+        measure = self.heat.figure_name if self.heat else "parameters"
+        figures = {box.item: box.item.cost.figure(measure).known for box in self.boxes}
+        whole = sum(n for item, n in figures.items() if item.kind != items.SUBGRAPH)
+        return {x: 1000 * n // max(whole, n) / 1000 for x, n in figures.items() if n and x.children}
 
 
 # What a link joins within one group: a child, or the place where a box's value enters or leaves.
@@ -78,7 +83,7 @@ _End: TypeAlias = Item | tuple[int, Item]
 _Leg: TypeAlias = tuple[_End, _End, Item]
 
 
-class _Level:
+class _OpenGroup:
     """The inside of one open group."""
 
     def __init__(self, group: Item, children: list[Item]) -> None:
@@ -86,7 +91,7 @@ class _Level:
         self.children = children
         self.ends: dict[_End, int] = {child: n for n, child in enumerate(children)}
         self.legs: dict[_Leg, int] = {}
-        self.layout = Layout(0, 0, [], [], [])
+        self.layout = Arrangement(0, 0, [], [], [])
         self.inset: Point = (0, 0)
         self.size: Point = (0, 0)
         self.origin: Point = (0, 0)
@@ -102,20 +107,25 @@ class _Level:
         return self.inset[0] + self.layout.corners[self.ends[side, source]][0] - self.size[0] / 2
 
 
-def _may_pin_inputs(level: _Level) -> bool:
+def _may_pin_inputs(level: _OpenGroup) -> bool:
     """Whether the inputs can share the first layer: they are few, and nothing feeds them."""
     inputs = [child for child in level.children if child.kind == items.INPUT]
     is_small = len(inputs) <= _MOST_PINNED_INPUTS and len(level.ends) <= _LARGEST_PINNED_LEVEL
     return is_small and not any(leg[1] in inputs for leg in level.legs)
 
 
-def _importance(flow: Flow) -> tuple[bool, int]:
-    """Data before shapes, and a tensor before its scale."""
-    return not flow.made.leaf.is_faint, flow.type.count(",")
+def _importance(flow: Flow) -> tuple[bool, bool, int, int]:
+    """Data before shapes, numbers before flags, and then the largest."""
+    sizes = (size if isinstance(size, int) else _TYPICAL_SIZE for size in flow.fact.shape or ())
+    return (
+        not flow.is_faint,
+        flow.fact.dtype is not DType.BOOL,
+        math.prod(sizes),
+        flow.fact.dtype.bits,
+    )
 
 
 def _unwrapped(group: Item, unframed: set[Item]) -> list[Item]:
-    """A run only shortens its level, so an open one needs no frame: its members take its place."""
     return [
         member
         for child in group.children
@@ -125,35 +135,33 @@ def _unwrapped(group: Item, unframed: set[Item]) -> list[Item]:
 
 def compose(
     root: Item,
-    opened: set[Item],
+    opening: Opening,
     flows: list[Flow],
     blank: Sheet,
     captions: Captions,
     *,
-    stubs: bool,
-    framed: Collection[Item],
+    stubs: bool = True,
 ) -> Sheet:
     """Fill a blank sheet."""
-    unframed = {group for group in opened if group.kind == items.RUN and group not in framed}
-    return _Composer(root, opened, unframed, blank, captions).compose(flows, stubs)
+    return _Composer(root, opening, blank, captions).compose(flows, stubs)
 
 
 class _Composer:
-    def __init__(
-        self, root: Item, opened: set[Item], unframed: set[Item], sheet: Sheet, captions: Captions
-    ) -> None:
-        self.sheet, self.captions, self.unframed = sheet, captions, unframed
-        self.levels: dict[Item, _Level] = {}
+    def __init__(self, root: Item, opening: Opening, sheet: Sheet, captions: Captions) -> None:
+        self.sheet, self.captions, self.unframed = sheet, captions, opening.frameless
+        stacks = (group for group in opening.groups if group.is_stack)
+        self.stack_of = {layer: stack for stack in stacks for layer in stack.children}
+        self.levels: dict[Item, _OpenGroup] = {}
         self.around: dict[Item, tuple[Item, ...]] = {root: ()}
         """The open groups around each visible item, from the root."""
         self.shown_as: dict[Item, Item] = {}
         self.cards: dict[Item, Card] = {}
         self.labels: dict[Item, str] = {}
         self.notes = defaultdict[Item, list[str]](list)
-        self._survey(root, opened)
+        self._survey(root, opening.groups)
 
     def _survey(self, group: Item, opened: set[Item]) -> None:
-        level = self.levels[group] = _Level(group, _unwrapped(group, self.unframed))
+        level = self.levels[group] = _OpenGroup(group, _unwrapped(group, self.unframed))
         around = (*self.around[group], group)
         for child in level.children:
             self.around[child] = around
@@ -164,15 +172,9 @@ class _Composer:
                 self.shown_as.update(dict.fromkeys([child, *inside], child))
 
     def compose(self, flows: list[Flow], stubs: bool) -> Sheet:
-        visible: dict[tuple[Item, Item], Flow] = {}
-        for flow in flows:
-            source, target = self.shown_as[flow.source], self.shown_as[flow.target]
-            # One edge stands for all values between two boxes, so it is that of the main one.
-            known = visible.get((source, target))
-            is_better = not known or _importance(flow) > _importance(known)
-            if is_better and (source is not target or not source.children):
-                visible[source, target] = Flow(source, target, *flow[2:])
-        drawn = self._without_stubs(list(visible.values())) if stubs else list(visible.values())
+        drawn = self._main_flows(flows)
+        if stubs:
+            drawn = self._without_sheaves(self._without_repeats(self._without_shapes(drawn)))
         self._label(drawn)
         backward = self._against_the_flow(drawn) if len(self.levels) > 1 else set()
         paths = [
@@ -190,25 +192,74 @@ class _Composer:
             self.sheet.edges.append(Edge(flow, points[::-1] if flow in backward else points))
         return self.sheet
 
-    def _without_stubs(self, flows: list[Flow]) -> list[Flow]:
+    def _main_flows(self, flows: list[Flow]) -> list[Flow]:
+        """One edge stands for all values between two boxes, so it is that of the main one."""
+        main: dict[tuple[Item, Item], Flow] = {}
+        for flow in flows:
+            source, target = self.shown_as[flow.source], self.shown_as[flow.target]
+            if source is not target or not source.children:
+                known = main.get((source, target))
+                if known is None or _importance(flow) > _importance(known):
+                    main[source, target] = flow
+        return [Flow(source, target, *flow[2:]) for (source, target), flow in main.items()]
+
+    def _without_shapes(self, flows: list[Flow]) -> list[Flow]:
+        """A shape that goes into a closed group says nothing about how the groups work together."""
+        kept = {flow for flow in flows if not (flow.is_faint and flow.target.is_block)}
+        if len(kept) == len(flows):
+            return flows
+        feeding = {flow.source for flow in kept}
+        kept = {flow for flow in kept if flow.target in feeding or not flow.target.is_faint}
+        feeding = {flow.source for flow in kept}
+        for flow in flows:  # No other box may look unused.
+            if flow.source not in feeding and not flow.source.is_faint:
+                feeding.add(flow.source)
+                kept.add(flow)
+        self.sheet.stubs += [flow for flow in flows if flow not in kept]
+        return [flow for flow in flows if flow in kept]
+
+    def _without_repeats(self, flows: list[Flow]) -> list[Flow]:
+        """What each layer of an open stack reads is drawn to the first, and results likewise."""
+        stack_of = self.stack_of
+        rows = defaultdict[tuple[str, Item, Item], list[Flow]](list)
+        for flow in flows:
+            source, target = stack_of.get(flow.source), stack_of.get(flow.target)
+            if target and source is not target:
+                rows["to", flow.source, target].append(flow)
+            if source and source is not target:
+                rows["from", flow.target, source].append(flow)
+        repeats: dict[Flow, None] = {}
+        for (way, box, stack), row in rows.items():
+            if len(row) == sum(layer.is_block for layer in stack.children):
+                repeats.update(dict.fromkeys(row[1:] if way == "to" else row[:-1]))
+                self.notes[box].append(f"{way} each of {len(row):,} layers")
+        self.sheet.stubs += repeats
+        return [flow for flow in flows if flow not in repeats]
+
+    def _without_sheaves(self, flows: list[Flow]) -> list[Flow]:
         """A value that is read all the way down would be a sheaf of edges along the picture."""
         numbers = {item: number for number, item in enumerate(self.around)}
-        readers, depth = defaultdict[Item, list[Item]](list), dict.fromkeys(numbers, 0)
+        consumers, depth = defaultdict[Item, list[Item]](list), dict.fromkeys(numbers, 0)
         for flow in flows:
-            readers[flow.source].append(flow.target)
+            consumers[flow.source].append(flow.target)
         shown = list(numbers)
         for number in flow_order(
             len(shown), [(numbers[f.source], numbers[f.target]) for f in flows]
         ):
-            for reader in readers.get(shown[number], ()):
-                depth[reader] = max(depth[reader], depth[shown[number]] + 1)
+            for consumer in consumers.get(shown[number], ()):
+                depth[consumer] = max(depth[consumer], depth[shown[number]] + 1)
         shared = {
-            s for s, each in readers.items() if len({*map(depth.get, each)}) > _MOST_READING_DEPTHS
+            s
+            for s, each in consumers.items()
+            if len({*map(depth.get, each)}) > _MOST_READING_DEPTHS
         }
-        self.sheet.stubs = [flow for flow in flows if flow.source in shared]
-        for flow in self.sheet.stubs:
-            self.notes[flow.source] = [f"to {len(readers[flow.source]):,} readers as {flow.value}"]
-        for flow in self.sheet.stubs:
+        stubs = [flow for flow in flows if flow.source in shared]
+        self.sheet.stubs += stubs
+        for flow in stubs:
+            self.notes[flow.source] = [
+                f"to {len(consumers[flow.source]):,} consumers as {flow.value}"
+            ]
+        for flow in stubs:
             self.notes[flow.target].append(f"from {flow.value}")
         return [flow for flow in flows if flow.source not in shared]
 
@@ -216,13 +267,15 @@ class _Composer:
         """A box gets one label, so only if all that leaves it gets the same. Pills have theirs."""
         texts = defaultdict[Item, set[str]](set)
         for flow in flows:
-            if flow.source.kind != items.INPUT and flow.target.kind != items.OUTPUT:
+            if not self._goes_without_saying(flow):
                 texts[flow.source].add(self.captions.label(flow))
-        self.labels = {
-            item: found.pop()
-            for item, found in texts.items()
-            if len(found) == 1 and not item.is_faint
-        }
+        self.labels = {item: found.pop() for item, found in texts.items() if len(found) == 1}
+
+    def _goes_without_saying(self, flow: Flow) -> bool:
+        source, target = flow[:2]
+        is_in_stack = source in self.stack_of and self.stack_of[source] is self.stack_of.get(target)
+        is_aside = flow.is_faint or source.title == ATTENTION_MASK
+        return source.is_port or target.is_port or is_aside or is_in_stack
 
     def _against_the_flow(self, flows: list[Flow]) -> set[Flow]:
         """Those that close a cycle. Frames open at the top, so these are routed in reverse."""
@@ -241,7 +294,7 @@ class _Composer:
             top -= 1
         return up, down, top
 
-    def _legs(self, source: Item, target: Item) -> list[tuple[_Level, int]]:
+    def _legs(self, source: Item, target: Item) -> list[tuple[_OpenGroup, int]]:
         """Out of the groups around the source, across, and into those around the target."""
         up, down, top = self._parting(source, target)
         legs: list[tuple[Item, _Leg]] = [
@@ -256,9 +309,12 @@ class _Composer:
 
     def _card(self, item: Item) -> Card:
         if item not in self.cards:
-            heat = None if item in self.levels else self.sheet.heat
-            lines = [*self.captions.lines(item), *filter(None, [heat.note(item) if heat else ""])]
-            self.cards[item] = cards.card_of(item, lines, self.notes.get(item, ())[:4])
+            heat, notes = self.sheet.heat, self.notes.get(item, [])[:4]
+            figure = [note] if heat and (note := heat.note(item)) else []
+            if item in self.levels:
+                self.cards[item] = cards.frame_card(item, figure)
+            else:
+                self.cards[item] = cards.card_of(item, [*self.captions.lines(item), *figure], notes)
         return self.cards[item]
 
     def _box(self, end: _End, pins_inputs: bool) -> Box:
@@ -276,7 +332,7 @@ class _Composer:
         pin = FIRST if pins_inputs and end.kind == items.INPUT else 0
         return Box(*self._turned((card.width, card.height)), tail, reach, pin)
 
-    def _lay_out(self, level: _Level) -> None:
+    def _lay_out(self, level: _OpenGroup) -> None:
         def gate(end: _End, side: int, source: Item) -> float | None:
             return self.levels[end].gate(side, source) if end in self.levels else None
 
@@ -322,7 +378,7 @@ class _Composer:
             HEADER + before + layout.height + after,
         )
 
-    def _place(self, level: _Level) -> None:
+    def _place(self, level: _OpenGroup) -> None:
         across, along = level.origin
         for child, corner, label_at in zip(
             level.children, level.layout.corners, level.layout.labels, strict=False
@@ -347,7 +403,7 @@ class _Composer:
                 )
                 self.sheet.labels.append(Label(text, x, y, child))
 
-    def _points(self, path: list[tuple[_Level, int]]) -> list[Point]:
+    def _points(self, path: list[tuple[_OpenGroup, int]]) -> list[Point]:
         points: list[Point] = []
         for level, leg in path:
             across, along = level.origin[0] + level.inset[0], level.origin[1] + level.inset[1]
@@ -355,7 +411,8 @@ class _Composer:
                 point = round(across + x, 1), round(along + y, 1)
                 if len(points) > 1 and points[-2][0] == points[-1][0] == point[0]:
                     points.pop()
-                points += [] if points and points[-1] == point else [point]
+                if not points or points[-1] != point:
+                    points.append(point)
         return list(map(self._turned, points)) if self.sheet.is_sideways else points
 
     def _turned(self, pair: Any) -> Point:

@@ -25,6 +25,7 @@ def describe_comparison(diagram: Diagram, found: Diff) -> ComparisonData:
             {
                 "name": each.name,
                 "twin": each.twin,
+                "layer": each.module,
                 "types": " → ".join(dict.fromkeys(map(str, (each.before, each.after)))),
                 "figures": list(map(_figure, (each.max_abs, each.cosine, each.snr_db))),
             }

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
+from netglass.analysis.cost import Cost
 from netglass.analysis.display import denotation, exponents_text, small_values_text
-from netglass.analysis.macs import node_macs
+from netglass.analysis.infer.engine import Frame
+from netglass.drawing.cards import node_count
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Flow, Item, Made
-from netglass.drawing.scene.sites import Place, Site, Weight
+from netglass.drawing.scene.items import Item, Produced, type_text
+from netglass.drawing.scene.sites import Site, StoredInput
+from netglass.graph.address import Address
+from netglass.graph.scope import Scope
 from netglass.model.attribute import AttributeType
 from netglass.model.graph import Graph, ValueInfo, canonical_domain
 from netglass.model.tensor import Tensor
-from netglass.operators.facts import UNKNOWN
 from netglass.operators.schemas import Port, port_at
+from netglass.operators.sizes import Expr
 from netglass.page.attributes import MOST_ITEMS, describe_attributes, unset_attributes
 from netglass.page.payloads import (
     AttributeData,
@@ -30,7 +34,6 @@ from netglass.page.payloads import (
     links,
 )
 from netglass.page.tensors import Tensors
-from netglass.text import human_bytes, human_count
 
 _TENSOR_TYPES = (AttributeType.TENSOR, AttributeType.SPARSE_TENSOR)
 
@@ -39,13 +42,14 @@ class Details:
     def __init__(self, diagram: Diagram) -> None:
         self.diagram = diagram
         self.tensors = Tensors(diagram)
-        self._declared: dict[int, dict[str, ValueInfo]] = {}
+        self._declared: dict[Scope, dict[str, ValueInfo]] = {}
+        self._annotations: dict[Scope, dict[str, Mapping[str, str]]] = {}
 
     @cached_property
-    def _subgraphs(self) -> dict[tuple[str, int], Item]:
+    def _subgraphs(self) -> dict[tuple[Address, int], Item]:
         """Each subgraph's group, by the path of its node and the graph's identity."""
         sites = ((group.site, group) for group in reversed(list(self.diagram.root.groups())))
-        return {(site.where, id(site.graph)): group for site, group in sites if site}
+        return {(x.path, id(x.subgraph.body)): group for x, group in sites if x and x.subgraph}
 
     def describe(self, item: Item) -> ItemData:
         described: ItemData = {
@@ -64,12 +68,15 @@ class Details:
             value = self._made(item.stands_for)
             del value["producer"]
             described["outputs"] = _unnamed([value])
-        elif item.place is not None and item.kind == items.INPUT:
-            described["outputs"] = _unnamed([self._made(Made(item, item.title))])
-        elif item.place is not None:
-            described["inputs"] = _unnamed([self._returned(item, item.place)])
+        elif item.frame is not None and item.kind == items.INPUT:
+            described["outputs"] = _unnamed([self._made(Produced(item, item.title))])
+        elif item.frame is not None:
+            described["inputs"] = _unnamed([self._returned(item, item.frame)])
         elif site is not None and item.kind == items.OPERATOR:
-            described["node"], described["rows"] = self._node(item, site), self._node_rows(site)
+            described["node"], described["rows"] = (
+                self._node(item, site),
+                self._node_rows(item, site),
+            )
             described["inputs"], described["outputs"] = self._node_ports(item, site)
         else:
             call = site if item.kind == items.FUNCTION else None
@@ -79,10 +86,12 @@ class Details:
             described["inputs"], described["outputs"] = self._group_ports(item)
         return described
 
-    def _returned(self, pill: Item, place: Place) -> ValueData:
-        if isinstance(weight := place.sources.get(pill.title), Weight):
-            return self._weight(pill.title, weight, None)
-        return self._read(place, pill.title, self.diagram.flows_at[pill])
+    def _returned(self, pill: Item, frame: Frame) -> ValueData:
+        name, scope = pill.title, frame.scope
+        if name in scope.initializers:
+            weight = StoredInput(scope.initializers[name], frame.fact(name), name, scope)
+            return self._weight(name, weight, None)
+        return self._read(frame, name, self._sources(pill))
 
     def _node(self, item: Item, site: Site) -> NodeFactsData:
         node, schema = site.node, site.schema
@@ -95,33 +104,34 @@ class Details:
             "operator": (schema.domain, schema.name, schema.since) if schema else None,
         }
 
-    def _node_rows(self, site: Site) -> list[Row]:
-        node, place = site.node, site.place
+    def _node_rows(self, item: Item, site: Site) -> list[Row]:
+        node = site.node
         domain = canonical_domain(node.domain)
-        version = f"{domain or 'ai.onnx'} v{place.opsets.get(domain, 1)}"
-        macs = node_macs(place.frame, site.position) if place.frame else None
+        version = f"{domain or 'ai.onnx'} v{site.opset}"
+        cost, formula = item.cost, self.diagram.analysis.costs.macs(site.frame)[site.position]
+        macs = str(formula) if isinstance(formula, Expr) else cost.text("macs")
         rows = [
             ("name", node.name),
             ("domain", version if self.diagram.model.format == "onnx" else ""),
             ("overload", node.overload),
             ("description", node.doc_string),
-            ("place", site.where),
-            ("MACs", f"{macs:,}" if isinstance(macs, int) and macs else str(macs or "")),
+            ("place", str(site.path)),
+            ("MACs", macs if cost.macs is None else f"{cost.macs:,}" if cost.macs else ""),
         ]
         return filled(rows)
 
     def _node_ports(self, item: Item, site: Site) -> tuple[list[PortData], list[PortData]]:
         node, schema = site.node, site.schema
-        flows = [flow for flow in self.diagram.flows_at.get(item, ()) if flow.target is item]
+        sources = self._sources(item)
         inputs = [
             self._weight(name, site.weights[at], ("input", item.id, at))
             if at in site.weights
-            else self._read(site.place, name, flows)
+            else self._read(site.frame, name, sources)
             for at, name in enumerate(node.inputs)
         ]
         for position, value in enumerate(inputs):
             value["position"] = position
-        outputs = [self._made(Made(item, name)) for name in node.outputs]
+        outputs = [self._made(Produced(item, name)) for name in node.outputs]
         return (
             _ports(schema.inputs if schema else (), inputs),
             _ports(schema.outputs if schema else (), outputs),
@@ -132,7 +142,7 @@ class Details:
         for at, (attribute, data) in enumerate(zip(site.node.attributes, described, strict=False)):
             kind, held = attribute.type.item, attribute.items
             if kind is AttributeType.GRAPH:
-                groups = (self._subgraphs.get((site.where, id(graph))) for graph in held)
+                groups = (self._subgraphs.get((site.path, id(graph))) for graph in held)
                 data["graphs"] = links(filter(None, groups))
             elif kind in _TENSOR_TYPES:
                 data["tensors"] = [
@@ -147,32 +157,34 @@ class Details:
         inside, flows = set(group.leaves()), self.diagram.flows_of(group)
         entering = dict.fromkeys(flow.made for flow in flows if flow.source not in inside)
         leaving = dict.fromkeys(flow.made for flow in flows if flow.target not in inside)
-        return _unnamed(map(self._made, entering)), _unnamed(map(self._made, leaving))
+        # Every group may read one mask, so that its consumers are not listed with each.
+        return _unnamed(map(self._value, entering)), _unnamed(map(self._made, leaving))
 
-    def _read(self, place: Place, name: str, flows: Iterable[Flow]) -> ValueData:
-        flow = next((flow for flow in flows if flow.value == name), None)
-        if flow is None:
-            return {"name": name, "type": _type_text(place, name), "rows": []}
-        return {**self._value(flow.made), "name": name}
+    def _sources(self, leaf: Item) -> dict[str, Produced]:
+        flows = self.diagram.flows_at.get(leaf, ())
+        return {flow.value: flow.made for flow in reversed(flows) if flow.target is leaf}
 
-    def _made(self, made: Made) -> ValueData:
-        flows = self.diagram.flows_at.get(made.leaf, ())
-        return {**self._value(made), "consumers": links(f.target for f in flows if f.made == made)}
+    def _read(self, frame: Frame, name: str, sources: Mapping[str, Produced]) -> ValueData:
+        if name not in sources:
+            return {"name": name, "type": type_text(frame.fact(name)), "rows": []}
+        return {**self._value(sources[name]), "name": name}
 
-    def _value(self, made: Made) -> ValueData:
+    def _made(self, made: Produced) -> ValueData:
+        return {**self._value(made), "consumers": links(self.diagram.consumers.get(made, ()))}
+
+    def _value(self, made: Produced) -> ValueData:
         leaf, name = made
-        place = leaf.site.place if leaf.site else leaf.place
-        assert place is not None
-        declared = self._declarations(place).get(name) or ValueInfo()
-        inferred = _type_text(place, name)
+        frame = leaf.site.frame if leaf.site else leaf.frame
+        assert frame is not None
+        declared, annotations = self._declaration(frame.scope, name)
+        inferred = type_text(frame.fact(name))
         written = "" if declared.type is None else str(declared.type)
         scale = exponents_text(declared.exponents)
-        notes = place.body.quantization_annotations if isinstance(place.body, Graph) else ()
         rows = [
             ("declared", written if written != inferred and inferred else ""),
             ("denotation", denotation(declared.type, self.diagram.model.metadata)),
             ("description", declared.doc_string),
-            *(row for note in notes if note.tensor_name == name for row in note.parameters.items()),
+            *annotations.items(),
             *declared.metadata.items(),
         ]
         described: ValueData = {
@@ -184,7 +196,7 @@ class Details:
         }
         return {**described, "scale": scale} if scale else described
 
-    def _weight(self, name: str, weight: Weight, otherwise: TensorId | None) -> ValueData:
+    def _weight(self, name: str, weight: StoredInput, otherwise: TensorId | None) -> ValueData:
         tensor = weight.tensor
         described: ValueData = {
             "name": name,
@@ -192,22 +204,25 @@ class Details:
             "rows": [],
             "role": "Constant" if weight.is_constant else "Initializer",
         }
+        described["rows"] = filled([("layer", self.tensors.modules.get(weight.name, ""))])
         if isinstance(tensor, Tensor) and tensor.exponents:
             described["scale"] = exponents_text(tensor.exponents)
         if tensor_id := self.tensors.id_of(tensor) or otherwise:
             described["tensor"] = tensor_id
         return described
 
-    def _declarations(self, place: Place) -> dict[str, ValueInfo]:
-        body = place.body
-        if id(body) not in self._declared:
-            ends = [*body.outputs, *body.inputs] if isinstance(body, Graph) else []
-            self._declared[id(body)] = {each.name: each for each in (*body.value_info, *ends)}
-        return self._declared[id(body)]
-
-
-def _type_text(place: Place, name: str) -> str:
-    return "" if (fact := place.fact(name)) == UNKNOWN else str(fact)
+    def _declaration(self, scope: Scope, name: str) -> tuple[ValueInfo, Mapping[str, str]]:
+        """With its quantisation annotations."""
+        if scope not in self._declared:
+            body = scope.body
+            graph = body if isinstance(body, Graph) else Graph()
+            values = (*body.value_info, *graph.outputs, *graph.inputs)
+            self._declared[scope] = {each.name: each for each in values}
+            notes = graph.quantization_annotations
+            self._annotations[scope] = {note.tensor_name: note.parameters for note in notes}
+        return self._declared[scope].get(name) or ValueInfo(), self._annotations[scope].get(
+            name, {}
+        )
 
 
 def _changes(item: Item) -> Sequence[str]:
@@ -217,18 +232,24 @@ def _changes(item: Item) -> Sequence[str]:
 
 
 def _group_rows(group: Item, call: Site | None) -> list[Row]:
-    graph, (macs, parameters, memory) = group.site and group.site.graph, group.figures
+    graph = group.site.subgraph.body if group.site and group.site.subgraph else None
     rows = [
         ("name", call.node.name if call else graph.name if graph else ""),
         ("domain", call.node.domain if call else ""),
         ("description", call.node.doc_string if call else graph.doc_string if graph else ""),
-        ("nodes", f"{group.operators:,}"),
         ("repeats", group.alike),
-        ("parameters", human_count(parameters) if parameters else ""),
-        ("MACs", human_count(macs) if macs else ""),
-        ("activations", human_bytes(memory) if memory else ""),
     ]
+    if not group.change:  # Else its figures would be those of two models mixed.
+        rows += _cost_rows(group.cost)
+        whole = _cost_rows(group.whole_cost) if group.whole_cost else []
+        rows += [(f"{label} in all parts", text) for label, text in whole]
     return filled(rows)
+
+
+def _cost_rows(cost: Cost) -> list[Row]:
+    figures = {"parameters": "parameters", "MACs": "macs", "activations": "activation_bytes"}
+    rows = [(label, cost.text(x)) for label, x in figures.items() if cost.figure(x).exact != 0]
+    return [("nodes", node_count(cost)), *rows] if cost.nodes else []
 
 
 def _unnamed(values: Iterable[ValueData]) -> list[PortData]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from netglass.analysis.display import attribute_text
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.scene.items import Item
+from netglass.drawing.scene.items import Item, type_text
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import canonical_domain
 from netglass.page.attributes import value_text
@@ -28,16 +28,20 @@ def describe_index(diagram: Diagram) -> IndexData:
             (numbers[flow.source], numbers[flow.target], flow.made.name, flow.type)
             for flow in diagram.scene.flows
         ],
-        "unnamed": [at for item, at in numbers.items() if item.site and item.site.where == item.id],
+        "unnamed": [
+            at for item, at in numbers.items() if item.site and str(item.site.path) == item.id
+        ],
     }
 
 
 def _fields(item: Item) -> list[Row]:
     """What a search finds an item by, beyond its id and title."""
-    if item.site is None or item.site.graph is not None:
-        return [("type", line) for line in item.lines]
+    if item.frame is not None:
+        return filled([("type", type_text(item.frame.fact(item.title)))])
+    if item.site is None or item.site.subgraph is not None:
+        return [("name", item.title)]
     site, node = item.site, item.site.node
-    outputs = (site.place.fact(name) for name in node.outputs if name)
+    outputs = (site.frame.fact(name) for name in node.outputs if name)
     pairs = [
         ("name", node.name if node.name != item.id else ""),
         ("domain", canonical_domain(node.domain)),

@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 
 from netglass.analysis import display
+from netglass.analysis.analysis import Analysis
+from netglass.analysis.infer.inputs import sizes_for
 from netglass.analysis.summary import Summary, summarize
-from netglass.drawing.diagram import Diagram, outer_bodies
+from netglass.drawing.diagram import Diagram, outer_scopes
 from netglass.drawing.scene import items
 from netglass.model.graph import ValueInfo
 from netglass.model.model import Model
 from netglass.page.payloads import EndData, OverviewData, Row, filled, links
-from netglass.text import human_bytes, human_count, listing, plural
+from netglass.text import human_bytes, listing, plural
 
 _MOST_SUBGRAPHS_LISTED = 200
 
@@ -19,6 +21,9 @@ _MOST_SUBGRAPHS_LISTED = 200
 def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewData:
     model = diagram.latest
     summary, origin = summarize(model), model.origin
+    analysis = diagram.analysis
+    if model is not analysis.model:  # That is two models merged.
+        analysis = Analysis(model, *sizes_for(model, analysis.dims, analysis.shapes))
     subgraphs = [group for group in diagram.root.groups() if group.kind == items.SUBGRAPH]
 
     def port(kind: str, value: ValueInfo) -> EndData:
@@ -34,13 +39,14 @@ def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewDat
             "notes": list(filter(None, notes)),
         }
 
-    bodies = outer_bodies(diagram.model)
+    bodies = outer_scopes(diagram.analysis.tree)
     return {
         "name": model_name(model),
         "format": display.format_name(summary),
-        "figures": _figures(summary),
+        "figures": _figures(summary, analysis, diagram.assumed),
         "rows": [
             *filled([("file size", human_bytes(origin.size) if origin and is_saved else "")]),
+            *_cost_notes(analysis),
             *display.properties(summary),
             *_counts(summary),
         ],
@@ -49,7 +55,9 @@ def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewDat
         "outputs": [port(items.OUTPUT, value) for value in summary.outputs],
         "operators": list(summary.ops.items()),
         "symbols": diagram.symbols,
-        "bodies": [{"id": path, "title": body.name or path} for path, body in bodies.items()],
+        "bodies": [
+            {"id": path, "title": scope.body.name or path} for path, scope in bodies.items()
+        ],
         "subgraphs": links(subgraphs[:_MOST_SUBGRAPHS_LISTED]),
         "vectors": summary.espdl.get("test_inputs", []) + summary.espdl.get("test_outputs", []),
     }
@@ -60,12 +68,24 @@ def model_name(model: Model) -> str:
     return os.path.basename(origin.name) if origin else (graph and graph.name) or "model"
 
 
-def _figures(summary: Summary) -> list[Row]:
-    return [
+def _figures(summary: Summary, analysis: Analysis, assumed: list[str]) -> list[Row]:
+    total = analysis.costs.total
+    figures = [
         ("nodes", f"{summary.total_nodes:,}"),
-        ("parameters", human_count(summary.parameters)),
-        ("weights", human_bytes(summary.weight_bytes)),
+        ("parameters", total.text("parameters")),
+        ("weights", total.text("weight_bytes")),
     ]
+    if total.macs or (total.macs is None and not analysis.open_symbols):
+        figures.append(("MACs, at sizes of 1" if assumed else "MACs", total.text("macs")))
+    return figures
+
+
+def _cost_notes(analysis: Analysis) -> list[Row]:
+    costs = analysis.costs
+    rows = costs.parameter_notes.rows(costs.total.parameters)
+    if costs.total.macs is None and analysis.open_symbols:
+        rows.append(("MACs", f"depend on {listing(analysis.open_symbols)}"))
+    return rows
 
 
 def _counts(summary: Summary) -> list[Row]:

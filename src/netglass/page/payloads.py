@@ -61,6 +61,8 @@ class BoxData(TypedDict):
     bounds: Bounds
     lines: NotRequired[Sequence[str]]
     group: NotRequired[bool]
+    family: NotRequired[bool]
+    """Whether it is a group of inputs or of outputs."""
     faint: NotRequired[bool]
     share: NotRequired[float]
     heat: NotRequired[int]
@@ -247,6 +249,8 @@ class WeightData(TypedDict):
     values: int
     bytes: int
     storage: str
+    layer: str
+    """The module that uses it, unless its name tells that."""
     node: str
     """The name of the Constant node that holds it."""
     consumers: list[LinkData]
@@ -263,6 +267,7 @@ class ChangeData(TypedDict):
 class WeightChangeData(TypedDict):
     name: str
     twin: str
+    layer: str
     types: str
     figures: list[float | str | None]
     """The largest difference, the cosine and the SNR."""

@@ -28,6 +28,8 @@ def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> SheetData:
             described["lines"] = card.lines
         if item.children:
             described["group"] = True
+        if item.children and item.is_port:
+            described["family"] = True
         if item.is_faint:
             described["faint"] = True
         if item.change:

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from netglass.analysis.display import exponents_text, storage_text
-from netglass.analysis.summary import parameter_count
+from netglass.analysis.parameters import parameter_count
 from netglass.analysis.weights import attribute_tensor, find_tensor, named_tensors
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene.items import Item
 from netglass.errors import UsageError
 from netglass.formats.espdl.layouts import layout_tag
+from netglass.graph.modules import weight_modules
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Graph
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
@@ -45,6 +46,16 @@ class Tensors:
                 consumers.setdefault(id(weight.tensor), []).append(leaf)
         return consumers
 
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """The layers of the weights whose names don't tell them."""
+        return weight_modules(self.diagram.model, self.named.keys())
+
+    @cached_property
+    def _packed(self) -> dict[str, str]:
+        packed = self.diagram.analysis.costs.parameter_notes.packed
+        return {each.name: f"{each.numbers:,} numbers of {each.bits} bits" for each in packed}
+
     def id_of(self, tensor: AnyTensor) -> TensorId | None:
         """None for one that has no name."""
         return ("named", self._names[id(tensor)]) if id(tensor) in self._names else None
@@ -70,7 +81,11 @@ class Tensors:
         role = (
             "Attribute" if tensor_id[0] == "attribute" else self._roles.get(id(tensor), "Constant")
         )
-        rows = [("size", human_bytes(tensor.nbytes))]
+        rows = [
+            ("layer", self.modules.get(name, "")),
+            ("size", human_bytes(tensor.nbytes)),
+            ("holds", self._packed.get(name, "")),
+        ]
         if isinstance(tensor, SparseTensor):
             rows.append(("layout", storage_text(tensor)))
         else:
@@ -95,7 +110,8 @@ class Tensors:
                 "type": str(tensor.type),
                 "values": min(parameter_count(tensor), 2**63),
                 "bytes": min(tensor.nbytes, 2**63),
-                "storage": storage_text(tensor),
+                "storage": ", ".join(filter(None, (self._packed.get(name), storage_text(tensor)))),
+                "layer": self.modules.get(name, ""),
                 "node": constants.get(name, ""),
                 "consumers": links(self._consumers.get(id(tensor), [])[:1]),
             }

@@ -36,18 +36,17 @@ def intent_of(study: Study, request: EditRequestData) -> Intent:
     flag, parts = request["flag"], request.get("parts", [])
     if flag not in _OFFERED:
         raise UsageError(f"the viewer has no edit {quoted(flag)}", help="use `netglass edit`")
-    survey = Survey(ScopeTree(study.diagram.model))
-    scopes = {id(scope.body): scope for scope in survey.tree.walk(training=True)}
+    survey = Survey(study.diagram.analysis.tree)
     chosen = list(map(study.diagram.item, request.get("ids", [])))
     if flag == "--extract-nodes":
         sites = [_outer_site(leaf) for item in chosen for leaf in item.leaves() if leaf.site]
     elif "tensor" in request:
         sites, parts = [], [_weight_name(study, survey.tree, request["tensor"]), *parts[1:]]
-    elif flag == "--rename" and (place := chosen[0].place):
-        sites, parts = [], [_within(scopes[id(place.body)], parts[0]), *parts[1:]]
+    elif flag == "--rename" and (frame := chosen[0].frame):
+        sites, parts = [], [_within(frame.scope, parts[0]), *parts[1:]]
     else:
         sites = list(map(_site, chosen))
-    nodes = dict.fromkeys((scopes[id(site.place.body)], site.position) for site in sites)
+    nodes = dict.fromkeys((site.frame.scope, site.position) for site in sites)
     landmarks = [survey.landmark(scope, position) for scope, position in nodes]
     return Intent(flag, landmarks, parts, request.get("force", False))
 
@@ -118,7 +117,7 @@ def _site(item: Item) -> Site:
 
 def _outer_site(leaf: Item) -> Site:
     """A function's nodes can't be taken out of it, so their call stands for them."""
-    calls = (step.key for step in leaf.path if step.kind == items.FUNCTION)
+    calls = (nest.key for nest in leaf.path if nest.kind == items.FUNCTION)
     return next((call for call in calls if isinstance(call, Site)), _site(leaf))
 
 

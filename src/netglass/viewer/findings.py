@@ -6,8 +6,9 @@ from collections import Counter
 
 from netglass.checks.findings import Finding, Report
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
+from netglass.graph.address import MAIN_GRAPH, Address
+from netglass.graph.scope import Scope
 from netglass.targets.registry import target_names
 from netglass.viewer.payloads import CheckReportData, FindingData
 
@@ -15,7 +16,7 @@ _MOST_OF_A_KIND = 500
 
 
 def describe_report(diagram: Diagram, report: Report) -> CheckReportData:
-    finder, seen = _Finder(diagram) if report.findings else None, Counter[str]()
+    finder, seen = _FaultFinder(diagram) if report.findings else None, Counter[str]()
     findings: list[FindingData] = []
     for finding in report:
         seen[finding.code] += 1
@@ -47,22 +48,33 @@ def describe_finding(finding: Finding) -> FindingData:
     }
 
 
-class _Finder:
+class _FaultFinder:
     def __init__(self, diagram: Diagram) -> None:
-        self.by_address: dict[str, list[Item]] = {}
+        self.by_address: dict[Address | None, list[Item]] = {}
         """A node of a function is drawn once for each call."""
-        self.by_value: dict[str, list[Item]] = {}
+        self.by_value: dict[tuple[Address, str], list[Item]] = {}
+        """By the graph that defines it, since branches may each have a value of one name."""
         for item in diagram.parents:
-            if item.site and item.site.graph is None:
-                self.by_address.setdefault(item.site.address, []).append(item)
-                for position in item.site.weights:
-                    self.by_value.setdefault(item.site.node.inputs[position], []).append(item)
-            elif item.kind in (items.INPUT, items.OUTPUT):
-                self.by_value.setdefault(item.title, []).append(item)
-        for flow in diagram.scene.flows:
-            self.by_value.setdefault(flow.made.name, [flow.source])
+            values: list[tuple[Scope, str]] = []
+            if item.frame:
+                values.append((item.frame.scope, item.title))
+            elif (site := item.site) and site.subgraph is None:
+                self.by_address.setdefault(site.address, []).append(item)
+                values += [(weight.scope, weight.name) for weight in site.weights.values()]
+                values += [(site.frame.scope, name) for name in site.node.outputs]
+            for scope, name in dict.fromkeys(values):
+                self.by_value.setdefault((scope.address, name), []).append(item)
 
     def items_of(self, finding: Finding) -> list[Item]:
-        """A fault of a weight, or of a Constant that is drawn within its reader, shows there."""
-        on_node = self.by_address.get(str(finding.address)) if finding.node else None
-        return on_node or self.by_value.get(finding.value, [])
+        """A fault of a weight, or of a Constant that is drawn within its consumer, shows there."""
+        if finding.node and (calls := self.by_address.get(finding.address)):
+            return list(filter(_fails, calls)) or calls
+        address: Address | None = finding.address or MAIN_GRAPH
+        while address is not None and (address, finding.value) not in self.by_value:
+            address = address.parent
+        return self.by_value.get((address or MAIN_GRAPH, finding.value), [])
+
+
+def _fails(item: Item) -> bool:
+    """Whether the node can't run on what this call gives it."""
+    return item.site is not None and item.site.position in item.site.frame.objections

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from netglass.analysis.analysis import Analysis
 from netglass.drawing.diagram import Diagram
 from netglass.page.details import Details
 from netglass.viewer.versions import Version
 
 
 class Study:
-    def __init__(
-        self,
-        versions: list[Version],
-        diagram: Diagram,
-        dims: Mapping[str, int],
-        shapes: Mapping[str, Sequence[int]],
-    ) -> None:
+    def __init__(self, versions: list[Version], analysis: Analysis, diagram: Diagram) -> None:
         self.versions = versions
+        self.analysis = analysis
+        """At the user's sizes. To colour by cost, the diagram gives the other dims a size too."""
         self.diagram = diagram
-        self.dims, self.shapes = dims, shapes
 
     @property
     def name(self) -> str:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from threading import RLock
+from typing import TYPE_CHECKING
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.inputs import sizes_for
@@ -18,6 +19,9 @@ from netglass.viewer.documents import Document, Revision
 from netglass.viewer.payloads import SubjectData, VersionId
 from netglass.viewer.study import Study
 from netglass.viewer.versions import Amendment, Version
+
+if TYPE_CHECKING:
+    from netglass.drawing.scene.changes import ComparedModels
 
 _MOST_KEPT = 4
 
@@ -40,6 +44,8 @@ class Workspace:
         self.scratch: tempfile.TemporaryDirectory[str] | None = None
         self._bases: dict[Revision, Version] = {}
         self._models = Cache[Model](_MOST_KEPT)
+        self._comparisons: Cache[ComparedModels] = Cache(_MOST_KEPT)
+        self._analyses = Cache[Analysis](_MOST_KEPT)
         self._studies = Cache[Study](_MOST_KEPT)
         self.lock = RLock()
         """Held while documents or versions are added or listed."""
@@ -107,7 +113,7 @@ class Workspace:
 
     def model(self, version: Version) -> Model:
         original = version.revision.model()
-        for cache in (self._models, self._studies):
+        for cache in (self._models, self._comparisons, self._analyses, self._studies):
             cache.forget_closed()
         if not version.edits:
             return original
@@ -120,20 +126,26 @@ class Workspace:
         versions = list(map(self.version, subject["models"]))
         models = list(map(self.model, versions))
 
+        def compare() -> ComparedModels:
+            from netglass.drawing.scene.changes import compared_models
+
+            return compared_models(*models)
+
         def study() -> Study:
+            compared = self._comparisons.get(versions, None, compare) if models[1:] else None
+            model = compared.merged.model if compared else models[0]
             shapes = self.shapes if versions[0].document in self.given else {}
             # An edit, a new export or the other model may lack what was given a size.
-            dims, shapes = sizes_for(models[-1], subject["dims"], shapes)
+            sizes = sizes_for(models[-1], subject["dims"], shapes)
+            analysis = self._analyses.get(versions, repr(sizes), lambda: Analysis(model, *sizes))
             diagram = Diagram(
-                models[0],
-                other=models[1] if models[1:] else None,
-                dims=dims,
-                shapes=shapes,
+                analysis,
+                compared=compared,
                 costed=subject["costed"],
                 grouping=subject["grouping"],
                 hidden=set(subject["hidden"]),
                 body=subject["body"],
             )
-            return Study(versions, diagram, dims, shapes)
+            return Study(versions, analysis, diagram)
 
         return self._studies.get(versions, json.dumps(subject, sort_keys=True), study)

@@ -53,7 +53,8 @@ def columns(dag: Dag, ranks: list[int], ordering: Ordering) -> Columns:
         placer.keep_apart(left, right, _room(dag, ordering, source_ports, left, right))
     for link in links:
         stops = [(dag.sources[link], source_ports[link]), (dag.targets[link], target_ports[link])]
-        stops[1:1] = [(~link, 0.0)] * (link in long)
+        if link in long:
+            stops.insert(1, (~link, 0.0))
         for upper, lower in pairwise(stops):
             placer.attract(upper, lower)
     return Columns(placer.solve(), source_ports, target_ports)

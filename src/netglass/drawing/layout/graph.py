@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
+
+from netglass.graph.order import topological_order
 
 Point: TypeAlias = tuple[float, float]
 
@@ -57,8 +58,10 @@ class Dag:
         self.fixed: set[int] = set()
         """The boxes whose links have set places, and so a set order."""
         for link in self.links:
-            self.fixed.update([link.source] * (link.source_at is not None))
-            self.fixed.update([link.target] * (link.target_at is not None))
+            if link.source_at is not None:
+                self.fixed.add(link.source)
+            if link.target_at is not None:
+                self.fixed.add(link.target)
         for box in self.fixed:
             self.outs[box].sort(key=lambda index: self.links[index].source_at or 0)
             self.ins[box].sort(key=lambda index: self.links[index].target_at or 0)
@@ -71,20 +74,6 @@ def run_against(order: Sequence[int], pairs: Sequence[tuple[int, int]]) -> list[
 
 
 def flow_order(count: int, pairs: Sequence[tuple[int, int]]) -> list[int]:
-    """A topological order, as near the given one as can be. A cycle is entered at its first."""
-    waiting, following = [0] * count, [list[int]() for _ in range(count)]
-    for source, target in pairs:
-        if source != target:
-            waiting[target] += 1
-            following[source].append(target)
-    ready = [index for index in range(count) if not waiting[index]]
-    order, stuck = list[int](), iter(range(count))
-    while len(order) < count:
-        index = heapq.heappop(ready) if ready else next(i for i in stuck if waiting[i] > 0)
-        waiting[index] = 0
-        order.append(index)
-        for target in following[index]:
-            waiting[target] -= 1
-            if not waiting[target]:
-                heapq.heappush(ready, target)
-    return order
+    """A topological order, in which a link from a box to itself doesn't count."""
+    links = (pair for pair in pairs if pair[0] != pair[1])
+    return list(topological_order(count, links).positions)

@@ -13,12 +13,12 @@ from netglass.drawing.layout.graph import Box, Dag, Link, Point
 from netglass.drawing.layout.order import order
 from netglass.drawing.layout.ranks import rank
 
-_SMALLEST_GAP, _LARGEST_GAP = 18.0, 110.0
-_GAP_PER_SHIFT = 0.09
+_GAP_BELOW_LABEL, _SMALLEST_GAP, _LARGEST_GAP = 12.0, 18.0, 110.0
+_GAP_PER_SHIFT = 0.05
 _LOOP_SIZE = 9.0
 
 
-class Layout(NamedTuple):
+class Arrangement(NamedTuple):
     width: float
     height: float
     corners: list[Point]
@@ -28,7 +28,7 @@ class Layout(NamedTuple):
     routes: list[list[Point]]
 
 
-def lay_out(boxes: Sequence[Box], links: Sequence[Link]) -> Layout:
+def lay_out(boxes: Sequence[Box], links: Sequence[Link]) -> Arrangement:
     dag = Dag(boxes, links)
     ranks = rank(dag)
     placed = columns(dag, ranks, order(dag, ranks))
@@ -50,7 +50,7 @@ def lay_out(boxes: Sequence[Box], links: Sequence[Link]) -> Layout:
         else _loop(dag, corners, link)
         for link in range(len(links))
     ]
-    return Layout(
+    return Arrangement(
         right - left, max(bottoms, default=0.0), corners, [x - left for x in labels], routes
     )
 
@@ -65,21 +65,23 @@ def _stops(dag: Dag, placed: Columns, link: int) -> tuple[float, float, float]:
 def _layers(dag: Dag, ranks: list[int], placed: Columns) -> tuple[list[float], list[float]]:
     """A gap grows with the sideways moves in it, so that their curves stay gentle."""
     count = max(ranks, default=-1) + 1
-    heights, shifts = [0.0] * count, [0.0] * count
+    heights, shifts, gaps = [0.0] * count, [0.0] * count, [_SMALLEST_GAP] * count
     for box, layer in zip(dag.boxes, ranks, strict=True):
         heights[layer] = max(heights[layer], box.height + box.tail)
+    for box, layer in zip(dag.boxes, ranks, strict=True):
+        if box.tail and box.height + box.tail == heights[layer]:
+            gaps[layer] = _GAP_BELOW_LABEL
     for link in placed.source_ports:
         start, track, end = _stops(dag, placed, link)
         first, last = ranks[dag.sources[link]], ranks[dag.targets[link]] - 1
         shifts[first] = max(shifts[first], abs(track - start))
         shifts[last] = max(shifts[last], abs(end - track))
     tops, bottoms, y = [], [], 0.0
-    for height, shift in zip(heights, shifts, strict=True):
+    for height, shift, gap in zip(heights, shifts, gaps, strict=True):
         tops.append(y)
         bottoms.append(y + height)
-        y += height + round(
-            min(_SMALLEST_GAP + shift * _GAP_PER_SHIFT + 6 * (shift > 1), _LARGEST_GAP)
-        )
+        curved = min(_SMALLEST_GAP + shift * _GAP_PER_SHIFT, _LARGEST_GAP)
+        y += height + round(curved if shift > 1 else gap)
     return tops, bottoms
 
 

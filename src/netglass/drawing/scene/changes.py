@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import NamedTuple
 
 from netglass.compare.changes import ADDED, CHANGED, REMOVED
-from netglass.compare.report.merging import Merged
+from netglass.compare.comparison import Diff, diff
+from netglass.compare.report.merging import Merged, merge
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
+from netglass.model.model import Model
+
+
+class ComparedModels(NamedTuple):
+    merged: Merged
+    diff: Diff
+    latest: Model
+
+
+def compared_models(first: Model, second: Model) -> ComparedModels:
+    found = diff(first, second)
+    return ComparedModels(merge(first, second, found), found, second)
 
 
 def mark_groups(group: Item, merged: Merged) -> Counter[str]:
     """Give each group a line that counts the changes within it. Gives those of `group`."""
     if group.kind == items.FUNCTION and group.site:
-        group.mark = merged.mark_of(group.site.node, group.site.address)
+        group.mark = merged.mark_of(group.site.node, str(group.site.address))
     counts = Counter[str]()
     for child in group.children:
         counts += mark_groups(child, merged)

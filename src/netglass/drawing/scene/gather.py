@@ -1,26 +1,33 @@
-"""A model's operators and the values between them, with weights folded into their readers."""
+"""A model's operators and the values between them, with weights folded into their consumers."""
 
 from __future__ import annotations
 
-from collections import ChainMap
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from netglass.analysis.cost import activation_bytes
+from netglass.analysis.cost import Cost, FrameCosts, total_cost
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.macs import node_macs
-from netglass.analysis.naming import DEEPEST_SCOPE, node_id, node_name_uses, scopes_of
-from netglass.analysis.parameters import parameter_count
-from netglass.analysis.prepared import weight_nodes
-from netglass.analysis.weights import constant_value
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Figures, Flow, Item, Made, Scene, Step, known_sum
-from netglass.drawing.scene.sites import Place, Site, Weight
-from netglass.model.graph import Function, Graph, Node, opset_versions
-from netglass.model.index import GraphIndex, output_names
-from netglass.model.model import Model
-from netglass.model.walk import subgraphs
+from netglass.drawing.scene.items import (
+    LARGEST_SETTING,
+    Flow,
+    Item,
+    Nest,
+    Produced,
+    Scene,
+    brief_type,
+)
+from netglass.drawing.scene.sites import Site, StoredInput
+from netglass.graph.address import MAIN_GRAPH, Address
+from netglass.graph.constants import constant_value
+from netglass.graph.modules import Module, modules_in
+from netglass.graph.scope import Scope
+from netglass.model.dtypes import DType
+from netglass.model.graph import Node, ValueInfo
+from netglass.model.types import Type
 from netglass.operators.catalog import category_of
-from netglass.operators.facts import UNKNOWN, Fact
+from netglass.operators.categories import Category
+from netglass.operators.facts import Fact
 from netglass.operators.values import small_shape
 
 if TYPE_CHECKING:
@@ -28,227 +35,261 @@ if TYPE_CHECKING:
 
 _DEEPEST_CALL = 8
 _MOST_INLINED_NODES = 200_000
+_PLUMBING = (Category.SHAPE, Category.QUANTIZATION)
 
 
-def gather(
-    model: Model, frame: Frame, merged: Merged | None, *, open_functions: bool, with_macs: bool
-) -> Scene:
-    gatherer = _Gatherer(model, frame, merged, open_functions, with_macs)
-    path = str(frame.scope.address)
-    place = Place(frame.scope.body, frame, frame.scope.opsets, path, path, (), ChainMap())
-    gatherer.add_body(place)
-    for name in dict.fromkeys(frame.scope.outputs):
-        gatherer.pending.append((place, name, gatherer.add_pill(items.OUTPUT, name, place)))
+def gather(costs: FrameCosts, merged: Merged | None, *, open_functions: bool) -> Scene:
+    gatherer = _Gatherer(merged, open_functions)
+    body = _DrawnBody(costs, costs.frame.scope.address, ())
+    gatherer.add_body(body)
+    declared = {x.name: x.type for x in body.scope.body.outputs if isinstance(x, ValueInfo)}
+    for name in dict.fromkeys(body.scope.outputs):
+        pill = gatherer.add_pill(items.OUTPUT, name, body, declared.get(name))
+        gatherer.pending.append((body, name, pill))
     return gatherer.finish()
 
 
+@dataclass(eq=False)
+class _DrawnBody:
+    """One graph, or one call of a function, and what stands for each of its values."""
+
+    costs: FrameCosts
+    path: Address
+    nests: tuple[Nest, ...]
+    outer: _DrawnBody | None = None
+    sources: dict[str, Item | StoredInput] = field(default_factory=dict)
+    aliases: dict[str, tuple[_DrawnBody, str]] = field(default_factory=dict)
+    """The values that pass into or out of a call."""
+
+    @property
+    def frame(self) -> Frame:
+        return self.costs.frame
+
+    @property
+    def scope(self) -> Scope:
+        return self.costs.frame.scope
+
+    def source(self, name: str) -> tuple[Item | StoredInput | None, str]:
+        """Follows a name into and out of calls. Gives its name at the source too."""
+        body: _DrawnBody | None = self
+        hops = 0  # In a faulty model, aliases can form a cycle.
+        while body is not None and hops < 4 * _DEEPEST_CALL:
+            if name in body.sources:
+                return body.sources[name], name
+            hops += name in body.aliases
+            body, name = body.aliases.get(name) or (body.outer, name)
+        return None, name
+
+
 class _Gatherer:
-    def __init__(
-        self,
-        model: Model,
-        frame: Frame,
-        merged: Merged | None,
-        open_functions: bool,
-        with_macs: bool,
-    ) -> None:
-        self.functions = {f.key: (at, f) for at, f in enumerate(model.functions) if open_functions}
-        self.index_of = GraphIndex
+    def __init__(self, merged: Merged | None, open_functions: bool) -> None:
         self.merged = merged
-        self.with_macs = with_macs
-        self.name_uses = node_name_uses(model)
+        self.open_functions = open_functions
         self.leaves: list[Item] = []
-        self.pending: list[tuple[Place, str, Item]] = []
+        self.pending: list[tuple[_DrawnBody, str, Item]] = []
         """Reads, which are resolved last, since nodes may be out of order."""
-        self.aliases: dict[tuple[int, str], tuple[Place, str]] = {}
-        self.claimed: set[int] = set()
         self.ids: set[str] = set()
+        self.prepared: set[Item] = set()
         self.inlined = 0
-        self.types: dict[Fact, str] = {}
 
     def finish(self) -> Scene:
         flows = []
-        for place, name, reader in self.pending:
-            source, first_name = self._source(place, name)
+        for body, name, consumer in self.pending:
+            source, first_name = body.source(name)
             if isinstance(source, Item):
-                fact = place.fact(name)._replace(values=None)
-                if fact not in self.types:
-                    self.types[fact] = "" if fact == UNKNOWN else str(fact)
-                made = Made(source, first_name)
-                flows.append(Flow(source, reader, name, self.types[fact], made))
+                fact = body.frame.fact(name)
+                fact = fact if fact.values is None else fact._replace(values=None)
+                is_faint = source.is_faint or consumer.is_faint
+                made = Produced(source, first_name)
+                flows.append(Flow(source, consumer, name, fact, made, is_faint))
             elif source is None:
-                reader.lines.append(f"undefined: {name}")
+                consumer.lines.append(f"undefined: {name}")
         return Scene(self.leaves, flows)
 
-    def _source(self, place: Place, name: str) -> tuple[Item | Weight | None, str]:
-        """Follows a name into and out of function calls. Gives its name at the source too."""
-        for _ in range(4 * _DEEPEST_CALL):
-            for sources in place.sources.maps:  # Far quicker than ChainMap's own look-up.
-                if name in sources:
-                    return sources[name], name
-            owner = next((m for m in place.sources.maps if (id(m), name) in self.aliases), None)
-            if owner is None:
-                break
-            place, name = self.aliases[id(owner), name]
-        return None, name
-
-    def _add(self, wanted_id: str, kind: str, title: str, path: tuple[Step, ...]) -> Item:
+    def _add(self, wanted_id: str, kind: str, title: str, path: tuple[Nest, ...]) -> Item:
         unique = wanted_id if wanted_id not in self.ids else f"{wanted_id}#{len(self.leaves)}"
         self.ids.add(unique)
         self.leaves.append(Item(unique, kind, title, path=path))
         return self.leaves[-1]
 
-    def add_pill(self, kind: str, name: str, place: Place) -> Item:
-        prefix = "" if place.where == "graph" else f"{place.where}."
-        pill = self._add(f"{prefix}{kind}:{name}", kind, name, place.path)
-        pill.lines = [str(fact)] if (fact := place.fact(name)) != UNKNOWN else []
-        pill.place = place
-        if self.merged and place.where == "graph":
-            pill.mark = (self.merged.inputs if kind == items.INPUT else self.merged.outputs).get(
-                name
-            )
+    def add_pill(
+        self, kind: str, name: str, body: _DrawnBody, declared: Type | None = None
+    ) -> Item:
+        is_main = body.path == MAIN_GRAPH
+        prefix = "" if is_main else f"{body.path}."
+        pill = self._add(f"{prefix}{kind}:{name}", kind, name, body.nests)
+        pill.lines = [text] if (text := brief_type(body.frame.fact(name), declared)) else []
+        pill.frame = body.frame
+        if self.merged and is_main:
+            marks = self.merged.inputs if kind == items.INPUT else self.merged.outputs
+            pill.mark = marks.get(name)
         return pill
 
-    def add_body(self, place: Place) -> None:
-        body, index = place.body, self.index_of(place.body)
-        if isinstance(body, Graph):
-            for weight in body.weights:
-                place.sources[weight.name] = Weight(weight, place.fact(weight.name))
-            for value in body.required_inputs:
-                place.sources[value.name] = self.add_pill(items.INPUT, value.name, place)
-        elif not place.path:  # A function by itself, with no caller to feed it.
-            for name in body.inputs:
-                place.sources[name] = self.add_pill(items.INPUT, name, place)
-        outputs = set(output_names(body))
-        kept = [at for at in range(len(body.nodes)) if not _folds(place, index, at, outputs)]
-        prepared = set(weight_nodes(body))
-        for position, scope in zip(kept, scopes_of([body.nodes[at] for at in kept]), strict=True):
-            steps = scope[:DEEPEST_SCOPE]
-            shared = _shared_steps(place.path, steps)
-            path = (*place.path, *[Step(items.SCOPE, step) for step in steps[shared:]])
-            if not self._inline(site := Site(place, position), path):
-                self._add_operator(site, path, gives_weight=position in prepared)
+    def add_body(self, body: _DrawnBody) -> None:
+        scope, costs = body.scope, list(body.costs.nodes)
+        for name, weight in scope.initializers.items():
+            body.sources[name] = StoredInput(weight, body.frame.fact(name), name, scope)
+        is_called = scope.function is scope.body and bool(body.nests)
+        for name in () if is_called else scope.inputs:
+            if name not in scope.initializers:
+                body.sources[name] = self.add_pill(items.INPUT, name, body)
+        kept = []
+        for position, node in enumerate(scope.nodes):
+            if (consumer := _fold_constant(body, node)) is None:
+                kept.append(position)
+            else:
+                costs[consumer] = total_cost((costs[consumer], costs[position]))
+        modules, paths = modules_in(scope), dict[Module, tuple[Nest, ...]]()
+        for position in kept:
+            if (module := modules[position]) not in paths:
+                paths[module] = _nested(body.nests, module)
+            site = Site(body.frame, position, body.path)
+            if not self._inline(body, site, paths[module], costs[position]):
+                self._add_operator(body, site, paths[module]).cost = costs[position]
 
-    def _add_operator(self, site: Site, path: tuple[Step, ...], *, gives_weight: bool) -> None:
-        place, node = site.place, site.node
+    def _add_operator(self, body: _DrawnBody, site: Site, path: tuple[Nest, ...]) -> Item:
+        scope, node = body.scope, site.node
         # A function's node is drawn once for each call, and only the first can have its name.
-        wanted = site.where if node.name in self.ids else node_id(node, site.where, self.name_uses)
-        item = self._add(wanted, items.OPERATOR, node.op_type, path)
-        item.category, item.operators, item.site = category_of(node.domain, node.op_type), 1, site
-        parameters = self._read_inputs(site, item)
-        if self.merged and (mark := self.merged.mark_of(node, site.address)):
+        is_named = node.name and scope.tree.name_uses[node.name] == 1 and node.name not in self.ids
+        item = self._add(
+            node.name if is_named else str(site.path), items.OPERATOR, node.op_type, path
+        )
+        item.category, item.site = category_of(node.domain, node.op_type), site
+        sources = self._read_inputs(body, site, item)
+        if self.merged and (mark := self.merged.mark_of(node, str(site.address))):
             item.mark = mark
-            self.pending += [(place, name, item) for name in mark.former_inputs]
+            self.pending += [(body, name, item) for name in mark.former_inputs]
         outputs = [name for name in node.outputs if name]
         for name in outputs:
-            place.sources.maps[0].setdefault(name, item)
-        facts = list(map(place.fact, outputs))
-        item.is_faint = _computes_shapes(place, node, facts)
-        sizes = [] if gives_weight else list(map(activation_bytes, facts))
-        macs = self._macs(place, site.position) if self.with_macs else 0
-        item.figures = Figures(macs, parameters, known_sum(sizes))
-        # All that it reads: a weight that layers share counts among the first one's parameters.
-        weights = (each.tensor for each in site.weights.values() if not each.is_constant)
-        item.signature = hash((node.op_type, sum(map(parameter_count, weights))))
-        if node.attributes:
-            self._add_subgraphs(site, item)
+            body.sources.setdefault(name, item)
+        item.is_faint = _computes_shapes(node, sources, list(map(body.frame.fact, outputs)))
+        item.has_weights = any(_is_learnt(weight.fact) for weight in site.weights.values())
+        if site.position in body.costs.prepared:
+            self.prepared.add(item)
+        elif not item.is_faint:
+            item.signature = self._signature(item, site, sources)
+        if site.position in scope.children:
+            self._add_subgraphs(body, site, item)
+        return item
 
-    def _macs(self, place: Place, position: int) -> int | None:
-        if place.frame is None or position in place.frame.children:
-            return None if place.frame is None else 0  # Those of a subgraph show on its nodes.
-        return count if isinstance(count := node_macs(place.frame, position), int) else None
-
-    def _read_inputs(self, site: Site, item: Item) -> int:
-        """Gives the parameters that this node is the first to use."""
-        parameters = 0
+    def _read_inputs(
+        self, body: _DrawnBody, site: Site, item: Item
+    ) -> dict[str, Item | StoredInput | None]:
+        sources = {}
         for position, name in enumerate(site.node.inputs):
-            source = self._source(site.place, name)[0] if name else None
-            if not isinstance(source, Weight):
-                self.pending += [(site.place, name, item)] * bool(name)
-                continue
-            site.weights[position] = source
-            if not source.is_constant and id(source.tensor) not in self.claimed:
-                self.claimed.add(id(source.tensor))
-                parameters += parameter_count(source.tensor)
-        return parameters
+            if name:
+                sources[name] = source = body.source(name)[0]
+                if isinstance(source, StoredInput):
+                    site.weights[position] = source
+                else:
+                    self.pending.append((body, name, item))
+        return sources
 
-    def _add_subgraphs(self, site: Site, holder: Item) -> None:
-        """Each is a group that stands before its node and hands it its results."""
-        place, position, node = site.place, site.position, site.node
-        frames = (
-            {id(f.scope.body): f for f in place.frame.children.get(position, ())}
-            if place.frame
-            else {}
+    def _signature(
+        self, item: Item, site: Site, sources: dict[str, Item | StoredInput | None]
+    ) -> int:
+        """Exporters share reshapes, casts and masks among layers, so those can't count."""
+        fixed = (
+            site.frame.fact(name)
+            for name, source in sources.items()
+            if isinstance(source, StoredInput) or source in self.prepared
         )
-        for step, attribute, graph in subgraphs(node):
-            title = f"{node.op_type} {attribute.name}"
-            inner = place._replace(
-                body=graph,
-                frame=frames.get(id(graph)),
-                where=f"{site.where}.{step}",
-                address=f"{site.address}.{step}",
-                path=(*holder.path, Step(items.SUBGRAPH, title, Site(place, position, graph))),
-                sources=place.sources.new_child(),
-            )
-            self.add_body(inner)
-            self.pending += [(inner, name, holder) for name in output_names(graph)]
-            for outer, value in zip(reversed(node.inputs), reversed(graph.inputs), strict=False):
-                if outer and isinstance(pill := inner.sources[value.name], Item):
-                    self.pending.append((place, outer, pill))
+        weights = [fact.shape for fact in fixed if _is_weight(fact)]
+        is_plumbing = item.title == "Where" or (item.category in _PLUMBING and not weights)
+        return 0 if is_plumbing else hash((item.title, *weights))
 
-    def _inline(self, site: Site, path: tuple[Step, ...]) -> bool:
+    def _add_subgraphs(self, body: _DrawnBody, site: Site, holder: Item) -> None:
+        """Each is a group that stands before its node and hands it its results."""
+        node = site.node
+        for costs in body.costs.within(site.position):
+            scope = costs.frame.scope
+            if scope.holder is None:  # A call, with a graph as an argument.
+                return
+            title = f"{node.op_type} {scope.holder.attribute.name}"
+            nest = Nest(items.SUBGRAPH, title, Site(site.frame, site.position, body.path, scope))
+            path = _moved(scope.address, site.address, site.path)
+            inner = _DrawnBody(costs, path, (*holder.path, nest), outer=body)
+            self.add_body(inner)
+            self.pending += [(inner, name, holder) for name in scope.outputs]
+            for outer, own in zip(reversed(node.inputs), reversed(scope.inputs), strict=False):
+                if outer and isinstance(pill := inner.sources[own], Item):
+                    self.pending.append((body, outer, pill))
+
+    def _inline(self, body: _DrawnBody, site: Site, path: tuple[Nest, ...], cost: Cost) -> bool:
         """Draw a call of a function as a group of its body's nodes, if there is room."""
-        place, position, node = site.place, site.position, site.node
-        found = self.functions.get(node.key)
-        calls = [step.title for step in path if step.kind == items.FUNCTION]
-        if not found or not found[1].nodes or node.op_type in calls or len(calls) >= _DEEPEST_CALL:
+        node = site.node
+        function = body.scope.tree.callee(node) if self.open_functions else None
+        if function is None or not function.nodes:
             return False
-        function: Function = found[1]
+        calls = [nest.title for nest in path if nest.kind == items.FUNCTION]
+        if node.op_type in calls or len(calls) >= _DEEPEST_CALL:
+            return False
         self.inlined += len(function.nodes)
         if self.inlined > _MOST_INLINED_NODES:
             return False
-        frame = next(iter(place.frame.children.get(position, ())), None) if place.frame else None
-        path = (*path, Step(items.FUNCTION, node.op_type, site))
-        opsets = {**place.opsets, **opset_versions(function.opsets)}
-        inner = Place(
-            function, frame, opsets, site.where, f"functions[{found[0]}]", path, ChainMap()
+        [costs] = body.costs.within(site.position)
+        inner = _DrawnBody(
+            costs, site.path, (*path, Nest(items.FUNCTION, node.op_type, site, cost))
         )
         for formal, actual in zip(function.inputs, node.inputs, strict=False):
-            self.aliases[id(inner.sources.maps[0]), formal] = place, actual
-        for at, name in enumerate(node.inputs):
-            if isinstance(source := self._source(place, name)[0], Weight):
-                site.weights[at] = source
+            inner.aliases[formal] = body, actual
+        for position, name in enumerate(node.inputs):
+            if isinstance(source := body.source(name)[0], StoredInput):
+                site.weights[position] = source
         for formal, actual in zip(function.outputs, node.outputs, strict=False):
-            self.aliases[id(place.sources.maps[0]), actual] = inner, formal
+            body.aliases[actual] = inner, formal
         self.add_body(inner)
         return True
 
 
-def _folds(place: Place, index: GraphIndex, position: int, outputs: set[str]) -> bool:
-    """Make a Constant a weight of its one reader, unless it is an output or a subgraph uses it."""
-    node = place.body.nodes[position]
-    if node.op_type != "Constant" or len(node.outputs) != 1 or node.outputs[0] in outputs:
-        return False
-    [name], value = node.outputs, constant_value(node)
-    readers = index.consumers.get(name, [])
-    if value is None or len(set(readers)) != 1:
-        return False
-    if len(readers) != place.body.nodes[readers[0]].inputs.count(name):
-        return False
-    place.sources[name] = Weight(value, place.fact(name), is_constant=True)
-    return True
+def _fold_constant(body: _DrawnBody, node: Node) -> int | None:
+    """Show a Constant within its one consumer, whose position this gives.
+
+    One that is an output, or that a subgraph uses, keeps its box.
+    """
+    if node.op_type != "Constant" or len(node.outputs) != 1:
+        return None
+    scope, [name] = body.scope, node.outputs
+    consumers = scope.consumers.get(name, [])
+    if len(set(consumers)) != 1 or name in scope.output_set:
+        return None
+    value = constant_value(node)
+    if value is None or len(consumers) != scope.nodes[consumers[0]].inputs.count(name):
+        return None
+    body.sources[name] = StoredInput(value, body.frame.fact(name), name, scope, is_constant=True)
+    return consumers[0]
 
 
-def _shared_steps(path: tuple[Step, ...], steps: tuple[str, ...]) -> int:
-    """Exporters name a subgraph's nodes from the root, so they repeat the scopes around it."""
-    outer = tuple(step.title for step in path if step.kind == items.SCOPE) if path else ()
-    return len(outer) if steps[: len(outer)] == outer else 0
+def _nested(nests: tuple[Nest, ...], module: Module) -> tuple[Nest, ...]:
+    """Exporters name a subgraph's nodes from the root, so they repeat the modules around it."""
+    outer = tuple(nest.title for nest in nests if nest.kind == items.SCOPE)
+    own = module[len(outer) :] if module[: len(outer)] == outer else module
+    return (*nests, *(Nest(items.SCOPE, name) for name in own))
 
 
-def _computes_shapes(place: Place, node: Node, outputs: list[Fact]) -> bool:
+def _moved(address: Address, old_start: Address, new_start: Address) -> Address:
+    if address == old_start or address.parent is None:
+        return new_start
+    return address._replace(parent=_moved(address.parent, old_start, new_start))
+
+
+def _is_weight(fact: Fact) -> bool:
+    return _is_learnt(fact) and isinstance(size := fact.size, int) and size > LARGEST_SETTING
+
+
+def _is_learnt(fact: Fact) -> bool:
+    """Not a lone number, and no list of sizes or flags."""
+    return fact.dtype not in (DType.INT64, DType.BOOL) and any(n != 1 for n in fact.shape or ())
+
+
+def _computes_shapes(
+    node: Node, sources: dict[str, Item | StoredInput | None], outputs: list[Fact]
+) -> bool:
     if node.op_type in ("Shape", "Size"):
         return True
     if not all(fact.dtype.kind != "float" or fact.values for fact in outputs):
         return False
-    sources = [place.sources.get(name) for name in node.inputs if name]
-    is_derived = all(isinstance(each, Weight) or (each and each.is_faint) for each in sources)
+    is_derived = all(
+        isinstance(each, StoredInput) or (each and each.is_faint) for each in sources.values()
+    )
     return is_derived and all(small_shape(fact.shape) is not None for fact in outputs)

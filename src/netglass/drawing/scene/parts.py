@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Flow, Item, Scene
+from netglass.drawing.scene.items import Flow, Item, Scene, brief_type
 from netglass.errors import UsageError
 from netglass.text import quoted, suggestion
 
@@ -33,7 +33,9 @@ def cut_out(kept: Collection[Item], flows: Iterable[Flow]) -> tuple[list[Item], 
     def end(leaf: Item, kind: str, flow: Flow) -> Item:
         if leaf in kept:
             return leaf
-        pill = Item(f"{kind}:{flow.value}", kind, flow.value, [flow.type] * bool(flow.type))
+        pill = Item(
+            f"{kind}:{flow.value}", kind, flow.value, [brief_type(flow.fact)] if flow.type else []
+        )
         pill.stands_for = flow.made
         return pills.setdefault((kind, flow.value), leaf if leaf.id == pill.id else pill)
 
@@ -47,9 +49,16 @@ def cut_out(kept: Collection[Item], flows: Iterable[Flow]) -> tuple[list[Item], 
     return list(pills.values()), touching
 
 
-def without_operators(scene: Scene, operators: Collection[str]) -> Scene:
-    """Leave out the nodes of some types. What fed one then feeds its readers."""
+def without_operators(scene: Scene, root: Item, operators: Collection[str]) -> Scene:
+    """Take the nodes of some types out of the scene, and out of its groups, which keep their costs.
+
+    What fed one then feeds its consumers.
+    """
     hidden = {x for x in scene.leaves if x.kind == items.OPERATOR and x.title in operators}
+    for group in reversed([root, *root.groups()]):
+        group.children = [child for child in group.children if child not in hidden]
+        if not group.children:
+            hidden.add(group)
     feeds: dict[Item, list[Flow]] = {leaf: [] for leaf in hidden}
     for flow in scene.flows:
         if flow.target in hidden:
@@ -59,7 +68,7 @@ def without_operators(scene: Scene, operators: Collection[str]) -> Scene:
         pending, seen = [flow], set[Item]()
         while pending:
             if (source := (each := pending.pop()).source) not in hidden:
-                yield each._replace(target=flow.target)
+                yield each._replace(target=flow.target, is_faint=each.is_faint or flow.is_faint)
             elif source not in seen:
                 seen.add(source)
                 pending += feeds[source]

@@ -58,17 +58,11 @@ def operator(workspace: Workspace, operator: OperatorId) -> OperatorData:
 def findings(
     workspace: Workspace, subject: SubjectData, target: str, scan: bool
 ) -> CheckReportData:
-    from netglass.checks.runner import check
+    from netglass.checks.runner import check_analysis
     from netglass.viewer.findings import describe_report
 
     study = workspace.study(subject)
-    report = check(
-        study.diagram.model,
-        target=target or None,
-        weights=scan,
-        dims=study.dims,
-        shapes=study.shapes,
-    )
+    report = check_analysis(study.analysis, target=target or None, weights=scan)
     return describe_report(study.diagram, report)
 
 

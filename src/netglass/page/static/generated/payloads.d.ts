@@ -19,6 +19,7 @@ type Box = {
   bounds: [number, number, number, number];
   lines?: Array<string>;
   group?: boolean;
+  family?: boolean;
   faint?: boolean;
   share?: number;
   heat?: number;
@@ -165,6 +166,7 @@ type Weight = {
   values: number;
   bytes: number;
   storage: string;
+  layer: string;
   node: string;
   consumers: Array<Link>;
 };
@@ -177,6 +179,7 @@ type Change = {
 type WeightChange = {
   name: string;
   twin: string;
+  layer: string;
   types: string;
   figures: Array<number | string | null>;
 };

@@ -3,6 +3,8 @@
 export const SMOOTH_MS = 150;
 
 const SMALLEST_READABLE = 0.5;
+/** The first view is never smaller, so that text of 11 px has 9 at least. */
+const [SMALLEST_AT_FIRST, USUAL_AT_FIRST] = [0.82, 0.92];
 const LARGEST_SCALE = 4;
 const MARGIN = 32;
 
@@ -51,7 +53,7 @@ export class Camera {
 
   /** The scale at which the whole sheet shows. */
   get fitting() {
-    return Math.min((this.width - 16) / this.extent[0], (this.height - 16) / this.extent[1]);
+    return Math.min(this.width / this.extent[0], this.height / this.extent[1]);
   }
 
   /**
@@ -129,10 +131,10 @@ export class Camera {
    * @returns {Spot}
    */
   home(first, sideways) {
-    if (this.fitting >= SMALLEST_READABLE) return this.whole();
+    if (this.fitting >= SMALLEST_AT_FIRST) return this.whole();
     const [across, along] = sideways ? [1, 0] : [0, 1];
     const screen = [this.width, this.height];
-    const scale = clamp(screen[across] / this.extent[across], SMALLEST_READABLE + 0.15, 0.9);
+    const scale = clamp(screen[across] / this.extent[across], SMALLEST_AT_FIRST, USUAL_AT_FIRST);
     const [half, size] = [screen[across] / scale / 2, this.extent[across]];
     /** @type {Spot} */
     const spot = [0, 0, scale];

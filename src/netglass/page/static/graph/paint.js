@@ -8,7 +8,7 @@ import { overlap } from "./camera.js";
 const [FAR_TITLE_SIZE, MOST_FAR_TITLES] = [12, 150];
 
 /** @param {Box} box */
-export const isPill = ({ kind }) => kind === "input" || kind === "output";
+export const isPill = ({ kind, family }) => family || kind === "input" || kind === "output";
 
 /**
  * @param {Box} box

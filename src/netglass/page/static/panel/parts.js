@@ -43,6 +43,9 @@ const cells = ([label, value]) =>
 export const rows = (pairs) =>
   pairs.length > 0 && html("dl", {}, shortList(`${pairs[0][0]}`, pairs, cells));
 
+/** @param {string} layer Of a weight whose name doesn't tell it. */
+export const layerNote = (layer) => !!layer && html("small", { class: "layer" }, layer);
+
 /** @param {Pair[]} pairs */
 export const figures = (pairs) => html("dl", { class: "figures" }, pairs.map(cells));
 

@@ -11,12 +11,14 @@ const weightEntries = new WeakMap();
  */
 export function entriesOf(weights) {
   /** @returns {Entry} */
-  const entry = (/** @type {Weight} */ { name, type, role, node, consumers }) => ({
+  const entry = (/** @type {Weight} */ { name, type, role, node, layer, consumers }) => ({
     kind: "weight",
     name,
-    note: type,
+    note: layer ? `${layer} · ${type}` : type,
     fields: [
       ["type", type],
+      ["layer", layer],
+      ["layer", layer.replaceAll("/", ".")],
       ["op", role],
       ["name", node],
     ],

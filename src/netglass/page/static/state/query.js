@@ -4,7 +4,7 @@
 
 const TERM = /(?:([\w.]+)=)?(?:"([^"]*)"?|\/(.+?)\/(?=\s|$)|(\S*))/g;
 const SHAPE_OR_DTYPE = /^(-?\d+(,-?\d+)+|u?int\d+|b?float\d+)$/;
-const PARTLY_MATCHED = ["", "name", "type", "weight"];
+const PARTLY_MATCHED = ["", "name", "type", "weight", "layer"];
 const KEY_ALIASES = new Map(Object.entries({ dtype: "type", shape: "type", id: "name" }));
 
 /** @type {WeakMap<Entry, Row[]>} */

@@ -4,7 +4,7 @@ import { openDocuments } from "../chrome/opening.js";
 import { chooseUploads, send } from "../chrome/uploading.js";
 import { button, html, iconButton } from "../dom.js";
 import { figure, plural, whole } from "../format.js";
-import { jump, section, shortList } from "../panel/parts.js";
+import { jump, layerNote, section, shortList } from "../panel/parts.js";
 import { locate } from "../state/actions.js";
 import { sortableTable } from "./table.js";
 
@@ -95,7 +95,7 @@ function weightTable(context, weights) {
     {
       title: "Weight",
       key: (w) => w.name,
-      show: (w) => jump(context, w.name, { tensor: ["named", w.twin] }),
+      show: (w) => [jump(context, w.name, { tensor: ["named", w.twin] }), layerNote(w.layer)],
     },
     { title: "Type", key: (w) => w.types, show: (w) => html("code", {}, w.types) },
     ...["Largest difference", "Cosine", "SNR (dB)"].map(column),

@@ -2,7 +2,7 @@
 
 import { checkbox, html } from "../dom.js";
 import { bytes, count, plural, whole } from "../format.js";
-import { jump } from "../panel/parts.js";
+import { jump, layerNote } from "../panel/parts.js";
 import { controlsOf } from "../state/controls.js";
 import { entriesOf } from "../state/model-index.js";
 import { search } from "../state/query.js";
@@ -19,8 +19,8 @@ export async function weightsTab(context) {
   const columns = [
     {
       title: "Name",
-      key: (w) => w.name,
-      show: (w) => jump(context, w.name, { tensor: ["named", w.name] }),
+      key: (w) => w.layer.replaceAll("/", ".") || w.name,
+      show: (w) => [jump(context, w.name, { tensor: ["named", w.name] }), layerNote(w.layer)],
     },
     { title: "Type", key: (w) => w.type, show: (w) => html("code", {}, w.type) },
     { title: "Values", key: (w) => w.values, show: (w) => whole(w.values), isNumber: true },
