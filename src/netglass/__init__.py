@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 # Names are imported when first used, to keep start-up short. `__init__.pyi` gives their types.
 _HOMES = {
     "analysis.infer.inference": "Inference infer",
-    "analysis.profile": "Profile profile",
+    "analysis.profile": "Profile",
     "analysis.statistics": "Statistics tensor_statistics",
     "analysis.summary": "Summary summarize",
     "analysis.weights": "named_tensors",
@@ -34,6 +34,8 @@ _HOMES = {
     "model.model": "Model",
     "model.tensor": "SparseTensor Tensor",
     "model.types": "MapType OpaqueType OptionalType SequenceType SparseTensorType TensorType Type",
+    "run.outputs": "RunOutputs run",
+    "run.timing.profiling": "MeasuredProfile profile",
     "viewer.showing": "Viewer view",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
@@ -41,6 +43,10 @@ _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split
 _MODULES = ("edit", "rewrite", "wire")
 
 __all__ = sorted([*_HOME_OF, *_MODULES])
+
+# The first import of the package `run` binds that name here, and it must be the function's.
+import_module("netglass.run")
+del globals()["run"]
 
 
 def __getattr__(name: str) -> object:

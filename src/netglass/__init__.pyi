@@ -4,7 +4,6 @@ from netglass import wire as wire
 from netglass.analysis.infer.inference import Inference as Inference
 from netglass.analysis.infer.inference import infer as infer
 from netglass.analysis.profile import Profile as Profile
-from netglass.analysis.profile import profile as profile
 from netglass.analysis.statistics import Statistics as Statistics
 from netglass.analysis.statistics import tensor_statistics as tensor_statistics
 from netglass.analysis.summary import Summary as Summary
@@ -62,6 +61,10 @@ from netglass.model.types import TensorType as TensorType
 from netglass.model.types import Type as Type
 from netglass.picture import Picture as Picture
 from netglass.picture import draw as draw
+from netglass.run.outputs import RunOutputs as RunOutputs
+from netglass.run.outputs import run as run
+from netglass.run.timing.profiling import MeasuredProfile as MeasuredProfile
+from netglass.run.timing.profiling import profile as profile
 from netglass.viewer.showing import Viewer as Viewer
 from netglass.viewer.showing import view as view
 

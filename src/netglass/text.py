@@ -86,6 +86,15 @@ def human_count(count: int) -> str:
     return f"{count:,}" if count < 10_000 else _scaled(count, 1000, ("", "k", "M", "G", "T", "P"))
 
 
+def human_time(microseconds: float) -> str:
+    """Three figures and a unit: `1.25 ms`."""
+    return (
+        _scaled(round(microseconds), 1000, ("µs", "ms", "s"))
+        if microseconds < 1e9
+        else f"{microseconds / 1e6:,.0f} s"
+    )
+
+
 def _scaled(number: int, step: int, units: Sequence[str]) -> str:
     if number < step:
         return f"{number} {units[0]}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,7 +13,6 @@ from netglass.analysis.infer.inference import Inference
 from netglass.analysis.parameters import ParameterNotes
 from netglass.analysis.summary import describe_value
 from netglass.graph.modules import Module, modules_in
-from netglass.model.model import Model
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -65,11 +64,8 @@ class Profile:
     def by_scope(self, depth: int | None = None) -> dict[str, Cost]:
         """Scopes of one depth, which share no node; or without a depth, those of every depth."""
         leaves = _grouped((node.scope, node.cost) for node in self.nodes)
-        return _grouped(
-            ("/".join(scope[:length]), cost)
-            for scope, cost in leaves.items()
-            for length in (range(1, len(scope) + 1) if depth is None else [depth])
-        )
+        named = ((n, cost) for scope, cost in leaves.items() for n in scope_names(scope, depth))
+        return _grouped(named)
 
     def to_dict(self) -> dict[str, Any]:
         """With the keys of `netglass profile --json`."""
@@ -92,14 +88,10 @@ class Profile:
         return {"name": node.name, "op": node.op, **node.cost.figures(), "outputs": outputs}
 
 
-def profile(
-    model: Model,
-    *,
-    dims: Mapping[str, int] | None = None,
-    shapes: Mapping[str, Sequence[int]] | None = None,
-) -> Profile:
-    """MACs, parameters and memory for each node of the main graph, with sizes as for `infer`."""
-    return profile_of(Analysis(model, dims, shapes))
+def scope_names(module: Module, depth: int | None) -> list[str]:
+    """The one at a depth, or without a depth, those of every depth."""
+    lengths = range(1, len(module) + 1) if depth is None else [depth]
+    return ["/".join(module[:length]) for length in lengths]
 
 
 def profile_of(analysis: Analysis) -> Profile:

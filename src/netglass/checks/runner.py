@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
@@ -22,6 +24,7 @@ from netglass.checks.registry import (
     scope_rule,
 )
 from netglass.checks.rules import all_rules
+from netglass.checks.rules.running import run_rule
 from netglass.checks.subject import Subject
 from netglass.checks.uses import Use, likeness
 from netglass.errors import UsageError
@@ -29,6 +32,9 @@ from netglass.graph.scope import Scope
 from netglass.model.model import Model
 from netglass.targets.registry import target_named
 from netglass.text import quoted, suggestion
+
+if TYPE_CHECKING:
+    from netglass.run.feeds import FeedOptions, Given
 
 _ORDER = list(Severity)
 
@@ -42,14 +48,25 @@ def check(
     ignore: str | Iterable[str] = (),
     dims: Mapping[str, int] | None = None,
     shapes: Mapping[str, Sequence[int]] | None = None,
+    run: bool = False,
+    inputs: Given | None = None,
+    timeout: float | None = None,
 ) -> Report:
     """Find all that is wrong with a model, in one pass. Only `weights=True` scans the weights.
 
     `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, or a chip. `select` and
     `ignore` take the codes of rules. `dims` and `shapes` give sizes, as for `infer`.
+    `run`, which `inputs` implies, also has onnxruntime load and run the model.
     """
     analysis = Analysis(model, dims, shapes)
-    return check_analysis(analysis, target=target, weights=weights, select=select, ignore=ignore)
+    checker = partial(check_analysis, target=target, weights=weights, select=select, ignore=ignore)
+    if not run and inputs is None:
+        return checker(analysis)
+    from netglass.run.child import time_limit
+    from netglass.run.feeds import FeedOptions
+
+    with time_limit(timeout):
+        return checker(analysis, run=FeedOptions(inputs, analysis.dims, analysis.shapes))
 
 
 def check_analysis(
@@ -59,6 +76,7 @@ def check_analysis(
     weights: bool = False,
     select: str | Iterable[str] = (),
     ignore: str | Iterable[str] = (),
+    run: FeedOptions | None = None,
 ) -> Report:
     """`check`, for a caller who has the analysis already."""
     selected, ignored = known_codes(select), known_codes(ignore)
@@ -70,10 +88,18 @@ def check_analysis(
     found = root_causes(subject, sorted(found, key=lambda each: ranks[each[0].code]))
     codes = (selected or RULES.keys()) - ignored
     findings = dict.fromkeys(_finding(subject, *each) for each in found if each[0].code in codes)
+    caveats = [subject.target.caveat, unfollowed(subject)]
+    is_doomed = any(each.severity is Severity.ERROR for each in findings)
+    rules = [each for each in run_rule.applying(subject.occasion) if each.code in codes]
+    if run and rules and not is_doomed:
+        if failures := _apply(rules, subject, run):
+            findings.update(dict.fromkeys(_finding(subject, *each) for each in failures))
+        else:
+            caveats.append("it ran on this computer")
     return Report(
         sorted(findings, key=lambda each: _ORDER.index(each.severity)),
         subject.title,
-        caveats=tuple(filter(None, [subject.target.caveat, unfollowed(subject)])),
+        caveats=tuple(filter(None, caveats)),
         target_name=aim.name if aim else "",
     )
 

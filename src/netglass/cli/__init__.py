@@ -19,7 +19,7 @@ from netglass.errors import NetglassError, NetglassWarning
 from netglass.wire.reads import reading
 
 COMMANDS = (
-    *("view", "info", "tensor", "profile", "check", "diff", "draw"),
+    *("view", "info", "tensor", "profile", "check", "run", "diff", "draw"),
     *("edit", "convert", "verify", "pack", "unpack"),
 )
 

@@ -10,7 +10,7 @@ import click
 from netglass.checks.files import Checked, SharedSizes, check_file, model_paths
 from netglass.checks.rules import all_rules
 from netglass.checks.runner import check, known_codes
-from netglass.cli import options
+from netglass.cli import options, run_options
 from netglass.cli.findings import as_annotations, as_text
 from netglass.cli.output import show, show_json, table
 from netglass.targets.registry import target_named
@@ -32,6 +32,9 @@ def _list_rules(context: click.Context, parameter: click.Parameter, wanted: bool
     "esp32, esp32s3 or esp32p4.",
 )
 @click.option("--weights", is_flag=True, help="Also scan the weights for NaN, Inf and zero scales.")
+@click.option("--run", is_flag=True, help="Also have onnxruntime load and run it.")
+@run_options.inputs_option
+@run_options.timeout_option
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
 @click.option("--select", metavar="CODES", multiple=True, help="Report only these rules.")
 @click.option("--ignore", metavar="CODES", multiple=True, help="Do not report these rules.")
@@ -61,9 +64,7 @@ def command(
 
     A MODEL may be a folder. The exit status is 1 if there is an error.
     """
-    asked = {
-        key: given.pop(key) for key in ("target", "weights", "select", "ignore", "dims", "shapes")
-    }
+    asked, given = given, options.take_reading(given)
     # A slip in these is the user's, and must not pass for a fault of the first model.
     known_codes(asked["select"] + asked["ignore"])
     if asked["target"] is not None:

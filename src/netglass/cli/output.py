@@ -13,6 +13,7 @@ from netglass.errors import file_errors
 from netglass.text import non_finite_name, printable, unicode_safe
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+_BAR_CELLS = 12
 _WIDEST_ALIGNED_CELL = 72
 
 
@@ -81,6 +82,14 @@ def column_width(cells: Iterable[str]) -> int:
     """The widest cell, leaving out any so long that it would push all other rows off the screen."""
     widths = (_width(printable(cell)) for cell in cells)
     return max((width for width in widths if width <= _WIDEST_ALIGNED_CELL), default=0)
+
+
+def share_cells(part: int, whole: int) -> tuple[str, str]:
+    """A percentage and its bar."""
+    if not part or not whole:
+        return "", ""
+    cells, eighths = divmod(max(1, 8 * _BAR_CELLS * part // whole), 8)
+    return f"{1000 * part // whole / 10:.1f}%", "█" * cells + " ▏▎▍▌▋▊▉"[eighths].strip()
 
 
 def more(hidden: int, flag: str = "--all") -> list[str]:

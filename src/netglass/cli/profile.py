@@ -13,9 +13,11 @@ import click
 
 from netglass.analysis.cost import FIGURES, Cost
 from netglass.analysis.display import node_counts
-from netglass.analysis.profile import Profile, profile
-from netglass.cli import options
-from netglass.cli.output import bold, more, report, section, show, show_json, table
+from netglass.analysis.profile import Profile
+from netglass.cli import options, run_options
+from netglass.cli.output import bold, more, report, section, share_cells, show, show_json, table
+from netglass.cli.timing_text import timing_rows, timing_tables
+from netglass.run.timing.profiling import MeasuredProfile, profile
 from netglass.text import human_bytes, human_count, listing, plural, printable
 
 _SORTS = {
@@ -27,12 +29,16 @@ _SORTS = {
 _ROWS = 6
 _MOST_SCOPES = 16
 _LARGEST_SCOPE_SHARE = 0.6
-_BAR_CELLS = 12
 
 
 @click.command("profile")
 @click.argument("model", type=options.FILE)
 @options.size_options
+@click.option("--measure", is_flag=True, help="Run the model, and show where its time goes.")
+@run_options.inputs_option
+@run_options.provider_option
+@click.option("--repeats", type=click.IntRange(1), metavar="N", help="How many runs to time.")
+@run_options.timeout_option
 @click.option("--sort", type=click.Choice(list(_SORTS)), help="The figure to sort by.")
 @click.option("--depth", type=click.IntRange(1), help="How many levels of scopes to tell apart.")
 @click.option("--all", "everything", is_flag=True, help="Shorten no table.")
@@ -41,23 +47,24 @@ _BAR_CELLS = 12
 @options.reading_options
 def command(
     model: str,
-    dims: dict[str, int],
-    shapes: dict[str, list[int]],
     sort: str | None,
     depth: int | None,
     everything: bool,
     as_csv: bool,
     as_json: bool,
-    **reading: Any,
+    **rest: Any,
 ) -> None:
-    """Show each node's shapes, MACs, parameters and memory."""
+    """Show each node's shapes, MACs, parameters and memory, or its measured time."""
     if as_csv and as_json:
         raise click.UsageError("--csv and --json exclude each other")
-    found = profile(options.open_model(model, reading), dims=dims, shapes=shapes)
+    found = profile(options.open_model(model, options.take_reading(rest)), **rest)
     if as_json:
         show_json(found.to_dict())
     elif as_csv:
         show([_csv(found)])
+    elif isinstance(found, MeasuredProfile) and not sort:
+        tables = timing_tables(found, depth or _readable_depth(found), everything=everything)
+        show([bold(model), "", *_totals(found), *tables])
     else:
         figure = _SORTS[sort or ("macs" if found.known_macs else "parameters")]
         show([bold(model), "", *_totals(found), *_tables(found, figure, depth, everything)])
@@ -79,6 +86,7 @@ def _totals(found: Profile) -> list[str]:
         *found.parameter_notes.rows(found.parameters),
         ("peak activations", peak if found.nodes else "none"),
         ("nodes", _node_counts(found)),
+        *(timing_rows(found) if isinstance(found, MeasuredProfile) else ()),
     ]
     return table(rows, "<<", labels=True)
 
@@ -111,7 +119,7 @@ def _tables(found: Profile, figure: str, depth: int | None, everything: bool) ->
         for name, cost in shown:
             types = (str(found.inference[value] or "?") for value in outputs.get(name, ()))
             detail = ", ".join(types) if last == "output" else f"{cost.nodes:,}"
-            share = _share(cost.figure(figure).known, whole)
+            share = share_cells(cost.figure(figure).known, whole)
             cells.append((name or "(no scope)", *_figures(cost), *share, detail))
         align = "<>>>>><" + ("<" if last == "output" else ">")
         return [*table(cells, align, header=True), *more(len(ranked) - len(shown))] if costs else []
@@ -152,13 +160,6 @@ def _figures(cost: Cost) -> list[str]:
     return list(map(cell, FIGURES))
 
 
-def _share(part: int, whole: int) -> tuple[str, str]:
-    if not part or not whole:
-        return "", ""
-    cells, eighths = divmod(max(1, 8 * _BAR_CELLS * part // whole), 8)
-    return f"{1000 * part // whole / 10:.1f}%", "█" * cells + " ▏▎▍▌▋▊▉"[eighths].strip()
-
-
 def _gaps(found: Profile) -> list[tuple[str, str]]:
     """Why totals are incomplete, and what would complete them."""
     inference, gaps = found.inference, []
@@ -184,11 +185,15 @@ def _gaps(found: Profile) -> list[tuple[str, str]]:
 def _csv(found: Profile) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["name", "op", "scope", *FIGURES, "outputs"])
+    times = found.time_by_node() if isinstance(found, MeasuredProfile) else {}
+    writer.writerow(
+        ["name", "op", "scope", *FIGURES, "outputs", *(["microseconds"] if times else [])]
+    )
     for node in found.nodes:
         outputs = " ".join(str(found.inference[name] or "") for name in node.outputs)
         words = map(_inert, (node.name, node.op, "/".join(node.scope)))
-        writer.writerow([*words, *node.cost.figures().values(), _inert(outputs)])
+        measured = [times[node.name]] if times else []
+        writer.writerow([*words, *node.cost.figures().values(), _inert(outputs), *measured])
     return text.getvalue().removesuffix("\n")
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from functools import cache
 from typing import NamedTuple
 
 from netglass.model.graph import Node
@@ -53,17 +51,6 @@ _FORMS = {
         Operand(7),
     ),
 }
-_VARIANT = re.compile(
-    r"^(QLinear|DynamicQuantize(?!Linear)|Fused|Nhwc|Q(?=[A-Z]))|"
-    r"(Integer|IntegerToFloat|NBits|Bnb4|BlockQuantized)$"
-)
-
-
-@cache
-def family(op_type: str) -> str:
-    """What an operator does, however it is quantised or fused: `MatMul` for `QGemm`."""
-    plain = _VARIANT.sub("", op_type)
-    return "MatMul" if plain == "Gemm" else plain
 
 
 def quantized_operands(node: Node) -> tuple[Operand, ...]:

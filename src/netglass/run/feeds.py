@@ -72,9 +72,8 @@ def make_feeds(
     """
     graph = model.graph or Graph()
     dims, shapes = checked_sizes(dims, shapes)
-    feeds = _given_values(graph, given or {})
-    fixed = {name: value.shape for name, value in feeds.items() if isinstance(value, np.ndarray)}
-    fixed = {**shapes, **fixed}
+    feeds = _given_values(graph, read_given(given))
+    fixed = {**shapes, **shapes_of(feeds)}
     missing = [value for value in graph.required_inputs if value.name not in feeds]
     if not missing:
         return feeds
@@ -94,7 +93,22 @@ def make_feeds(
     return feeds
 
 
-def read_npz(path: str | PathLike[str]) -> dict[str, Any]:
+def shapes_of(feeds: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
+    return {name: value.shape for name, value in feeds.items() if isinstance(value, np.ndarray)}
+
+
+def read_given(given: Given | None) -> Mapping[str, Any]:
+    if isinstance(given, str | PathLike):
+        return _read_npz(given)
+    if given is not None and not isinstance(given, Mapping):
+        message = (
+            f"inputs go by name, in a mapping or an .npz file, not in a {type(given).__name__}"
+        )
+        raise UsageError(message, help="as in {'image': array}")
+    return given or {}
+
+
+def _read_npz(path: str | PathLike[str]) -> dict[str, Any]:
     advice = "write it with numpy.savez, an array for each input, under the input's name"
     with file_errors("read", path), open(path, "rb") as file:
         try:
@@ -105,8 +119,7 @@ def read_npz(path: str | PathLike[str]) -> dict[str, Any]:
             raise UsageError(message, detail=str(error), help=advice) from None
 
 
-def _given_values(graph: Graph, given: Given) -> dict[str, Any]:
-    values = given if isinstance(given, Mapping) else read_npz(given)
+def _given_values(graph: Graph, values: Mapping[str, Any]) -> dict[str, Any]:
     declared = {value.name: value for value in graph.inputs}
     for name in sorted(values.keys() - declared.keys()):
         names = [value.name for value in graph.required_inputs]

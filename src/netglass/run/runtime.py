@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,6 +20,11 @@ from netglass.text import listing, quoted
 CPU = "CPUExecutionProvider"
 
 _FATAL_ONLY = 4
+# What its messages have for its own developers: a status code, and a place in its C++ source.
+_CLUTTER = re.compile(
+    r"\[ONNXRuntimeError\] : \d+ : \w+ : |Non-zero status code returned "
+    r"|\S+\.(?:cc|h):\d+ (?:[^(\n]*::[^(\n]*\([^\n]*?\)(?: const)?(?: \[with [^\]\n]*\])? )?"
+)
 # How onnxruntime spells the types that it can't hand to numpy.
 _NARROW_TYPES = {f"tensor({dtype})" for dtype in DType if dtype.ml_dtypes_name}
 
@@ -105,6 +111,8 @@ def _options(settings: Settings) -> Any:
     if settings.trace_folder:
         options.enable_profiling = True
         options.profile_file_prefix = os.path.join(settings.trace_folder, "profile")
+    if settings.trace_folder and settings.provider.lower() in (CPU.lower(), "cpu"):
+        # Other providers may compile nodes, and such a graph can't be written.
         options.optimized_model_filepath = os.path.join(settings.trace_folder, OPTIMIZED_GRAPH)
         entry = "session.optimized_model_external_initializers_file_name"
         options.add_session_config_entry(entry, f"{OPTIMIZED_GRAPH}.data")
@@ -133,7 +141,7 @@ def _errors(kind: type[RunError], message: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Its errors have no base class of their own.
-        raise kind(message, detail=str(error).strip()) from None
+        raise kind(message, detail=_CLUTTER.sub("", str(error)).strip()) from None
 
 
 def _wrapped(value: Any) -> Any:

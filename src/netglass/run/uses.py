@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from netglass.analysis.analysis import Analysis
 from netglass.graph.scope import Scope
 from netglass.model.graph import Node
+from netglass.operators.catalog import has_trait
+from netglass.operators.entry import Trait
 
-_PASSES_FIRST_INPUT = {
-    *("Cast", "CastLike", "DequantizeLinear", "Expand", "Flatten", "Gather", "Identity", "Pad"),
-    *("QuantizeLinear", "Reshape", "Slice", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"),
-}
+_PASSES_FIRST_INPUT = {"CastLike", "Pad", "Split"}
+"""Besides those that only convert, rearrange or pick."""
 _PASSES_ANY_INPUT = {"Concat", "Where"}
 
 # By operator and slot: the slot of the table that these indices point into.
@@ -72,7 +72,8 @@ def _carriers(scope: Scope, node: Node, slot: int) -> list[tuple[Scope, str]]:
     """The values that hold what the node reads at `slot`."""
     if function := scope.tree.callee(node):
         return [(function, name) for name in function.inputs[slot : slot + 1]]
-    if node.op_type in _PASSES_ANY_INPUT or (slot == 0 and node.op_type in _PASSES_FIRST_INPUT):
+    moves = node.op_type in _PASSES_FIRST_INPUT or has_trait(node, Trait.KEEPS_WEIGHT | Trait.PICKS)
+    if node.op_type in _PASSES_ANY_INPUT or (slot == 0 and moves):
         return [(scope, name) for name in node.outputs]
     return []
 

@@ -10,7 +10,7 @@ from netglass.targets.registry import TARGETS
 _SUBJECTS = (
     *("files", "versions", "interface", "names", "order", "functions", "subgraphs"),
     *("operators", "attributes", "types", "kernels", "shapes", "baked", "stale", "declarations"),
-    *("fusions", "tensors", "external", "values", "unused"),
+    *("fusions", "tensors", "external", "values", "unused", "running"),
 )
 
 for _subject in _SUBJECTS:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netglass.compare.quantized import CONVERSIONS, family, plain_inputs
+from netglass.compare.quantized import CONVERSIONS, plain_inputs
 from netglass.compare.sides import SampledWeight, Side
 from netglass.compare.weights.real_values import RealValues
 from netglass.compare.weights.scales import find_quantization
 from netglass.errors import TensorDataError
 from netglass.model.arrays import widened
+from netglass.operators.variants import family
 
 _FEWEST_VALUES = 32  # Fewer may correlate by chance.
 _MOST_VALUES = 512

@@ -8,10 +8,11 @@ from typing import TypeVar
 
 from netglass.compare.match.matching import match_nodes
 from netglass.compare.match.wiring import Wiring
-from netglass.compare.quantized import family, plain_inputs
+from netglass.compare.quantized import plain_inputs
 from netglass.compare.sides import Side, Sides
 from netglass.model.graph import Body, Function, Graph, Node, ValueInfo
 from netglass.model.types import TensorType, known_dim
+from netglass.operators.variants import family
 
 _Item = TypeVar("_Item")
 

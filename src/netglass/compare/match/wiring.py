@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TypeAlias
 
-from netglass.compare.quantized import family, plain_inputs
+from netglass.compare.quantized import plain_inputs
 from netglass.compare.sides import Side
 from netglass.graph.order import run_order
+from netglass.operators.variants import family
 
 Edges: TypeAlias = list[dict[int, int]]
 """For each vertex, its neighbours on one side, each with a number for the ports that join them."""

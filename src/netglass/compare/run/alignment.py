@@ -72,15 +72,22 @@ def is_comparable(first: Any, second: Any) -> bool:
 
 def without_masks(first: Any, second: Any) -> tuple[Any, Any]:
     """With zeros where both are masked: those numbers drown the rest, and differ harmlessly."""
-    if not (is_float(first) and is_float(second) and first.size and first.shape == second.shape):
+    if (is_masked := masked_places(first, second)) is None:
         return first, second
+    return np.where(is_masked, np.zeros_like(first), first), np.where(
+        is_masked, np.zeros_like(second), second
+    )
+
+
+def masked_places(first: Any, second: Any) -> NDArray[Any] | None:
+    if not (is_float(first) and is_float(second) and first.size and first.shape == second.shape):
+        return None
     wide = (each for each in (first, second) if each.dtype != np.float16)
     if not any(float(each.min()) <= _MASK_IN_FLOAT32 for each in wide):
-        return first, second
+        return None
     first, second = first.astype(np.float32), second.astype(np.float32)
     lower, upper = np.minimum(first, second), np.maximum(first, second)
-    is_masked = (lower <= _MASK_IN_FLOAT32) & (upper <= _MASK_IN_FLOAT16)
-    return np.where(is_masked, 0, first), np.where(is_masked, 0, second)
+    return np.asarray((lower <= _MASK_IN_FLOAT32) & (upper <= _MASK_IN_FLOAT16))
 
 
 def _is_reshaped(first: Any, second: Any) -> bool:

@@ -16,7 +16,7 @@ from netglass.model.graph import Graph, Node, ValueInfo
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.types import TensorType, known_dim
-from netglass.run.feeds import FeedOptions, as_declared, fits, make_feeds, read_npz
+from netglass.run.feeds import FeedOptions, as_declared, fits, make_feeds, read_given
 from netglass.text import quoted
 
 
@@ -89,8 +89,7 @@ def shared_feeds(
 def _feeds_led_by(
     lead: Runnable, other: Runnable, ports: Mapping[int, int], options: FeedOptions
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    given = options.given or {}
-    given = dict(given if isinstance(given, Mapping) else read_npz(given))
+    given = dict(read_given(options.given))
     pairs = _fed_alike(lead, other, ports, given.keys())
     own = {value.name for value in other.inputs} - {value.name for value in lead.inputs}
     theirs = {name: given.pop(name) for name in own & given.keys()}

@@ -23,6 +23,7 @@ from netglass.compare.run.alignment import (
     is_array,
     is_comparable,
     is_float,
+    masked_places,
     without_masks,
 )
 from netglass.compare.run.anomalies import Anomalies, ValueAddress
@@ -183,6 +184,9 @@ class Lockstep:
             alone is UNKNOWN
             or (added_db < math.inf and way.to_first(alone, exact).shape == exact.shape)
         ):
+            own = way.to_first(judged, exact)
+            if (is_masked := masked_places(exact, own)) is not None:
+                exact = np.where(is_masked, own.astype(exact.dtype), exact)
             runs.shadow.values[name] = way.to_second(exact, judged)
 
     def _options(

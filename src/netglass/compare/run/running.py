@@ -16,7 +16,7 @@ from netglass.checks.runner import check
 from netglass.compare.differences import Differences
 from netglass.compare.match.pairing import BodyPair
 from netglass.compare.run.accuracy import Accuracy, node_output
-from netglass.compare.run.alignment import compare_outputs, is_array, is_float
+from netglass.compare.run.alignment import compare_outputs, is_float
 from netglass.compare.run.branches import Branches
 from netglass.compare.run.feeding import Runnable, shared_feeds
 from netglass.compare.run.plan import Plan, Trial
@@ -27,7 +27,7 @@ from netglass.model.dtypes import DType
 from netglass.run.child import AbortedError, borrowed_child
 from netglass.run.comparator import USUAL_TOLERANCE, ValueComparison
 from netglass.run.distance import Tolerance
-from netglass.run.feeds import FeedOptions
+from netglass.run.feeds import FeedOptions, shapes_of
 from netglass.run.runtime import LoadError
 from netglass.run.seeds import seeded
 from netglass.run.session import Session
@@ -253,7 +253,7 @@ def _report(
     report = RunComparison(
         runner.plan.tolerance,
         runner.gate.min_snr_db,
-        {name: value.shape for name, value in worst.trial.feeds[0].items() if is_array(value)},
+        shapes_of(worst.trial.feeds[0]),
         [min(each, key=lambda output: (output.agrees, output.snr_db)) for each in by_output],
         {name: sum(a for a, _ in each) / sum(n for _, n in each) for name, each in counts.items()},
         [result.trial.title for result in results],

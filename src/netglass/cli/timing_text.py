@@ -1,0 +1,70 @@
+"""What `netglass profile --measure` prints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from netglass.analysis.cost import Cost
+from netglass.cli.output import more, section, share_cells, table
+from netglass.model.types import format_shape
+from netglass.run.timing.profiling import MeasuredProfile
+from netglass.text import human_count, human_time, listing, plural
+
+_ROWS = 6
+
+
+def timing_rows(found: MeasuredProfile) -> list[tuple[str, str]]:
+    """For the totals."""
+    measured, times = found.measured, found.measured.times
+    spread = f"{human_time(min(measured.runs))} to {human_time(max(measured.runs))}"
+    runs = f"the median of {plural(len(measured.runs), 'run')}, {spread}"
+    kernels = f"{human_time(times.microseconds)} while profiling"
+    if lost := sum(times.unattributed.values()):
+        ops = sorted(times.unattributed, key=lambda op: -times.unattributed[op])
+        kernels += (
+            f"; {lost / times.microseconds:.1%} could not be traced to a node: {listing(ops)}"
+        )
+    else:
+        kernels += ", all traced to nodes"
+    shapes = found.inference.analysis.shapes
+    return [
+        ("time", f"{human_time(measured.median)}, {runs}"),
+        ("in kernels", kernels),
+        ("provider", measured.provider),
+        (
+            "inputs",
+            listing([f"{n} {format_shape(s)}" for n, s in shapes.items()], most=3) or "none",
+        ),
+    ]
+
+
+def timing_tables(found: MeasuredProfile, depth: int, *, everything: bool) -> list[str]:
+    whole, kernels = found.measured.times.microseconds, found.kernels_by_node()
+    ran = {
+        node.name: f"{node.op}, as {' + '.join(dict.fromkeys(kernels[node.name]))}"
+        if node.name in kernels
+        else node.op
+        for node in found.nodes
+    }
+
+    def rows(times: Mapping[str, float], costs: Mapping[str, Cost], last: str) -> list[str]:
+        ranked = sorted((name for name in times if times[name]), key=lambda name: -times[name])
+        shown = ranked if everything or len(ranked) <= _ROWS + 2 else ranked[:_ROWS]
+        cells = [["", "time", "", "", "MACs", "MACs/s", last]]
+        for name in shown:
+            time, macs = times[name], costs[name].macs
+            count = "?" if macs is None else human_count(macs) if macs else "-"
+            rate = human_count(round(macs / time * 1e6)) if macs else "-"
+            detail = ran[name] if last == "operator" else f"{costs[name].nodes:,}"
+            share = share_cells(round(time * 1000), round(whole * 1000))
+            cells.append([name or "(no scope)", human_time(time), *share, count, rate, detail])
+        align = "<>><>><" if last == "operator" else "<>><>>>"
+        return table(cells, align, header=True) + more(len(ranked) - len(shown)) if shown else []
+
+    scopes = found.time_by_scope(depth)
+    costs = {node.name: node.cost for node in found.nodes}
+    return [
+        *section("By operator", rows(found.time_by_op(), found.by_op(), "nodes")),
+        *section("By scope", rows(scopes if any(scopes) else {}, found.by_scope(depth), "nodes")),
+        *section("By node", rows(found.time_by_node(), costs, "operator")),
+    ]

@@ -1,0 +1,1 @@
+"""Where the time of a run goes, by the nodes of the file."""
