@@ -55,8 +55,10 @@ def _reshape(graph: GraphEditor, node: Node, shape: Shape) -> None:
             shape[at] if n == 0 and at < len(shape) else n for at, n in enumerate(wanted)
         )
     target = constant_target(shape, wanted)
-    if target is None and -1 in wanted:  # What it stands for may be a number.
-        target = constant_target(shape, graph.fact(node.outputs[0]).shape or wanted)
+    if -1 in wanted and (target is None or node.get("allowzero")):
+        # What the -1 stands for may be a number. With `allowzero` it works even beside a 0.
+        result = graph.fact(node.outputs[0]).shape
+        target = None if result is None else constant_target(shape, result)
     if target is not None:
         if node.get("allowzero"):
             graph.set_attributes(node, [])
