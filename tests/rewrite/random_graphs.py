@@ -142,9 +142,10 @@ def reshaped(g, x):
         sizes[at : at + 1] = g.const([2]), g.node("Div", sizes[at], g.const([2]))
     elif g.pick(True, False):
         shape[at], shape[0], sizes[at], sizes[0] = shape[0], shape[at], sizes[0], sizes[at]
-    if g.pick(True, False, False):
+    if is_open := g.pick(True, False, False):
         sizes[g.rng.integers(len(sizes))] = g.const([-1])
-    settings = {"allowzero": 1} if g.opset >= 14 and g.pick(True, False) else {}
+    # With allowzero, the specification forbids a -1 beside a 0.
+    settings = {"allowzero": 1} if g.opset >= 14 and g.pick(True, False) and not is_open else {}
     return g.node("Reshape", x, g.joined(sizes), **settings), shape
 
 

@@ -42,6 +42,15 @@ CASES = {
         ),
         "Reshape",
     ),
+    "a -1 with allowzero": (
+        model(
+            "s = Shape(x) n = Gather(s, zero) r = Neg(one) "
+            "t = Concat <axis = 0> (n, two, r) y = Reshape <allowzero = 1> (x, t)",
+            y="?,?,?",
+            small=AT,
+        ),
+        "Reshape",
+    ),
     "equal sizes are read once": (
         model(
             "r = Relu(x) a = Shape(x) b = Shape(r) "

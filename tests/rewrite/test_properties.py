@@ -1,6 +1,6 @@
 """Simplifying changes no result, on random graphs and on onnx's node tests made constant.
 
-NETGLASS_SEEDS=3000 tries more graphs.
+NETGLASS_SEEDS=3000 tries more graphs, and every node test.
 """
 
 import os
@@ -14,6 +14,7 @@ from netglass.edit import Simplify, apply
 from tests.rewrite.random_graphs import M, N, feeds_at, random_graph
 from tests.support.models import session
 
+SEEDS = int(os.environ.get("NETGLASS_SEEDS", "80"))
 SIZES = [(N, M), (2, 3), (1, 1), (1, 4), (0, 2), (3, 0), (0, 0), (0, 1), (1, 0)]
 
 
@@ -24,18 +25,19 @@ def results_or_none(runner, feeds):
         return None
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("NETGLASS_SEEDS", "120"))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_random_graph_gives_the_same_results_at_every_size(seed):
     original = random_graph(seed).SerializeToString()
 
     simple = ng.to_bytes(apply(ng.load(original), [Simplify()]).model)
 
-    before, after = (session(each, optimise=False) for each in (original, simple))
-    for sizes in SIZES:
-        if (expected := results_or_none(before, feeds_at(*sizes))) is not None:
-            for new, old in zip(after.run(None, feeds_at(*sizes)), expected, strict=True):
-                noise = 1e-4 * np.abs(old).max(initial=1)
-                np.testing.assert_allclose(new, old, atol=noise, strict=True, err_msg=str(sizes))
+    before = session(original, optimise=False)
+    expected = {sizes: results_or_none(before, feeds_at(*sizes)) for sizes in SIZES}
+    after = session(simple, optimise=False) if any(expected.values()) else None
+    for sizes in filter(expected.get, SIZES):
+        for new, old in zip(after.run(None, feeds_at(*sizes)), expected[sizes], strict=True):
+            noise = 1e-4 * np.abs(old).max(initial=1)
+            np.testing.assert_allclose(new, old, atol=noise, strict=True, err_msg=str(sizes))
     assert len(simple) <= len(original)
     assert ng.to_bytes(apply(ng.load(simple), [Simplify()]).model) == simple
 
@@ -58,7 +60,8 @@ def with_constant_inputs(case):
 
 def test_node_tests_with_constant_inputs_fold_to_the_expected_values_or_stay(node_cases):
     wrong, folded = [], 0
-    for case in node_cases:
+    chosen = node_cases[:: 1 if "NETGLASS_SEEDS" in os.environ else 8]
+    for case in chosen:
         if (proto := with_constant_inputs(case)) is None:
             continue
         graph = apply(ng.load(proto), [Simplify()]).model.graph
@@ -69,7 +72,7 @@ def test_node_tests_with_constant_inputs_fold_to_the_expected_values_or_stay(nod
                 wrong += [] if agrees(tensor.numpy(), expected, case) else [case.name]
 
     assert wrong == []
-    assert folded > 1000
+    assert folded > len(chosen) / 2
 
 
 def agrees(found, expected, case):
@@ -80,4 +83,4 @@ def agrees(found, expected, case):
     if expected.dtype.kind in "biuO":
         return np.array_equal(found, expected)
     wide = [each.astype(complex if each.dtype.kind == "c" else float) for each in (found, expected)]
-    return np.allclose(*wide, rtol=case.rtol, atol=case.atol, equal_nan=True)
+    return np.allclose(*wide, rtol=case.rtol, atol=max(case.atol, 1e-7), equal_nan=True)

@@ -13,10 +13,20 @@ from netglass.operators.entry import Trait
 from netglass.operators.facts import TENSOR
 from netglass.rewrite.evaluation import evaluate
 from netglass.rewrite.graph_editor import GraphEditor
+from netglass.rewrite.passes.shapes import has_failing_node
 from netglass.rewrite.runner import graph_pass
 
 _KEPT = ("QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear")
 """Runtimes find a quantised layer by these."""
+_RUNTIMES_DIFFER = (
+    "Attention",
+    "AveragePool",
+    "DFT",
+    "STFT",
+    "LogSoftmax",
+    "SoftmaxCrossEntropyLoss",
+)
+"""onnxruntime strays from the specification in some uses of these, and folding would keep that."""
 _SMALL_BYTES = 128
 """About what a node takes in the file, and the most that a shape does."""
 _MOST_INNER_BYTES = 1 << 28
@@ -26,6 +36,8 @@ _MOST_INNER_BYTES = 1 << 28
 @graph_pass("fold-constants")
 def fold_constants(graph: GraphEditor) -> None:
     """Compute what depends only on constants, unless the file would grow."""
+    if has_failing_node(graph):
+        return
     groups: list[list[Node]] = []
     for group in _connected(graph, list(_foldable(graph))):
         if _pays(graph, group):
@@ -51,7 +63,11 @@ def _foldable(graph: GraphEditor) -> Iterator[Node]:
             if name and name not in made and not graph.constant(name):
                 break
         else:
-            if is_constant(node) or has_trait(node, Trait.RANDOM) or node.op_type in _KEPT:
+            if (
+                is_constant(node)
+                or has_trait(node, Trait.RANDOM)
+                or node.op_type in _KEPT + _RUNTIMES_DIFFER
+            ):
                 continue
             is_plain = graph.position(node) not in scope.children and graph.is_op(
                 node, node.op_type

@@ -9,6 +9,7 @@ from netglass.model.tensor import Tensor
 from netglass.operators.facts import Shape
 from netglass.operators.sizes import Size, at_most, lowest
 from netglass.rewrite.graph_editor import GraphEditor
+from netglass.rewrite.passes.shapes import has_failing_node
 from netglass.rewrite.passes.slices import TO_THE_END
 from netglass.rewrite.runner import graph_pass
 
@@ -16,7 +17,7 @@ from netglass.rewrite.runner import graph_pass
 @graph_pass("fix-shape-operands", since=5)
 def fix_shape_operands(graph: GraphEditor) -> None:
     """Give Reshape, Expand and Slice constants in place of sizes that are computed."""
-    for node in graph.nodes("Reshape", "Expand", "Slice"):
+    for node in () if has_failing_node(graph) else graph.nodes("Reshape", "Expand", "Slice"):
         if any(name and not graph.constant(name) for name in node.inputs[1:3]):
             shape = graph.fact(node.inputs[0]).shape
             if shape is not None:

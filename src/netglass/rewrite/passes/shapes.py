@@ -18,7 +18,7 @@ _LONGEST = 16
 def fold_shapes(graph: GraphEditor) -> None:
     """Make known sizes constants, and compute sizes that are equal only once."""
     first: dict[Hashable, str] = {}
-    for node in graph.nodes():
+    for node in () if has_failing_node(graph) else graph.nodes():
         if len(node.outputs) != 1 or node.op_type in ("Constant", "Identity"):
             continue
         fact = graph.fact(name := node.outputs[0])
@@ -30,6 +30,19 @@ def fold_shapes(graph: GraphEditor) -> None:
             graph.replace(node, earlier)
         else:
             first[fact] = name
+
+
+def has_failing_node(graph: GraphEditor) -> bool:
+    """Whether it is a subgraph that fails if it is ever run.
+
+    The model may work all the same. With constants for sizes, a runtime would not even load it.
+    """
+    if graph.scope.holder is None or (frame := graph.editor.frame(graph.scope)) is None:
+        return False
+    for name in graph.scope.producer:
+        frame.fact(name)
+    failing = (at for at, objection in frame.objections.items() if objection.is_fatal)
+    return any(graph.scope.nodes[position] in graph for position in failing)
 
 
 def is_known_exactly(fact: Fact) -> bool:
