@@ -38,6 +38,13 @@ def dense_model(seed=0, width=160, layers=2):
     return onnx_model(nodes, [value("x", ["n", width])], [value("y", ["n", width])], weights)
 
 
+def chain_model(ops):
+    """Nodes without names, whose values are numbered, as some exporters write them."""
+    names = ["x", *(f"t{at}" for at in range(len(ops) - 1)), "y"]
+    nodes = [helper.make_node(op, [names[at]], [names[at + 1]]) for at, op in enumerate(ops)]
+    return onnx_model(nodes, [value("x")], [value("y")])
+
+
 def save_external(proto, path, location="weights.bin", **options):
     copy = onnx.ModelProto.FromString(proto.SerializeToString())
     (path.parent / location).parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
@@ -24,6 +25,7 @@ class Page:
         self.panel = page.get_by_role("complementary")
         self.canvas = page.get_by_role("application")
         self.alert = page.locator("#notices").get_by_role("alert")
+        self.notices = page.locator("#notices")
         self.nodes = page.locator("#stage [data-node]")
         self.picked = page.locator("#stage .picked")
 
@@ -107,6 +109,26 @@ class Page:
         with self.page.expect_download() as download:
             action()
         return download.value
+
+    def answer(self, *texts):
+        """Fill in a dialog, and send it."""
+        dialog = self.page.get_by_role("dialog")
+        for field, text in zip(dialog.locator("input, textarea").all(), texts, strict=True):
+            field.fill(text)
+        dialog.get_by_role("button", name="Apply").click()
+        expect(dialog).to_have_count(0)
+        return self.settle()
+
+    @contextmanager
+    def slow(self, route):
+        """The server gets the first request to a route only when the block ends."""
+        held = []
+        self.page.route(f"**/{route}", lambda request: held.append(request), times=1)
+        with self.page.expect_request(f"**/{route}"):
+            yield
+        while not held:
+            self.page.wait_for_timeout(10)
+        held[0].continue_()
 
     def clipboard(self):
         expect(self.page.locator(".toast")).to_contain_text("Copied")

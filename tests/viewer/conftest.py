@@ -105,3 +105,10 @@ def towers():
                 y = g.op.Add(y, g.op.Mul(hidden, g.op.Softmax(g.op.Neg(hidden), axis=0)))
     g.output(g.op.Sub(y, g.op.Abs(side)), "float32", ["n", 4], name="y")
     return g.build()
+
+
+@pytest.fixture
+def path(towers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ng.save(towers, tmp_path / "my model.onnx")
+    return tmp_path / "my model.onnx"

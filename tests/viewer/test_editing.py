@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 import netglass as ng
 from tests.support.command import run
 from tests.support.models import (
+    chain_model,
     dense_model,
     infer_with_runtime,
     onnx_model,
@@ -21,29 +22,15 @@ from tests.support.models import (
 )
 
 
-@pytest.fixture
-def path(towers, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    ng.save(towers, tmp_path / "my model.onnx")
-    return tmp_path / "my model.onnx"
-
-
-def answer(page, text):
-    page.get_by_role("dialog").get_by_role("textbox").fill(text)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("dialog")).to_have_count(0)
-    page.settle()
-
-
 def test_the_download_is_what_the_copied_command_writes(view, path):
     page, before = view(path), path.read_bytes()
 
     page.push("Rename", page.pick("input:x"))
-    answer(page, "a=b, c")
+    page.answer("a=b, c")
     page.push("Rename", page.find("/block.2/gate/Softmax"))
-    answer(page, "it's mine")
+    page.answer("it's mine")
     page.push("Edit axis")
-    answer(page, "1")
+    page.answer("1")
     expect(page.picked).to_contain_text("axis = 1")
     page.push("Delete", page.find("/block.5/mix/Tanh"))
     expect(page.get_by_text("4 edits")).to_be_visible()
@@ -103,7 +90,7 @@ def test_a_selection_is_extracted_as_a_model_that_runs(view, path):
 def test_external_data_is_downloaded_with_its_model(view, tmp_path):
     page = view(save_external(dense_model(), tmp_path / "m.onnx"))
     page.push("Rename", page.find("w1"))
-    answer(page, "second")
+    page.answer("second")
 
     file = page.download(lambda: page.push("Download"))
 
@@ -148,7 +135,7 @@ def test_strings_survive_being_edited(view):
 
     for name in ("one", "many"):
         shown = page.push(f"Edit {name}").get_by_role("dialog").get_by_role("textbox").input_value()
-        answer(page, shown.replace("a", "z"))
+        page.answer(shown.replace("a", "z"))
 
     [node] = ng.load(page.download(lambda: page.push("Download")).path()).graph.nodes
     assert (node.get("one"), node.get("many")) == (b'z\n"b"', (b'z"b', b"c\\n, d"))
@@ -161,7 +148,7 @@ def test_one_of_two_weights_of_a_name_is_renamed(view):
     page = view(onnx_model([call], [value("c", [], onnx.TensorProto.BOOL)], [value("y")]))
 
     page.push("w#2", page.tab("Weights")).push("Rename")
-    answer(page, "v")
+    page.answer("v")
 
     expect(page.locator("#page tbody td:first-child")).to_have_text(["w", "v"])
 
@@ -170,6 +157,28 @@ def test_an_input_that_was_given_a_shape_can_be_renamed(view, path):
     page = view(path, shapes={"x": [2, 4]})
 
     page.push("Rename", page.pick("input:x"))
-    answer(page, "data")
+    page.answer("data")
 
     expect(page.node("input:data")).to_be_visible()
+
+
+def test_simplifying_is_shown_as_a_comparison_and_downloads_the_result(view):
+    page = view(chain_model(["Relu", "Identity", "Neg"]))
+
+    page.choose("Edit", "Simplify")
+
+    expect(page.locator(".box.removed .title")).to_have_text("Identity")
+    graph = onnx.load(page.download(lambda: page.push("Download")).path()).graph
+    assert [node.op_type for node in graph.node] == ["Relu", "Neg"]
+    assert page.push("Show the result").ids(".removed") == []
+
+
+def test_nodes_are_added_and_replaced(view):
+    page, x = view(chain_model(["Relu", "Neg"])), np.array([-4], np.int32)
+
+    page.push("Replace", page.pick("graph.node[0]")).answer("Sqrt(x)")
+    page.push("Add a node after", page.pick("input:x")).answer("x = Abs(x)")
+    page.push("Set the type", page.pick("input:x")).answer("int32")
+
+    file = page.download(lambda: page.push("Download"))
+    assert infer_with_runtime(file.path(), x=x)[0].tolist() == [-2]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from netglass.drawing.scene import items
@@ -23,12 +23,10 @@ from netglass.viewer.versions import Amendment, Intent, Version
 
 # Not all flags: some would read a file on this machine.
 _OFFERED = (
-    "--rename",
-    "--rename-node",
-    "--set-attribute",
-    "--remove-node",
-    "--extract-nodes",
-    "--fix",
+    *("--rename", "--rename-node", "--set-attribute", "--set-input", "--set-type"),
+    *("--insert", "--replace", "--remove-node", "--extract-nodes", "--add-outputs"),
+    *("--simplify", "--inline-functions", "--freeze-weights", "--merge-weights", "--prune"),
+    *("--batch", "--set-dim", "--fix"),
 )
 
 
@@ -51,16 +49,18 @@ def intent_of(study: Study, request: EditRequestData) -> Intent:
     return Intent(flag, landmarks, parts, request.get("force", False))
 
 
-def amend(model: Model, intent: Intent, *, is_same_export: bool) -> tuple[Model, Amendment]:
+def amend(
+    model: Model, intent: Intent, progress: Callable[[str], None], *, is_new_export: bool = False
+) -> tuple[Model, Amendment]:
     """Make an edit on the nodes that were meant, or raise."""
     survey, nodes = Survey(ScopeTree(model)), []
     for landmark in intent.nodes:
-        if (found := survey.find(landmark, is_same_export=is_same_export)) is None:
+        if (found := survey.find(landmark, is_same_export=not is_new_export)) is None:
             raise UsageError(f"{landmark.label} is gone, or can't be told from its like")
         nodes.append(found)
     step = _step(intent, nodes)
     try:
-        edited = apply(model, [step], force=intent.force)
+        edited = apply(model, [step], force=intent.force, progress=progress)
     except EditError as error:
         error.help = error.findings[0].fix  # Without the flag, for which the page has a button.
         raise

@@ -47,6 +47,8 @@ class StatusData(TypedDict):
     versions: list[VersionData]
     """By their ids."""
     largestUpload: int
+    activity: str
+    """The step that some long work is at."""
 
 
 class FilesData(TypedDict):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING
@@ -38,6 +39,7 @@ class Workspace:
         """Those that the viewer started with. Two are compared."""
         self.dims, self.shapes = dict(dims), shapes
         """The sizes given for those."""
+        self.activity = ""
         self.versions: list[Version] = []
         self.offers: dict[str, Path] = {}
         """Files that wait to be downloaded, by their addresses."""
@@ -58,6 +60,14 @@ class Workspace:
                 prefix="netglass-", ignore_cleanup_errors=True
             )
         return Path(self.scratch.name)
+
+    @contextmanager
+    def reporting(self) -> Iterator[Callable[[str], None]]:
+        """Gives a function by which long work tells the page which step it is at."""
+        try:
+            yield lambda step: setattr(self, "activity", step)
+        finally:
+            self.activity = ""
 
     def close(self) -> None:
         for document in self.documents:

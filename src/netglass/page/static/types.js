@@ -60,6 +60,7 @@
  *
  * @typedef {object} Remark What the user should know of something that did succeed.
  * @property {string} text
+ * @property {string[]} [lines]
  * @property {Finding[]} [findings]
  * @property {Offer[]} [offers]
  *

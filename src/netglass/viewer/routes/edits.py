@@ -23,7 +23,8 @@ def edit(
     if request["flag"] == "--extract-nodes" and subject["hidden"]:
         advice = "clear Hide operators in the View menu first"
         raise UsageError("the hidden operators would be left out", help=advice)
-    edited, made = amend(workspace.model(version), intent_of(study, request), is_same_export=True)
+    with workspace.reporting() as report:
+        edited, made = amend(workspace.model(version), intent_of(study, request), report)
     return workspace.derive(version, (*version.edits, made), previous=version, model=edited).id
 
 
@@ -64,7 +65,8 @@ def carry_over(workspace: Workspace, old: Version, *, may_skip: bool = False) ->
     model = workspace.model(version)
     for number, former in enumerate(old.edits, 1):
         try:
-            model, made = amend(model, former.intent, is_same_export=False)
+            with workspace.reporting() as report:
+                model, made = amend(model, former.intent, report, is_new_export=True)
         except NetglassError as error:
             if may_skip:
                 continue

@@ -47,6 +47,7 @@ def status(workspace: Workspace) -> StatusData:
             "documents": list(map(describe_document, workspace.documents)),
             "versions": list(map(describe_version, workspace.versions)),
             "largestUpload": MAX_UPLOAD_BYTES,
+            "activity": workspace.activity,
         }
 
 

@@ -2,7 +2,9 @@
 
 import { button, byId, checkbox, choice, fill, html, icon, iconButton, textField } from "../dom.js";
 import { menu } from "./dialogs.js";
+import { canEdit } from "./editing.js";
 import { helpDialog, keyLabel } from "./keys.js";
+import { modelEdits } from "./model-edits.js";
 import { openDocuments, openModel } from "./opening.js";
 
 /** @import { App } from "../state/app.js" */
@@ -95,8 +97,12 @@ export function mountBar(app, commands) {
   const label = [icon("logo"), name, icon("down")];
   const content = (/** @type {HTMLElement} */ popup) => fileMenu(app, popup, commands.File);
   fill(byId("file"), menu(label, { "aria-label": "File" }, content));
+  const edits = () =>
+    modelEdits(app).map(([label, run]) => ({ label, run, keys: [], when: () => true }));
+  const editMenu = menu([icon("edit"), "Edit"], {}, (popup) => menuItems(app, popup, edits()));
   fill(
     byId("menus"),
+    editMenu,
     menu([icon("sliders"), "View"], {}, (popup) => viewMenu(app, popup, commands)),
     iconButton("help", "Keys and about", () => helpDialog(app, commands)),
   );
@@ -104,6 +110,7 @@ export function mountBar(app, commands) {
     () => [app.shown],
     () => {
       const title = app.shown?.overview.name;
+      editMenu.hidden = !canEdit(app);
       document.title = title ? `${title} · netglass` : "netglass";
       const [{ member = "" } = {}, second] = app.shown?.files ?? [];
       fill(name, title ?? "netglass", member && !second && ` › ${member}`);

@@ -1,70 +1,27 @@
-// Each edit that the page offers, and what it asks first.
+// The edits of a node or a value, and what each asks first.
 
-import { fill, html } from "../dom.js";
-import { offerButtons, problemNote } from "../panel/parts.js";
-import { problemOf } from "../state/sources.js";
-import { isCancelled } from "../state/tasks.js";
 import { NOTHING_OPENED, NOTHING_PICKED } from "../state/view.js";
-import { form, openDialog } from "./dialogs.js";
-import { applyEdit, forcing, tryEdit } from "./editing.js";
+import { prompt } from "./edit-prompt.js";
+import { tryEdit } from "./editing.js";
 
 /** @import { App } from "../state/app.js" */
-/** @import { Landing } from "./editing.js" */
 
-/** @typedef {{label: string, text?: string, hint?: string, choices?: string[]}} Question */
-
-/** @type {Landing} */
+/** @type {import("./editing.js").Landing} */
 const IN_PLACE = { changes: {} };
+const DTYPES = [
+  "float32",
+  "float16",
+  "bfloat16",
+  "float64",
+  "uint8",
+  "int8",
+  "int32",
+  "int64",
+  "bool",
+];
 
-/**
- * Ask for some texts. If the edit is refused, the dialog stays and says why.
- * @param {App} app
- * @param {string} title
- * @param {Question[]} questions
- * @param {(...answers: string[]) => [EditRequest, Landing?]} editFor
- */
-function prompt(app, title, questions, editFor) {
-  const inputs = questions.map(({ label, text = "", hint, choices }, at) => {
-    const list = choices && `choices-${at}`;
-    const props = { "aria-label": label, placeholder: hint ?? label, spellcheck: "false", list };
-    return Object.assign(html("input", props), { value: text });
-  });
-  const lists = questions.map(({ choices = [] }, at) =>
-    html(
-      "datalist",
-      { id: `choices-${at}` },
-      choices.map((value) => html("option", { value })),
-    ),
-  );
-  const refusal = html("div", { role: "alert" });
-  const { shown } = app;
-  let isBusy = false;
-  const submit = async (force = false) => {
-    if (isBusy) return;
-    if (inputs.every(({ value }, at) => value === (questions[at].text ?? "")))
-      return dialog.close();
-    const [request, landing] = editFor(...inputs.map(({ value }) => value));
-    isBusy = true;
-    try {
-      await applyEdit(app, { ...request, force }, landing, shown?.subject);
-      dialog.close();
-    } catch (error) {
-      if (isCancelled(error)) return;
-      const problem = problemOf(error);
-      const offers = forcing(problem, () => submit(true));
-      if (dialog.open) fill(refusal, problemNote(problem), offerButtons(offers));
-      else app.update({ failure: { problem, view: app.view, offers } });
-    } finally {
-      isBusy = false;
-    }
-  };
-  const dialog = openDialog(
-    title,
-    form("Apply", () => submit(), inputs, lists, refusal),
-  );
-  dialog.classList.add("prompt");
-  inputs[0].select();
-}
+/** @param {string} name */
+const inSyntax = (name) => (/^[a-z_]\w*$/i.test(name) ? name : JSON.stringify(name));
 
 /**
  * @param {App} app
@@ -109,7 +66,7 @@ export function editAttribute(app, id, { name, type, text }) {
 export function addAttribute(app, id, unset) {
   const choices = unset.map(([name]) => name);
   const questions = [
-    { label: "Name", text: choices[0], choices },
+    { label: "Name", draft: choices[0], choices },
     { label: "Value", hint: "1, 0.5, [1, 2] or text" },
   ];
   prompt(app, "Add an attribute", questions, (...parts) => [
@@ -132,3 +89,59 @@ export function extract(app, ids) {
   const changes = { ...NOTHING_PICKED, ...NOTHING_OPENED, body: "graph" };
   return tryEdit(app, { flag: "--extract-nodes", ids }, { changes, move: { home: true } });
 }
+
+/**
+ * @param {App} app
+ * @param {string} id
+ * @param {Value} input
+ */
+export async function rewire(app, id, { name, position }) {
+  const { flows } = await app.index();
+  const choices = [...new Set(flows.map(([, , value]) => value))];
+  prompt(app, "Read another value", [{ label: "Value", text: name, choices }], (value) => [
+    { flag: "--set-input", ids: [id], parts: [`${position}`, value] },
+    IN_PLACE,
+  ]);
+}
+
+/**
+ * @param {App} app
+ * @param {string} value The one that they are likely to follow, if any.
+ */
+export function insertNodes(app, value) {
+  const draft = value && `${inSyntax(value)} = Relu(${inSyntax(value)})`;
+  const hint = "In ONNX's syntax. x = Relu(x) comes between x and its consumers.";
+  prompt(app, "Add nodes", [{ label: "Nodes", draft, hint }], (text) => [
+    { flag: "--insert", parts: [text] },
+  ]);
+}
+
+/**
+ * @param {App} app
+ * @param {Item} node
+ */
+export function replaceNode(app, { id, inputs }) {
+  const draft = `Identity(${inSyntax(inputs[0]?.values[0].name ?? "x")})`;
+  const hint =
+    "In ONNX's syntax, as LeakyRelu <alpha = 0.2> (x). The last node's outputs take over.";
+  prompt(app, "Replace the node", [{ label: "Nodes", draft, hint }], (text) => [
+    { flag: "--replace", ids: [id], parts: [text] },
+  ]);
+}
+
+/**
+ * @param {App} app
+ * @param {string} name Of an input or an output.
+ */
+export function setType(app, name) {
+  prompt(app, `Set the element type of ${name}`, [{ label: "Type", choices: DTYPES }], (dtype) => [
+    { flag: "--set-type", parts: [name, dtype] },
+    IN_PLACE,
+  ]);
+}
+
+/**
+ * @param {App} app
+ * @param {string} name
+ */
+export const addOutput = (app, name) => tryEdit(app, { flag: "--add-outputs", parts: [name] });

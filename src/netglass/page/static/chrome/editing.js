@@ -13,6 +13,7 @@ import { copy, toast } from "./dialogs.js";
  * @typedef {object} Landing How the edited model is shown.
  * @property {Partial<View>} [changes]
  * @property {Move} [move]
+ * @property {boolean} [compares] As a comparison with the model before.
  */
 
 /** @param {App} app */
@@ -46,7 +47,7 @@ function inTurn(app, label, work) {
  * @param {Subject} [subject] The one that has the request's ids.
  */
 export function applyEdit(app, request, landing = {}, subject = app.shown?.subject) {
-  const [{ changes = NOTHING_PICKED, move = {} }, { pick }] = [landing, app.wanted];
+  const [{ changes = NOTHING_PICKED, move = {}, compares }, { pick }] = [landing, app.wanted];
   return inTurn(app, "Editing…", async (before, signal) => {
     if (!subject) return;
     const model = await app.source.ask("edit", { subject, request, model: before }, signal);
@@ -54,14 +55,26 @@ export function applyEdit(app, request, landing = {}, subject = app.shown?.subje
     // What was selected meanwhile stays so, unless its id is a place that the edit may have moved.
     const since = app.wanted.pick !== pick && app.wanted.pick;
     const isKept = since && !(await app.index()).unnamed.has(since.item ?? since.value?.[0] ?? "");
-    await app.reach({ ...changes, ...(isKept && { pick: since }), model }, isKept ? {} : move);
+    const pair = compares ? { model, other: before, reversed: true } : { model };
+    await app.reach({ ...changes, ...(isKept && { pick: since }), ...pair }, isKept ? {} : move);
     app.desk.keepVersion("undone", before, undefined);
-    const { changes: done, findings } = edits[edits.length - 1];
-    const text = done[0] ?? "Nothing changed";
-    if (!findings.length) return toast(text);
-    const remark = { text: `${text}, but:`, findings };
-    app.update({ remark: { ...remark, offers: [["Undo the edit", () => undo(app)]] } });
+    announce(app, edits[edits.length - 1]);
   });
+}
+
+/**
+ * Only a plain success goes away by itself.
+ * @param {App} app
+ * @param {Edit} edit
+ */
+function announce(app, { changes: [text = "Nothing changed", ...lines], findings }) {
+  const isCompared = app.wanted.other !== null;
+  if (!findings.length && !lines.length && !isCompared) return toast(text);
+  /** @type {Offer[]} */
+  const offers = [["Undo the edit", () => undo(app)]];
+  if (isCompared)
+    offers.unshift(["Show the result", () => app.go({ ...NOTHING_PICKED, other: null })]);
+  app.update({ remark: { text, lines, findings, offers } });
 }
 
 /**

@@ -149,9 +149,10 @@ function failureNotice(app, failure) {
  * @param {App} app
  * @param {Remark} remark
  */
-function remarkNotice(app, { text, findings = [], offers = [] }) {
+function remarkNotice(app, { text, lines = [], findings = [], offers = [] }) {
+  const told = shortList(text, [text, ...lines], (line) => html("li", {}, line), 4);
   const cards = shortList("Brought", findings, (each) => findingCard(each, each.where), 1);
-  const content = [html("p", {}, text), cards, offerButtons(offers)];
+  const content = [html("ul", {}, told), cards, offerButtons(offers)];
   return notice(findings.length ? "warning" : "remark", content, () =>
     app.update({ remark: null }),
   );
@@ -176,6 +177,7 @@ function progressNotice(app) {
     { class: "notice progress" },
     sign,
     label,
+    app.activity && html("span", { class: "muted" }, app.activity),
     button("Cancel", () => app.tasks.cancel()),
   );
 }
@@ -187,7 +189,17 @@ export function mountNotices(app) {
   app.watch(
     () => {
       const { failure, setback, remark, pending, shown, catalog, tasks, view } = app;
-      return [failure, setback, remark, pending, !shown, catalog, tasks.progress, view.model];
+      return [
+        failure,
+        setback,
+        remark,
+        pending,
+        !shown,
+        catalog,
+        tasks.progress,
+        view.model,
+        app.activity,
+      ];
     },
     () => {
       const { failure, remark, shown } = app;

@@ -230,6 +230,7 @@ type Status = {
   documents: Array<OpenFile>;
   versions: Array<Version>;
   largestUpload: number;
+  activity: string;
 };
 type Files = {
   identity: string;

@@ -1,6 +1,6 @@
 // A node, a group, a value, or several nodes at once.
 
-import { extract, removeNode, renameNode, renameValue } from "../chrome/edit-actions.js";
+import * as edits from "../chrome/edit-actions.js";
 import { canEdit } from "../chrome/editing.js";
 import { button, html, icon } from "../dom.js";
 import { figure, plural } from "../format.js";
@@ -48,8 +48,8 @@ export async function itemPanel(context, id) {
     ...remarks(app, item),
     rows([...item.rows, ...pathRow(context, item)]),
     section("Attributes", attributeList(context, item)),
-    section("Inputs", portList(context, item.inputs)),
-    section("Outputs", portList(context, item.outputs)),
+    section("Inputs", portList(context, id, item.inputs)),
+    section("Outputs", portList(context, id, item.outputs)),
     section("Metadata", rows(item.node?.metadata ?? [])),
     section(
       "Your data",
@@ -78,7 +78,7 @@ export function selectionPanel(context) {
       "div",
       { class: "actions" },
       traceButtons(context.app),
-      canEdit(context.app) && button("Extract", () => extract(context.app, ids)),
+      canEdit(context.app) && button("Extract", () => edits.extract(context.app, ids)),
     ),
     section(
       "Selected",
@@ -99,19 +99,22 @@ export function selectionPanel(context) {
 function describeValue(context, value, role, pill) {
   const [{ app }, { producer, tensor }] = [context, value];
   const rename = () =>
-    renameValue(
+    edits.renameValue(
       app,
       value.value?.[1] ?? value.name,
       producer ? { ids: [producer.id] } : { tensor },
     );
+  const changes = [
+    button("Rename", rename),
+    button("Add a node after", () => edits.insertNodes(app, value.name)),
+    pill
+      ? button("Set the type", () => edits.setType(app, value.name))
+      : button("Make an output", () => edits.addOutput(app, value.name)),
+  ];
   return [
     heading(value.name, role),
-    html(
-      "div",
-      { class: "actions" },
-      producer && traceButtons(app),
-      canEdit(app) && button("Rename", rename),
-    ),
+    html("div", { class: "actions" }, producer && traceButtons(app)),
+    html("div", { class: "actions" }, canEdit(app) && changes),
     ...(pill ? remarks(app, pill) : []),
     rows([
       ["type", html("code", {}, value.type || "unknown")],
@@ -150,9 +153,10 @@ function remarks(app, { id, change, changes }) {
 function editButtons(app, item) {
   const isNode = !!item.node;
   return [
-    isNode && button("Rename", () => renameNode(app, item)),
-    isNode && button("Delete", () => removeNode(app, item.id)),
-    button("Extract", () => extract(app, [item.id]), {
+    isNode && button("Rename", () => edits.renameNode(app, item)),
+    isNode && button("Replace", () => edits.replaceNode(app, item)),
+    isNode && button("Delete", () => edits.removeNode(app, item.id)),
+    button("Extract", () => edits.extract(app, [item.id]), {
       title: "Keep only this, as a model of its own",
     }),
   ];

@@ -1,6 +1,6 @@
 // A node's ports and attributes.
 
-import { addAttribute, editAttribute } from "../chrome/edit-actions.js";
+import { addAttribute, editAttribute, rewire } from "../chrome/edit-actions.js";
 import { canEdit } from "../chrome/editing.js";
 import { button, html, iconButton } from "../dom.js";
 import { enterGroup } from "../state/actions.js";
@@ -10,10 +10,13 @@ import { jump, rows, shortList } from "./parts.js";
 
 /**
  * @param {Context} context
+ * @param {string} id Of the item that has them.
  * @param {Port[]} ports
  */
-export function portList(context, ports) {
-  const entry = (/** @type {Value} */ { name, type, value, tensor, role, scale }) => {
+export function portList(context, id, ports) {
+  const { app } = context;
+  const entry = (/** @type {Value} */ each) => {
+    const { name, type, value, tensor, role, scale, position } = each;
     const target = tensor ? { tensor } : value && { value };
     return html(
       "div",
@@ -21,6 +24,9 @@ export function portList(context, ports) {
       target ? jump(context, name, target) : name,
       html("code", {}, type),
       [role, scale].map((text) => text && html("span", { class: "tag" }, text)),
+      canEdit(app) &&
+        position !== undefined &&
+        iconButton("edit", `Rewire ${name}`, () => app.attempt(() => rewire(app, id, each))),
     );
   };
   if (ports.some((port) => port.name)) {

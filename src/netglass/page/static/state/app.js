@@ -43,6 +43,8 @@ export class App {
   report = null;
   /** @type {Change[]} */
   changes = [];
+  /** What the server says that it is doing. */
+  activity = "";
   settings = betweenVisits.recall("settings", DEFAULT_SETTINGS);
   tasks = new Tasks(() => this.notify());
   trail = new Trail((hash) => this.restore(hash));
@@ -140,8 +142,9 @@ export class App {
   /** Learn of new documents and versions. They are only ever added, so a late answer is known. */
   async refresh() {
     const status = await this.source.ask("status", {});
-    if (status.versions.length <= this.catalog.status.versions.length) return;
-    this.catalog = new Catalog(status);
+    if (status.versions.length > this.catalog.status.versions.length)
+      this.catalog = new Catalog(status);
+    this.activity = status.activity;
     this.notify();
   }
 

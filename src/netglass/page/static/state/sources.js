@@ -119,6 +119,7 @@ function statusOf({ version, comparison, overview: { name } }) {
     documents: ids.map((latest) => ({ name, member: "", latest })),
     versions: ids.map((base) => ({ document: base, base, edits: 0, previous: null })),
     largestUpload: 0,
+    activity: "",
   };
 }
 
