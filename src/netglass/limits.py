@@ -25,6 +25,12 @@ MAX_TAR_HEADER_BYTES = 64 << 10
 MAX_UPLOAD_BYTES = 2**35
 """A file that is dropped on the viewer, which copies it to the temporary folder."""
 
+MAX_DOWNLOAD_BYTES = 2**35
+"""A file whose server takes no range requests, which goes whole to the temporary folder."""
+
+MAX_REMOTE_DATA_FILES = 10_000
+"""Each costs a request when its model is opened."""
+
 MAX_PNG_SIDE = 32_000
 MAX_PNG_PIXELS = 120_000_000
 """Image viewers refuse larger pictures, and each pixel takes four bytes while it is drawn."""

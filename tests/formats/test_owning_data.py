@@ -206,8 +206,8 @@ def test_a_file_per_tensor_becomes_one_after_one_look_at_the_folder(monkeypatch)
     many = dense_model(width=16, layers=60)
     for name in ("a/k.onnx", "b/k.onnx"):
         save_external(many, Path(name), all_tensors_to_one_file=False)
-    loads, load = [], neighbours.load_any
-    monkeypatch.setattr(neighbours, "load_any", lambda path: loads.append(path) or load(path))
+    loads, load = [], neighbours.decode
+    monkeypatch.setattr(neighbours, "decode", lambda path: loads.append(path) or load(path))
 
     assert ng.save(ng.load("a/k.onnx"), "b/k.onnx") == [Path("b/k.onnx"), Path("b/k.onnx.data")]
 

@@ -144,6 +144,8 @@ def _elements(tensor: Tensor, positions: list[int]) -> list[bytes]:
         raw = tensor.external_span() if tensor.is_external else tensor.raw_data
         if raw is None or not width or len(raw) != tensor.nbytes:
             return []
+        if isinstance(raw, Span) and raw.source.is_remote:  # Each would be a request.
+            return []
         if isinstance(raw, Span):
             return [raw.source.read(raw.offset + width * at, width) for at in positions]
     except NetglassError:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from netglass.analysis.parameters import parameter_count as parameter_count
+from netglass.analysis.parameters import parameter_count
 from netglass.analysis.weights import constant_value
 from netglass.errors import TensorDataError
 from netglass.formats.forms import form_named

@@ -12,6 +12,7 @@ import click
 from netglass.errors import FileError
 from netglass.formats.inputs import Input
 from netglass.formats.loading import load
+from netglass.formats.remote.urls import Url, is_url
 from netglass.model.model import Model
 from netglass.wire.reads import note_path
 
@@ -22,6 +23,8 @@ class _GuardedPath(click.Path):
     """Unless it is the `output`, the command can't write over it, however it is read."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str) and is_url(value):
+            return Url(value)  # So that no command can print its token.
         if param is None or param.name != "output":
             note_path(value)
         return super().convert(value, param, ctx)
@@ -39,7 +42,7 @@ target_option = click.option(
 
 def reading_options(command: Command) -> Command:
     """The options of `load`, which reach the command as keyword arguments of the same names."""
-    member = click.option("--member", help="The model to open, in an archive or pack of several.")
+    member = click.option("--member", help="The model to open, in an archive, pack or repository.")
     data_dir = click.option(
         "--data-dir",
         type=click.Path(exists=True, file_okay=False),

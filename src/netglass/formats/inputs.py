@@ -1,10 +1,11 @@
-"""What a caller can hand to `load`: a path, bytes, an open file or an onnx message."""
+"""What a caller can hand to `load`: a path, a URL, bytes, an open file or an onnx message."""
 
 from __future__ import annotations
 
 import io
 import itertools
 import os
+import re
 from pathlib import Path
 from typing import IO, NamedTuple, Protocol, TypeAlias, cast
 
@@ -12,6 +13,7 @@ from netglass.errors import FileError, NotAModelError, UsageError, file_errors
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.onnx.messages import GRAPH, MODEL, TENSOR
 from netglass.formats.onnx.schema import Message
+from netglass.formats.remote.urls import Url, is_url
 from netglass.text import lines_of, plural, suggestion
 from netglass.wire.sources import FileSource, Source, open_source
 
@@ -35,9 +37,29 @@ class Opened(NamedTuple):
     path: Path | None
     root: Message | None = None
     """The outermost message, if that is known without looking."""
+    member: str | None = None
+    """The model to choose inside it."""
 
 
-def open_input(given: Input, *, mapped: bool) -> Opened:
+def open_input(given: Input, *, mapped: bool, member: str | None = None) -> Opened:
+    if isinstance(given, str) and is_url(given):
+        return _open_url(Url(given), mapped, member)
+    return _open_local(given, mapped)._replace(member=member)
+
+
+def _open_url(url: Url, mapped: bool, member: str | None) -> Opened:
+    if url.startswith("file://"):
+        from urllib.request import url2pathname
+
+        path = url2pathname(url.removeprefix("file://").removeprefix("localhost"))
+        return _open_path(path, mapped)._replace(member=member)
+    from netglass.formats.remote.opening import open_url
+
+    source, member = open_url(url, member)
+    return Opened(source, source.name, None, member=member)
+
+
+def _open_local(given: Input, mapped: bool) -> Opened:
     if isinstance(given, bytes | bytearray | memoryview):
         return Opened(Source(bytes(given)), "the data", None)
     if isinstance(given, str | os.PathLike):
@@ -84,8 +106,8 @@ def _is_whole_file(stream: IO[bytes], path: Path) -> bool:
 
 
 def _missing_file_advice(name: str) -> str:
-    if name.startswith(("http://", "https://")):
-        return "download it first, and give the path of the file"
+    if re.match(r"(https?|hf):[/\\]", name):
+        return "give a URL as a str, not as a Path"
     if os.path.islink(name):
         return f"it is a link to {os.readlink(name)}, which is missing"
     folder = os.path.dirname(name)

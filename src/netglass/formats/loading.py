@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -13,11 +13,11 @@ from netglass.formats import forms
 from netglass.formats.detect import Detected, Wrapper, detect, empty_file, wrapper_of
 from netglass.formats.form import Decoded, Form, Key, ReadRequest
 from netglass.formats.inputs import Input, Opened, open_input
-from netglass.formats.onnx.external import DataFolder, attach_data_files
+from netglass.formats.onnx.external import DataFolder, attach_data_files, location_of
 from netglass.formats.onnx.messages import MODEL
 from netglass.model.graph import Graph
 from netglass.model.model import Model, Origin
-from netglass.model.tensor import Tensor
+from netglass.model.tensor import DataFile, Tensor
 from netglass.model.walk import all_tensors
 from netglass.wire.reads import reading
 from netglass.wire.sources import FileSource, Source
@@ -40,11 +40,11 @@ def load(
     allow_hidden_data: bool = False,
     mmap: bool = True,
 ) -> Model:
-    """Open a model from a path, bytes, a binary file or an `onnx.ModelProto`. Reads no weights.
+    """Open a model from a path, a URL, bytes, a binary file or a `ModelProto`. Reads no weights.
 
     `format` names the form, which is otherwise told from the content. `key` decrypts ESP-DL.
-    `member` chooses one model of an archive or pack. `data_dir` is where external data lies, if
-    not beside the model; `allow_hidden_data` lets it lie in a hidden file or folder. With
+    `member` chooses one model of an archive, pack or repository. `data_dir` is where external data
+    lies, if not beside the model; `allow_hidden_data` lets it lie in a hidden file or folder. With
     `mmap=False` all files are read whole and closed.
     """
     found, name = load_any(
@@ -101,7 +101,7 @@ def load_any(given: Input, **settings: Any) -> tuple[Model | Tensor, str]:
     options = _LoadOptions(**settings)
     for _ in range(_MOST_TRIES):
         with reading() as files:
-            opened = open_input(given, mapped=options.mmap)
+            opened = open_input(given, mapped=options.mmap, member=options.member)
             found, origin = _load(opened, options)
         # A save replaces the model before its data. So if the model is still there, they match.
         if not origin.has_external_data or not _was_replaced(opened):
@@ -113,34 +113,49 @@ def load_any(given: Input, **settings: Any) -> tuple[Model | Tensor, str]:
     raise FileError(message, file=opened.name, help="wait for the program that writes it")
 
 
+def decode(path: Path) -> Model | Tensor:
+    """What a file that is no archive holds, with no data file opened."""
+    opened = open_input(path, mapped=True)
+    source, _ = _unwrap(opened.source, opened.name)
+    form, root = detect(source, opened.name)
+    return _as_model(form.read(ReadRequest(source, opened.name, root)).content)
+
+
 def _was_replaced(opened: Opened) -> bool:
     return isinstance(opened.source, FileSource) and not opened.source.is_file(opened.name)
 
 
 def _load(opened: Opened, options: _LoadOptions) -> tuple[Model | Tensor, Origin]:
-    outer, name, path, root = opened
+    outer, name, path, root, member = opened
     if path is not None and outer.size == 0:
         raise empty_file(name)
     unpacked, archive = _unwrap(outer, name)
-    folder = DataFolder(path, options.data_dirs, allow_hidden=options.allow_hidden_data)
-    source, member, chosen, open_location = unpacked, options.member, "", folder.open
+    source, chosen = unpacked, ""
     if archive is not None:
         chosen, member = archive.choose(member), None
         source, name = archive.open(chosen), f"{name}/{chosen}"
-        if not options.data_dirs:
-            allow_hidden = options.allow_hidden_data
-            open_location = partial(archive.data_file, chosen, allow_hidden=allow_hidden)
 
     form, root = (forms.BINARY, root) if root else _identify(source, name, options.format)
     decoded = _read(form, ReadRequest(source, name, root, options.key, member))
     if member is not None and not decoded.members:
         raise UsageError(f"{name} holds one model, so it has no members", file=name)
-    found = Model(decoded.content) if isinstance(decoded.content, Graph) else decoded.content
+    found = _as_model(decoded.content)
     external = decoded.external
     if external is None:
         tensors = [found] if isinstance(found, Tensor) else all_tensors(found)
         external = [tensor for tensor in tensors if tensor.is_external]
 
+    open_location: Callable[[str], DataFile]
+    allow_hidden = options.allow_hidden_data
+    if options.data_dirs or not (archive or outer.is_remote):
+        open_location = DataFolder(path, options.data_dirs, allow_hidden=allow_hidden).open
+    elif archive is not None:
+        open_location = partial(archive.data_file, chosen, allow_hidden=allow_hidden)
+    else:
+        from netglass.formats.remote.opening import data_files_beside
+
+        locations = dict.fromkeys(map(location_of, external))
+        open_location = data_files_beside(outer, locations, allow_hidden=allow_hidden).__getitem__
     data_files = attach_data_files(external, open_location)
     sources = tuple(dict.fromkeys([outer, unpacked, source, *data_files]))
     if not options.mmap:
@@ -189,3 +204,7 @@ def _read(form: Form, request: ReadRequest) -> Decoded:
     except NetglassError as error:
         error.file = error.file or request.name
         raise
+
+
+def _as_model(found: Model | Graph | Tensor) -> Model | Tensor:
+    return Model(found) if isinstance(found, Graph) else found

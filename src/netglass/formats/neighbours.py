@@ -11,7 +11,7 @@ from pathlib import Path
 from netglass.errors import FileError, NetglassError
 from netglass.formats.detect import Wrapper, detect, wrapper_of
 from netglass.formats.forms import MODEL_SUFFIXES
-from netglass.formats.loading import load_any
+from netglass.formats.loading import decode
 from netglass.formats.onnx.external import DataFolder, location_of, relative_location
 from netglass.model.tensor import Tensor
 from netglass.model.walk import all_tensors
@@ -111,7 +111,7 @@ def data_paths(path: Path, *, strict: bool = False) -> list[Path]:
         with reading(apart=True):
             if not _may_have_external_data(path):
                 return []
-            found, _ = load_any(path)
+            found = decode(path)
     except NetglassError as error:
         if strict and isinstance(error, FileError):
             raise

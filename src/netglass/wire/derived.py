@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
-from typing import Any, Self
 
 from netglass.wire.sources import Blob, Source, Span, read_blob, view_blob
 
@@ -85,9 +84,3 @@ class ComputedSource(Source):
                 length -= count
             if not length:
                 return
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
-
-    def __reduce__(self) -> tuple[type[Source], tuple[bytes, str]]:
-        return Source, (self.read(0, self.size), self.name)

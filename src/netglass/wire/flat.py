@@ -132,7 +132,9 @@ class FlatReader:
         places = range(start, start + 4 * count, 4)
         if item is TEXT:
             return list(map(self._text, places))
-        return [self._table(item, self._follow(place), depth + 1) for place in places]
+        tables = list(map(self._follow, places))
+        self._source.expect(tables)
+        return [self._table(item, table, depth + 1) for table in tables]
 
     def _vector(self, position: int, item_size: int) -> tuple[int, int]:
         start = self._follow(position) + 4

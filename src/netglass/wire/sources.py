@@ -24,6 +24,8 @@ _CLONED_BYTES = 32 << 20
 class Source:
     """Bytes in memory."""
 
+    is_remote = False
+
     def __init__(self, data: bytes, name: str = "") -> None:
         self.name = name
         self.size = len(data)
@@ -38,6 +40,13 @@ class Source:
         """A read-only view, without a copy where that is possible."""
         assert self._data is not None
         return memoryview(self._data)[offset : offset + length]
+
+    def window(self, offset: int, length: int) -> bytes:
+        """As `read`, but it may stop short, after some hundred bytes, where more would be slow."""
+        return self.read(offset, length)
+
+    def expect(self, offsets: Iterable[int]) -> None:
+        """A hint that a few bytes will soon be read at each of these."""
 
     def blocks(self, offset: int, length: int, size: int) -> Iterator[bytes]:
         """A stretch, `size` bytes at a time."""
@@ -61,6 +70,12 @@ class Source:
 
     def close(self) -> None:
         """Let go of the file, if there is one."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[type[Source], tuple[bytes, str]]:
+        return Source, (self.read(0, self.size), self.name)
 
 
 class FileSource(Source):
@@ -190,12 +205,6 @@ class FileSource(Source):
                 file=self.name,
                 help="another program wrote to it; load the model again",
             )
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
-
-    def __reduce__(self) -> tuple[type[Source], tuple[bytes, str]]:
-        return Source, (self.read(0, self.size), self.name)
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int, int, int]:

@@ -28,7 +28,9 @@ class SourceCursor(Cursor):
             near = abs(position - self._last_seekable) < SMALLEST_WINDOW_BYTES
             size = min(2 * len(self.window), LARGEST_WINDOW_BYTES) if near else 0
             size = max(size, SMALLEST_WINDOW_BYTES)
-            self.window, self.base = self.source.read(position, size), position
+            self.window, self.base = self.source.window(position, size), position
+            if position + len(self.window) < self.source.size:
+                size = len(self.window)
             self._last_seekable = position + size - MAX_HEADER_BYTES
 
     def take(self, start: int, stop: int) -> bytes:

@@ -111,7 +111,9 @@ def external_data_missing(subject: Subject) -> Iterator[Problem]:
     for file in _files(subject):
         if file.opened.source is None and not _is_outside(file.location):
             problem = file.problem(file.opened.problem, file.opened.help)
-            is_certain = not file.location or (origin and origin.path)
+            is_certain = not file.location or (
+                origin and (origin.path or origin.sources[0].is_remote)
+            )
             yield problem if is_certain else problem._replace(severity=Severity.WARNING)
 
 

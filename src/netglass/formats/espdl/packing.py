@@ -14,6 +14,7 @@ from netglass.formats.file_names import local_name, stored_name
 from netglass.formats.form import Key
 from netglass.formats.inputs import open_input
 from netglass.formats.paths import as_path
+from netglass.formats.remote.urls import Url, is_url
 from netglass.text import listing, quoted
 from netglass.wire.atomic import Transaction, replacing
 from netglass.wire.reads import reading
@@ -38,12 +39,12 @@ def pack(
     target = as_path(path, "name the pack to write")
     given = models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
     advice = "a member is named after its file, so ng.save the model and give that path"
-    for model in sorted((as_path(each, advice) for each in given), key=lambda each: each.name):
+    for model in sorted((_source(each, advice) for each in given), key=os.path.basename):
         data = _read(model)
         if not data.startswith(b"EDL"):
             what = "a pack itself: unpack it first" if is_pack(data) else "not an ESP-DL model"
             raise UsageError(f"{model} is {what}", file=str(model))
-        if (name := stored_name(model.name)) in members:
+        if (name := stored_name(os.path.basename(model))) in members:
             raise UsageError(f"two models are named {quoted(name)}", help="rename one")
         if not containers.read_header(data, str(model)).encrypted:
             read_model(data, str(model), None)  # Damage is better found here than on the chip.
@@ -62,7 +63,8 @@ def unpack(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> list
 
     The pack has its say only in the stem of an .espdl file, and no file is replaced.
     """
-    data, home = _read(as_path(path, "name the pack")), as_path(folder, "name the folder")
+    path, home = _source(path, "name the pack"), as_path(folder, "name the folder")
+    data = _read(path)
     if not is_pack(data):
         raise UsageError(f"{path} is not an ESP-DL pack", file=os.fspath(path))
     members = containers.read_pack(data, os.fspath(path)).members
@@ -93,6 +95,10 @@ def _holds(path: Path, data: bytes) -> bool:
         return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
-def _read(path: Path) -> bytes:
+def _source(given: object, advice: str) -> Url | Path:
+    return Url(given) if isinstance(given, str) and is_url(given) else as_path(given, advice)
+
+
+def _read(path: Url | Path) -> bytes:
     source = open_input(path, mapped=False).source
     return source.read(0, source.size)

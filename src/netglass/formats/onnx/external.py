@@ -56,6 +56,14 @@ def hidden_file(location: str) -> DataFile:
     )
 
 
+def outside_file(location: str) -> DataFile:
+    return DataFile(
+        None,
+        f"its data file {quoted(location)} lies outside the model's folder",
+        f"only files in or below that folder are read; if you have it, {POINT_AT_IT}",
+    )
+
+
 class DataFolder:
     """Where the locations of one model lead. `chosen` folders are searched in place of its own."""
 
@@ -72,7 +80,7 @@ class DataFolder:
         self._allow_hidden = allow_hidden
         self._model_name = model_path.name if model_path else ""
         homes = [model_path.parent] if model_path else []
-        if model_path is not None and follow_link:
+        if model_path is not None and follow_link and os.path.islink(model_path):
             # In Hugging Face's cache, model and data are both links into another folder.
             homes.append(Path(os.path.realpath(model_path)).parent)
         self.searched = list(chosen or homes)
@@ -99,11 +107,7 @@ class DataFolder:
         if relative is None and self._is_chosen:
             relative = relative_location(PureWindowsPath(location).name)
         if relative is None:
-            return DataFile(
-                None,
-                f"its data file {quoted(location)} lies outside the model's folder",
-                f"only files in or below that folder are read; if you have it, {POINT_AT_IT}",
-            )
+            return outside_file(location)
         if self._refuses(relative):
             return hidden_file(location)
         if not self.searched:

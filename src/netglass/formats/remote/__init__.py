@@ -1,0 +1,1 @@
+"""Models behind a URL. Only `urls` is imported unless the user gives one."""
