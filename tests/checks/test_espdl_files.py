@@ -6,6 +6,7 @@ import pytest
 
 import netglass as ng
 from netglass.espdl.memory import arena_bytes
+from netglass.graph.scope import ScopeTree
 from tests.support.checking import codes, findings, parse
 from tests.support.command import run_json
 from tests.support.espdl import VECTORS, samples
@@ -150,7 +151,7 @@ def test_each_member_of_a_pack_is_checked_and_a_wrong_digest_is_an_error(tmp_pat
 def test_the_arena_is_planned_as_the_runtime_does(nodes, expected):
     graph = ng.load(parse(f"g (int8[100] x) => (y) {{ {nodes} }}")).graph
 
-    assert arena_bytes(graph, lambda name: 100) == expected
+    assert arena_bytes(ScopeTree(ng.Model(graph)).main, lambda name: 100) == expected
 
 
 def test_flash_is_the_file_and_ram_is_the_arena_and_the_weights(shared):

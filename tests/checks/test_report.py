@@ -3,7 +3,6 @@
 import pytest
 
 import netglass as ng
-from netglass.analysis.naming import node_ids, node_name_uses
 from tests.support.checking import codes, findings, parse
 
 SEVERAL = """g (float[n, 4] x, float[5, 3] w, double[2] d) => (float[n, 3] y, double[2] z) {
@@ -68,9 +67,7 @@ def test_many_of_a_kind_are_folded_when_shown_and_each_keeps_its_node():
 
     report = ng.check(model)
 
-    assert [finding.node for finding in report] == node_ids(
-        model.graph, "graph", node_name_uses(model)
-    )
+    assert [finding.node for finding in report] == [f"graph.node[{at}]" for at in range(51)]
     assert [len(each["repeats"]) for each in report.to_dict()["findings"]] == [0, 0, 47, 0]
     assert str(report).count("error[no-kernel]") == 4
     assert "and 47 more" in str(report)

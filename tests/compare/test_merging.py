@@ -5,7 +5,7 @@ import pytest
 import netglass as ng
 from netglass.compare.report.marks import ChangeMark
 from netglass.compare.report.merging import merge
-from netglass.model.index import captures
+from netglass.graph.scope import ScopeTree
 from netglass.model.walk import bodies
 from tests.compare.support import model_of, normal
 
@@ -38,7 +38,7 @@ def test_what_was_removed_is_put_back_at_every_depth():
     assert [node.name for node in graph.nodes] == ["relu", "mul", "if", "call"]
     assert (graph.nodes[1].inputs, graph.nodes[1].outputs) == (["m", "w"], ["m (removed)"])
     assert graph.initializers == before.graph.initializers
-    assert captures(graph) == []
+    assert ScopeTree(merged.model).main.captures == []
     assert {name: mark.kind for name, mark in merged.nodes.items()} == {
         "mul": "removed",
         "add": "removed",

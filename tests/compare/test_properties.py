@@ -6,7 +6,8 @@ import pytest
 
 import netglass as ng
 from netglass.compare.report.merging import merge
-from netglass.model.index import GraphIndex
+from netglass.graph.order import first_early_read
+from netglass.graph.scope import ScopeTree
 from tests.compare.random_edits import Expected, disguised, edited, random_model
 
 SEEDS = range(120)
@@ -75,10 +76,10 @@ def test_a_merged_model_holds_both_and_is_wired_in_order():
         merged = merge(first, second)
 
         graph = merged.model.graph
-        index, names = GraphIndex(graph), {node.name for node in graph.nodes}
+        scope, names = ScopeTree(merged.model).main, {node.name for node in graph.nodes}
         assert names == {node.name for node in after.graph.node} | expected.removed, seed
-        assert all(index.defines(name) for node in graph.nodes for name in node.inputs), seed
-        assert index.first_early_read() is None, seed
+        assert all(scope.defines(name) for node in graph.nodes for name in node.inputs), seed
+        assert first_early_read(scope) is None, seed
         readers = {node.name for node in graph.nodes if expected.weights & {*node.inputs}}
         assert {name: mark.kind for name, mark in merged.nodes.items()} == {
             **dict.fromkeys(expected.added, "added"),

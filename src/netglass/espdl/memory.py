@@ -7,8 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from netglass.espdl.operators import OPERATORS
-from netglass.model.graph import Graph
-from netglass.model.index import GraphIndex, output_names
+from netglass.graph.scope import Scope
 
 _ALIGNMENT = 16
 
@@ -22,11 +21,11 @@ class _Buffer:
     is_viewed: bool = False
 
 
-def arena_bytes(graph: Graph, bytes_of: Callable[[str], int]) -> int:
+def arena_bytes(scope: Scope, bytes_of: Callable[[str], int]) -> int:
     """An estimate: the runtime's order of nodes is not published, so the file's stands in."""
     placed: list[tuple[int, int, float]] = []
     arena = 0
-    for buffer in _buffers(graph, bytes_of):
+    for buffer in _buffers(scope, bytes_of):
         placed = [each for each in placed if each[2] > buffer.born]
         starts, stops = [each[0] for each in placed], [0, *(each[1] for each in placed)]
         gaps = [(start - stop, stop) for stop, start in zip(stops, [*starts, arena], strict=True)]
@@ -36,17 +35,17 @@ def arena_bytes(graph: Graph, bytes_of: Callable[[str], int]) -> int:
     return arena
 
 
-def _buffers(graph: Graph, bytes_of: Callable[[str], int]) -> list[_Buffer]:
+def _buffers(scope: Scope, bytes_of: Callable[[str], int]) -> list[_Buffer]:
     """In order of birth. An operator that works in place has none of its own."""
-    index, outputs = GraphIndex(graph), set(output_names(graph))
+    outputs = scope.output_set
 
     def new(name: str, step: int) -> _Buffer:
-        readers = None if name in outputs else index.consumers.get(name)
+        consumers = None if name in outputs else scope.consumers.get(name)
         size = -(-bytes_of(name) // _ALIGNMENT) * _ALIGNMENT
-        return _Buffer(size, step, readers[-1] + 1 if readers else float("inf"))
+        return _Buffer(size, step, consumers[-1] + 1 if consumers else float("inf"))
 
-    holding = {value.name: new(value.name, 0) for value in graph.required_inputs}
-    for step, node in enumerate(graph.nodes):
+    holding = {name: new(name, 0) for name in scope.inputs if name not in scope.initializers}
+    for step, node in enumerate(scope.nodes):
         made = {name: new(name, step) for name in node.outputs if name}
         operator = OPERATORS.get(node.op_type)
         if operator and (operator.overwrites or operator.is_view) and len(made) == 1:

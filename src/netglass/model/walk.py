@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from netglass.errors import LimitError
 from netglass.limits import MAX_NESTING
-from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Body, Function, Graph, Node
+from netglass.model.attribute import AttributeType
+from netglass.model.graph import Body, Function, Graph
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 
@@ -66,13 +66,3 @@ def dense_tensors(visits: list[Visit]) -> list[Tensor]:
 def all_tensors(model: Model) -> list[Tensor]:
     """Every tensor that an ONNX file of the model holds."""
     return dense_tensors(walk(model, training=True))
-
-
-def subgraphs(node: Node) -> list[tuple[str, Attribute, Graph]]:
-    """A node's graphs, each after its path from the node (`attribute[0].g`) and its attribute."""
-    found = []
-    for position, attribute in enumerate(node.attributes):
-        for index, graph in enumerate(attribute.items) if attribute.type in GRAPH_TYPES else ():
-            field = f"graphs[{index}]" if attribute.type.is_list else "g"
-            found.append((f"attribute[{position}].{field}", attribute, graph))
-    return found

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from netglass.analysis.display import format_value, is_default
+from netglass.graph.scope import output_names
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
-from netglass.model.index import output_names
 from netglass.operators.choices import DTYPE_ATTRIBUTES
 from netglass.operators.schemas import CONSTANT_DTYPES, Schema
 from netglass.page.payloads import AttributeData, Row

@@ -28,7 +28,7 @@ def espdl_memory(network: Network) -> Iterator[Problem]:
         if (size := network.byte_size(name)) is None:
             return
         sizes[name] = size
-    arena = arena_bytes(network.graph, lambda name: sizes.get(name, 0))
+    arena = arena_bytes(network.scope, lambda name: sizes.get(name, 0))
     weights = sum(
         each.tensor.nbytes if is_exported else each.tensor.size for each in network.stored
     )

@@ -9,9 +9,9 @@ from netglass.build.values import Value
 from netglass.errors import NetglassError, UsageError
 from netglass.espdl.lowering import linear, operators, recurrent, tables  # noqa: F401
 from netglass.espdl.lowering.context import LOWERERS, QUANTIZED, ModelLowering, NodeLowering
+from netglass.graph.order import run_order
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
-from netglass.model.index import GraphIndex
 from netglass.model.model import Model
 from netglass.targets.espressif import Chip
 from netglass.text import quoted
@@ -28,8 +28,9 @@ class Lowered(NamedTuple):
 def lower_for(model: Model, chip: Chip, *, expose_tests: bool = False) -> Lowered:
     """With `expose_tests`, inner values that have a test vector become outputs too."""
     graph = model.graph or Graph()
-    context = ModelLowering(graph, infer(model), chip)
-    g, index = context.g, GraphIndex(graph)
+    inference = infer(model)
+    context = ModelLowering(graph, inference, chip)
+    g, order = context.g, run_order(inference.analysis.tree.main)
     tested = [tensor.name for tensor in graph.test_outputs] if expose_tests else []
     outputs = dict.fromkeys([*(value.name for value in graph.outputs), *tested])
     for value in graph.required_inputs:
@@ -37,7 +38,7 @@ def lower_for(model: Model, chip: Chip, *, expose_tests: bool = False) -> Lowere
         if context.dtype(value.name) in QUANTIZED:
             given = g.op.Mul(g.op.Cast(given, to="float32"), 2.0 ** context.exponent(value.name))
         context.real[value.name] = given
-    for position in index.run_order():
+    for position in order.positions[: len(graph.nodes) - len(order.stuck)]:
         _lower_node(context, graph.nodes[position], position, outputs)
     for name in outputs:
         if name not in context.real:
