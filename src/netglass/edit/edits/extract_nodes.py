@@ -27,7 +27,7 @@ class ExtractNodes(Edit):
     nodes: Sequence[str]
 
     def run(self, draft: Draft) -> None:
-        scope, chosen = _in_one_graph(list(_named(draft.editor, name_list(self.nodes))))
+        scope, chosen = _in_one_graph(list(nodes_or_modules(draft.editor, name_list(self.nodes))))
         graph, inside = draft.editor.graph(scope), [scope.nodes[at] for at in sorted(chosen)]
         made = dict.fromkeys(name for node in inside for name in node.outputs if name)
         read = dict.fromkeys(name for at in sorted(chosen) for name in scope.reads[at])
@@ -49,7 +49,7 @@ class ExtractNodes(Edit):
         cut(draft, scope, starts, ends, lambda: read_shapes_inside(draft.editor.main, shapes))
 
 
-def _named(editor: Editor, names: list[str]) -> Iterator[tuple[Scope, int]]:
+def nodes_or_modules(editor: Editor, names: list[str]) -> Iterator[tuple[Scope, int]]:
     """A name that is no node's may be that of a module of the main graph, or its last part."""
     main = editor.tree.main
     modules = {} if all(nodes_meant(editor, name) for name in names) else _modules(main)
