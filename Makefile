@@ -68,10 +68,10 @@ lock: .venv/.installed
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--group dev pyproject.toml --output-file requirements-dev.txt
 
-.venv/.installed: pyproject.toml requirements-dev.txt
+.venv/.installed: pyproject.toml requirements-dev.txt requirements-targets.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python $(INSTALL) --requirement requirements-dev.txt
-	$(BIN)/python $(INSTALL) --no-deps --editable .
+	$(BIN)/python $(INSTALL) --no-deps --requirement requirements-targets.txt --editable .
 # Tests use only its generated FlatBuffers classes, so PyTorch and its older onnx stay out.
 	$(BIN)/python $(INSTALL) --no-deps --ignore-requires-python esp-ppq==1.3.12
 	@touch $@

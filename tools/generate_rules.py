@@ -25,6 +25,8 @@ _OCCASIONS = {
     When.ALWAYS: "any",
     When.ONNX: "ONNX",
     When.QUANTISING: "ONNX, for a chip",
+    When.VENDOR: "a target that is asked",
+    When.UNASKED: "ONNX, for onnxruntime or a chip",
     When.ESPDL: "ESP-DL",
     When.RUNTIME: "onnxruntime",
     When.CHIP: "chip",

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from netglass.graph.address import Address
+from netglass.targets.placement import NodePlacement
 from netglass.text import printable
 
 _SHOWN_OF_A_KIND = 3
@@ -91,6 +92,8 @@ class Report:
     """What the check left out, so that the verdict does not cover it."""
     target_name: str = field(default="", kw_only=True)
     """The target as `--target` takes it, if one was given."""
+    placement: NodePlacement | None = field(default=None, kw_only=True)
+    """Where the nodes would run, for a target that is asked."""
 
     @property
     def verdict(self) -> str:
@@ -116,7 +119,8 @@ class Report:
     def to_dict(self, *, unfold: bool = False) -> dict[str, Any]:
         findings = [fold.to_dict() for fold in self.folded(unfold=unfold)]
         outcome = {"verdict": self.verdict, "target": self.target, "caveats": list(self.caveats)}
-        return outcome | {"findings": findings}
+        placement = {"placement": self.placement.to_dict()} if self.placement else {}
+        return outcome | placement | {"findings": findings}
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)

@@ -54,7 +54,8 @@ def check(
 ) -> Report:
     """Find all that is wrong with a model, in one pass. Only `weights=True` scans the weights.
 
-    `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, or a chip. `select` and
+    `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, a chip, or a runtime
+    to ask, such as `tensorrt`. `select` and
     `ignore` take the codes of rules. `dims` and `shapes` give sizes, as for `infer`.
     `run`, which `inputs` implies, also has onnxruntime load and run the model.
     """
@@ -88,7 +89,7 @@ def check_analysis(
     found = root_causes(subject, sorted(found, key=lambda each: ranks[each[0].code]))
     codes = (selected or RULES.keys()) - ignored
     findings = dict.fromkeys(_finding(subject, *each) for each in found if each[0].code in codes)
-    caveats = [subject.target.caveat, unfollowed(subject)]
+    caveats = [*subject.caveats, unfollowed(subject)]
     is_doomed = any(each.severity is Severity.ERROR for each in findings)
     rules = [each for each in run_rule.applying(subject.occasion) if each.code in codes]
     if run and rules and not is_doomed:
@@ -101,6 +102,7 @@ def check_analysis(
         subject.title,
         caveats=tuple(filter(None, caveats)),
         target_name=aim.name if aim else "",
+        placement=subject.placement,
     )
 
 

@@ -15,6 +15,7 @@ from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.operators.facts import UNKNOWN, Fact
 from netglass.targets.onnxruntime import release_of
+from netglass.targets.placement import NodePlacement
 from netglass.targets.target import Target
 from netglass.targets.target import When as When
 
@@ -25,6 +26,10 @@ class Subject:
         self.tree = analysis.tree
         self.model = model = analysis.model
         self.target = target or self.tree.dialect.usual_target(model) or release_of()
+        self.title = self.target.title
+        """What the model is checked for. A vendor that is asked adds its version."""
+        self.caveats = [self.target.caveat]
+        self.placement: NodePlacement | None = None
         self.scans_weights = scans_weights
         self.release = release_of(self.target.runtime_version)
         self.occasion = self.target.occasions.get(model.format, When.ALWAYS)
@@ -42,11 +47,6 @@ class Subject:
                     self.frames[scope] = analysis.frames(scope) or [analysis.frame(scope)]
         except LimitError as error:
             self.why_not_inferred = error.message
-
-    @property
-    def title(self) -> str:
-        """What the model is checked for."""
-        return self.target.title
 
     @cached_property
     def external(self) -> list[tuple[Stored, Tensor]]:

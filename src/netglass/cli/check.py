@@ -29,7 +29,8 @@ def _list_rules(context: click.Context, parameter: click.Parameter, wanted: bool
 @click.option(
     "--target",
     help="What it must run on: onnxruntime, a release such as onnxruntime:1.17, "
-    "esp32, esp32s3 or esp32p4.",
+    "esp32, esp32s3, esp32p4, tensorrt, webgpu, qnn, qnn:SOC, openvino, "
+    "or a provider such as cuda.",
 )
 @click.option("--weights", is_flag=True, help="Also scan the weights for NaN, Inf and zero scales.")
 @click.option("--run", is_flag=True, help="Also have onnxruntime load and run it.")

@@ -1,4 +1,4 @@
-"""The only import of onnxruntime. All of this runs in the child process."""
+"""Running models on onnxruntime. All of this runs in the child process."""
 
 from __future__ import annotations
 

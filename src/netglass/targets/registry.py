@@ -5,10 +5,15 @@ from __future__ import annotations
 from netglass.errors import UsageError
 from netglass.targets.espressif import Chips
 from netglass.targets.onnxruntime import Release
+from netglass.targets.openvino import OpenVino
+from netglass.targets.provider import Provider
+from netglass.targets.qnn import Qnn
 from netglass.targets.target import Target
+from netglass.targets.tensorrt import TensorRt
+from netglass.targets.webgpu import WebGpu
 from netglass.text import listing, quoted
 
-TARGETS: list[type[Target]] = [Release, Chips]
+TARGETS: list[type[Target]] = [Release, Chips, TensorRt, WebGpu, Qnn, OpenVino, Provider]
 
 
 def target_named(name: str) -> Target:

@@ -13,8 +13,12 @@ class When(Flag):
     """An ONNX model, for onnxruntime."""
     QUANTISING = auto()
     """An ONNX model, for a chip."""
+    VENDOR = auto()
+    """An ONNX model, for a runtime that is asked."""
     ESPDL = auto()
-    ONNX = RUNTIME | QUANTISING
+    UNASKED = RUNTIME | QUANTISING
+    """An ONNX model, for a target that can't say itself which operators it has."""
+    ONNX = RUNTIME | QUANTISING | VENDOR
     CHIP = QUANTISING | ESPDL
     ALWAYS = ONNX | ESPDL
 

@@ -20,6 +20,7 @@ from netglass.operators.schemas import (
     port_list,
     versions_of,
 )
+from netglass.targets.target import When
 from netglass.text import plural, quoted, suggestion
 
 _SUCCESSORS = {
@@ -30,7 +31,7 @@ _SUCCESSORS = {
 }
 
 
-@node_rule("unknown-operator", Severity.ERROR)
+@node_rule("unknown-operator", Severity.ERROR, When.UNASKED)
 def unknown_operator(use: Use) -> Iterator[Problem]:
     """A standard domain has no such operator at the imported opset: not yet, no more, or never."""
     if use.schema or use.function or use.opset is None or not _is_standard(use):
@@ -70,7 +71,7 @@ def _nearest(domain: str, op_type: str) -> str:
     return suggestion(op_type, operator_names(domain)) if op_type else ""
 
 
-@node_rule("custom-operator", Severity.WARNING)
+@node_rule("custom-operator", Severity.WARNING, When.UNASKED)
 def custom_operator(use: Use) -> Iterator[Problem]:
     """An operator of an unknown domain has no function, so it runs only with a plug-in library."""
     if use.function or use.opset is None or _is_standard(use):
@@ -85,7 +86,7 @@ def custom_operator(use: Use) -> Iterator[Problem]:
     yield Problem(use.at(), message, fix)
 
 
-@node_rule("runtime-only-operator", Severity.WARNING)
+@node_rule("runtime-only-operator", Severity.WARNING, When.UNASKED)
 def runtime_only_operator(use: Use) -> Iterator[Problem]:
     """An operator in the default domain is not ONNX's at that opset. Only onnxruntime has it."""
     if use.schema and use.opset and not use.domain:

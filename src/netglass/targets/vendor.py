@@ -1,0 +1,72 @@
+"""A target whose own parser or compiler is asked, in a child process."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import ClassVar, NamedTuple
+
+from netglass.errors import UsageError
+from netglass.targets.target import Target, When
+
+
+class Refusal(NamedTuple):
+    """With none of `node`, `value` and `op`, the node at fault is found by halving the graph."""
+
+    reason: str
+    node: str = ""
+    """Any text that holds the node's name."""
+    value: str = ""
+    """An output of the node."""
+    op: str = ""
+    """An operator that it lacks, as `Node.op` spells it. Alone, it stands for all its nodes."""
+
+
+class Assignment(NamedTuple):
+    """A node as the runtime has it after optimising."""
+
+    name: str
+    op_type: str
+    is_on_target: bool
+
+
+class Answer(NamedTuple):
+    refusals: Sequence[Refusal] = ()
+    assignments: Sequence[Assignment] | None = None
+    """None if it takes whatever it does not refuse."""
+    partitions: int | None = None
+    """None if it does not compile nodes together."""
+
+
+class Vendor(Target):
+    occasions: ClassVar = {"onnx": When.VENDOR}
+    rules = "netglass.placement.rules"
+
+    extra = ""
+    packages: tuple[str, ...] = ()
+    """The modules of which one must be installed."""
+    needs_fixed_sizes = False
+    driver_advice = "check that its drivers and libraries are installed"
+
+    @classmethod
+    def named(cls, name: str) -> Vendor | None:
+        return cls() if name.lower() == cls.extra else None
+
+    @classmethod
+    def usual_names(cls) -> list[str]:
+        return [cls.extra]
+
+    def require(self) -> None:
+        if not any(map(find_spec, self.packages)):
+            advice = (
+                f"install netglass with its `{self.extra}` extra: pip install '.[{self.extra}]'"
+            )
+            raise UsageError(f"the target {self.name} needs {self.packages[-1]}", help=advice)
+
+    def product(self) -> str:
+        """Its name and version. This runs in the child."""
+        raise NotImplementedError
+
+    def ask(self, path: str) -> Answer:
+        """This runs in the child."""
+        raise NotImplementedError
