@@ -4,7 +4,8 @@ edited = ng.edit.apply(model, [ng.edit.Rename("x", "image"), ng.edit.Prune()])
 ng.save(edited.model, "edited.onnx")
 """
 
-from netglass.edit.applying import Edited, EditError, apply
+from netglass.edit.applying import Edited, apply
+from netglass.edit.draft import EditError
 from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
@@ -22,6 +23,7 @@ from netglass.edit.edits.set_batch import SetBatch
 from netglass.edit.edits.set_dim import SetDim
 from netglass.edit.edits.set_input import SetInput
 from netglass.edit.edits.set_metadata import SetMetadata
+from netglass.edit.edits.set_opset import SetOpset
 from netglass.edit.edits.set_type import SetType
 from netglass.edit.edits.set_weight import SetWeight
 from netglass.edit.edits.simplify import Rewrite, Simplify
@@ -51,6 +53,7 @@ __all__ = [
     "SetDim",
     "SetInput",
     "SetMetadata",
+    "SetOpset",
     "SetType",
     "SetWeight",
     "Simplify",

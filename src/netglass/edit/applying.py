@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from netglass.analysis.infer.inputs import checked_sizes
 from netglass.checks.findings import Finding, Fold, Severity
 from netglass.edit.draft import Draft, Edit
+from netglass.edit.draft import EditError as EditError
 from netglass.edit.new_findings import new_findings
 from netglass.edit.steps import parse
-from netglass.errors import NetglassError, UsageError
+from netglass.errors import UsageError
 from netglass.formats.onnx.compaction import compact
 from netglass.formats.onnx.placement import external_tensors
 from netglass.model.model import Model, checked
@@ -21,12 +22,6 @@ from netglass.text import lines_of, plural
 
 if TYPE_CHECKING:
     from netglass.run.comparator import ValueComparison
-
-
-class EditError(NetglassError):
-    """The edited model would be worse than the original. `findings` says how."""
-
-    findings: Sequence[Finding] = ()
 
 
 @dataclass(frozen=True)

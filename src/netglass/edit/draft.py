@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from netglass.analysis.analysis import Analysis
 from netglass.checks.findings import Finding
 from netglass.edit.declarations import FormerTypes
+from netglass.errors import NetglassError
 from netglass.model.graph import Graph, Node
 from netglass.model.model import Model
 from netglass.model.walk import bodies
@@ -20,6 +22,12 @@ if TYPE_CHECKING:
     from netglass.edit.batch.rows import Batching
     from netglass.edit.lengths.resizing import Stuck
     from netglass.run.feeds import Given
+
+
+class EditError(NetglassError):
+    """The edited model would be worse than the original. `findings` says how."""
+
+    findings: Sequence[Finding] = ()
 
 
 class Draft:

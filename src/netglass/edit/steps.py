@@ -28,6 +28,7 @@ from netglass.edit.edits.set_batch import SetBatch
 from netglass.edit.edits.set_dim import SetDim, with_dims_gathered
 from netglass.edit.edits.set_input import SetInput
 from netglass.edit.edits.set_metadata import SetMetadata
+from netglass.edit.edits.set_opset import SetOpset
 from netglass.edit.edits.set_type import SetType
 from netglass.edit.edits.set_weight import SetWeight
 from netglass.edit.edits.simplify import Simplify
@@ -69,6 +70,11 @@ FLAGS = {
         "N|NAME",
         lambda size: SetBatch(_dim(size)),
         "Change the batch size, also where it is baked in. A name frees it.",
+    ),
+    "--opset": Flag(
+        "N",
+        lambda number: SetOpset(_dim(number) or number),
+        "Convert to another opset, up or down.",
     ),
     "--inputs": Flag("A,B", lambda *names: Extract(inputs=names), "Start at these values."),
     "--outputs": Flag("A,B", lambda *names: Extract(outputs=names), "End at these values."),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from netglass.model.dtypes import DType
-from netglass.model.graph import Function, Graph, Opset, canonical_domain
+from netglass.model.graph import Body, Function, Graph, Node, Opset, ValueInfo, canonical_domain
 from netglass.model.model import Model
 from netglass.model.types import (
     MapType,
@@ -48,7 +48,7 @@ def ml_opset_beside(opset: int) -> int:
     return next((ml for _, main, ml in _releases() if main >= opset), _releases()[-1][2])
 
 
-def lowest_ir_version(model: Model) -> int:
+def lowest_ir_version(model: Model, *, counts_metadata: bool = True) -> int:
     """The lowest IR version that has all the opsets and features that the model uses."""
     needs = [_FIRST_IR_WITH_OPSETS, 7 * bool(model.training_info)]
     needs.append(11 * bool(model.device_configurations))
@@ -57,12 +57,20 @@ def lowest_ir_version(model: Model) -> int:
         if column := {"": 1, ML_DOMAIN: 2}.get(canonical_domain(opset.domain)):
             fitting = (row[0] for row in releases if row[column] >= opset.version)
             needs.append(next(fitting, releases[-1][0]))
-    return max(needs + [need for visit in walk(model) for need in _needs_of(visit)])
+    visits = list(walk(model))
+    needs += (10 for visit in visits if counts_metadata and _has_metadata(visit.body))
+    return max(needs + [need for visit in visits for need in _needs_of(visit)])
 
 
 def _releases() -> list[tuple[int, ...]]:
     """The IR version, default opset and ml opset of each release of ONNX."""
     return [tuple(map(int, row.split())) for row in read_data("versions")["releases"]]
+
+
+def _has_metadata(body: Body) -> bool:
+    interface = [*body.inputs, *body.outputs] if isinstance(body, Graph) else []
+    parts: list[Body | ValueInfo | Node] = [body, *body.value_info, *interface, *body.nodes]
+    return any(part.metadata for part in parts)
 
 
 def _needs_of(visit: Visit) -> Iterator[int]:
@@ -73,8 +81,7 @@ def _needs_of(visit: Visit) -> Iterator[int]:
         values += body.inputs + body.outputs
         yield FIRST_IR_WITH_DEFAULTS * bool(body.initializers)
         yield 6 * bool(body.sparse_initializers)
-    yield 10 * bool(body.metadata or any(value.metadata for value in values))
-    unusual = [n for n in body.nodes if n.metadata or n.overload or n.device_configurations]
+    unusual = [n for n in body.nodes if n.overload or n.device_configurations]
     yield from (11 if node.device_configurations else 10 for node in unusual)
     yield from (_IR_OF_DTYPE.get(dtype, 0) for dtype in {each.dtype for each in visit.tensors})
     yield from (_need_of_type(value.type) for value in values)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from netglass.errors import UsageError
-from netglass.operators.schemas import Schema, arity
+from netglass.operators.schemas import Schema, arity, find_schema
 from netglass.targets.target import Target, When
 from netglass.text import quoted
 
@@ -106,6 +106,28 @@ class Release(Target):
             for kernel in self._fact("kernels", schema) or ()
         ]
 
+    def runs(
+        self, schema: Schema, opset: int, types: Mapping[str, str], *, has_mode: bool = False
+    ) -> bool:
+        """By a kernel, perhaps in float32 for float16, or by the operator's function body.
+
+        `types` are by the names of ports and of their variables. Bodies were tried with the default
+        settings, and `has_mode` says that the node has another, which makes another body.
+        """
+        if schema.name == "Constant":
+            return True
+        if self.interface_of(schema) is None:
+            return False
+        widened = {name: "float32" if each == "float16" else each for name, each in types.items()}
+        first = widened.get(schema.inputs[0].name, "") if schema.inputs and not has_mode else ""
+        if schema.name == "CastLike" and (cast := find_schema("", "Cast", opset)):
+            schema = cast  # That is its body, and they name their types alike.
+        if any(
+            takes(each, given) for each in self.kernels_of(schema) for given in (types, widened)
+        ):
+            return True
+        return self.expands(schema, opset, first)
+
     def expands(self, schema: Schema, opset: int, dtype: str) -> bool:
         """Whether it can run the operator's function body in place of a kernel."""
         failures = self._fact("function_failures", schema)
@@ -126,6 +148,10 @@ class Release(Target):
         """Each release holds only how it differs from the next. None if it is as in the newest."""
         key = _key(schema)
         return next((each for each in _changes(self) if key in each.get(subject, ())), None)
+
+
+def takes(kernel: Kernel, types: Mapping[str, str]) -> bool:
+    return all(types[name] in taken for name, taken in kernel.items() if name in types)
 
 
 def _key(schema: Schema) -> str:

@@ -9,8 +9,8 @@ from netglass.checks.registry import Problem, node_rule
 from netglass.checks.rules.types import has_faulty_types, type_list
 from netglass.checks.subject import When
 from netglass.checks.uses import Use
-from netglass.operators.schemas import Schema, find_schema, versions_of
-from netglass.targets.onnxruntime import Kernel, Release, release_of, upgrade_advice
+from netglass.operators.schemas import Schema, versions_of
+from netglass.targets.onnxruntime import Release, release_of, takes, upgrade_advice
 from netglass.text import listing, plural, quoted
 
 
@@ -67,7 +67,7 @@ def no_kernel(use: Use) -> Iterator[Problem]:
     if kernels:
         # The types that no kernel takes, or else all, since none takes their combination.
         bound = {name: found for name, found in types.items() if name in kernels[0]}
-        refused = {n: t for n, t in bound.items() if not any(_takes(k, {n: t}) for k in kernels)}
+        refused = {n: t for n, t in bound.items() if not any(takes(k, {n: t}) for k in kernels)}
         name, shown = next(iter(refused or bound)), list(dict.fromkeys((refused or bound).values()))
         taken = {each for kernel in kernels for each in kernel.get(name, ())} - {types[name]}
         fix = f"Cast to {type_list(taken)} around the node, or export the model in such a type"
@@ -82,43 +82,24 @@ def no_kernel(use: Use) -> Iterator[Problem]:
 
 
 def _runs(release: Release, use: Use) -> bool:
-    schema, types = use.schema, _bound_types(use)
-    if schema is None or schema.name == "Constant":
+    if (schema := use.schema) is None:
         return True
-    if release.interface_of(schema) is None:
-        return False
-    if schema.name == "CastLike" and (cast := find_schema("", "Cast", use.opset or 0)):
-        schema = cast  # That is its body, and they name their types alike.
-    widened = {name: _widened(found) for name, found in types.items()}
-    if any(
-        _takes(each, given) for each in release.kernels_of(schema) for given in (types, widened)
-    ):
-        return True
-    # Bodies were tried with the default settings. Another mode makes another body.
     has_mode = any(
         isinstance(given.stored, bytes)
         and given.stored != getattr(schema.attributes.get(name), "default", None)
         for name, given in use.attributes.items()
     )
-    return release.expands(schema, use.opset or 0, "" if has_mode else _widened(_first_type(use)))
+    return release.runs(schema, use.opset or 0, _bound_types(use), has_mode=has_mode)
 
 
 def _first_type(use: Use) -> str:
     return use.type_of(use.node.inputs[0]) if use.node.inputs else ""
 
 
-def _widened(type_name: str) -> str:
-    return "float32" if type_name == "float16" else type_name
-
-
 def _bound_types(use: Use) -> dict[str, str]:
     """The known types, under both names that a kernel may use for them."""
     ports = [*use.typed("outputs"), *use.typed("inputs")]
     return {name: found for _, port, found in ports for name in (port.name, port.variable) if name}
-
-
-def _takes(kernel: Kernel, types: dict[str, str]) -> bool:
-    return all(types[name] in taken for name, taken in kernel.items() if name in types)
 
 
 def _other_versions(release: Release, schema: Schema) -> str:

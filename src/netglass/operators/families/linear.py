@@ -168,7 +168,7 @@ def _grouped_matmul(call: Call) -> Result:
     return call.shape(0, rank=2)[0], call.shape(2, rank=2)[1], columns
 
 
-def _einsum_sizes(call: Call) -> tuple[list[str], str, dict[str, Shape]]:
+def einsum_sizes(call: Call) -> tuple[list[str], str, dict[str, Shape]]:
     """The inputs' letters, the output's, and their sizes. `.` stands for an ellipsis."""
     equation = call.text("equation").replace(" ", "").replace("...", "\0")
     left, arrow, output = equation.partition("->")
@@ -202,13 +202,13 @@ def _einsum_sizes(call: Call) -> tuple[list[str], str, dict[str, Shape]]:
 
 
 def _einsum(call: Call) -> Result:
-    _, output, sizes = _einsum_sizes(call)
+    _, output, sizes = einsum_sizes(call)
     return tuple(size for letter in output for size in sizes.get(letter, ()))
 
 
 def _einsum_macs(call: Call) -> Size:
     """As products of two operands, from the left."""
-    terms, output, sizes = _einsum_sizes(call)
+    terms, output, sizes = einsum_sizes(call)
     held = set(terms[0])
     count: Size = 0
     for position, term in enumerate(terms[1:], 2):
@@ -251,7 +251,7 @@ def _fused_product_lanes(call: Call) -> Iterator[Lane]:
 
 def _einsum_lanes(call: Call) -> Iterator[Lane]:
     """The letters that the output keeps, unless an input has one twice and takes a diagonal."""
-    terms, output, _ = _einsum_sizes(call)
+    terms, output, _ = einsum_sizes(call)
     for letter in output.replace(".", ""):
         if all(term.count(letter) < 2 for term in terms):
             places = {at: term.index(letter) for at, term in enumerate(terms) if letter in term}
