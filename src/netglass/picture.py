@@ -117,7 +117,9 @@ def draw(
 
         compared = compared_models(model, _loaded(other))
     diagram = Diagram(
-        Analysis(compared.merged.model if compared else model, dims, shapes),
+        Analysis(
+            compared.merged.model if compared else model, dims, shapes, read_external_data=False
+        ),
         compared=compared,
         costed=color in COSTS,
         grouping=FLAT if flat else SCOPES if scopes else AUTO,

@@ -12,7 +12,10 @@ from onnx import helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
 import netglass as ng
+from netglass.analysis.analysis import Analysis
+from netglass.drawing.diagram import Diagram, Look
 from netglass.formats.espdl.containers import write_pack
+from netglass.page.standalone import standalone_page
 from tests.support.command import run
 from tests.support.models import dense_model, export, onnx_model, save_external, value, weights_of
 from tests.support.paths import ROOT
@@ -195,3 +198,21 @@ def test_a_hidden_model_reads_its_own_data_and_so_does_one_in_a_hidden_folder():
         ng.save(ng.load("m.onnx"), path)
 
         assert ng.load(path).graph.initializers[0].tobytes() == weights_of(PROTO)["w0"]
+
+
+@pytest.mark.parametrize("holder", ["initializer", "constant"])
+def test_a_page_holds_no_external_values(holder):
+    number, node = 7_654_321, helper.make_node
+    tensor = numpy_helper.from_array(np.array([number]), "w")
+    nodes = [node("Neg", ["w"], ["y"]), node("ConstantOfShape", ["w"], ["z"])]
+    if holder == "constant":
+        nodes.insert(0, node("Constant", [], ["w"], value=tensor))
+    outputs = [value("y", None, tensor.data_type), value("z", None)]
+    proto = onnx_model(nodes, [], outputs, [tensor] if holder == "initializer" else [])
+    save_external(proto, Path("n.onnx"), "pin.txt", size_threshold=0, convert_attribute=True)
+    shown = Diagram(Analysis(ng.load("n.onnx"))).without_external_values()
+
+    assert str(number) in ng.draw(ng.load(proto)).html()
+    assert str(number) not in ng.draw(ng.load("n.onnx")).html()
+    assert str(number) not in ng.draw(ng.load("m.onnx"), other=ng.load("n.onnx")).html()
+    assert str(number) not in standalone_page(shown, shown.sheet(set(), Look()), Look(), "light")

@@ -19,6 +19,7 @@ class Analysis:
     `dims` gives sizes to the inputs' symbols, and `shapes` gives whole inputs their shapes.
     As a rule, an open size is taken to be 1 or more, and an input to keep its default. What is
     written into a model must hold `for_any_feed`, and then neither is taken for granted.
+    A picture is made without `read_external_data`, which may be any file of the user's.
     It is a snapshot: after a change to the model, make a new one.
     """
 
@@ -30,13 +31,16 @@ class Analysis:
         *,
         for_any_feed: bool = False,
         trust_declared_shapes: bool = True,
+        read_external_data: bool = True,
     ) -> None:
         self.tree = model if isinstance(model, ScopeTree) else ScopeTree(checked(model))
         self.model = self.tree.model
         self.dims, self.shapes = checked_sizes(dims, shapes)
         sizes, overridden = fix_inputs(self.model, self.dims, self.shapes)
         is_trusted = trust_declared_shapes and not overridden
-        self.engine = Engine(self.tree, trust_declared_shapes=is_trusted)
+        self.engine = Engine(
+            self.tree, trust_declared_shapes=is_trusted, read_external_data=read_external_data
+        )
         self.inputs = input_facts(self.engine, sizes, self.shapes, for_any_feed=for_any_feed)
         self._unreached: dict[Scope, Frame] = {}
 
@@ -47,7 +51,10 @@ class Analysis:
 
     def at_sizes(self, dims: Mapping[str, int]) -> Analysis:
         """The same model with more of its symbols given sizes."""
-        return Analysis(self.tree, {**dims, **self.dims}, self.shapes) if dims else self
+        if not dims:
+            return self
+        reads = self.engine.read_external_data
+        return Analysis(self.tree, {**dims, **self.dims}, self.shapes, read_external_data=reads)
 
     @cached_property
     def without_sizes(self) -> Analysis:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.analysis.analysis import Analysis
@@ -19,6 +19,7 @@ from netglass.drawing.scene.opening import Opening
 from netglass.drawing.sheet import Sheet, compose
 from netglass.errors import UsageError
 from netglass.graph.scope import Scope, ScopeTree
+from netglass.model.walk import all_tensors
 from netglass.text import quoted
 
 if TYPE_CHECKING:
@@ -59,6 +60,16 @@ class Diagram:
         `hidden` names operator types to leave out. `body` is a key of `outer_scopes`.
         With `compared`, the analysis is that of its merged model, and differences are marked.
         """
+        self._given = analysis
+        self._draw_again = partial(
+            Diagram,
+            compared=compared,
+            costed=costed,
+            grouping=grouping,
+            around=around,
+            hidden=hidden,
+            body=body,
+        )
         self.assumed = analysis.open_symbols if costed else []
         self.analysis = analysis = analysis.at_sizes(dict.fromkeys(self.assumed, 1))
         self.model = analysis.model
@@ -85,6 +96,15 @@ class Diagram:
             self.overview.intersection_update(self.root.groups())
         if merged:
             self._show_changes(merged)
+
+    def without_external_values(self) -> Diagram:
+        """The same, for a file that will be sent on."""
+        given = self._given
+        if not any(tensor.is_external for tensor in all_tensors(self.model)):
+            return self
+        return self._draw_again(
+            Analysis(given.tree, given.dims, given.shapes, read_external_data=False)
+        )
 
     def _group(self, grouping: str) -> Opening:
         leaves = self.scene.leaves

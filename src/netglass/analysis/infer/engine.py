@@ -12,6 +12,7 @@ from netglass.graph.scope import Scope, ScopeTree
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Function, Graph, Node, canonical_domain
+from netglass.model.tensor import AnyTensor, Tensor
 from netglass.model.types import Dim, TensorType, Type, known_dim
 from netglass.operators.call import Call, NotKnownError, ShapeConflictError
 from netglass.operators.catalog import find_operator
@@ -42,12 +43,15 @@ class Conflict(NamedTuple):
 class Engine:
     """One inference over one model."""
 
-    def __init__(self, tree: ScopeTree, *, trust_declared_shapes: bool) -> None:
+    def __init__(
+        self, tree: ScopeTree, *, trust_declared_shapes: bool, read_external_data: bool = True
+    ) -> None:
         self.tree = tree
         self.model = tree.model
         self.symbols: dict[str, Size] = {}
         """The size of each of the inputs' symbols."""
         self.trust_declared_shapes = trust_declared_shapes
+        self.read_external_data = read_external_data
         self.fresh_names: set[str] = set()
         self.calling: set[Scope] = set()
         self.calls: dict[object, tuple[Frame, list[Fact]]] = {}
@@ -62,6 +66,13 @@ class Engine:
             pass
         self.fresh_names.add(name)
         return symbol(name, low=0)
+
+    def stored(self, tensor: AnyTensor) -> Fact:
+        fact = from_tensor(tensor)
+        return Fact(fact.dtype, fact.shape) if self._withholds(tensor) else fact
+
+    def _withholds(self, value: object) -> bool:
+        return not self.read_external_data and isinstance(value, Tensor) and value.is_external
 
     def declared(self, declared: Type | None) -> Fact:
         """A declaration, as far as it can be relied on."""
@@ -98,7 +109,13 @@ class Engine:
 
     def evaluate(self, operator: Operator | None, call: Call) -> Evaluation:
         """Every node but the call of a function comes through here."""
-        return evaluate(operator, call)
+        evaluation = evaluate(operator, call)
+        if not self.read_external_data:
+            given = filter(None, (call.attribute(each.name) for each in call.node.attributes))
+            if any(self._withholds(attribute.stored) for attribute in given):
+                facts = [Fact(fact.dtype, fact.shape) for fact in evaluation.outputs]
+                return evaluation._replace(outputs=facts)
+        return evaluation
 
     def spend(self, nodes: int) -> None:
         self._budget -= nodes + _NODES_PER_FRAME
@@ -231,7 +248,9 @@ class Frame:
             pairs = zip(body.inputs, inputs, strict=False)
             self.facts = {name: self._shared(fact) for name, fact in pairs if fact is not None}
             return
-        self.facts = {weight.name: self._shared(from_tensor(weight)) for weight in body.weights}
+        self.facts = {
+            weight.name: self._shared(self.engine.stored(weight)) for weight in body.weights
+        }
         for value, given in itertools.zip_longest(body.inputs, inputs[: len(body.inputs)]):
             if value.name in self.facts and value.name not in self.scope.defaults:
                 continue

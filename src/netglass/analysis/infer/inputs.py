@@ -14,7 +14,7 @@ from netglass.graph.scope import ScopeTree
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import Dim, TensorType, known_dim
-from netglass.operators.facts import Fact, from_tensor, from_type
+from netglass.operators.facts import Fact, from_type
 from netglass.operators.sizes import Size, symbol
 from netglass.text import listing, quoted, suggestion
 
@@ -36,7 +36,7 @@ def input_facts(
     for value in inputs:
         is_sized = value.name in shapes or not sizes.keys().isdisjoint(_dims_of(value))
         if value.name in scope.initializers and not (for_any_feed or is_sized):
-            facts.append(from_tensor(scope.initializers[value.name]))
+            facts.append(engine.stored(scope.initializers[value.name]))
             continue
         fact = _input_fact(engine, value, sizes, loose, lowest=0 if for_any_feed else 1)
         facts.append(fact.with_shape(shapes[value.name]) if value.name in shapes else fact)

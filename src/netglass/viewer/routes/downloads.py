@@ -44,8 +44,9 @@ def page_file(workspace: Workspace, subject: SubjectData, layout: LayoutData, no
     from netglass.page.standalone import standalone_page
 
     study = workspace.study(subject)
-    folds = Folds(study.diagram, {**layout, "inside": ""})
-    page = standalone_page(study.diagram, folds.sheet(), folds.look, "light", notes)
+    diagram = study.diagram.without_external_values()
+    folds = Folds(diagram, {**layout, "inside": ""})
+    page = standalone_page(diagram, folds.sheet(), folds.look, "light", notes)
     with _new_path(workspace, Path(study.versions[0].document.name).stem, ".html") as path:
         path.write_bytes(page.encode())
     return _offer(workspace, path)
