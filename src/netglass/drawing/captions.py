@@ -10,7 +10,6 @@ from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Flow, Item
 from netglass.drawing.scene.sites import Site
 from netglass.model.attribute import Attribute
-from netglass.model.graph import Node
 from netglass.operators.schemas import port_at
 
 _MOST_LINES, _MOST_CHANGES = 4, 2
@@ -74,7 +73,7 @@ def attribute_lines(site: Site, wanted: str = "") -> list[str]:
         if (
             any(word in attribute.name.lower() for word in words)
             if words
-            else not is_default(attribute, schema) and not _says_nothing(node, attribute)
+            else not is_default(attribute, schema) and not _says_nothing(site, attribute)
         )
     )
     return [f"{each.name} = {text}" for each in shown if (text := attribute_text(each))]
@@ -104,9 +103,9 @@ def _port_lines(site: Site) -> list[str]:
     ]
 
 
-def _says_nothing(node: Node, attribute: Attribute) -> bool:
+def _says_nothing(site: Site, attribute: Attribute) -> bool:
     """Defaults that a schema gives only in prose, and what a weight or an edge shows already."""
     if attribute.name in _USUAL_ITEMS:
         return all(item == _USUAL_ITEMS[attribute.name] for item in attribute.items)
-    is_in_weight = attribute.name == "kernel_shape" and "Conv" in node.op_type
-    return is_in_weight or attribute.name in ("quant_type", "lut")
+    is_in_weight = attribute.name == "kernel_shape" and "Conv" in site.node.op_type
+    return is_in_weight or attribute.name in site.frame.scope.tree.dialect.own_attributes

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from functools import cache
 from importlib import import_module
-from importlib.metadata import version
 from typing import Any
 
 from netglass.errors import UsageError
@@ -16,7 +15,11 @@ _SUFFIX = "executionprovider"
 _BUILT_IN = "acl azure cann coreml cpu cuda dml dnnl migraphx nnapi rocm vitisai xnnpack"
 _ALIASES = {"directml": "dml"}
 _FATAL_ONLY = 4
-_NOISE = re.compile(r"\[ONNXRuntimeError] : \d+ : \w+ : |\S+\.(?:cc|h):\d+ .*?\)(?: const)? ")
+# Its error code, the path of our copy, and places in its source.
+_NOISE = (
+    r"\[ONNXRuntimeError] : \d+ : \w+ : |Load model from .*? failed:"
+    r"|\S+\.(cc|h):\d+ .*?\)( const)? "
+)
 
 
 class Provider(Vendor):
@@ -65,7 +68,7 @@ class Provider(Vendor):
         except UsageError:
             raise
         except Exception as error:  # Its errors have no base class of their own.
-            return Answer([Refusal(" ".join(_NOISE.sub("", str(error)).split()), str(error))])
+            return Answer([Refusal(" ".join(re.sub(_NOISE, "", str(error)).split()), str(error))])
         if provider not in session.get_providers():
             raise UsageError(f"onnxruntime could not start {provider}", help=self.driver_advice)
         if not hasattr(session, "get_provider_graph_assignment_info"):
@@ -105,6 +108,8 @@ class PluginProvider(Provider):
         Provider(self.name).require()
 
     def product(self) -> str:
+        from importlib.metadata import version  # It would slow the start of every check.
+
         own = f"{self.title_of_product} {version(self.packages[0])}"
         return f"{own} with onnxruntime {_onnxruntime().__version__}"
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -26,6 +24,8 @@ class WebGpu(PluginProvider):
         return super().plugin()
 
     def devices(self) -> list[Any]:
+        import ctypes
+
         devices = super().devices()
         if gpus := [each for each in devices if each.device.type.name == "GPU"]:
             return gpus
@@ -38,6 +38,8 @@ class WebGpu(PluginProvider):
 
 def _software_driver() -> str:
     """A browser's command is its program, a link to that, or a script for one in /usr/lib."""
+    import shutil
+
     programs = filter(None, map(shutil.which, _BROWSERS))
     folders = [Path(each).resolve().parent for each in programs]
     folders += (Path(root, name) for root in ("/usr/lib", "/usr/lib64") for name in _BROWSERS)

@@ -54,7 +54,7 @@ def espdl_overwritten(network: Network) -> Iterator[Problem]:
     scope, aliases = network.scope, _aliases(network)
     steps = {layer.position: step for step, layer in enumerate(network.layers)}
     for step, layer in enumerate(network.layers):
-        if (name := _overwritten_input(layer, steps)) not in aliases:
+        if not (name := _overwritten_input(layer, steps)) or name not in aliases:
             continue
         for other in aliases[name]:
             later = [at for at in scope.consumers.get(other, ()) if steps.get(at, 0) > step]

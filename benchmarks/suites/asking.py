@@ -1,0 +1,32 @@
+"""Asking a vendor about a model that it takes, beside the vendor's own load."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+
+from benchmarks.suite import Suite, Target, netglass, python
+
+# One call of the vendor's code on the file as it is.
+_OWN_LOAD = """from netglass.targets.registry import target_named
+assert not target_named(sys.argv[1]).ask(sys.argv[2]).refusals
+"""
+_MODELS = {
+    "tensorrt": ("minilm", "vit_dynamo"),
+    "webgpu": ("minilm", "vit_dynamo"),
+    "openvino": ("minilm", "vit_dynamo", "piper"),
+    "qnn": ("minilm",),
+}
+
+
+def _commands(target: str, model: Path, scratch: Path) -> dict[str, list[str]]:
+    return {
+        "netglass": netglass("check", model, "--target", target),
+        "own load": python(_OWN_LOAD, target, model),
+    }
+
+
+SUITES = [
+    Suite(f"check-{name}", partial(_commands, name), "own load", dict.fromkeys(models, Target(2)))
+    for name, models in _MODELS.items()
+]
