@@ -130,11 +130,14 @@ def _colour_rules() -> Iterator[str]:
     theme = THEMES["light"]
     for name in map(str, CATEGORY_COLOURS):
         yield rule(f".stripe.{name}, .crowd .{name} .card", name)
-    for name in _variables(theme):
-        if name.startswith(("heat-", "tint-")):
-            yield rule(f".picture .box.{name} .card", name)
     for number, hue in enumerate(TINT_HUES):
-        yield rule(f".overlay.tint-{number} .wire", f"overlay.tint-{number}", "stroke", hue)
+        tint = f"tint-{number}"
+        yield rule(f".picture .box.{tint} .card", tint)
+        yield rule(f".overlay.{tint} .wire", f"overlay.{tint}", "stroke", hue)
+        # Heat has the fill, so a rule's colour then goes around the box.
+        yield f'.{tint}[class*="heat-"] .card {{ stroke: var(--{hue}); stroke-width: 3; }}'
+    for step, _ in enumerate(theme.heat, 1):
+        yield rule(f".picture .box.heat-{step} .card", f"heat-{step}")
     for name in ("warning", "error", *theme.changes):
         yield f".box.{name} .card {{ stroke: var(--{name}); stroke-width: 1.5; }}"
         yield rule(f".{name} .badge circle, .picture .crowd .{name} .card", name)

@@ -117,7 +117,7 @@ def test_a_cell_that_is_run_again_starts_no_other_server(tmp_path, names_port):
         with ng.view(path, port=port if names_port else None, browser=False) as second:
             assert urlsplit(second.url).port == port
             assert urlopen(second.url).status == 200
-        assert urlopen(first.url).status == 200
+        assert "data" in json.load(urlopen(f"{first.url}api/status", b"{}"))
 
 
 def test_back_acts_on_its_own_frame_of_a_notebook(browser, example):

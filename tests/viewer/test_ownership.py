@@ -150,6 +150,10 @@ def test_data_files_come_one_by_one_even_after_a_wrong_one(view, tmp_path):
 
     page.drop(tmp_path / "wrong.bin")
     expect(page.alert).to_contain_text("neither a model nor data")
+    (tmp_path / "short").mkdir()
+    page.drop((tmp_path / "wrong.bin").rename(tmp_path / "short/w0"))
+    expect(page.alert).to_have_count(0)
+    expect(page.panel.locator(".problem")).to_contain_text("They are in w0, w1.")
     page.drop(away / "w0")
     expect(page.panel.locator(".problem")).to_contain_text("They are in w1.")
     page.drop(away / "w1")

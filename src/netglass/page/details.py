@@ -112,7 +112,7 @@ class Details:
         macs = str(formula) if isinstance(formula, Expr) else cost.text("macs")
         rows = [
             ("name", node.name),
-            ("domain", version if self.diagram.model.format == "onnx" else ""),
+            ("domain", "" if site.frame.scope.tree.dialect.is_compiled else version),
             ("overload", node.overload),
             ("description", node.doc_string),
             ("place", str(site.path)),

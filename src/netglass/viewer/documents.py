@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from netglass.errors import NetglassError, UsageError
+from netglass.errors import NetglassError, TensorDataError, UsageError
 from netglass.formats.loading import load
 from netglass.formats.onnx.external import location_of, relative_location
 from netglass.model.model import Model
@@ -126,15 +126,23 @@ class Revision:
 def external_tensors(model: Model) -> dict[str, list[Tensor]]:
     """By the location of their data."""
     found: dict[str, list[Tensor]] = {}
-    for tensor in all_tensors(model):
+    may_have_some = model.origin is None or model.origin.has_external_data
+    for tensor in all_tensors(model) if may_have_some else ():
         if tensor.is_external:
             found.setdefault(location_of(tensor), []).append(tensor)
     return found
 
 
 def missing_data(model: Model) -> list[str]:
-    files = {at: tensors[0].data_file for at, tensors in external_tensors(model).items()}
-    return [at for at, file in files.items() if file is None or file.source is None]
+    """The locations whose files are absent, or too short to be the right ones."""
+    missing = []
+    for location, tensors in external_tensors(model).items():
+        try:
+            for tensor in tensors:
+                tensor.external_span()
+        except TensorDataError:
+            missing.append(location)
+    return missing
 
 
 def _attach(model: Model, external: dict[str, list[Tensor]], supplied: dict[str, Path]) -> None:
@@ -146,8 +154,8 @@ def _attach(model: Model, external: dict[str, list[Tensor]], supplied: dict[str,
         if location in supplied:
             sources.append(source := FileSource(supplied[location], hold=False))
             file = DataFile(source)
-        elif file is not None and file.source is None:
-            file = DataFile(None, file.problem, DROP_THE_DATA)
+        elif file is not None and file.source is None and not file.is_hidden:
+            file = file._replace(help=DROP_THE_DATA)
         for tensor in tensors:
             tensor.data_file = file
     model.origin = model.origin._replace(sources=tuple(sources))

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import secrets
-import select
+import selectors
 import shutil
 import socket
 import socketserver
@@ -140,7 +140,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _is_connected(self) -> bool:
         """A page sends nothing while it waits, and hangs up on Cancel."""
-        return not select.select([self.connection], [], [], 0)[0]
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.connection, selectors.EVENT_READ)
+            return not selector.select(0)
 
     def _upload(self, path: str, size: int) -> None:
         self.close_connection = True  # A refused file is left unread.

@@ -51,7 +51,8 @@ class Viewer:
             _shared.pop(server.port, None)
             server.shutdown()
             server.server_close()
-        self._workspace.close()
+        if self._workspace not in server.workspaces.values():
+            self._workspace.close()
         self._closed.set()
 
     def __enter__(self) -> Self:
@@ -88,7 +89,9 @@ def view(
     changes. With `other`, the two are compared. A browser opens, unless this runs in a notebook.
     """
     workspace = workspace_of([model, other], dims=dims, shapes=shapes, **reading)
-    viewer = Viewer(workspace, _shared_server(port))
+    server = _shared_server(port)
+    running = (each for each in server.workspaces.values() if each.has_files_of(workspace))
+    viewer = Viewer(next(running, workspace), server)  # Or each run would hold the files open.
     if ("ipykernel" not in sys.modules) if browser is None else browser:
         open_browser(viewer.url)
     return viewer

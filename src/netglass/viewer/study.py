@@ -19,7 +19,11 @@ class Study:
 
     @property
     def name(self) -> str:
-        return " → ".join(version.document.name for version in self.versions)
+        first, last = self.versions[0], self.versions[-1]
+        names = [version.document.name for version in self.versions]
+        if first is not last and first.document is last.document:
+            names[-1] = "edited" if len(last.edits) > len(first.edits) else "unedited"
+        return " → ".join(names)
 
     @cached_property
     def details(self) -> Details:

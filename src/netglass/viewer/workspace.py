@@ -75,6 +75,16 @@ class Workspace:
         if self.scratch:
             self.scratch.cleanup()
 
+    def has_files_of(self, other: Workspace) -> bool:
+        """Whether both were started on the same paths, with the same options."""
+
+        def start(workspace: Workspace) -> object:
+            files = [(each.source, each.reading) for each in workspace.given]
+            return files, workspace.dims, repr(workspace.shapes)
+
+        sources = [document.source for document in (*self.given, *other.given)]
+        return all(isinstance(each, Path) for each in sources) and start(self) == start(other)
+
     def load(self) -> list[NetglassError]:
         """Read the documents now, while the browser starts. Gives what went wrong."""
         errors = []

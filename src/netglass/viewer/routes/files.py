@@ -63,7 +63,7 @@ def files(workspace: Workspace, model: VersionId) -> FilesData:
         marks = [document.name, *(f"{node.op_type} {node.name} {node.inputs}" for node in nodes)]
     return {
         "identity": hashlib.sha256(ascii(marks).encode()).hexdigest()[:16],
-        "missing": missing_data(workspace.model(version)),
+        "missing": missing_data(original),
         "members": list(origin.members) if origin and isinstance(document.source, Path) else [],
         "member": origin.member if origin else "",
     }

@@ -197,8 +197,8 @@ export function commandsOf(context, search) {
       command(
         "Leave",
         "Escape",
-        () => (isOnCanvas() || app.pending ? actions.leave(app) : stage.canvas.element.focus()),
-        () => app.pending || hasGraph(),
+        () => (isOnCanvas() || app.isBusy ? actions.leave(app) : stage.canvas.element.focus()),
+        () => app.isBusy || hasGraph(),
       ),
       command("Trace upstream", "U", () => actions.toggleTrace(app, "up"), canTrace),
       command("Trace downstream", "D", () => actions.toggleTrace(app, "down"), canTrace),

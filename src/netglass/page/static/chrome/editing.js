@@ -2,6 +2,7 @@
 
 import { button, download, html, icon, iconButton } from "../dom.js";
 import { plural } from "../format.js";
+import { isByPlace } from "../state/actions.js";
 import { problemOf } from "../state/sources.js";
 import { isCancelled } from "../state/tasks.js";
 import { NOTHING_PICKED } from "../state/view.js";
@@ -52,9 +53,9 @@ export function applyEdit(app, request, landing = {}, subject = app.shown?.subje
     if (!subject) return;
     const model = await app.source.ask("edit", { subject, request, model: before }, signal);
     const [{ edits }] = await Promise.all([app.source.ask("edits", { model }), app.refresh()]);
-    // What was selected meanwhile stays so, unless its id is a place that the edit may have moved.
+    // What was selected meanwhile stays so, unless the edit may have moved it.
     const since = app.wanted.pick !== pick && app.wanted.pick;
-    const isKept = since && !(await app.index()).unnamed.has(since.item ?? since.value?.[0] ?? "");
+    const isKept = since && !(await isByPlace(app, app.wanted));
     const pair = compares ? { model, other: before, reversed: true } : { model };
     await app.reach({ ...changes, ...(isKept && { pick: since }), ...pair }, isKept ? {} : move);
     app.desk.keepVersion("undone", before, undefined);

@@ -1,6 +1,7 @@
 // Following the files of the models that are shown.
 
 import { plural } from "../format.js";
+import { isByPlace } from "../state/actions.js";
 import { STOPPED, problemOf } from "../state/sources.js";
 import { isCancelled } from "../state/tasks.js";
 import { NOTHING_PICKED, subjectOf } from "../state/view.js";
@@ -58,6 +59,7 @@ export function reload(app) {
   const view = app.catalog.upToDate(app.view);
   return leaveEarlierExport(app, view, async () => {
     await showNewExport(app, { model: view.model, other: view.other });
+    if (await isByPlace(app, app.view)) await app.reach(NOTHING_PICKED, { replace: true });
     toast("Reloaded");
   });
 }
@@ -76,10 +78,11 @@ export function reloadEdited(app, view, model, kept) {
       : app.source.ask("replay", { model, may_skip: kept === "some" }, signal));
     await app.refresh();
     const base = hasSameModels(view, app.view) ? app.view : view;
-    await showNewExport(
-      app,
-      app.catalog.upToDate({ ...replaced(base, model, fresh), ...NOTHING_PICKED }),
-    );
+    const next = { ...replaced(base, model, fresh), ...NOTHING_PICKED };
+    // A comparison with itself before an edit ends with that export.
+    const [first, second] = subjectOf(base).models.map((id) => app.catalog.version(id).document);
+    if (first === second) Object.assign(next, { model: fresh, other: null });
+    await showNewExport(app, app.catalog.upToDate(next));
     const [had, has] = [model, fresh].map((id) => app.catalog.edits(id));
     const { edits } = await app.source.ask("edits", { model: fresh });
     const findings = edits.flatMap((edit) => edit.findings);
@@ -92,7 +95,7 @@ export function reloadEdited(app, view, model, kept) {
 /** @param {App} app */
 async function catchUp(app) {
   const { catalog, view, failure, setback } = app;
-  if (app.pending || app.tasks.progress) return;
+  if (app.isBusy) return;
   const canUpdate = (/** @type {View} */ each) =>
     outdatedEdits(app, each) === undefined && !hasSameModels(catalog.upToDate(each), each);
   if (failure && !hasSameModels(failure.view, view) && canUpdate(failure.view)) {

@@ -186,6 +186,12 @@ function progressNotice(app) {
 export function mountNotices(app) {
   if (app.source.isLive) fill(byId("welcome"), welcome(app));
   const element = byId("notices");
+  // They lie over the graph, and leave the strip and the panel free.
+  const place = () => {
+    const { top, right } = byId("sheet").getBoundingClientRect();
+    Object.assign(element.style, { top: `${top || 48}px`, width: `${right || innerWidth}px` });
+  };
+  for (const each of [byId("sheet"), document.body]) new ResizeObserver(place).observe(each);
   app.watch(
     () => {
       const { failure, setback, remark, pending, shown, catalog, tasks, view } = app;

@@ -1,8 +1,9 @@
 // Nine views of each model, kept by the browser.
 
 import { button, html } from "../dom.js";
+import { isByPlace } from "../state/actions.js";
 import { betweenVisits } from "../state/storage.js";
-import { fromHash, toHash } from "../state/view.js";
+import { NOTHING_PICKED, fromHash, toHash } from "../state/view.js";
 import { openDialog, toast } from "./dialogs.js";
 
 /** @import { Context } from "../panel/parts.js" */
@@ -14,7 +15,10 @@ const keyOf = (app) => `views.${app.shown?.files.map(({ identity }) => identity)
 
 /** @param {Context["app"]} app */
 const savedViews = (app) =>
-  betweenVisits.recall(keyOf(app), /** @type {Record<number, string>} */ ({}));
+  betweenVisits.recall(
+    keyOf(app),
+    /** @type {Record<number, {hash: string, viewer: string}>} */ ({}),
+  );
 
 /**
  * @param {Context} context
@@ -22,7 +26,10 @@ const savedViews = (app) =>
  */
 export function saveView({ app, stage }, slot) {
   const hash = toHash({ ...app.view, at: stage.canvas.camera.spot });
-  betweenVisits.keep(keyOf(app), { ...savedViews(app), [slot]: hash });
+  betweenVisits.keep(keyOf(app), {
+    ...savedViews(app),
+    [slot]: { hash, viewer: location.pathname },
+  });
   toast(`Saved as view ${slot}`);
 }
 
@@ -30,10 +37,16 @@ export function saveView({ app, stage }, slot) {
  * @param {Context} context
  * @param {number} slot
  */
-export function showView({ app }, slot) {
-  const [hash, { model, other, reversed }] = [savedViews(app)[slot], app.wanted];
-  if (hash) app.go({ ...fromHash(hash), model, other, reversed }, { restore: true });
-  else toast(`Shift+${slot} saves a view here`);
+export async function showView({ app }, slot) {
+  const [saved, { model, other, reversed }] = [savedViews(app)[slot], app.wanted];
+  if (!saved) return toast(`Shift+${slot} saves a view here`);
+  const view = fromHash(saved.hash);
+  const isSameVersion = saved.viewer === location.pathname && view.model === model;
+  const isLost = !isSameVersion && (await isByPlace(app, view));
+  await app.go(
+    { ...view, ...(isLost && NOTHING_PICKED), model, other, reversed },
+    { restore: true },
+  );
 }
 
 /** @param {Context} context */
@@ -44,7 +57,7 @@ export function savedViewsDialog(context) {
       button(verb, () => [dialog.close(), act(context, slot)], {
         "aria-label": `${verb} view ${slot}`,
       });
-    const { pick, inside } = fromHash(saved[slot] ?? "");
+    const { pick, inside } = fromHash(saved[slot]?.hash ?? "");
     const name = saved[slot] ? (pick?.item ?? inside) || "The whole graph" : "Empty";
     const actions = [saved[slot] && action("Show", showView), action("Save", saveView)];
     return html("li", {}, html("kbd", {}, slot), html("span", {}, name), actions);

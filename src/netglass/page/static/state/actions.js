@@ -41,6 +41,18 @@ export function selection({ pick, also }) {
 }
 
 /**
+ * Whether a selection goes by places in the file, which in another version hold other nodes.
+ * @param {App} app
+ * @param {Pick<View, "pick" | "also">} view
+ */
+export async function isByPlace(app, { pick, also }) {
+  const id = pick?.item ?? pick?.value?.[0];
+  if (id === undefined) return false;
+  const { unnamed } = await app.index();
+  return [id, ...also].some((each) => unnamed.has(each));
+}
+
+/**
  * Add an item to the selection, or take it out.
  * @param {App} app
  * @param {string} id
@@ -104,7 +116,7 @@ export function stepOut(app) {
  */
 export function leave(app) {
   const { pick, trace, open } = app.view;
-  if (app.pending) return app.tasks.cancel();
+  if (app.isBusy) return app.tasks.cancel();
   if (trace) return app.go({ trace: "" }, { replace: true });
   const parent = app.shown?.sheet.boxes.find((box) => box.id === pick?.item)?.parent;
   const group = [pick?.item, parent].find((id) => id && open.includes(id) && isOpen(app, id));

@@ -68,6 +68,10 @@ export class App {
     return this.pending ?? this.view;
   }
 
+  get isBusy() {
+    return !!(this.pending ?? this.tasks.progress);
+  }
+
   /** The number of the document that is shown, or -1. */
   get document() {
     return this.view.model === null ? -1 : this.catalog.version(this.view.model).document;
