@@ -97,7 +97,13 @@ def reshaped(p, x, of_shape):
     rank = len(of_shape(list(p.shape(x))))
     gap = p.pick(None, int(p.rng.integers(rank)))
     target = p.baked(x, lambda s: [-1 if at == gap else n for at, n in enumerate(of_shape(s))])
-    return p.add("Reshape", x, target)
+    result = p.add("Reshape", x, target)
+    if any(
+        list(new.shape) != of_shape(list(old.shape))
+        for old, new in zip(p.arrays[x], p.arrays[result], strict=True)
+    ):
+        raise UnfitError
+    return result
 
 
 def activation(p, x):
@@ -115,6 +121,8 @@ def merge(p, x):
 
 def split(p, x):
     a, order = p.axis(x), p.pick(1, -1)
+    if p.shape(x)[a] == 2:  # Nothing tells that from adding an axis.
+        raise UnfitError
     return reshaped(p, x, lambda s: [*s[:a], *[s[a] // 2, 2][::order], *s[a + 1 :]])
 
 
@@ -262,7 +270,7 @@ def with_count(p, x):
 
 def by_rank(p, x):
     a = p.axis(x)
-    return p.add("GatherElements", x, p.add("ArgMax", x, axis=a), axis=p.pick(a, p.axis(x)))
+    return p.add("GatherElements", x, p.add("ArgMax", x, axis=a), axis=a)
 
 
 def over_layout(p, x):

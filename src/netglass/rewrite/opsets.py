@@ -29,7 +29,7 @@ from netglass.targets.onnxruntime import release_of
 OLDEST_SOURCE, OLDEST_TARGET = 7, 11
 
 
-class Refusal(NamedTuple):
+class Unconvertible(NamedTuple):
     scope: Scope
     position: int
     reason: str
@@ -44,7 +44,7 @@ class Conversion:
         self.opset = opset
         self.rewritten: dict[int, tuple[Node, Written]] = {}
         """By the node's `id`. The others mean the same in both opsets."""
-        self.refusals: list[Refusal] = []
+        self.refusals: list[Unconvertible] = []
         for scope in analysis.tree.walk(training=True):
             self._plan(scope)
 
@@ -67,7 +67,7 @@ class Conversion:
             try:
                 written = self._written(scope, node, self.opset)
             except NotConvertibleError as error:
-                self.refusals.append(Refusal(scope, position, str(error)))
+                self.refusals.append(Unconvertible(scope, position, str(error)))
                 continue
             if written is None:
                 unchanged.add(key)

@@ -7,7 +7,7 @@ from netglass.edit.batch.counts import has_count, require_no_count
 from netglass.edit.batch.rows import Rows, is_batched, rows_of, with_rows
 from netglass.edit.batch.visit import RowVisit
 from netglass.edit.tracing.periods import repeats
-from netglass.edit.tracing.plan import Harm, ObstacleError, Repeat, Rewrite
+from netglass.edit.tracing.plan import Harm, NewSizes, ObstacleError, Repetition
 from netglass.operators.call import NotKnownError, normal_axis
 from netglass.operators.facts import Fact
 from netglass.operators.lanes import Lane, shape_within
@@ -149,7 +149,9 @@ def _repeat(visit: RowVisit, slot: int, axis: int, rows: Rows) -> None:
     if is_whole or (per_row and period and repeats(visit.frame, name, axis, period)):
         if not (per_row and _stretch_further(visit, name, axis - len(shape), per_row)):
             visit.patch(
-                Repeat(slot, axis, len(shape), per_row if former > 1 else None, visit.measure(1))
+                Repetition(
+                    slot, axis, len(shape), per_row if former > 1 else None, visit.measure(1)
+                )
             )
     else:
         reason = f"reads {quoted(name)}, which may differ from row to row"
@@ -171,5 +173,5 @@ def _stretch_further(visit: RowVisit, name: str, from_end: int, per_row: int) ->
         return False
     length = len(sizes.values or ())
     items = ((length + from_end, visit.measure(per_row)),)
-    visit.patch(Rewrite(slot, "", items, length, sizes.dtype), position)
+    visit.patch(NewSizes(slot, "", items, length, sizes.dtype), position)
     return True

@@ -13,10 +13,10 @@ from netglass.edit.batch import counts, pairing, sized
 from netglass.edit.batch.inputs import Batch
 from netglass.edit.batch.rows import Rows, is_batched, rows_of, with_rows
 from netglass.edit.batch.visit import BatchSize, RowVisit
-from netglass.edit.tracing.plan import Harm, Obstacle, Picks, Plan, Repeat
+from netglass.edit.tracing.plan import Harm, Obstacle, Picks, Repetition, TracePlan
 from netglass.edit.tracing.search import alternatives, best_plan
 from netglass.edit.tracing.tracer import Tracer
-from netglass.edit.tracing.visit import Visit
+from netglass.edit.tracing.visit import TracedNode
 from netglass.graph.scope import ScopeTree
 from netglass.operators.call import Call
 from netglass.operators.entry import Operator
@@ -34,13 +34,13 @@ _RULES: dict[str, Callable[[RowVisit], list[Fact]]] = {
     "Slice": sized.slice_,
     "CastLike": pairing.cast_like,
     "ai.onnx.ml::ZipMap": pairing.zip_map,
-    **dict.fromkeys(("Shape", "Size", "SequenceLength", "OptionalHasElement"), Visit.outputs),
+    **dict.fromkeys(("Shape", "Size", "SequenceLength", "OptionalHasElement"), TracedNode.outputs),
 }
 """For the nodes that meet the rows, where the operator's lanes don't say it all."""
 
 
 @dataclass
-class BatchPlan(Plan):
+class BatchPlan(TracePlan):
     former_size: int = 1
     rows: dict[str, Rows] = field(default_factory=dict)
     """For the values of the main graph."""
@@ -59,13 +59,13 @@ def plan_batch(tree: ScopeTree, batch: Batch, size: int | str) -> BatchPlan:
     shared = {name for name, axes in batch.axes.items() if axes[0] is None}
     choices = {each.key: each for each in plan.choices if shared.intersection(each.values)}
     for choice in choices.values():
-        if plan.count(Repeat) and not fatal(plan) and choice.values[0] not in plan.rows:
+        if plan.count(Repetition) and not fatal(plan) and choice.values[0] not in plan.rows:
             others = (each for each in map(trace, alternatives(plan, [choice])) if not fatal(each))
-            plan = min([plan, *others], key=lambda each: each.count(Repeat))
+            plan = min([plan, *others], key=lambda each: each.count(Repetition))
     return plan
 
 
-def fatal_obstacles(plan: Plan, batch: Batch) -> list[Obstacle]:
+def fatal_obstacles(plan: TracePlan, batch: Batch) -> list[Obstacle]:
     """A model that was dynamic all along is not made worse by how it treats its rows."""
     if batch.size is None and not plan.patches:
         return [each for each in plan.obstacles if each.harm is Harm.FAILS]

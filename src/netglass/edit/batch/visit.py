@@ -11,7 +11,7 @@ from netglass.edit.batch.rows import Rows, is_batched, rows_of
 from netglass.edit.tracing.plan import Harm, Measure, ObstacleError, Witness
 from netglass.edit.tracing.shapes import quotient
 from netglass.edit.tracing.tracer import Tracer
-from netglass.edit.tracing.visit import Visit
+from netglass.edit.tracing.visit import TracedNode
 from netglass.operators.call import Call
 from netglass.operators.entry import Operator
 from netglass.operators.sizes import Size
@@ -35,7 +35,7 @@ class BatchSize:
             self.baked = found
 
 
-class RowVisit(Visit):
+class RowVisit(TracedNode):
     def __init__(
         self, tracer: Tracer[Any], call: Call, operator: Operator | None, size: BatchSize
     ) -> None:

@@ -12,7 +12,7 @@ from netglass.edit.declarations import described
 from netglass.edit.dims import checked_dim, dims_of, replace_symbol, require_onnx, with_dim
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.tracing.patching import Patcher
-from netglass.edit.tracing.plan import Harm, Repeat, Rewrite
+from netglass.edit.tracing.plan import Harm, NewSizes, Repetition
 from netglass.errors import UsageError
 from netglass.text import plural
 
@@ -50,9 +50,9 @@ class SetBatch(Edit):
 
 
 def _declare(draft: Draft, plan: BatchPlan, size: int | str) -> None:
-    if rewritten := plan.count(Rewrite):
+    if rewritten := plan.count(NewSizes):
         draft.say(f"changed the batch size baked into {plural(rewritten, 'node')}")
-    if repeated := sum(isinstance(patch.change, Repeat) for patch in plan.patches):
+    if repeated := sum(isinstance(patch.change, Repetition) for patch in plan.patches):
         draft.say(f"repeated {plural(repeated, 'value')} that all rows share")
     former_dims = set()
     for value in draft.graph.required_inputs:

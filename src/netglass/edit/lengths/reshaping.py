@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TypeAlias
 
-from netglass.edit.lengths.visit import Extent, LengthVisit
+from netglass.edit.lengths.visit import LengthVisit, TracedAxis
 from netglass.edit.tracing.plan import Harm, Measure, ObstacleError
 from netglass.edit.tracing.shapes import axes_around, quotient
 from netglass.operators.call import NotKnownError, ShapeConflictError
@@ -16,7 +16,7 @@ from netglass.operators.sizes import Size, product
 
 _MOST_READINGS = 16
 
-_Reading: TypeAlias = dict[int, list[Extent]]
+_Reading: TypeAlias = dict[int, list[TracedAxis]]
 """For each axis of the result that changes, the axes that it changes with."""
 
 
@@ -39,7 +39,7 @@ def reshape(visit: LengthVisit) -> list[Fact]:
     if unpatched and has_followed and (-1 not in target or unpatched in readings or not readings):
         return merge(visit)
     absorbed = None if unpatched == former else unpatched  # A -1 most likely marks what changes.
-    shapes = sorted(readings, key=lambda each: (None in each, each != absorbed))
+    shapes = sorted(readings, key=lambda each: each != absorbed)
     shape = visit.choose((*(each.old for each in visit.extents(0)), former, target), shapes or [()])
     if not shape or None in shape:
         raise ObstacleError(Harm.FAILS, "cuts an axis into parts that don't fit its new size")
@@ -52,7 +52,7 @@ def merge(visit: LengthVisit) -> list[Fact]:
     """Note which axes a Reshape or a Flatten merges, since a later one may part them again."""
     outputs, former = visit.outputs(), visit.former.outputs[0].shape or ()
     parts = [part for each in visit.extents(0) for part in _ways_to_part(visit, each)[0]]
-    within: dict[int, list[Extent]] = {}
+    within: dict[int, list[TracedAxis]] = {}
     for at, part in enumerate(parts):
         lead = product(each.old for each in parts[:at])
         for axis in axes_around(lead, part.old, former)[:1] if part[:2] != (1, 1) else ():
@@ -67,11 +67,11 @@ def merge(visit: LengthVisit) -> list[Fact]:
     return outputs
 
 
-def _sizes(parts: list[Extent]) -> list[tuple[Size, Size]]:
+def _sizes(parts: list[TracedAxis]) -> list[tuple[Size, Size]]:
     return [(part.old, part.new) for part in parts]
 
 
-def _ways_to_part(visit: LengthVisit, extent: Extent) -> list[list[Extent]]:
+def _ways_to_part(visit: LengthVisit, extent: TracedAxis) -> list[list[TracedAxis]]:
     """An axis that kept its size may be a merger too, if a height and a width were swapped."""
     known = visit.memory.merged.get((extent.old, extent.new), ())
     ways = [parts for parts in known if all(map(visit.can_read, parts))]
@@ -85,12 +85,14 @@ def _unpatched(visit: LengthVisit) -> Shape | None:
 
 
 def _readings(visit: LengthVisit, former: Shape) -> Iterator[_Reading]:
-    """An axis that goes to the result whole is not parted, so that it can be read where it is."""
+    """An axis that goes to the result whole is not parted, unless it may hide a former 1."""
     extents, ways = visit.extents(0), []
     for at, extent in enumerate(extents):
         lead = product(each.old for each in extents[:at])
         is_whole = extent.old != 1 and axes_around(lead, extent.old, former)
-        ways.append([[extent]] if is_whole else _ways_to_part(visit, extent))
+        parted = _ways_to_part(visit, extent)
+        with_ones = [way for way in parted if any(part.old == 1 for part in way)]
+        ways.append([*with_ones, [extent]] if is_whole else parted)
     for way in itertools.islice(itertools.product(*ways), _MOST_READINGS):
         parts = [part for each in way for part in each]
         changed = [at for at, part in enumerate(parts) if part.has_changed]
@@ -102,7 +104,7 @@ def _readings(visit: LengthVisit, former: Shape) -> Iterator[_Reading]:
             yield reading
 
 
-def _landings(parts: list[Extent], at: int, former: Shape) -> list[int]:
+def _landings(parts: list[TracedAxis], at: int, former: Shape) -> list[int]:
     """The axes that may take a part's change. Of several that it is cut into, the outermost first.
 
     A former 1 fits wherever the elements before it end, and most likely keeps its place.

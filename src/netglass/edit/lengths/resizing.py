@@ -15,7 +15,7 @@ from netglass.edit.draft import Draft
 from netglass.edit.lengths.tracer import LengthPlan, Port, Resizing, failures_at, plan_lengths
 from netglass.edit.lookup import node_label
 from netglass.edit.tracing.patching import Patcher
-from netglass.edit.tracing.plan import Choice, Repeat, Rewrite, Substitute, finding_at
+from netglass.edit.tracing.plan import Choice, NewSizes, Repetition, Substitute, finding_at
 from netglass.model.graph import ValueInfo
 from netglass.model.types import Dim
 from netglass.text import listing, plural
@@ -129,9 +129,9 @@ def _carry_out(
         findings.append(
             finding_at(guesses[0].location, "guessed-size", Severity.WARNING, message, fix)
         )
-    if rewritten := plan.count(Rewrite, Substitute):
+    if rewritten := plan.count(NewSizes, Substitute):
         draft.say(f"changed the sizes baked into {plural(rewritten, 'node')}")
-    if repeated := plan.count(Repeat):
+    if repeated := plan.count(Repetition):
         draft.say(f"resized the uniform constants of {plural(repeated, 'node')}")
     Patcher(draft.editor).run(plan.patches)
     draft.commit(resized=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import islice, product
 from typing import TypeAlias
 
-from netglass.edit.lengths.visit import Extent, LengthVisit
+from netglass.edit.lengths.visit import LengthVisit, TracedAxis
 from netglass.edit.tracing.plan import Harm, Measure, ObstacleError, Substitute
 from netglass.edit.tracing.shapes import TO_THE_END
 from netglass.model.dtypes import DType
@@ -41,7 +41,7 @@ def resize(visit: LengthVisit) -> list[Fact]:
     axes = [normal_axis(axis, len(data)) for axis in visit.call.ints("axes", range(len(data)))]
     for index, size in visit.baked(3).items():
         own = data[axes[index]]
-        if own.has_changed or own.old != size:
+        if own.has_changed or own.old != size or size == 1:
             options[index] = _like_others(visit, size, axes[index], len(data))
         if own.has_changed and (scaled := visit.scaled(size, [own])):
             is_plain_ratio = 1 in (scaled[1].times, scaled[1].over)
@@ -126,7 +126,7 @@ def top_k(visit: LengthVisit) -> list[Fact]:
 
 
 def _positions(
-    visit: LengthVisit, number: int, axis: Extent, *, is_index: bool = False
+    visit: LengthVisit, number: int, axis: TracedAxis, *, is_index: bool = False
 ) -> list[_Option]:
     """A position may have been counted from the start, from the end, or be the middle."""
     if not isinstance(length := axis.old, int) or not 0 <= number <= length:

@@ -6,18 +6,27 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple, TypeAlias, cast
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.inputs import input_facts
 from netglass.edit.lengths import reshaping, sized
-from netglass.edit.lengths.visit import Extent, FormerCall, LengthVisit, Memory, extents_of
+from netglass.edit.lengths.visit import FormerCall, LengthVisit, Memory, TracedAxis, extents_of
 from netglass.edit.tracing.periods import repeats
-from netglass.edit.tracing.plan import Choice, Harm, Obstacle, ObstacleError, Picks, Plan, Repeat
+from netglass.edit.tracing.plan import (
+    Choice,
+    Harm,
+    Obstacle,
+    ObstacleError,
+    Picks,
+    Repetition,
+    TracePlan,
+)
 from netglass.edit.tracing.search import alternatives, best_plan
 from netglass.edit.tracing.shapes import resized
 from netglass.edit.tracing.tracer import Tracer
-from netglass.edit.tracing.visit import NOT_FOLLOWED, Visit
+from netglass.edit.tracing.visit import NOT_FOLLOWED, TracedNode
 from netglass.graph.scope import ScopeTree
 from netglass.operators.call import Call, ShapeConflictError
 from netglass.operators.entry import Operator
@@ -26,7 +35,8 @@ from netglass.operators.lanes import Lane
 from netglass.operators.sizes import Size, symbol
 from netglass.text import quoted
 
-_MOST_CHOICES_TESTED = 24
+_MOST_NODES_TRACED = 100_000
+"""In proving that choices were forced. Those that are left count as guesses."""
 
 _RULES: dict[str, Callable[[LengthVisit], list[Fact]]] = {
     "Reshape": reshaping.reshape,
@@ -58,7 +68,7 @@ class Resizing(NamedTuple):
 
 
 @dataclass
-class LengthPlan(Plan):
+class LengthPlan(TracePlan):
     @property
     def failures(self) -> list[Obstacle]:
         return [each for each in self.obstacles if each.harm is Harm.FAILS]
@@ -70,21 +80,27 @@ def plan_lengths(tree: ScopeTree, resizing: Resizing) -> tuple[LengthPlan, list[
     recorder.plan(resizing.old)
 
     def trace(picks: Picks) -> LengthPlan:
-        return _LengthTracer(tree, picks, recorder.recorded, is_free=resizing.is_free).plan(
-            resizing.new
+        nonlocal spent
+        spent += len(recorder.recorded)
+        tracer = _LengthTracer(tree, picks, recorder.recorded, is_free=resizing.is_free)
+        return tracer.plan(resizing.new)
+
+    def is_forced(choice: Choice) -> bool:
+        """Whether no other reading runs, also with other choices made anew to suit it."""
+        if plan.picks.get(choice.key) and _is_reshape(choice):
+            return False
+        return all(
+            spent < _MOST_NODES_TRACED
+            and best_plan(tree.main, trace, failures, picks, choice.key).failures
+            for picks in alternatives(plan, [choice])
         )
 
-    plan = best_plan(tree.main, trace, lambda plan: plan.failures)
+    spent, failures = 0, attrgetter("failures")
+    plan = best_plan(tree.main, trace, failures)
     if plan.failures:
         return plan, []
     firsts = {choice.key: choice for choice in reversed(plan.choices)}
-    guesses = {
-        key
-        for count, (key, choice) in enumerate(firsts.items())
-        if count >= _MOST_CHOICES_TESTED
-        or (plan.picks.get(key) and _is_reshape(choice))
-        or not all(trace(picks).failures for picks in alternatives(plan, [choice]))
-    }
+    guesses = {key for key, choice in firsts.items() if not is_forced(choice)}
     return plan, [choice for choice in plan.choices if choice.key in guesses]
 
 
@@ -162,7 +178,7 @@ class _LengthTracer(Tracer[LengthVisit]):
             return []
         for lane in _lanes(visit) if changed else ():
             _align(visit, lane)
-        outputs = _RULES.get(visit.op, Visit.outputs)(visit)
+        outputs = _RULES.get(visit.op, TracedNode.outputs)(visit)
         for name, old, new in zip(call.node.outputs, visit.former.outputs, outputs, strict=False):
             self._memory.note(extents_of(name, old, new, visit.frame) if name else [])
             if changed and new.kind == TENSOR and None in (old.shape, new.shape):
@@ -194,14 +210,16 @@ def _align(visit: LengthVisit, lane: Lane) -> None:
             _repeat(visit, slot, extent, leader)
 
 
-def _repeat(visit: LengthVisit, slot: int, extent: Extent, leader: Extent) -> None:
+def _repeat(visit: LengthVisit, slot: int, extent: TracedAxis, leader: TracedAxis) -> None:
     """A constant that is the same all along the axis, as a mask of zeros is, can have any size."""
     call, (name, axis, _) = visit.call, extent.witness
     is_uniform = repeats(visit.frame, name, axis, 1, if_stored=True)
-    if not is_uniform and (extent.old != 1 or extent.has_changed):
+    if not is_uniform and extent.old == 1:  # The two may have been equal by chance.
+        return
+    if not is_uniform:
         reason = f"reads {quoted(name)}, {call.input(slot)}, whose axis {axis} is made for"
         raise ObstacleError(Harm.FAILS, f"{reason} a size of {extent.new}", slot)
     visit.require_opset()
     new, times = visit.shifted(0, leader._replace(old=0))
-    visit.patch(Repeat(slot, axis, extent.rank, None if extent.old == 1 else 1, times))
+    visit.patch(Repetition(slot, axis, extent.rank, None if extent.old == 1 else 1, times))
     visit.assume(slot, resized(call.input(slot), axis, new))

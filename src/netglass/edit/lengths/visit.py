@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from netglass.analysis.infer.engine import Frame
 from netglass.edit.tracing.plan import Measure, Witness
 from netglass.edit.tracing.tracer import Tracer
-from netglass.edit.tracing.visit import Visit
+from netglass.edit.tracing.visit import TracedNode
 from netglass.operators.call import Call
 from netglass.operators.entry import Operator
 from netglass.operators.facts import Fact
 from netglass.operators.sizes import Size
 
 
-class Extent(NamedTuple):
+class TracedAxis(NamedTuple):
     """An axis of a value, with its size before and after."""
 
     old: Size
@@ -31,12 +31,12 @@ class Extent(NamedTuple):
         return self.old != self.new
 
 
-def extents_of(name: str, old: Fact, new: Fact, frame: Frame) -> list[Extent]:
+def extents_of(name: str, old: Fact, new: Fact, frame: Frame) -> list[TracedAxis]:
     """A value's axes, or none if its rank is not known."""
     if old.shape is None or new.shape is None or len(old.shape) != len(new.shape):
         return []
     return [
-        Extent(*sizes, Witness(name, axis), len(new.shape), frame)
+        TracedAxis(*sizes, Witness(name, axis), len(new.shape), frame)
         for axis, sizes in enumerate(zip(old.shape, new.shape, strict=True))
     ]
 
@@ -53,18 +53,18 @@ class Memory:
 
     is_free: bool
     """Whether the new sizes are only examples."""
-    changed: dict[Size, dict[tuple[Size, int, int], Extent]] = field(default_factory=dict)
+    changed: dict[Size, dict[tuple[Size, int, int], TracedAxis]] = field(default_factory=dict)
     """By former size: the first axis with each new size, place and rank."""
-    merged: dict[tuple[Size, Size], list[list[Extent]]] = field(default_factory=dict)
+    merged: dict[tuple[Size, Size], list[list[TracedAxis]]] = field(default_factory=dict)
     """The axes that were merged into one, by its former and new size. The latest come first."""
 
-    def note(self, extents: list[Extent]) -> None:
+    def note(self, extents: list[TracedAxis]) -> None:
         for extent in (each for each in extents if each.has_changed):
             alike = self.changed.setdefault(extent.old, {})
             alike.setdefault((extent.new, extent.witness.place, extent.rank), extent)
 
 
-class LengthVisit(Visit):
+class LengthVisit(TracedNode):
     def __init__(
         self,
         tracer: Tracer[Any],
@@ -77,7 +77,7 @@ class LengthVisit(Visit):
         self.former = former
         self.memory = memory
 
-    def extents(self, slot: int) -> list[Extent]:
+    def extents(self, slot: int) -> list[TracedAxis]:
         facts = self.former.call.input(slot), self.call.input(slot)
         return extents_of(self.call.node.inputs[slot], *facts, self.frame)
 
@@ -90,14 +90,14 @@ class LengthVisit(Visit):
         pairs = enumerate(zip(old, new, strict=True))
         return {index: now for index, (then, now) in pairs if then == now and isinstance(now, int)}
 
-    def can_read(self, extent: Extent) -> bool:
+    def can_read(self, extent: TracedAxis) -> bool:
         """Whether the node could be told that size."""
         frame: Frame | None = self.frame
         while frame is not None and frame is not extent.frame:
             frame = frame.outer
         return frame is not None or (isinstance(extent.new, int) and not self.memory.is_free)
 
-    def scaled(self, old: Size, extents: Sequence[Extent]) -> tuple[Size, Measure] | None:
+    def scaled(self, old: Size, extents: Sequence[TracedAxis]) -> tuple[Size, Measure] | None:
         """A size that grows as those axes do together. None if that leaves a remainder."""
         sizes: list[Any] = [old, *(size for each in extents for size in each[:2])]
         if not all(isinstance(size, int) for size in sizes):
@@ -109,7 +109,7 @@ class LengthVisit(Visit):
         number = None if self.memory.is_free else new
         return None if remainder else (new, Measure(number, factors, times, over))
 
-    def shifted(self, old: int, extent: Extent) -> tuple[Size, Measure]:
+    def shifted(self, old: int, extent: TracedAxis) -> tuple[Size, Measure]:
         """A size that stays as far from that axis's as it was."""
         plus: Any = old - extent.old
         new = extent.new + plus

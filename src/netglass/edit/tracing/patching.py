@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import groupby
 from typing import Any
 
-from netglass.edit.tracing.plan import Measure, Patch, Repeat, Rewrite, Substitute, Witness
+from netglass.edit.tracing.plan import Measure, NewSizes, NodePatch, Repetition, Substitute, Witness
 from netglass.graph.scope import Scope
 from netglass.model.attribute_values import make_attribute
 from netglass.model.dtypes import DType
@@ -25,7 +25,7 @@ class Patcher:
         self._shared: dict[tuple[object, ...], str] = {}
         """What was added to a graph and can be read again."""
 
-    def run(self, patches: list[Patch]) -> None:
+    def run(self, patches: list[NodePatch]) -> None:
         rewired: dict[tuple[Scope, int, int], str] = {}
         for patch in self._without_constants_changed_in_place(patches):
             self._graph = graph = self._editor.graph(patch.scope)
@@ -33,7 +33,7 @@ class Patcher:
             self._builder, port = graph.builder(node), (*patch[:2], getattr(change, "slot", 0))
             if isinstance(change, Substitute):
                 graph.substitute(node, Node(change.op_type, node.inputs, node.outputs, node.name))
-            elif isinstance(change, Repeat):
+            elif isinstance(change, Repetition):
                 name = rewired.get(port, node.inputs[change.slot])  # It may be so on two axes.
                 rewired[port] = self._repeated(name, change)
             elif change.attribute:
@@ -48,7 +48,7 @@ class Patcher:
         for (scope, position, slot), name in rewired.items():
             self._editor.graph(scope).set_input(scope.nodes[position], slot, name)
 
-    def _without_constants_changed_in_place(self, patches: list[Patch]) -> list[Patch]:
+    def _without_constants_changed_in_place(self, patches: list[NodePatch]) -> list[NodePatch]:
         """A constant changes in place if all that read it want the same of it."""
         scopes = list(self._editor.tree.walk())
         reads = Counter(name for scope in scopes for node in scope.nodes for name in node.inputs)
@@ -64,7 +64,7 @@ class Patcher:
                 remaining.append(patch)
         return remaining
 
-    def _repeated(self, name: str, change: Repeat) -> str:
+    def _repeated(self, name: str, change: Repetition) -> str:
         if change.period is not None:
             name = self._node(
                 "Gather", name, self._constant(range(change.period)), axis=change.axis
@@ -73,7 +73,7 @@ class Patcher:
             "Tile", name, self._listed([1] * change.rank, {change.axis: change.times})
         )
 
-    def _rewritten(self, patch: Patch, change: Rewrite) -> str:
+    def _rewritten(self, patch: NodePatch, change: NewSizes) -> str:
         name = patch.scope.nodes[patch.position].inputs[change.slot]
         if wish := _new_constant(patch):
             numbers = wish[2] if change.length else wish[2][0]
@@ -132,10 +132,10 @@ class Patcher:
         return self._shared[key]
 
 
-def _new_constant(patch: Patch) -> tuple[str, Tensor, tuple[int, ...]] | None:
+def _new_constant(patch: NodePatch) -> tuple[str, Tensor, tuple[int, ...]] | None:
     """The name, tensor and new values of the constant that a patch rewrites, if numbers will do."""
     change = patch.change
-    if not isinstance(change, Rewrite) or change.attribute:
+    if not isinstance(change, NewSizes) or change.attribute:
         return None
     name = patch.scope.nodes[patch.position].inputs[change.slot]
     tensor = patch.scope.stored(name)
@@ -144,6 +144,6 @@ def _new_constant(patch: Patch) -> tuple[str, Tensor, tuple[int, ...]] | None:
     return name, tensor, _with_numbers(tensor.numpy().ravel().tolist(), change)
 
 
-def _with_numbers(numbers: Sequence[Any], change: Rewrite) -> tuple[Any, ...]:
+def _with_numbers(numbers: Sequence[Any], change: NewSizes) -> tuple[Any, ...]:
     new = {index: measure.number for index, measure in change.items}
     return tuple(new.get(index, number) for index, number in enumerate(numbers))

@@ -33,7 +33,7 @@ class Measure(NamedTuple):
     plus: int = 0
 
 
-class Rewrite(NamedTuple):
+class NewSizes(NamedTuple):
     """Some of the sizes that a node is given have to change."""
 
     slot: int
@@ -45,7 +45,7 @@ class Rewrite(NamedTuple):
     dtype: DType
 
 
-class Repeat(NamedTuple):
+class Repetition(NamedTuple):
     """An input that repeats itself along an axis has to do so more often, or less."""
 
     slot: int
@@ -62,10 +62,10 @@ class Substitute(NamedTuple):
     op_type: str
 
 
-Change: TypeAlias = Rewrite | Repeat | Substitute
+Change: TypeAlias = NewSizes | Repetition | Substitute
 
 
-class Patch(NamedTuple):
+class NodePatch(NamedTuple):
     scope: Scope
     position: int
     change: Change
@@ -127,9 +127,9 @@ Picks: TypeAlias = Mapping[Hashable, int]
 
 
 @dataclass
-class Plan:
+class TracePlan:
     picks: Picks
-    patches: list[Patch] = field(default_factory=list)
+    patches: list[NodePatch] = field(default_factory=list)
     obstacles: list[Obstacle] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
 

@@ -3,26 +3,36 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from netglass.edit.tracing.plan import Choice, Obstacle, Picks, Plan
+from netglass.edit.tracing.plan import Choice, Obstacle, Picks, TracePlan
 from netglass.graph.scope import Scope
 
 # Each try infers the whole model, and a wrong choice shows soon after it is made.
 _CHOICES_LOOKED_BACK = 8
 
-_Plan = TypeVar("_Plan", bound=Plan)
+_Plan = TypeVar("_Plan", bound=TracePlan)
 
 
 def best_plan(
-    main: Scope, trace: Callable[[Picks], _Plan], fatal: Callable[[_Plan], list[Obstacle]]
+    main: Scope,
+    trace: Callable[[Picks], _Plan],
+    fatal: Callable[[_Plan], list[Obstacle]],
+    start: Picks | None = None,
+    settled: Hashable = None,
 ) -> _Plan:
-    """Take the likeliest option everywhere; at an obstacle, change a choice that leads past it."""
-    plan = trace({})
+    """Take the likeliest option everywhere; at an obstacle, change a choice that leads past it.
+
+    The search may `start` from other picks, and then leaves the choice `settled` as it is there.
+    """
+    plan = trace(start or {})
     while obstacles := fatal(plan):
-        nearest = islice(_choices_before(main, plan, obstacles[0]), _CHOICES_LOOKED_BACK)
+        nearest = islice(
+            (each for each in _choices_before(main, plan, obstacles[0]) if each.key != settled),
+            _CHOICES_LOOKED_BACK,
+        )
         for other in map(trace, alternatives(plan, nearest)):
             if all(each.progress > obstacles[0].progress for each in fatal(other)):
                 plan = other
@@ -32,14 +42,14 @@ def best_plan(
     return plan
 
 
-def alternatives(plan: Plan, choices: Iterable[Choice]) -> Iterator[Picks]:
+def alternatives(plan: TracePlan, choices: Iterable[Choice]) -> Iterator[Picks]:
     """The plan's picks, with one of them changed."""
     for choice in choices:
         others = (pick for pick in range(choice.options) if pick != plan.picks.get(choice.key, 0))
         yield from ({**plan.picks, choice.key: pick} for pick in others)
 
 
-def _choices_before(main: Scope, plan: Plan, obstacle: Obstacle) -> Iterator[Choice]:
+def _choices_before(main: Scope, plan: TracePlan, obstacle: Obstacle) -> Iterator[Choice]:
     """Those that it follows from, the nearest first, and each key once."""
     deciding: dict[str, list[Choice]] = {}
     for choice in plan.choices:

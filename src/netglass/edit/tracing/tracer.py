@@ -10,8 +10,16 @@ from typing import Any, Generic, TypeVar
 from netglass.analysis.infer.engine import Engine, Frame, frames_within
 from netglass.checks.locations import Location, at_body
 from netglass.edit.lookup import node_label
-from netglass.edit.tracing.plan import Choice, Harm, Obstacle, ObstacleError, Patch, Picks, Plan
-from netglass.edit.tracing.visit import NOT_FOLLOWED, Visit
+from netglass.edit.tracing.plan import (
+    Choice,
+    Harm,
+    NodePatch,
+    Obstacle,
+    ObstacleError,
+    Picks,
+    TracePlan,
+)
+from netglass.edit.tracing.visit import NOT_FOLLOWED, TracedNode
 from netglass.graph.scope import Scope, ScopeTree
 from netglass.operators.call import Call, ShapeConflictError
 from netglass.operators.entry import Operator
@@ -19,16 +27,16 @@ from netglass.operators.evaluation import Evaluation
 from netglass.operators.facts import Fact
 
 _Option = TypeVar("_Option")
-_Visit = TypeVar("_Visit", bound=Visit)
+_Traced = TypeVar("_Traced", bound=TracedNode)
 
 
 @dataclass
 class _Notes:
-    patches: list[Patch] = field(default_factory=list)
+    patches: list[NodePatch] = field(default_factory=list)
     obstacles: list[Obstacle] = field(default_factory=list)
 
 
-class Tracer(Engine, ABC, Generic[_Visit]):
+class Tracer(Engine, ABC, Generic[_Traced]):
     """One trace."""
 
     def __init__(self, tree: ScopeTree, picks: Picks) -> None:
@@ -42,10 +50,10 @@ class Tracer(Engine, ABC, Generic[_Visit]):
         """The outputs of the main graph's node that is being traced."""
 
     @abstractmethod
-    def visit(self, call: Call, operator: Operator | None) -> _Visit: ...
+    def visit(self, call: Call, operator: Operator | None) -> _Traced: ...
 
     @abstractmethod
-    def follow(self, visit: _Visit) -> list[Fact]:
+    def follow(self, visit: _Traced) -> list[Fact]:
         """A node's outputs at the new sizes, or none to leave it to inference.
 
         Raises ObstacleError if it can't follow them.
@@ -60,7 +68,7 @@ class Tracer(Engine, ABC, Generic[_Visit]):
             self.choices.append(Choice(key, len(options), values, location))
         return options[min(self.picks.get(key, 0), len(options) - 1)]
 
-    def trace(self, inputs: Sequence[Fact], plan: Plan) -> Frame:
+    def trace(self, inputs: Sequence[Fact], plan: TracePlan) -> Frame:
         main = _TracedFrame(self, self.tree.main)
         main.run(inputs)
         plan.choices = self.choices

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from netglass.analysis.infer.engine import Frame
 from netglass.checks.locations import at_node
-from netglass.edit.tracing.plan import Change, Harm, Measure, ObstacleError, Patch, Rewrite
+from netglass.edit.tracing.plan import Change, Harm, Measure, NewSizes, NodePatch, ObstacleError
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, KernelLimitError, NotKnownError
@@ -30,7 +30,7 @@ _FIRST_OPSET = 7
 """Patches use Tile and Mul on integers."""
 
 
-class Visit:
+class TracedNode:
     def __init__(self, tracer: Tracer[Any], call: Call, operator: Operator | None) -> None:
         self.tracer = tracer
         self.call = call
@@ -38,7 +38,7 @@ class Visit:
         self.op = call.node.op
         self.location = at_node(call.frame.scope, call.position)
         self._operator = operator
-        self.patches: list[Patch] = []
+        self.patches: list[NodePatch] = []
         self.objections: list[ObstacleError] = []
         """Obstacles past which the sizes can still be followed."""
 
@@ -68,7 +68,7 @@ class Visit:
         """Of this node, or of an earlier one in its graph."""
         scope = self.call.frame.scope
         self.patches.append(
-            Patch(scope, self.call.position if position is None else position, change)
+            NodePatch(scope, self.call.position if position is None else position, change)
         )
 
     def rewrite(
@@ -84,12 +84,12 @@ class Visit:
         if call.has(slot):
             self.require_opset(is_computed)
             length = len(numbers) if fact.shape else None
-            self.patch(Rewrite(slot, "", measures, length, fact.dtype))
+            self.patch(NewSizes(slot, "", measures, length, fact.dtype))
             self.assume(slot, fact._replace(values=tuple(numbers)))
         elif is_computed or any(each.reference for each in call.node.attributes):
             raise ObstacleError(Harm.FAILS, "has a size baked into an attribute")
         else:
-            self.patch(Rewrite(slot, attribute, measures, len(numbers), DType.INT64))
+            self.patch(NewSizes(slot, attribute, measures, len(numbers), DType.INT64))
             new = Attribute(attribute, AttributeType.INTS, tuple(numbers))
             attributes = [new if each.name == attribute else each for each in call.node.attributes]
             self.call = call.with_inputs(call.inputs)

@@ -5,21 +5,21 @@ from __future__ import annotations
 import math
 
 from netglass.model.dtypes import DType
-from netglass.operators.opsets.site import Results, Site, down_from, expansion, up_to
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, up_to
 
 
 @expansion("HardSwish")
-def hard_swish(site: Site) -> Results:
+def hard_swish(site: OpsetSite) -> Results:
     return site[0] * site.op.HardSigmoid(site[0], alpha=1 / 6, beta=0.5)
 
 
 @expansion("Mish")
-def mish(site: Site) -> Results:
+def mish(site: OpsetSite) -> Results:
     return site[0] * site.op.Tanh(site.op.Softplus(site[0]))
 
 
 @expansion("Celu")
-def celu(site: Site) -> Results:
+def celu(site: OpsetSite) -> Results:
     alpha, op = site.real("alpha"), site.op
     if alpha == 1:
         return op.Elu(site[0])
@@ -27,14 +27,14 @@ def celu(site: Site) -> Results:
 
 
 @expansion("Swish SwiGLU")
-def swish(site: Site) -> Results:
+def swish(site: OpsetSite) -> Results:
     x, alpha = site[0], site.real("alpha")
     gate = x * site.op.Sigmoid(x if alpha == 1 else x * alpha)
     return gate * site[1] if site.has(1) else gate
 
 
 @expansion("Gelu GeGLU")
-def gelu(site: Site) -> Results:
+def gelu(site: OpsetSite) -> Results:
     """In the order that runtimes know, and fuse again."""
     x, op = site[0].widened(), site.op
     if site.text("approximate") == "tanh":
@@ -46,19 +46,19 @@ def gelu(site: Site) -> Results:
 
 
 @expansion("Relu")
-def relu(site: Site) -> Results:
+def relu(site: OpsetSite) -> Results:
     return site.op.Where(site[0] < 0, 0, site[0])
 
 
 @up_to(11, "Clip")
-def clip_bounds_as_inputs(site: Site) -> None:
+def clip_bounds_as_inputs(site: OpsetSite) -> None:
     for position, name in enumerate(("min", "max"), 1):
         if (bound := site.take(name)) is not None:
             site[position] = site.op.constant(bound, site[0].dtype)
 
 
 @expansion("Clip")
-def clip(site: Site) -> Results:
+def clip(site: OpsetSite) -> Results:
     x, op = site[0], site.op
     if site.opset < 11:
         clip_bounds_as_inputs(site)
@@ -69,13 +69,13 @@ def clip(site: Site) -> Results:
     return x
 
 
-def _is_last(site: Site, axis: int) -> bool:
+def _is_last(site: OpsetSite, axis: int) -> bool:
     shape = site.input(0).shape
     return axis == -1 or (shape is not None and axis == len(shape) - 1)
 
 
 @up_to(13, "Softmax LogSoftmax Hardmax")
-def softmax_over_one_axis(site: Site) -> Results | None:
+def softmax_over_one_axis(site: OpsetSite) -> Results | None:
     """It used to work over all axes from `axis` on, as if they were one."""
     x, axis, op = site[0], site.integer("axis"), site.op
     shape = x.fact.shape
@@ -87,7 +87,7 @@ def softmax_over_one_axis(site: Site) -> Results | None:
 
 
 @down_from(13, "Softmax LogSoftmax Hardmax")
-def softmax_over_the_last_axis(site: Site) -> Results | None:
+def softmax_over_the_last_axis(site: OpsetSite) -> Results | None:
     x, axis = site[0], site.integer("axis")
     if _is_last(site, axis):
         site.set(axis=axis)
@@ -98,7 +98,7 @@ def softmax_over_the_last_axis(site: Site) -> Results | None:
 
 
 @up_to(10, "Dropout")
-def dropout_with_a_boolean_mask(site: Site) -> Results | None:
+def dropout_with_a_boolean_mask(site: OpsetSite) -> Results | None:
     if not site.gives(1):
         return None
     result, mask = site.op.several(2, "Dropout", site[0], ratio=site.real("ratio"))
@@ -106,13 +106,13 @@ def dropout_with_a_boolean_mask(site: Site) -> Results | None:
 
 
 @up_to(12, "Dropout")
-def dropout_ratio_as_input(site: Site) -> None:
+def dropout_ratio_as_input(site: OpsetSite) -> None:
     if (ratio := site.take("ratio")) is not None:
         site[1] = site.op.constant(ratio, DType.FLOAT32)
 
 
 @down_from(12, "Dropout")
-def dropout_for_inference(site: Site) -> Results:
+def dropout_for_inference(site: OpsetSite) -> Results:
     is_training = site.has(2) and site.scalar(2) not in (False, 0)
     site.refuse_unless(not is_training or site.scalar(1) == 0, "a training mode")
     ratio = site.scalar(1) if isinstance(site.scalar(1), float) else None

@@ -6,13 +6,13 @@ import math
 from functools import reduce
 
 from netglass.model.dtypes import DType
-from netglass.operators.opsets.operand import Operand
-from netglass.operators.opsets.site import Results, Site, down_from, expansion, up_to
+from netglass.operators.opsets.operand import TensorRef
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, up_to
 
 _SWAP_HEADS = [0, 2, 1, 3]
 
 
-def _by_heads(x: Operand, heads: int) -> Operand:
+def _by_heads(x: TensorRef, heads: int) -> TensorRef:
     """As [batch, heads, sequence, head size]."""
     if x.rank == 4:
         return x
@@ -21,7 +21,7 @@ def _by_heads(x: Operand, heads: int) -> Operand:
 
 
 @expansion("Attention")
-def attention(site: Site) -> Results:
+def attention(site: OpsetSite) -> Results:
     op, dtype = site.op, site[0].dtype
     query = _by_heads(site[0], site.integer("q_num_heads", 0))
     present = [_by_heads(site[at], site.integer("kv_num_heads", 0)) for at in (1, 2)]
@@ -48,9 +48,9 @@ def attention(site: Site) -> Results:
     return result.cast(dtype), *present, [*stages, weights][site.integer("qk_matmul_output_mode")]
 
 
-def _scores(site: Site, query: Operand, key: Operand) -> Operand:
+def _scores(site: OpsetSite, query: TensorRef, key: TensorRef) -> TensorRef:
     """Each side takes the root of the scale, so that short floats don't overflow."""
-    root: float | Operand
+    root: float | TensorRef
     if site.attribute("scale"):
         site.refuse_unless(site.real("scale") > 0, "a scale that is not positive")
         root = math.sqrt(site.real("scale"))
@@ -61,7 +61,7 @@ def _scores(site: Site, query: Operand, key: Operand) -> Operand:
     return (query * root) @ (key.transpose([0, 1, 3, 2]) * root)
 
 
-def _bias(site: Site, query: Operand, key: Operand) -> Operand | None:
+def _bias(site: OpsetSite, query: TensorRef, key: TensorRef) -> TensorRef | None:
     """What is added to the scores: the mask, and minus infinity for each key out of sight."""
     op, places = site.op, key.indices(2)
     own = query.indices(2).unsqueeze(1)
@@ -82,7 +82,7 @@ def _bias(site: Site, query: Operand, key: Operand) -> Operand | None:
     return op.Where(reduce(op.Or, hidden), blocked, bias or zero) if hidden else bias
 
 
-def _mask(site: Site, key: Operand, blocked: Operand, zero: Operand) -> Operand:
+def _mask(site: OpsetSite, key: TensorRef, blocked: TensorRef, zero: TensorRef) -> TensorRef:
     """Since opset 24 it may be too short, and hides the keys that it does not reach."""
     mask, op = site[3], site.op
     bias = op.Where(mask, zero, blocked) if mask.dtype is DType.BOOL else mask.cast(zero.dtype)
@@ -93,7 +93,7 @@ def _mask(site: Site, key: Operand, blocked: Operand, zero: Operand) -> Operand:
 
 
 @down_from(24, "Attention")
-def mask_of_full_length(site: Site) -> None:
+def mask_of_full_length(site: OpsetSite) -> None:
     if site.has(3):
         past = site[4].shape[2] if site.has(4) else 0
         length = past + site[1].shape[-2]
@@ -101,13 +101,13 @@ def mask_of_full_length(site: Site) -> None:
 
 
 @up_to(25, "Attention")
-def heads_only_where_packed(site: Site) -> None:
+def heads_only_where_packed(site: OpsetSite) -> None:
     if site[0].rank == 4:
         site.set(q_num_heads=None, kv_num_heads=None)
 
 
 @expansion("RotaryEmbedding")
-def rotary_embedding(site: Site) -> Results:
+def rotary_embedding(site: OpsetSite) -> Results:
     op, is_packed = site.op, site[0].rank == 3
     x = site[0].reshape(0, 0, site.integer("num_heads"), -1) if is_packed else site[0]
     cos, sin = (op.Gather(site[at], site[3]) if site.has(3) else site[at] for at in (1, 2))

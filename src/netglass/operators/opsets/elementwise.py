@@ -5,18 +5,18 @@ from __future__ import annotations
 from functools import reduce
 
 from netglass.model.dtypes import DType
-from netglass.operators.opsets.site import Results, Site, down_from, expansion
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion
 
 
 @expansion("LessOrEqual GreaterOrEqual")
-def or_equal(site: Site) -> Results:
+def or_equal(site: OpsetSite) -> Results:
     """Where there can be a NaN, it is not the opposite of the other comparison."""
     a, b = (site[0], site[1]) if site.node.op_type == "LessOrEqual" else (site[1], site[0])
     return site.op.Not(a > b) if a.dtype.is_integer else (a < b) | site.op.Equal(a, b)
 
 
 @expansion("Min Max")
-def extreme(site: Site) -> Results:
+def extreme(site: OpsetSite) -> Results:
     """For integers that no float holds."""
     site.refuse_unless(site[0].dtype.is_integer, f"the type {site[0].dtype}")
     sign = 1 if site.node.op_type == "Min" else -1
@@ -25,12 +25,12 @@ def extreme(site: Site) -> Results:
 
 
 @expansion("Neg")
-def negation(site: Site) -> Results:
+def negation(site: OpsetSite) -> Results:
     return site[0] * -1
 
 
 @down_from(12, "Pow")
-def power_of_one_type(site: Site) -> Results | None:
+def power_of_one_type(site: OpsetSite) -> Results | None:
     """Runtimes raise integers to a power as floats too."""
     base, exponent = site[0], site[1]
     if base.dtype.kind == "float" and base.dtype == exponent.dtype:
@@ -41,7 +41,7 @@ def power_of_one_type(site: Site) -> Results | None:
 
 
 @down_from(28, "Mod")
-def remainder_of_floats(site: Site) -> Results | None:
+def remainder_of_floats(site: OpsetSite) -> Results | None:
     """With the sign of the divisor, which floats could not have before."""
     if site.integer("fmod") or site[0].dtype.is_integer:
         return None
@@ -53,7 +53,7 @@ def remainder_of_floats(site: Site) -> Results | None:
 
 
 @down_from(28, "BitShift")
-def shift_without_a_sign(site: Site) -> Results | None:
+def shift_without_a_sign(site: OpsetSite) -> Results | None:
     """A negative number is shifted right as its complement is, and too long a shift leaves 0."""
     x, amount, op = site[0], site[1], site.op
     if x.dtype.kind != "int":
@@ -67,6 +67,6 @@ def shift_without_a_sign(site: Site) -> Results | None:
 
 
 @expansion("BitwiseNot")
-def complement(site: Site) -> Results:
+def complement(site: OpsetSite) -> Results:
     dtype = site[0].dtype
     return (-1 if dtype.kind == "int" else 2**dtype.bits - 1) - site[0]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from string import ascii_letters
 
 from netglass.operators.families.linear import einsum_sizes
-from netglass.operators.opsets.operand import NotConvertibleError, Operand, Vocabulary
-from netglass.operators.opsets.site import Results, Site, down_from, expansion
+from netglass.operators.opsets.operand import NotConvertibleError, TensorRef, Vocabulary
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion
 
 
 @down_from(29, "Gemm")
-def product_of_matrices(site: Site) -> Results | None:
+def product_of_matrices(site: OpsetSite) -> Results | None:
     """The left operand may now have any rank, and a `beta` of 0 ignores even a NaN."""
     if site.real("beta") == 0:
         site[2] = None
@@ -18,7 +18,7 @@ def product_of_matrices(site: Site) -> Results | None:
 
 
 @expansion("Gemm")
-def gemm(site: Site) -> Results:
+def gemm(site: OpsetSite) -> Results:
     left, right = (
         operand.transpose([*range(operand.rank - 2), operand.rank - 1, operand.rank - 2])
         if site.integer(f"trans{side}") and operand.rank > 1
@@ -32,7 +32,7 @@ def gemm(site: Site) -> Results:
 
 
 @expansion("Einsum")
-def einsum(site: Site) -> Results:
+def einsum(site: OpsetSite) -> Results:
     """As products of two operands, from the left."""
     terms, output, sizes = einsum_sizes(site)
     spare = "".join(letter for letter in ascii_letters if letter not in sizes)
@@ -50,15 +50,15 @@ def einsum(site: Site) -> Results:
     return result.transpose(list(map(held.index, output)))
 
 
-def _summed(op: Vocabulary, x: Operand, letters: str, needed: str) -> tuple[Operand, str]:
+def _summed(op: Vocabulary, x: TensorRef, letters: str, needed: str) -> tuple[TensorRef, str]:
     axes = [at for at, letter in enumerate(letters) if letter not in needed]
     kept = "".join(letter for letter in letters if letter in needed)
     return op.ReduceSum(x, axes=axes, keepdims=0) if axes else x, kept
 
 
 def _contracted(
-    a: Operand, first: str, b: Operand, second: str, needed: str
-) -> tuple[Operand, str]:
+    a: TensorRef, first: str, b: TensorRef, second: str, needed: str
+) -> tuple[TensorRef, str]:
     """One MatMul, whose result has the letters that both keep, then the first's, then the rest."""
     op = Vocabulary(a.sink)
     shared = [letter for letter in first if letter in second]
@@ -69,7 +69,7 @@ def _contracted(
         if sizes.count(1) == 1:
             raise NotConvertibleError("sums over an axis that it broadcasts")
 
-    def matrices(x: Operand, letters: str, *groups: list[str]) -> Operand:
+    def matrices(x: TensorRef, letters: str, *groups: list[str]) -> TensorRef:
         moved = x.transpose([letters.index(each) for group in (batch, *groups) for each in group])
         if all(len(group) == 1 for group in groups):
             return moved
@@ -84,7 +84,7 @@ def _contracted(
 
 
 @down_from(14, "RNN GRU LSTM")
-def time_first(site: Site) -> Results | None:
+def time_first(site: OpsetSite) -> Results | None:
     if not site.take("layout"):
         return None
     inputs = [

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from netglass.model.dtypes import DType
-from netglass.operators.opsets.operand import Operand
-from netglass.operators.opsets.site import Results, Site, expansion, up_to
+from netglass.operators.opsets.operand import TensorRef
+from netglass.operators.opsets.site import OpsetSite, Results, expansion, up_to
 
 
-def _normalised(site: Site, x: Operand, axes: list[int]) -> tuple[Operand, Operand, Operand]:
+def _normalised(
+    site: OpsetSite, x: TensorRef, axes: list[int]
+) -> tuple[TensorRef, TensorRef, TensorRef]:
     """The result, the mean and the deviation, in the form that runtimes fuse again."""
     op = site.op
     mean = op.ReduceMean(x, axes=axes)
@@ -16,19 +18,19 @@ def _normalised(site: Site, x: Operand, axes: list[int]) -> tuple[Operand, Opera
     return centred / deviation, mean, deviation
 
 
-def _from_axis(site: Site) -> list[int]:
+def _from_axis(site: OpsetSite) -> list[int]:
     axis = site.integer("axis")
     return list(range(axis, 0) if axis < 0 else range(axis, site[0].rank))
 
 
-def _stashed(site: Site) -> Operand:
+def _stashed(site: OpsetSite) -> TensorRef:
     """Runtimes never compute float64 in less."""
     is_wide = site.integer("stash_type", DType.FLOAT32) == DType.FLOAT64
     return site[0].cast(DType.FLOAT64) if is_wide else site[0].widened()
 
 
 @expansion("LayerNormalization")
-def layer_normalization(site: Site) -> Results:
+def layer_normalization(site: OpsetSite) -> Results:
     result, mean, deviation = _normalised(site, _stashed(site), _from_axis(site))
     result = result.cast(site[0].dtype) * site[1]
     statistics = (each.cast(DType(site.integer("stash_type"))) for each in (mean, 1 / deviation))
@@ -36,14 +38,14 @@ def layer_normalization(site: Site) -> Results:
 
 
 @expansion("RMSNormalization")
-def rms_normalization(site: Site) -> Results:
+def rms_normalization(site: OpsetSite) -> Results:
     x, op = _stashed(site), site.op
     root = op.Sqrt(op.ReduceMean(op.Pow(x, 2), axes=_from_axis(site)) + site.real("epsilon"))
     return (x / root).cast(site[1].dtype) * site[1]
 
 
 @expansion("GroupNormalization")
-def group_normalization(site: Site) -> Results:
+def group_normalization(site: OpsetSite) -> Results:
     """At first it had a scale and a bias for each group, and since opset 21 for each channel."""
     x, groups = site[0], site.integer("num_groups")
     result = _normalised(site, _stashed(site).reshape(0, groups, -1), [2])[0].cast(x.dtype)
@@ -53,7 +55,7 @@ def group_normalization(site: Site) -> Results:
 
 
 @up_to(21, "GroupNormalization")
-def scale_for_each_channel(site: Site) -> None:
+def scale_for_each_channel(site: OpsetSite) -> None:
     width = site[0].size(1) / site.integer("num_groups")
     for position in (1, 2):
         by_group = site[position].reshape(-1, 1)
@@ -61,7 +63,7 @@ def scale_for_each_channel(site: Site) -> None:
 
 
 @expansion("BatchNormalization")
-def batch_normalization(site: Site) -> Results:
+def batch_normalization(site: OpsetSite) -> Results:
     """For the modes that few versions have: training, and statistics for each position."""
     is_training = site.integer("training_mode", 0)
     site.refuse_unless(is_training or not any(site.node.outputs[1:]), "outputs for training")
@@ -80,13 +82,13 @@ def batch_normalization(site: Site) -> Results:
 
 
 @up_to(14, "BatchNormalization")
-def batch_normalization_for_inference(site: Site) -> None:
+def batch_normalization_for_inference(site: OpsetSite) -> None:
     site.refuse_unless(not any(site.node.outputs[1:]), "outputs for training")
     del site.node.outputs[1:]
 
 
 @expansion("MeanVarianceNormalization")
-def mean_variance_normalization(site: Site) -> Results:
+def mean_variance_normalization(site: OpsetSite) -> Results:
     x, op, axes = site[0].widened(), site.op, site.ints("axes") or None
     centred = x - op.ReduceMean(x, axes=axes)
     deviation = op.Sqrt(op.ReduceMean(centred * centred, axes=axes))

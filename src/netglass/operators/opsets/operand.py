@@ -27,12 +27,12 @@ class NodeSink(Protocol):
         inputs: Sequence[Any],
         count: int,
         settings: Mapping[str, Any],
-    ) -> list[Operand]:
+    ) -> list[TensorRef]:
         """Write a node that has the meaning of that opset. Gives its `count` outputs."""
 
-    def constant(self, values: Any, dtype: DType | None = None) -> Operand: ...
+    def constant(self, values: Any, dtype: DType | None = None) -> TensorRef: ...
 
-    def cast(self, operand: Operand, dtype: DType) -> Operand: ...
+    def cast(self, operand: TensorRef, dtype: DType) -> TensorRef: ...
 
 
 class Vocabulary:
@@ -42,23 +42,23 @@ class Vocabulary:
         self._sink = sink
         self._opset = opset
 
-    def __getattr__(self, op_type: str) -> Callable[..., Operand]:
+    def __getattr__(self, op_type: str) -> Callable[..., TensorRef]:
         return partial(self.node, op_type)
 
-    def node(self, op_type: str, *inputs: Any, **settings: Any) -> Operand:
+    def node(self, op_type: str, *inputs: Any, **settings: Any) -> TensorRef:
         return self.several(1, op_type, *inputs, **settings)[0]
 
-    def several(self, count: int, op_type: str, *inputs: Any, **settings: Any) -> list[Operand]:
+    def several(self, count: int, op_type: str, *inputs: Any, **settings: Any) -> list[TensorRef]:
         """A node with so many outputs."""
         return self._sink.add(self._opset, op_type, inputs, count, settings)
 
     def at(self, opset: int) -> Vocabulary:
         return Vocabulary(self._sink, opset)
 
-    def constant(self, values: Any, dtype: DType | None = None) -> Operand:
+    def constant(self, values: Any, dtype: DType | None = None) -> TensorRef:
         return self._sink.constant(values, dtype)
 
-    def sizes(self, *parts: int | Operand) -> Operand:
+    def sizes(self, *parts: int | TensorRef) -> TensorRef:
         """One list, from numbers and from lists of sizes."""
         if all(isinstance(part, int) for part in parts):
             return self.constant(parts, DType.INT64)
@@ -66,15 +66,15 @@ class Vocabulary:
         return self.Concat(*lists, axis=0) if lists[1:] else lists[0]
 
 
-def _binary(op_type: str, *, is_reflected: bool = False) -> Callable[[Operand, Any], Operand]:
-    def apply(self: Operand, other: Any) -> Operand:
+def _binary(op_type: str, *, is_reflected: bool = False) -> Callable[[TensorRef, Any], TensorRef]:
+    def apply(self: TensorRef, other: Any) -> TensorRef:
         operands = (other, self) if is_reflected else (self, other)
         return Vocabulary(self.sink).node(op_type, *operands)
 
     return apply
 
 
-class Operand:
+class TensorRef:
     def __init__(self, name: str, fact: Fact, sink: NodeSink) -> None:
         self.name = name
         self.fact = fact
@@ -87,7 +87,7 @@ class Operand:
     __lt__, __gt__ = _binary("Less"), _binary("Greater")
     __and__, __or__, __matmul__ = _binary("And"), _binary("Or"), _binary("MatMul")
 
-    def _node(self, op_type: str, *others: Any, **attributes: Any) -> Operand:
+    def _node(self, op_type: str, *others: Any, **attributes: Any) -> TensorRef:
         return Vocabulary(self.sink).node(op_type, self, *others, **attributes)
 
     @property
@@ -111,7 +111,7 @@ class Operand:
             raise NotConvertibleError(f"needs a fixed size on axis {axis} of {quoted(self.name)}")
         return size
 
-    def size(self, *axes: int) -> Operand:
+    def size(self, *axes: int) -> TensorRef:
         """The sizes of those axes, or else of all, as a list."""
         if (shape := self.fact.shape) is not None:
             sizes = [shape[normal_axis(axis, len(shape))] for axis in axes] if axes else shape
@@ -119,36 +119,36 @@ class Operand:
                 return self.sink.constant(sizes, DType.INT64)
         return self._node("Shape")._node("Gather", axes) if axes else self._node("Shape")
 
-    def indices(self, axis: int) -> Operand:
+    def indices(self, axis: int) -> TensorRef:
         """0, 1 and so on, as many as that axis has."""
         return Vocabulary(self.sink).Range(0, self.size(axis).scalar(), 1)
 
-    def scalar(self) -> Operand:
+    def scalar(self) -> TensorRef:
         """Its only element."""
         if self.fact.values and isinstance(self.fact.values[0], int | float):
             return self.sink.constant(self.fact.values[0], self.dtype)
         return self if self.fact.shape == () else self._node("Reshape", ())
 
-    def cast(self, dtype: DType) -> Operand:
+    def cast(self, dtype: DType) -> TensorRef:
         return self if self.fact.dtype == dtype else self.sink.cast(self, dtype)
 
-    def widened(self) -> Operand:
+    def widened(self) -> TensorRef:
         """In float32, if it is a shorter float."""
         return self.cast(DType.FLOAT32) if self.dtype.bits < 32 else self
 
-    def reshape(self, *sizes: int | Operand) -> Operand:
+    def reshape(self, *sizes: int | TensorRef) -> TensorRef:
         """A 0 copies the size that the axis has."""
         return self._node("Reshape", Vocabulary(self.sink).sizes(*sizes))
 
-    def unsqueeze(self, *axes: int) -> Operand:
+    def unsqueeze(self, *axes: int) -> TensorRef:
         return self._node("Unsqueeze", axes=axes) if axes else self
 
-    def squeeze(self, *axes: int) -> Operand:
+    def squeeze(self, *axes: int) -> TensorRef:
         return self._node("Squeeze", axes=axes) if axes else self
 
-    def transpose(self, order: Sequence[int]) -> Operand:
+    def transpose(self, order: Sequence[int]) -> TensorRef:
         return self if list(order) == sorted(order) else self._node("Transpose", perm=list(order))
 
-    def slice(self, axis: int, start: Any, end: Any = 2**63 - 1, step: int = 1) -> Operand:
-        bounds = (each if isinstance(each, Operand) else [each] for each in (start, end))
+    def slice(self, axis: int, start: Any, end: Any = 2**63 - 1, step: int = 1) -> TensorRef:
+        bounds = (each if isinstance(each, TensorRef) else [each] for each in (start, end))
         return self._node("Slice", *bounds, [axis], [step] if step != 1 else None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from netglass.operators.opsets.site import Results, Site, down_from, up_to
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, up_to
 
 _BY_SUM = ("ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceMean", "ReduceSumSquare")
 
@@ -10,7 +10,7 @@ _BY_SUM = ("ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceMean", "ReduceSumSquar
 @down_from(13, "ReduceSum")
 @down_from(18, "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin")
 @down_from(18, "ReduceProd ReduceSumSquare")
-def reduced_axes_as_attribute(site: Site) -> Results | None:
+def reduced_axes_as_attribute(site: OpsetSite) -> Results | None:
     if site.has(1) and site.known(1) is None and site.node.op_type in _BY_SUM:
         return _through_a_sum(site)
     axes = site.fixed(1) if site.has(1) else ()
@@ -21,7 +21,7 @@ def reduced_axes_as_attribute(site: Site) -> Results | None:
     return None
 
 
-def _through_a_sum(site: Site) -> Results:
+def _through_a_sum(site: OpsetSite) -> Results:
     """ReduceSum could take its axes as an input before the others could."""
     x, op, op_type = site[0], site.op, site.node.op_type
     site.refuse_unless(x.dtype.kind == "float", "axes that are computed")
@@ -36,7 +36,7 @@ def _through_a_sum(site: Site) -> Results:
 
 
 @down_from(12, "ArgMax ArgMin")
-def first_extreme(site: Site) -> Results | None:
+def first_extreme(site: OpsetSite) -> Results | None:
     """The last of equal elements is the first from the end."""
     if not site.integer("select_last_index"):
         return None
@@ -47,5 +47,5 @@ def first_extreme(site: Site) -> Results | None:
 
 
 @up_to(10, "TopK")
-def k_as_input(site: Site) -> None:
+def k_as_input(site: OpsetSite) -> None:
     site[1] = site.op.sizes(site.take("k"))

@@ -6,27 +6,29 @@ import itertools
 from functools import reduce
 
 from netglass.model.dtypes import DType
-from netglass.operators.opsets.operand import Operand, Vocabulary
+from netglass.operators.opsets.operand import TensorRef, Vocabulary
 from netglass.operators.opsets.reshaping import all_numbers, for_every_axis
-from netglass.operators.opsets.site import Results, Site, down_from, expansion, up_to
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, up_to
 
 _COORDINATES = "coordinate_transformation_mode"
 
 
 @expansion("Upsample")
-def upsample(site: Site) -> Results:
+def upsample(site: OpsetSite) -> Results:
     scales = site.optional(1) or site.op.constant(site.node.get("scales"), DType.FLOAT32)
     mode = "nearest" if site.text("mode") == "nearest" else "linear"
     return _resized_as_of_old(site.op, site[0], scales, mode, "floor")
 
 
-def _resized_as_of_old(op: Vocabulary, x: Operand, scales: Operand, mode: str, way: str) -> Operand:
+def _resized_as_of_old(
+    op: Vocabulary, x: TensorRef, scales: TensorRef, mode: str, way: str
+) -> TensorRef:
     settings = {"mode": mode, "nearest_mode": way, _COORDINATES: "asymmetric"}
     return op.at(13).Resize(x, None, scales, **settings)
 
 
 @up_to(11, "Resize")
-def resize_with_coordinates(site: Site) -> Results:
+def resize_with_coordinates(site: OpsetSite) -> Results:
     """`nearest` took the element before where an axis grew, and the one after where it shrank."""
     x, scales, op, known = site[0], site[1], site.op, site[1].fact.values
     if site.text("mode") != "nearest":
@@ -44,7 +46,7 @@ def resize_with_coordinates(site: Site) -> Results:
 
 
 @up_to(13, "Resize")
-def resize_with_optional_inputs(site: Site) -> None:
+def resize_with_optional_inputs(site: OpsetSite) -> None:
     for position in (1, 2):
         if site.input(position).size == 0:
             site[position] = None
@@ -55,13 +57,13 @@ def resize_with_optional_inputs(site: Site) -> None:
 
 
 @down_from(13, "Resize")
-def resize_with_empty_inputs(site: Site) -> None:
+def resize_with_empty_inputs(site: OpsetSite) -> None:
     for position in (1, 2):
         site[position] = site.optional(position) or site.op.constant([], DType.FLOAT32)
 
 
 @down_from(18, "Resize")
-def resize_every_axis(site: Site) -> None:
+def resize_every_axis(site: OpsetSite) -> None:
     has_sizes = site.has(3) and site.input(3).size != 0
     policy = site.text("keep_aspect_ratio_policy")
     site.refuse_unless(policy == "stretch" or not has_sizes, f"the policy {policy}")
@@ -84,7 +86,7 @@ def resize_every_axis(site: Site) -> None:
 
 
 @down_from(19, "Resize")
-def resize_without_symmetry(site: Site) -> None:
+def resize_without_symmetry(site: OpsetSite) -> None:
     """It differs from half_pixel only where a size times its scale is not whole."""
     if site.text(_COORDINATES) == "half_pixel_symmetric":
         scales = site.input(2).values or [None]
@@ -95,12 +97,12 @@ def resize_without_symmetry(site: Site) -> None:
 
 
 @up_to(20, "GridSample")
-def grid_modes_of_any_rank(site: Site) -> None:
+def grid_modes_of_any_rank(site: OpsetSite) -> None:
     site.set(mode=site.text("mode").removeprefix("bi"))
 
 
 @down_from(20, "GridSample")
-def grid_modes_of_images(site: Site) -> None:
+def grid_modes_of_images(site: OpsetSite) -> None:
     site.refuse_unless(site[0].rank == 4, "more or fewer than two spatial axes")
     site.set(
         mode={"linear": "bilinear", "cubic": "bicubic"}.get(site.text("mode"), site.text("mode"))
@@ -108,7 +110,7 @@ def grid_modes_of_images(site: Site) -> None:
 
 
 @expansion("GridSample")
-def grid_sample(site: Site) -> Results:
+def grid_sample(site: OpsetSite) -> Results:
     """A weighted sum of the elements around each point, picked from the flattened image."""
     x, grid, op = site[0], site[1], site.op
     site.refuse_unless("cubic" not in site.text("mode"), "cubic interpolation")
@@ -127,7 +129,7 @@ def grid_sample(site: Site) -> Results:
     return total.reshape(0, 0, grid.size(*range(1, count + 1)))
 
 
-def _taps(site: Site, place: Operand, axis: int) -> list[tuple[Operand, Operand | None]]:
+def _taps(site: OpsetSite, place: TensorRef, axis: int) -> list[tuple[TensorRef, TensorRef | None]]:
     """The indices around places from -1 to 1 along an axis, and their weights."""
     op, padding = site.op, site.text("padding_mode")
     size = site[0].size(axis).scalar().cast(place.dtype)
@@ -137,7 +139,7 @@ def _taps(site: Site, place: Operand, axis: int) -> list[tuple[Operand, Operand 
     if padding == "reflection":
         place = span - op.Abs(op.Mod(op.Abs(place), op.Max(span * 2, 1), fmod=1) - span)
     place = place + start if padding == "zeros" else op.Clip(place + start, 0, last)
-    around: list[tuple[Operand, Operand | None]] = [(op.Round(place), None)]
+    around: list[tuple[TensorRef, TensorRef | None]] = [(op.Round(place), None)]
     if site.text("mode") != "nearest":
         below = op.Floor(place)
         around = [(below, 1 - (place - below)), (below + 1, place - below)]
@@ -152,7 +154,7 @@ def _taps(site: Site, place: Operand, axis: int) -> list[tuple[Operand, Operand 
 
 
 @expansion("AffineGrid")
-def affine_grid(site: Site) -> Results:
+def affine_grid(site: OpsetSite) -> Results:
     theta, op = site[0], site.op
     count = theta.fixed_size(1)
     result = op.Gather(theta, count, axis=2).unsqueeze(*range(1, count + 1))

@@ -7,21 +7,21 @@ from typing import Any
 
 from netglass.model.dtypes import DType
 from netglass.operators.call import normal_axis
-from netglass.operators.opsets.operand import Operand
-from netglass.operators.opsets.site import Results, Site, down_from, expansion, up_to
+from netglass.operators.opsets.operand import TensorRef
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, up_to
 from netglass.operators.sizes import lowest
 
 
 @up_to(13, "Squeeze Unsqueeze ReduceSum")
 @up_to(18, "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin")
 @up_to(18, "ReduceProd ReduceSumSquare")
-def axes_as_input(site: Site) -> None:
+def axes_as_input(site: OpsetSite) -> None:
     if axes := site.take("axes"):
         site[1] = site.op.sizes(*axes)
 
 
 @down_from(13, "Squeeze Unsqueeze")
-def axes_as_attribute(site: Site) -> Results | None:
+def axes_as_attribute(site: OpsetSite) -> Results | None:
     axes = site.fixed(1) if site.has(1) else None
     if axes == () and site.node.op_type == "Unsqueeze":
         return site[0]
@@ -31,13 +31,13 @@ def axes_as_attribute(site: Site) -> Results | None:
 
 
 @up_to(13, "Split")
-def split_sizes_as_input(site: Site) -> None:
+def split_sizes_as_input(site: OpsetSite) -> None:
     if sizes := site.take("split"):
         site[1] = site.op.sizes(*sizes)
 
 
 @down_from(13, "Split")
-def split_sizes_as_attribute(site: Site) -> Results | None:
+def split_sizes_as_attribute(site: OpsetSite) -> Results | None:
     if site.has(1) and site.known(1) is None:
         sizes, parts, start = site[1], [], site.op.sizes(0)
         for index in range(len(site.node.outputs)):
@@ -51,12 +51,12 @@ def split_sizes_as_attribute(site: Site) -> Results | None:
 
 
 @up_to(18, "Split")
-def split_by_count(site: Site) -> None:
+def split_by_count(site: OpsetSite) -> None:
     site.set(num_outputs=None if site.has(1) else len(site.node.outputs))
 
 
 @down_from(18, "Split")
-def split_evenly(site: Site) -> None:
+def split_evenly(site: OpsetSite) -> None:
     """The last part may now be shorter than the others."""
     x, axis, count = site[0], site.integer("axis"), len(site.node.outputs)
     size = x.fact.shape[site.axis(x.rank)] if x.fact.shape else None
@@ -71,7 +71,7 @@ def split_evenly(site: Site) -> None:
 
 
 @down_from(14, "Reshape")
-def reshape_that_copies(site: Site) -> Results | None:
+def reshape_that_copies(site: OpsetSite) -> Results | None:
     """Before, a 0 always copied the input's size. So the input gets a 0 where the shape has one."""
     if site.integer("allowzero") and _may_copy_wrongly(site):
         target, op = site[1], site.op
@@ -83,7 +83,7 @@ def reshape_that_copies(site: Site) -> Results | None:
     return None
 
 
-def _may_copy_wrongly(site: Site) -> bool:
+def _may_copy_wrongly(site: OpsetSite) -> bool:
     target, shape = site.numbers("", 1) or (), site.input(0).shape or ()
     if -1 in target:  # With allowzero, it can't stand beside a 0.
         return False
@@ -92,27 +92,27 @@ def _may_copy_wrongly(site: Site) -> bool:
 
 
 @up_to(11, "Pad")
-def pads_as_input(site: Site) -> None:
+def pads_as_input(site: OpsetSite) -> None:
     site[1] = site.op.sizes(*site.take("pads"))
     if value := site.take("value"):
         site[2] = site.op.constant(value, site[0].dtype)
 
 
 @down_from(18, "Pad")
-def pads_for_every_axis(site: Site) -> None:
+def pads_for_every_axis(site: OpsetSite) -> None:
     if site.has(3):
         site[1], site[3] = for_every_axis(site, site[1], site[3], 0, halves=2), None
 
 
 def for_every_axis(
-    site: Site, given: Operand, axes: Operand, others: Any, halves: int = 1
-) -> Operand:
+    site: OpsetSite, given: TensorRef, axes: TensorRef, others: Any, halves: int = 1
+) -> TensorRef:
     """A list for some of the first input's axes, with `others` filled in for the rest.
 
     It may be two lists in one, as the starts and the ends of pads are.
     """
     rank, op = site[0].rank, site.op
-    filled = others if isinstance(others, Operand) else op.constant([others] * rank, given.dtype)
+    filled = others if isinstance(others, TensorRef) else op.constant([others] * rank, given.dtype)
     places, defaults, values = axes.fact.values, filled.fact.values, given.fact.values
     if places and defaults and values and all_numbers([*places, *defaults, *values]):
         full, count = list(defaults * halves), len(places)
@@ -130,7 +130,7 @@ def all_numbers(values: list[Any]) -> bool:
 
 
 @down_from(19, "Pad")
-def pad_without_wrapping(site: Site) -> Results | None:
+def pad_without_wrapping(site: OpsetSite) -> Results | None:
     if site.text("mode") != "wrap":
         return None
     pads_for_every_axis(site)
@@ -146,7 +146,7 @@ def pad_without_wrapping(site: Site) -> Results | None:
 
 
 @expansion("CenterCropPad")
-def center_crop_pad(site: Site) -> Results:
+def center_crop_pad(site: OpsetSite) -> Results:
     x, wanted, op = site[0], site[1].cast(DType.INT64), site.op
     axes = op.sizes(*site.ints("axes", range(x.rank)))
     sizes = op.Gather(x.size(), axes)
@@ -157,7 +157,7 @@ def center_crop_pad(site: Site) -> Results:
 
 
 @expansion("Trilu")
-def triangle(site: Site) -> Results:
+def triangle(site: OpsetSite) -> Results:
     x, op = site[0], site.op
     beyond = x.indices(-1) - x.indices(-2).unsqueeze(1)
     shift = site[1].scalar() if site.has(1) else op.constant(0)
@@ -167,7 +167,7 @@ def triangle(site: Site) -> Results:
 
 
 @down_from(28, "SpaceToDepth")
-def space_to_depth_by_blocks(site: Site) -> Results | None:
+def space_to_depth_by_blocks(site: OpsetSite) -> Results | None:
     """The blocks of a channel may now stay together."""
     if site.text("mode") == "DCR":
         return None

@@ -6,8 +6,8 @@ import math
 
 from netglass.model.dtypes import DType
 from netglass.operators.call import normal_axis
-from netglass.operators.opsets.operand import Operand
-from netglass.operators.opsets.site import Results, Site, down_from, expansion, up_to
+from netglass.operators.opsets.operand import TensorRef
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, up_to
 
 _LONGEST_TRANSFORM = 4096
 """Its matrix is stored, and grows with the square of the length."""
@@ -15,7 +15,7 @@ _OLD_HAMMING = 25 / 46, 21 / 46
 
 
 @expansion("HannWindow HammingWindow BlackmanWindow")
-def window(site: Site) -> Results:
+def window(site: OpsetSite) -> Results:
     op, size = site.op, site[0].scalar().cast(DType.FLOAT32)
     hamming = [site.real(*each) for each in zip(("alpha", "beta"), _OLD_HAMMING, strict=True)]
     terms = {"HannWindow": [0.5, 0.5], "BlackmanWindow": [0.42, 0.5, 0.08]}
@@ -28,7 +28,7 @@ def window(site: Site) -> Results:
 
 
 @up_to(29, "HammingWindow")
-def hamming_with_coefficients(site: Site) -> None:
+def hamming_with_coefficients(site: OpsetSite) -> None:
     site.set(alpha=_OLD_HAMMING[0], beta=_OLD_HAMMING[1])
 
 
@@ -36,24 +36,24 @@ down_from(29, "HammingWindow")(window)
 
 
 @up_to(20, "DFT")
-def fourier_axis_as_input(site: Site) -> None:
+def fourier_axis_as_input(site: OpsetSite) -> None:
     site[2] = site.op.constant(site.integer("axis"), DType.INT64)
     site.set(axis=None)
 
 
 @down_from(20, "DFT")
-def fourier_axis_as_attribute(site: Site) -> None:
+def fourier_axis_as_attribute(site: OpsetSite) -> None:
     site.set(axis=_fourier_axis(site))
     site[2] = None
 
 
-def _fourier_axis(site: Site) -> int:
+def _fourier_axis(site: OpsetSite) -> int:
     axis = site.fixed(2)[0] if site.has(2) else site.integer("axis", -2)
     return normal_axis(axis, site[0].rank)
 
 
 @expansion("DFT")
-def fourier(site: Site) -> Results:
+def fourier(site: OpsetSite) -> Results:
     x, axis = site[0], _fourier_axis(site)
     is_inverse, is_onesided = site.integer("inverse"), site.integer("onesided")
     site.refuse_unless(not (is_inverse and is_onesided), "a one-sided inverse")
@@ -64,7 +64,7 @@ def fourier(site: Site) -> Results:
 
 
 @expansion("STFT")
-def short_time_fourier(site: Site) -> Results:
+def short_time_fourier(site: OpsetSite) -> Results:
     signal, op = site[0] if site[0].rank == 3 else site[0].unsqueeze(2), site.op
     length = site[2].fixed_size(0) if site.has(2) else site.fixed(3)[0]
     end = signal.size(1).scalar() - (length - 1)
@@ -73,7 +73,9 @@ def short_time_fourier(site: Site) -> Results:
     return _transformed(site, frames * site[2].unsqueeze(1) if site.has(2) else frames, length)
 
 
-def _transformed(site: Site, x: Operand, length: int, *, is_inverse: bool = False) -> Operand:
+def _transformed(
+    site: OpsetSite, x: TensorRef, length: int, *, is_inverse: bool = False
+) -> TensorRef:
     """Along the last axis but one, as one product with a matrix. The last has 1 or 2 parts."""
     import numpy as np
 

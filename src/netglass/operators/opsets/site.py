@@ -8,19 +8,19 @@ from typing import Any, TypeAlias, TypeVar
 from netglass.model.attribute_values import make_attribute
 from netglass.model.graph import Node
 from netglass.operators.call import Call, Context, Input
-from netglass.operators.opsets.operand import NodeSink, NotConvertibleError, Operand, Vocabulary
+from netglass.operators.opsets.operand import NodeSink, NotConvertibleError, TensorRef, Vocabulary
 from netglass.operators.schemas import Schema
 from netglass.operators.shapes import all_known
 from netglass.operators.values import values_of
 from netglass.text import quoted
 
-Results: TypeAlias = Operand | Sequence[Operand | None]
+Results: TypeAlias = TensorRef | Sequence[TensorRef | None]
 """A value for each output that the node gives."""
 
-Adapter: TypeAlias = Callable[["Site"], Results | None]
+Adapter: TypeAlias = Callable[["OpsetSite"], Results | None]
 """Changes the node so that it suits the next version, or else gives values to replace it by."""
 
-Expansion: TypeAlias = Callable[["Site"], Results]
+Expansion: TypeAlias = Callable[["OpsetSite"], Results]
 
 UPGRADES: dict[tuple[str, int], Adapter] = {}
 DOWNGRADES: dict[tuple[str, int], Adapter] = {}
@@ -53,7 +53,7 @@ def expansion(op_types: str) -> Callable[[_Expansion], _Expansion]:
     return _register(EXPANSIONS, op_types.split())
 
 
-class Site(Call):
+class OpsetSite(Call):
     """A call whose node is a copy, free to change."""
 
     __slots__ = ("op", "operands")
@@ -63,7 +63,7 @@ class Site(Call):
         frame: Context,
         sink: NodeSink,
         node: Node,
-        operands: list[Operand | None],
+        operands: list[TensorRef | None],
         schema: Schema | None,
         opset: int,
     ) -> None:
@@ -73,15 +73,15 @@ class Site(Call):
         self.operands = operands
         self.op = Vocabulary(sink)
 
-    def __getitem__(self, position: int) -> Operand:
+    def __getitem__(self, position: int) -> TensorRef:
         if (operand := self.optional(position)) is None:
             raise NotConvertibleError(f"lacks input {position}")
         return operand
 
-    def optional(self, position: int) -> Operand | None:
+    def optional(self, position: int) -> TensorRef | None:
         return self.operands[position] if position < len(self.operands) else None
 
-    def __setitem__(self, position: int, operand: Operand | None) -> None:
+    def __setitem__(self, position: int, operand: TensorRef | None) -> None:
         self.operands += [None] * (position + 1 - len(self.operands))
         self.operands[position] = operand
         while self.operands and self.operands[-1] is None:

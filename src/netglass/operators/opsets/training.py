@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from netglass.model.dtypes import DType
-from netglass.operators.opsets.site import Results, Site, expansion
+from netglass.operators.opsets.site import OpsetSite, Results, expansion
 
 
 @expansion("NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss")
-def loss(site: Site) -> Results:
+def loss(site: OpsetSite) -> Results:
     op, logs, labels = site.op, site[0], site[1].cast(DType.INT64)
     if site.node.op_type == "SoftmaxCrossEntropyLoss":
         logs = op.at(13).LogSoftmax(logs, axis=1)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from netglass.operators.opsets.site import Results, Site, down_from, expansion, up_to
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, up_to
 
 
 @down_from(18, "LpPool")
 @down_from(19, "AveragePool")
-def without_dilations(site: Site) -> None:
+def without_dilations(site: OpsetSite) -> None:
     if set(site.ints("dilations")) <= {1}:
         site.set(dilations=None)
 
 
 @down_from(22, "AveragePool MaxPool LpPool")
-def without_windows_in_padding(site: Site) -> None:
+def without_windows_in_padding(site: OpsetSite) -> None:
     """A last window that would start in the padding is now left out, and was counted before."""
     kernel, shape = site.ints("kernel_shape"), site.input(0).shape
     if not site.integer("ceil_mode") or shape is None or site.text("auto_pad") != "NOTSET":
@@ -30,19 +30,19 @@ def without_windows_in_padding(site: Site) -> None:
 
 
 @up_to(16, "RoiAlign")
-def regions_without_a_shift(site: Site) -> None:
+def regions_without_a_shift(site: OpsetSite) -> None:
     site.set(coordinate_transformation_mode="output_half_pixel")
 
 
 @down_from(16, "RoiAlign")
-def regions_as_before(site: Site) -> None:
+def regions_as_before(site: OpsetSite) -> None:
     mode = site.text("coordinate_transformation_mode")
     site.refuse_unless(mode == "output_half_pixel", f"the coordinates {mode}")
     site.set(coordinate_transformation_mode=None)
 
 
 @expansion("CausalConvWithState")
-def causal_convolution(site: Site) -> Results:
+def causal_convolution(site: OpsetSite) -> Results:
     x, weights, op, dilation = site[0], site[1], site.op, site.integer("dilation", 1)
     reach = (weights.fixed_size(2) - 1) * dilation
     padded = op.Concat(site[3], x, axis=2) if site.has(3) else op.Pad(x, [0, 0, reach, 0, 0, 0])

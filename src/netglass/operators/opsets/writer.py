@@ -19,12 +19,17 @@ from netglass.operators.entry import Operator
 from netglass.operators.evaluation import evaluate, validate
 from netglass.operators.facts import UNKNOWN, Fact, from_tensor
 from netglass.operators.opsets.casting import KernelTest, suitable_types, would_run
-from netglass.operators.opsets.operand import PLAIN_OPSET, NotConvertibleError, Operand, Vocabulary
-from netglass.operators.opsets.site import DOWNGRADES, EXPANSIONS, UPGRADES, Results, Site
+from netglass.operators.opsets.operand import (
+    PLAIN_OPSET,
+    NotConvertibleError,
+    TensorRef,
+    Vocabulary,
+)
+from netglass.operators.opsets.site import DOWNGRADES, EXPANSIONS, UPGRADES, OpsetSite, Results
 from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Schema, arity, find_schema, port_at, versions_of
 
-_Outputs: TypeAlias = list[Operand | None]
+_Outputs: TypeAlias = list[TensorRef | None]
 _ANY = Operator(Category.OTHER)
 
 
@@ -62,7 +67,7 @@ class NodeWriter:
     def write(self, node: Node, opset: int, *, expand: bool = False) -> Written:
         """Raises NotConvertibleError. With `expand`, the node's own operator is not used."""
         fact = self._around.fact
-        operands = [Operand(name, fact(name), self) if name else None for name in node.inputs]
+        operands = [TensorRef(name, fact(name), self) if name else None for name in node.inputs]
         while operands and operands[-1] is None:
             operands.pop()
         copy = replace(node, outputs=list(node.outputs), attributes=list(node.attributes))
@@ -82,7 +87,7 @@ class NodeWriter:
             outputs.append(self._own_value(results[at], outputs) if name else "")
         return self._without_dead_nodes(outputs)
 
-    def _own_value(self, result: Operand | None, taken: list[str]) -> str:
+    def _own_value(self, result: TensorRef | None, taken: list[str]) -> str:
         """Each output is made by a new node, so that it keeps its name."""
         assert result is not None
         if result.name in taken or all(result.name not in node.outputs for node in self._nodes):
@@ -108,7 +113,7 @@ class NodeWriter:
         inputs: Sequence[Any],
         count: int,
         settings: Mapping[str, Any],
-    ) -> list[Operand]:
+    ) -> list[TensorRef]:
         schema = find_schema("", op_type, opset)
         assert schema is not None, f"opset {opset} has no {op_type}"
         operands = [self._operand(schema, inputs, position) for position in range(len(inputs))]
@@ -126,19 +131,19 @@ class NodeWriter:
             self._shared[key] = self._converted(site)
         return list(self._shared[key])
 
-    def _operand(self, schema: Schema, inputs: Sequence[Any], position: int) -> Operand | None:
+    def _operand(self, schema: Schema, inputs: Sequence[Any], position: int) -> TensorRef | None:
         given, port = inputs[position], port_at(schema.inputs, position)
-        if given is None or isinstance(given, Operand):
+        if given is None or isinstance(given, TensorRef):
             return given
         assert port is not None
         for at, fellow in enumerate(inputs) if port.variable else ():
             tied = port_at(schema.inputs, at)
-            if isinstance(fellow, Operand) and tied and tied.variable == port.variable:
+            if isinstance(fellow, TensorRef) and tied and tied.variable == port.variable:
                 return self.constant(given, fellow.dtype)
         is_float = isinstance(given, float) or DType.INT64 not in port.dtypes
         return self.constant(given, DType.FLOAT32 if is_float else DType.INT64)
 
-    def constant(self, values: Any, dtype: DType | None = None) -> Operand:
+    def constant(self, values: Any, dtype: DType | None = None) -> TensorRef:
         import numpy as np
 
         with np.errstate(over="ignore"):
@@ -149,11 +154,11 @@ class NodeWriter:
         key = (fact.dtype, fact.shape, repr(fact.values)) if fact.values is not None else object()
         if key not in self._shared:
             self._constants[name := self._name()] = tensor
-            self._shared[key] = Operand(name, fact, self)
-        operand: Operand = self._shared[key]
+            self._shared[key] = TensorRef(name, fact, self)
+        operand: TensorRef = self._shared[key]
         return operand
 
-    def cast(self, operand: Operand, dtype: DType) -> Operand:
+    def cast(self, operand: TensorRef, dtype: DType) -> TensorRef:
         """A weight that is small, or whose type this opset can't cast, is stored anew."""
         tensor = self._constants.get(operand.name) or self._around.stored(operand.name)
         schema = find_schema("", "Cast", self._target)
@@ -170,11 +175,11 @@ class NodeWriter:
 
     # Converting
 
-    def _site(self, node: Node, operands: _Outputs, opset: int) -> Site:
+    def _site(self, node: Node, operands: _Outputs, opset: int) -> OpsetSite:
         schema = runtime_schema("", node.op_type, opset)
-        return Site(self._around.frame, self, node, operands, schema, opset)
+        return OpsetSite(self._around.frame, self, node, operands, schema, opset)
 
-    def _converted(self, site: Site) -> _Outputs:
+    def _converted(self, site: OpsetSite) -> _Outputs:
         op_type = site.node.op_type
         try:
             final = find_schema("", op_type, self._target)
@@ -193,7 +198,7 @@ class NodeWriter:
                 raise
         return self._expanded(site)
 
-    def _expanded(self, site: Site) -> _Outputs:
+    def _expanded(self, site: OpsetSite) -> _Outputs:
         op_type = site.node.op_type
         if op_type not in EXPANSIONS:
             raise NotConvertibleError("can't be written with other operators")
@@ -204,7 +209,7 @@ class NodeWriter:
         finally:
             self._expanding.remove(op_type)
 
-    def _placed(self, site: Site) -> _Outputs:
+    def _placed(self, site: OpsetSite) -> _Outputs:
         """Add the node itself, between casts if its types need them."""
         has_kernel = self._around.has_kernel if self._needs_kernels else None
         inputs, outputs = suitable_types(site, has_kernel)
@@ -218,7 +223,7 @@ class NodeWriter:
         self._nodes.append(node)
         results: _Outputs = []
         for at, (name, fact) in enumerate(zip(node.outputs, site.outputs, strict=False)):
-            made = Operand(name, Fact(outputs[at], fact.shape) if at in outputs else fact, self)
+            made = TensorRef(name, Fact(outputs[at], fact.shape) if at in outputs else fact, self)
             results.append((made.cast(fact.dtype) if at in outputs else made) if name else None)
         return results
 
@@ -227,10 +232,10 @@ class NodeWriter:
 
 
 def _listed(results: Results) -> _Outputs:
-    return [results] if isinstance(results, Operand) else list(results)
+    return [results] if isinstance(results, TensorRef) else list(results)
 
 
-def _path(site: Site, final: Schema) -> list[Schema]:
+def _path(site: OpsetSite, final: Schema) -> list[Schema]:
     """The operator's versions, from the node's to the final one."""
     versions = [each for each in versions_of("", final.name) if not each.deprecated]
     own = find_schema("", final.name, site.opset) or versions[0]
@@ -245,7 +250,7 @@ def _since(schema: Schema) -> int:
     return schema.since
 
 
-def _step(site: Site, before: Schema, after: Schema) -> Results | None:
+def _step(site: OpsetSite, before: Schema, after: Schema) -> Results | None:
     """Take a node to the next version. If this raises, the node still means what it did."""
     is_up, op_type = after.since > before.since, before.name
     adapter = (
@@ -273,6 +278,6 @@ def _step(site: Site, before: Schema, after: Schema) -> Results | None:
     return None
 
 
-def _require_own_settings(site: Site) -> None:
+def _require_own_settings(site: OpsetSite) -> None:
     if any(each.reference for each in site.node.attributes):
         raise NotConvertibleError("takes an attribute from the call of its function")
