@@ -56,7 +56,7 @@ def test_all_groups_open_close_and_flatten(view, towers):
     assert operators <= set(page.ids())
     expect(page.locator("[data-group]")).to_have_count(0)
     page.choose("View", "Close all")
-    assert "block.7" in page.ids()
+    assert "block.0 …" in page.ids()
 
 
 def test_entering_a_group_shows_its_ends_and_the_path(view, towers):

@@ -39,7 +39,7 @@ def describe_layers(group: Item, members: Sequence[Item]) -> None:
     if len(layers) >= FEWEST_LAYERS and all(
         layer.alike and layer.signature == layers[0].signature for layer in layers
     ):
-        group.is_stack, group.alike = True, f"{len(layers):,} alike"
+        group.layers, group.alike = len(layers), f"{len(layers):,} alike"
         group.lines = [f"each: {parts}"] if (parts := parts_of(layers[-1])) else []
     elif group.kind == items.SCOPE and (span := span_of(layers)) and span.stem.endswith("s."):
         group.makeup = f"{span.last - span.first + 1:,} {span.stem[:-1]}"

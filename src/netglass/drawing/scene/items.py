@@ -71,8 +71,8 @@ class Item:
     """Initializers that only hold axes and sizes are parameters too, but none to speak of."""
     only_operator: Item | None = None
     """That of a module of one node."""
-    is_stack: bool = False
-    """Whether it is a row of equal layers."""
+    layers: int = 0
+    """How many, if it is a stack: a row of equal layers."""
     site: Site | None = None
     """The node that an operator, a call or a subgraph stands for."""
     frame: Frame | None = None
@@ -87,6 +87,10 @@ class Item:
     @property
     def size(self) -> int:
         return self.cost.nodes + self.cost.nested_nodes
+
+    @property
+    def is_stack(self) -> bool:
+        return self.layers > 0
 
     @property
     def is_block(self) -> bool:

@@ -171,7 +171,7 @@ class _Regrouper:
 
     def _stack(self, layers: list[Item]) -> Item:
         stack = self._run(layers, layers[0].title)
-        stack.is_stack, stack.alike = True, f"{len(layers):,} alike"
+        stack.layers, stack.alike = len(layers), f"{len(layers):,} alike"
         stack.lines = [f"each: {layers[0].makeup}"]
         return stack
 
@@ -220,7 +220,7 @@ class _Regrouper:
 
     def _cut(self, children: list[Item]) -> list[Item]:
         """Cut a long row into about equal chunks, each cut where the fewest values pass."""
-        are_layers = all(child.alike for child in children)
+        are_layers = 2 * sum(bool(child.alike) for child in children) >= len(children)
         if len(children) <= (_MOST_LAYERS if are_layers else _MOST_CHILDREN):
             return children
         passing = self._values_passing(children)
@@ -232,8 +232,8 @@ class _Regrouper:
         return [self._chunk(children[a:b]) for a, b in itertools.pairwise([*cuts, len(children)])]
 
     def _chunk(self, members: list[Item]) -> Item:
-        is_named = members[0].kind == members[-1].kind == items.SCOPE
-        return (self._series(members) if is_named else None) or self._unnamed(members)
+        are_modules = members[0].kind == members[-1].kind == items.SCOPE
+        return (self._series(members) if are_modules else None) or self._unnamed(members)
 
     def _values_passing(self, children: list[Item]) -> list[int]:
         """How many children, up to each, are still needed after it."""

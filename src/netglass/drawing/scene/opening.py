@@ -16,7 +16,7 @@ SMALL_MODEL = 48
 
 _FEWEST_BOXES, _MOST_BOXES = 4, 40
 _LONGEST_OPEN_SERIES = 8
-_NOTABLE_SHARE, _OUTLINED_SHARE, _LARGE_SHARE, _WRAPPER_SHARE = 0.2, 0.4, 0.6, 0.8
+_NOTABLE_SHARE, _OUTLINED_SHARE, _LARGE_SHARE, _WRAPPER_SHARE = 0.2, 0.3, 0.6, 0.8
 
 
 class Opening(NamedTuple):
@@ -50,9 +50,11 @@ def overview(root: Item, fits: Callable[[Opening], bool]) -> Opening:
         after = [each for item in shown for each in (item.children if item in alike else [item])]
         frameless = set() if _needs_frame(largest, share) else alike
         trial = Opening(opening.groups | alike, opening.frameless | frameless)
-        if (_must_open(largest, share, is_bare) and (len(after) <= _MOST_BOXES or is_bare)) or (
-            len(after) <= _MOST_BOXES and _tells_more(largest) and fits(trial)
-        ):
+        if _must_open(largest, share, is_bare):
+            is_opened = is_bare or len(after) <= _MOST_BOXES
+        else:
+            is_opened = _tells_more(largest) and len(after) <= _MOST_BOXES and fits(trial)
+        if is_opened:
             opening, shown = trial, after
         else:
             refused |= alike
@@ -78,7 +80,8 @@ def _tells_more(group: Item) -> bool:
 
 
 def _must_open(group: Item, share: float, is_bare: bool) -> bool:
-    is_short = sum(child.is_block for child in group.children) <= _LONGEST_OPEN_SERIES
+    length = group.layers or sum(child.is_block for child in group.children)
+    is_short = length <= _LONGEST_OPEN_SERIES
     if group.is_stack:
         return is_short and is_bare
     if share > _LARGE_SHARE:

@@ -32,15 +32,15 @@ export const edgeClasses = (edge, decor) =>
 /** @param {Box} box */
 export function paintBox(box) {
   const [x, y, width, height] = box.bounds;
-  const left = isPill(box) ? width / 2 : METRICS.indent;
+  const [left, rx] = isPill(box) ? [width / 2, 14] : [METRICS.indent, 6];
   const stripe = `M3.5 1a6 6 0 0 0-3 5v${height - 12}a6 6 0 0 0 3 5z`;
   const bar = { class: "share", x: 6, y: height - 3.5, height: 2, rx: 1 };
   return svg(
     "g",
     { "data-node": box.id, transform: `translate(${x} ${y})` },
     svg("title", {}, box.id),
-    box.group && svg("rect", { class: "stack", x: 3, y: 3, width, height, rx: 6 }),
-    svg("rect", { class: "card", width, height, rx: isPill(box) ? 14 : 6 }),
+    box.group && svg("rect", { class: "stack", x: 3, y: 3, width, height, rx }),
+    svg("rect", { class: "card", width, height, rx }),
     box.kind === "operator" && svg("path", { class: `stripe ${box.category}`, d: stripe }),
     !!box.share && svg("rect", { ...bar, width: Math.max((width - 12) * box.share, 2) }),
     svg("text", { class: "title", x: left, y: METRICS.title_baseline }, box.title),
