@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 from benchmarks.suite import Suite, Target, netglass, python
@@ -47,13 +46,19 @@ def _remove(model: Path, scratch: Path) -> dict[str, list[str]]:
     return {"netglass": [*command, *flags], "removing one": [*command, *flags[:2]]}
 
 
+# As libraries, which is their best case: their commands spend longer on tables of statistics.
+_SIMPLIFIERS = {
+    "onnxsim": "import onnx, onnxsim; onnx.save(onnxsim.simplify(sys.argv[1])[0], sys.argv[2])",
+    "onnxslim": "import onnx, onnxslim; onnx.save(onnxslim.slim(sys.argv[1]), sys.argv[2])",
+}
+
+
 def _simplify(model: Path, scratch: Path) -> dict[str, list[str]]:
     copy = scratch / "simple.onnx"
     ours = {"netglass": netglass("edit", model, "-o", copy, "--simplify")}
     if model.stem == "external-4g":  # The peers would need 20 GB.
         return ours | {"copying": netglass("convert", model, copy)}
-    peers = (Path(sys.executable).with_name(peer) for peer in ("onnxsim", "onnxslim"))
-    return ours | {peer.name: [str(peer), str(model), str(copy)] for peer in peers}
+    return ours | {peer: python(code, model, copy) for peer, code in _SIMPLIFIERS.items()}
 
 
 SUITES = [

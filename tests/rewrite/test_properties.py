@@ -3,7 +3,9 @@
 NETGLASS_SEEDS=3000 tries more graphs, and every node test.
 """
 
+import contextlib
 import os
+import random
 
 import numpy as np
 import onnx
@@ -13,6 +15,7 @@ import netglass as ng
 from netglass.edit import Simplify, apply
 from tests.rewrite.random_graphs import M, N, feeds_at, random_graph
 from tests.support.models import session
+from tests.support.scrambling import scramble
 
 SEEDS = int(os.environ.get("NETGLASS_SEEDS", "80"))
 SIZES = [(N, M), (2, 3), (1, 1), (1, 4), (0, 2), (3, 0), (0, 0), (0, 1), (1, 0)]
@@ -84,3 +87,16 @@ def agrees(found, expected, case):
         return np.array_equal(found, expected)
     wide = [each.astype(complex if each.dtype.kind == "c" else float) for each in (found, expected)]
     return np.allclose(*wide, rtol=case.rtol, atol=max(case.atol, 1e-7), equal_nan=True)
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_a_broken_graph_is_simplified_or_refused_with_a_message(seed):
+    model, rng = ng.load(random_graph(seed)), random.Random(seed)
+    for _ in range(8):
+        scramble(model, rng)
+
+    with contextlib.suppress(ng.NetglassError):
+        result = apply(model, [Simplify()], force=True).model
+        saved = ng.load(ng.to_bytes(result)).graph
+        assert [each.name for each in saved.outputs] == [each.name for each in model.graph.outputs]

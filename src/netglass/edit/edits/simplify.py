@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.edits.sort import sort_nodes
-from netglass.edit.lookup import name_list, unknown
+from netglass.edit.lookup import name_list, unknown, within
 from netglass.errors import UsageError
 from netglass.formats.saving import byte_size
 from netglass.graph.order import first_early_read
@@ -16,7 +17,7 @@ from netglass.model.model import Model
 from netglass.model.walk import all_tensors, bodies
 from netglass.rewrite.editor import Removed
 from netglass.rewrite.runner import Pass, run_passes, totals
-from netglass.text import human_bytes, listing, plural
+from netglass.text import human_bytes, listing, plural, quoted
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Rewrite(Edit):
 def _run(draft: Draft, passes: list[Pass]) -> bool:
     """Says what each pass did, and gives whether any did something."""
     editor = draft.editor
+    for scope in editor.tree.walk():
+        weights = Counter(weight.name for weight in getattr(scope.body, "weights", ()))
+        for name in (*scope.redefiners, *(name for name, count in weights.items() if count > 1)):
+            message = f"can't rewrite the model: it defines {quoted(name)} twice{within(scope)}"
+            raise UsageError(message, help="`netglass check` shows where")
     if unsorted := [scope for scope in editor.tree.walk() if first_early_read(scope)]:
         for scope in unsorted:
             sort_nodes(draft, scope)
