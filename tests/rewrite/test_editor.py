@@ -130,3 +130,20 @@ def test_a_recipe_is_evaluated_only_when_read():
 
     assert reads == []
     np.testing.assert_array_equal(tensor.numpy(), -source.numpy().T, strict=True)
+
+
+def test_a_long_chain_of_recipes_that_forks_is_read_at_once():
+    tensor = ng.Tensor.from_numpy(np.ones(2000))
+    for _ in range(600):
+        tensor = recipes.derived(np.maximum, tensor, tensor)
+
+    assert tensor.numpy().sum() == 2000
+
+
+def test_a_graph_from_before_a_commit_is_refused():
+    editor = Editor(ng.load(parsed(CHAIN)))
+    graph = editor.main
+    editor.commit()
+
+    with pytest.raises(ng.UsageError, match="before the editor's last commit"):
+        graph.rename("a", "c")

@@ -8,6 +8,7 @@ from onnx import numpy_helper
 import netglass as ng
 from netglass.edit import FreezeWeights, Simplify, apply
 from netglass.rewrite.simplifying import PASSES
+from netglass.run import staging
 from tests.edit.support import NESTED, edited, feeds_for, parsed, results
 from tests.support.command import run
 from tests.support.models import save_external
@@ -245,7 +246,7 @@ def test_a_name_that_one_input_has_twice_is_no_promise():
 
 
 def test_without_a_runtime_the_rest_is_done_and_what_is_left_is_told(monkeypatch):
-    monkeypatch.setattr("netglass.run.staging.has_runtime", lambda: False)
+    monkeypatch.setattr(staging, "has_runtime", lambda: False)
     proto = model("t = Transpose(w) e = Erf(v) m = MatMul(x, t) y = Max(m, e)", w=[9, 4], v=[9])
 
     result = apply(ng.load(proto), [Simplify()])

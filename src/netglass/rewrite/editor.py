@@ -87,6 +87,7 @@ class Editor:
 
     def graph(self, scope: Scope) -> GraphEditor:
         if scope not in self._graphs:
+            self._require_current(scope)
             self._graphs[scope] = GraphEditor(self, scope)
         return self._graphs[scope]
 
@@ -158,6 +159,7 @@ class Editor:
 
     def note_change(self, scope: Scope) -> None:
         """What holds or calls a scope may now give other results."""
+        self._require_current(scope)
         self.changes += 1
         while scope.holder is not None:
             if frame := self.frame(scope.holder.scope, create=False):
@@ -165,6 +167,11 @@ class Editor:
             scope = scope.holder.scope
         if scope.function is not None:
             self._frames = {scope: self._frames[scope]} if scope in self._frames else {}
+
+    def _require_current(self, scope: Scope) -> None:
+        if scope.tree is not vars(self).get("tree"):
+            advice = "after a commit, take it anew from the editor's `main` or `graphs()`"
+            raise UsageError("this graph is from before the editor's last commit", help=advice)
 
     def commit(self) -> None:
         """Close the gaps and put the nodes in order. Earlier `GraphEditor`s are then void."""

@@ -9,7 +9,8 @@ from typing import Any
 
 from netglass.errors import UsageError
 from netglass.model.graph import Node
-from netglass.rewrite.graph_editor import GraphEditor, Named
+from netglass.rewrite.graph_editor import GraphEditor
+from netglass.rewrite.graph_view import Named
 from netglass.rewrite.inserting import Inserter
 from netglass.rewrite.matching import Match, matches
 from netglass.rewrite.runner import Pass, graph_pass, summary_of

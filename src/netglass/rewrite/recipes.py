@@ -5,18 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netglass.model.dtypes import DType
 from netglass.model.tensor import Tensor
+from netglass.wire.sources import Source, Span
 
 Array: TypeAlias = NDArray[Any]
 
 _MOST_BYTES_HELD = 4096
 """A smaller result is worked out at once."""
+_MOST_STEPS = 16
+"""So is one that would need more recipes at each read. In a chain that forks, they double."""
 _SLAB_BYTES = 1 << 20
+
+_STEPS: WeakKeyDictionary[Source, int] = WeakKeyDictionary()
 
 
 def derived(
@@ -36,7 +42,7 @@ def derived(
             yield result[start : start + rows]
 
     first = sources[0]
-    return _lazy(dtype or first.dtype, first.shape if shape is None else shape, blocks)
+    return _lazy(dtype or first.dtype, first.shape if shape is None else shape, blocks, sources)
 
 
 def mapped(
@@ -50,7 +56,7 @@ def mapped(
                 result = function(block)
             yield result
 
-    return _lazy(dtype or source.dtype, source.shape, blocks)
+    return _lazy(dtype or source.dtype, source.shape, blocks, [source])
 
 
 def reshaped(source: Tensor, shape: Sequence[int]) -> Tensor:
@@ -58,7 +64,12 @@ def reshaped(source: Tensor, shape: Sequence[int]) -> Tensor:
     return replace(source, shape=tuple(shape), metadata={}, doc_string="", spelling=None)
 
 
-def _lazy(dtype: DType, shape: Sequence[int], blocks: Callable[[], Iterable[Array]]) -> Tensor:
+def _lazy(
+    dtype: DType,
+    shape: Sequence[int],
+    blocks: Callable[[], Iterable[Array]],
+    sources: Sequence[Tensor],
+) -> Tensor:
     def flat_blocks() -> Iterator[Array]:
         for block in blocks():
             with np.errstate(all="ignore"):
@@ -66,6 +77,10 @@ def _lazy(dtype: DType, shape: Sequence[int], blocks: Callable[[], Iterable[Arra
             yield flat
 
     tensor = Tensor.computed("", dtype, tuple(shape), flat_blocks)
-    if tensor.nbytes <= _MOST_BYTES_HELD:
+    spans = (each.raw_data for each in sources if isinstance(each.raw_data, Span))
+    steps = 1 + sum(_STEPS.get(span.source, 0) for span in spans)
+    if tensor.nbytes <= _MOST_BYTES_HELD or steps > _MOST_STEPS:
         tensor.raw_data = tensor.tobytes()
+    elif isinstance(tensor.raw_data, Span):
+        _STEPS[tensor.raw_data.source] = steps
     return tensor

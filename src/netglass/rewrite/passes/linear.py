@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -112,7 +111,7 @@ def _fold(graph: GraphEditor, layer: Node, follower: Node) -> bool:
         if not np.isfinite(np.array([affine.scale, shift], weight.dtype.numpy())).all():
             return False
     if scales:
-        _put(graph, layer, 1, _scaled(replace(layer), weight, affine.scale), weight_name)
+        _put(graph, layer, 1, _scaled(layer, weight, affine.scale), weight_name)
     if bias is not None or shift.any():
         name = bias_name or f"{layer.inputs[1].removesuffix('.weight')}.bias"
         _put(graph, layer, 2, Tensor.from_numpy(shift, dtype=weight.dtype), name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from netglass.rewrite.graph_editor import Named
+from netglass.rewrite.graph_view import Named
 from netglass.rewrite.matching import Match
 from netglass.rewrite.passes.activations import is_fusable
 from netglass.rewrite.patterns import Replacement, rewrite

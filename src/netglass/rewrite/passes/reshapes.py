@@ -5,7 +5,8 @@ from __future__ import annotations
 from netglass.model.graph import Node
 from netglass.operators.facts import Shape
 from netglass.operators.sizes import lowest
-from netglass.rewrite.graph_editor import GraphEditor, Named
+from netglass.rewrite.graph_editor import GraphEditor
+from netglass.rewrite.graph_view import Named
 from netglass.rewrite.passes.shape_operands import constant_target
 from netglass.rewrite.passes.transposes import order_of
 from netglass.rewrite.runner import graph_pass
