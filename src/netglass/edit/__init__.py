@@ -10,6 +10,7 @@ from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
 from netglass.edit.edits.fix import Fix
+from netglass.edit.edits.float16 import Float16
 from netglass.edit.edits.freeze_weights import FreezeWeights
 from netglass.edit.edits.inline_functions import InlineFunctions
 from netglass.edit.edits.insert import Insert, Replace
@@ -38,6 +39,7 @@ __all__ = [
     "Extract",
     "ExtractNodes",
     "Fix",
+    "Float16",
     "FreezeWeights",
     "InlineFunctions",
     "Insert",

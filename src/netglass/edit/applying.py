@@ -11,7 +11,9 @@ from netglass.analysis.infer.inputs import checked_sizes
 from netglass.checks.findings import Finding, Fold, Severity
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.draft import EditError as EditError
+from netglass.edit.edits.float16 import Float16
 from netglass.edit.new_findings import new_findings
+from netglass.edit.settings import SampleFile
 from netglass.edit.steps import parse
 from netglass.errors import UsageError
 from netglass.formats.onnx.compaction import compact
@@ -69,6 +71,9 @@ def apply(
     if (dims or shapes) and not verify:
         message = "--dim and --shape give the sizes at which --verify runs the model"
         raise UsageError(message, help="to change a size in the model, use --set-dim")
+    is_measuring = verify or any(isinstance(each, Float16) and each.measure for each in parsed)
+    if not is_measuring and any(isinstance(each, SampleFile) for each in parsed):
+        raise UsageError("nothing would run on the --samples", help="add --verify or --float16")
     draft = _edited(checked(model), parsed, target, progress)
     if len(external_tensors(draft.model)) < len(external_tensors(model)):
         compact(draft.model)  # Or the data file would keep the bytes of weights that are gone.

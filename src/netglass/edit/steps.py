@@ -15,6 +15,7 @@ from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
 from netglass.edit.edits.fix import Fix
+from netglass.edit.edits.float16 import Float16
 from netglass.edit.edits.freeze_weights import FreezeWeights
 from netglass.edit.edits.inline_functions import InlineFunctions
 from netglass.edit.edits.insert import Insert, Replace
@@ -34,7 +35,7 @@ from netglass.edit.edits.set_weight import SetWeight
 from netglass.edit.edits.simplify import Simplify
 from netglass.edit.edits.sort import Sort
 from netglass.edit.edits.strip_docs import StripDocs
-from netglass.edit.lookup import name_list
+from netglass.edit.settings import EditSetting, SampleFile, with_settings_applied
 from netglass.errors import UsageError
 from netglass.model.types import Dim
 from netglass.text import printable, quoted, suggestion
@@ -50,10 +51,6 @@ class Flag(NamedTuple):
 
 def _dim(text: str) -> Dim:
     return None if text == "?" else int(text) if re.fullmatch(r"[-+]?[0-9]{1,30}", text) else text
-
-
-class _SkippedPass(Simplify):
-    """No edit of its own: it belongs to every `--simplify` among the steps."""
 
 
 _TEXT = "TEXT"
@@ -97,7 +94,23 @@ FLAGS = {
     "--set-metadata": Flag("KEY=VALUE", SetMetadata, "Set an entry of the model's metadata."),
     "--remove-metadata": Flag("KEY", lambda key: SetMetadata(key, None), "Remove an entry."),
     "--simplify": Flag("", Simplify, "Fold, fuse and clean. The results stay."),
-    "--skip-pass": Flag("NAME", _SkippedPass, "Leave a pass out of --simplify."),
+    "--skip-pass": Flag(
+        "NAME",
+        lambda name: EditSetting("--skip-pass", "--simplify", Simplify, "skip", [name]),
+        "Leave a pass out of --simplify.",
+    ),
+    "--float16": Flag("", Float16, "Convert to float16, but for the nodes that need float32."),
+    "--keep-float32": Flag(
+        "A,B",
+        lambda *names: EditSetting("--keep-float32", "--float16", Float16, "keep_float32", names),
+        "Nodes, modules or operators that --float16 is to leave.",
+    ),
+    "--no-run": Flag(
+        "",
+        lambda: EditSetting("--no-run", "--float16", Float16, "measure", False),
+        "Have --float16 go by the graph alone.",
+    ),
+    "--samples": Flag("FILE.npz", SampleFile, "Inputs for --float16 and --verify to run on."),
     "--freeze-weights": Flag("", FreezeWeights, "Take weights off the list of inputs."),
     "--inline-functions": Flag("", InlineFunctions, "Replace calls by their functions' nodes."),
     "--prune": Flag("", Prune, "Remove what no output needs."),
@@ -186,15 +199,7 @@ def parse(steps: Iterable[Edit | tuple[str, str]]) -> list[Edit]:
             edits.pop()
             edit = cut = Extract([*cut.inputs, *edit.inputs], [*cut.outputs, *edit.outputs])
         edits.append(edit)
-    return with_dims_gathered(_with_passes_skipped(edits))
-
-
-def _with_passes_skipped(edits: list[Edit]) -> list[Edit]:
-    skipped = [str(each.skip) for each in edits if isinstance(each, _SkippedPass)]
-    kept = [each for each in edits if not isinstance(each, _SkippedPass)]
-    if skipped and not any(isinstance(each, Simplify) for each in kept):
-        raise UsageError("--skip-pass leaves a pass out of --simplify", help="add --simplify")
-    return [Simplify([*name_list(e.skip), *skipped]) if type(e) is Simplify else e for e in kept]
+    return with_dims_gathered(with_settings_applied(edits))
 
 
 def _as_step(step: object) -> Step:

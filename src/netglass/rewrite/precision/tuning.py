@@ -15,8 +15,8 @@ from netglass.run.comparator import compare_values
 from netglass.run.stepping.stepwise import run_as_written
 
 _GOOD_SNR_DB = 38
-_WORTHWHILE_DB = 4
-_STAGES = 5
+_WORTHWHILE_DB = 2
+_STAGES = 6
 
 
 class Trial(NamedTuple):
