@@ -29,7 +29,9 @@ class Operand:
     @property
     def is_fed(self) -> bool:
         # onnxruntime's Python interface takes only numpy's own types.
-        return self.container == "map" or (not self.is_constant and self.array.dtype.isbuiltin == 1)
+        return self.container == "map" or (
+            not self.is_constant and self.array.dtype.type.__module__ == "numpy"
+        )
 
     def __str__(self) -> str:
         array = self.array

@@ -1,4 +1,4 @@
-"""Models that run, from which the others are made: ONNX's node tests, and those of seeds.txt."""
+"""Models that run, from which the others are made: ONNX's node tests, and the listed ones."""
 
 from __future__ import annotations
 
@@ -38,7 +38,8 @@ decoder (int32[b,s] input_ids, int32[b,s] position_ids, int32[b,t] attention_mas
 
 def seeds_by_operator(node_tests: Iterable[Any]) -> dict[tuple[str, str], list[Case]]:
     found: dict[tuple[str, str], list[Case]] = {}
-    for case in (*filter(None, map(_from_node_test, node_tests)), *listed_seeds()):
+    listed = (*listed_cases("seeds.txt"), *listed_cases("probes.txt"))
+    for case in (*filter(None, map(_from_node_test, node_tests)), *listed):
         found.setdefault((case.domain, case.op_type), []).append(case)
     return dict(sorted(found.items()))
 
@@ -77,8 +78,8 @@ def _value(attribute: onnx.AttributeProto) -> Any:
     return value.decode() if isinstance(value, bytes) else value
 
 
-def listed_seeds() -> Iterator[Case]:
-    text = Path(__file__).with_name("seeds.txt").read_text(encoding="utf-8")
+def listed_cases(file: str) -> Iterator[Case]:
+    text = Path(__file__).with_name(file).read_text(encoding="utf-8")
     domain, rng = "", np.random.default_rng(0)
     for line in text.replace("\n    ", " ").splitlines():
         if line.startswith("["):
@@ -108,7 +109,8 @@ def _operand(text: str, rng: np.random.Generator) -> Operand:
         array = np.asarray(rng.random(shape) * (1 if dtype.kind == "f" else 2)).astype(dtype)
     else:
         array = np.array(ast.literal_eval(values), dtype)
-    return Operand(array if shape is None else np.resize(array, shape), container=container or "")
+    array = array if shape is None else np.resize(array, shape)
+    return Operand(array, is_constant=values is not None, container=container or "")
 
 
 def _setting(text: str) -> Any:

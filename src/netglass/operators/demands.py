@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
 from netglass.operators.call import (
     Call,
     Demand,
     Input,
+    NotKnownError,
     PinnedSizeError,
     ShapeConflictError,
     normal_axis,
@@ -230,7 +231,8 @@ def when(condition: Callable[[Call], object], why: str, *demands: Demand) -> Dem
     def demand(call: Call) -> None:
         try:
             for each in demands if condition(call) else ():
-                each(call)
+                with suppress(NotKnownError):  # What one can't know must not silence the next.
+                    each(call)
         except ShapeConflictError as conflict:
             raise ShapeConflictError(f"{why}, {conflict}" if why else str(conflict)) from None
 
@@ -242,8 +244,8 @@ def when_given(name: str, *demands: Demand) -> Demand:
 
 
 def when_set(name: str, *demands: Demand) -> Demand:
-    """If an integer attribute is not 0."""
-    return when(lambda call: call.get(name, AttributeType.INT), f"with {name}", *demands)
+    """If an integer attribute is 1, which is what kernels take for true."""
+    return when(lambda call: call.flag(name), f"with {name}", *demands)
 
 
 def since(opset: int, *demands: Demand) -> Demand:
@@ -257,3 +259,23 @@ def before(opset: int, *demands: Demand) -> Demand:
 def unless_empty(*demands: Demand) -> Demand:
     """Many kernels return before they look further, if their first input has no elements."""
     return when(lambda call: 0 not in (call.input(0).shape or ()), "", *demands)
+
+
+def when_constant(ports: str, *demands: Demand) -> Demand:
+    """onnxruntime's inference looks closer at the inputs whose values it has on loading."""
+
+    def is_constant(call: Call) -> bool:
+        held = (call.input(port).values for port in ports.split() if call.has(port))
+        return all(
+            each is not None and all(isinstance(x, int | float) for x in each) for each in held
+        )
+
+    return when(is_constant, "", *demands)
+
+
+def gives_types(allowed: Allowed, position: int = 0) -> Demand:
+    def demand(call: Call) -> None:
+        dtype = call.outputs[position].dtype if call.gives(position) else None
+        require(not dtype or dtype in allowed.values, f"it can't give {dtype}")
+
+    return demand

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FRACTION, words
-from netglass.operators.demands import has_axis, holding, needs, require_stretches, since, single
+from netglass.operators.demands import (
+    has_axis,
+    holding,
+    needs,
+    require,
+    require_stretches,
+    since,
+)
 from netglass.operators.entry import Trait, define
 from netglass.operators.families.elementwise import broadcast_inputs, computing, open_meets_fixed
 from netglass.operators.lanes import (
@@ -18,7 +26,7 @@ from netglass.operators.lanes import (
     broadcasting,
     every_axis,
 )
-from netglass.operators.layout import Layout, each
+from netglass.operators.layout import Layout, each, scalars
 from netglass.operators.shapes import all_like_input, like_input
 from netglass.operators.sizes import Expr, larger
 
@@ -28,6 +36,13 @@ ACTIVATION = Category.ACTIVATION
 def _along_an_axis(call: Call) -> Result:
     has_axis(call)
     return call.shape(0)
+
+
+def _min_before_max(call: Call) -> None:
+    if call.opset < 11:
+        require(
+            call.real("min", -math.inf) <= call.real("max", math.inf), "min must not be above max"
+        )
 
 
 def _prelu(call: Call) -> Result:
@@ -63,7 +78,9 @@ define(
     demands=[needs("alpha beta")],
     lanes=every_axis,
 )
-define("Clip", ACTIVATION, like_input, demands=[single("min max")], lanes=every_axis)
+define(
+    "Clip", ACTIVATION, like_input, demands=[scalars("min max"), _min_before_max], lanes=every_axis
+)
 define(
     "PRelu",
     ACTIVATION,

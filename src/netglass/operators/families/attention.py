@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
-from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE
+from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, between
 from netglass.operators.demands import (
     needs,
     not_empty,
@@ -21,7 +21,6 @@ from netglass.operators.demands import (
     together,
     when,
     when_given,
-    when_set,
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape
@@ -85,7 +84,8 @@ def _keys_and_values_fit(call: Call) -> None:
 
 def _mask_for_each_query(call: Call) -> None:
     mask, queries = call.shape(3, least=2), by_heads(call, 0, "q_num_heads")[2]
-    require_shape(call, 3, (*mask[:-2], queries, mask[-1]), "with a row for each query; Expand it")
+    keys = by_heads(call, 1, "kv_num_heads")[2] + (call.shape(4, 4)[2] if call.has(4) else 0)
+    require_shape(call, 3, (*mask[:-2], queries, keys), "for each query and key; Expand it")
 
 
 def _has_kernel(call: Call) -> bool:
@@ -137,8 +137,15 @@ def _runtime_rotation(call: Call) -> None:
         require_shape(call, "position_ids", (*streams, shape[0], length), f"for {call.named(0)}")
     high = rows - length + 1 if is_offset else rows
     require_within(call, "position_ids", 0, high, f"the {rows} rows of the caches")
-    if isinstance(spare := rows - length, int) and not call.integer("is_packed_batching", 0):
-        require(spare >= 0, f"{call.named('cos_cache')} is shorter than the sequence of {length}")
+
+
+def _caches_as_long(call: Call) -> None:
+    if call.has("position_ids") and not call.integer("is_packed_batching", 0):
+        rows, length = call.shape("cos_cache", 2)[0], call.shape(0, least=3)[-2]
+        if isinstance(spare := rows - length, int):
+            require(
+                spare >= 0, f"{call.named('cos_cache')} is shorter than the sequence of {length}"
+            )
 
 
 def _sections(call: Call) -> None:
@@ -155,7 +162,12 @@ def _rotary_lanes(call: Call) -> Iterable[Lane]:
 
 
 _ROTARY = {"num_heads rotary_embedding_dim": NOT_NEGATIVE}
-_HEADS_GIVEN = when_set("rotary_embedding_dim", needs("num_heads"), setting("num_heads", POSITIVE))
+_HEADS_GIVEN = when(
+    lambda call: call.integer("rotary_embedding_dim", 0),
+    "with rotary_embedding_dim",
+    needs("num_heads"),
+    setting("num_heads", POSITIVE),
+)
 
 define(
     "Attention",
@@ -171,7 +183,8 @@ define(
             not_empty("Q K V"),
             setting("scale", POSITIVE),
             _heads_as_stated,
-            when_given("nonpad_kv_seqlen", refuses("past_key")),
+            when_given("past_key", needs("present_key present_value"), refuses("nonpad_kv_seqlen")),
+            setting("qk_matmul_output_mode", between(-1, 3)),
         ),
     ],
     macs=_macs,
@@ -184,13 +197,22 @@ define(
     macs=_macs,
 )
 
-define("RotaryEmbedding", LAYER, like_input, _ROTARY, [_rotation_fits], lanes=_rotary_lanes)
+define(
+    "RotaryEmbedding",
+    LAYER,
+    like_input,
+    _ROTARY,
+    [_rotation_fits],
+    [_caches_as_long],
+    lanes=_rotary_lanes,
+)
 define(
     "ms:RotaryEmbedding",
     LAYER,
     like_input,
     _ROTARY,
     [_HEADS_GIVEN, _runtime_rotation],
+    [_caches_as_long],
     lanes=first_axis(broadcast={1: 2}),
 )
 define(
@@ -199,4 +221,5 @@ define(
     like_input,
     _ROTARY | {"mrope_layout": FLAG, "mrope_section": NOT_NEGATIVE},
     [_HEADS_GIVEN, _runtime_rotation, _sections],
+    [_caches_as_long],
 )

@@ -120,7 +120,10 @@ def _loop(call: Call) -> list[Result]:
     turns = larger(limit, 0) if runs_out and isinstance(limit, int | Expr) else None
     call.frame.adopt(call, [run], turns)
     count = call.fresh() if turns is None else turns
-    return [*carried, *(_stacked(fact, count) for fact in outputs[1 + len(initial) :])]
+    scanned = outputs[1 + len(initial) :]
+    if turns == 0:  # Then onnxruntime goes by what the body declares, or else gives a list.
+        return [*carried, *(Fact(fact.dtype) for fact in scanned)]
+    return [*carried, *(_stacked(fact, count) for fact in scanned)]
 
 
 def _passes_its_condition(body: Scope) -> bool:

@@ -32,7 +32,7 @@ _PARAMETERS = {
     b"LeakyRelu": 1,
     b"Clip": 2,
     b"HardSigmoid": 2,
-    b"HardSwish": 2,
+    b"HardSwish": 0,
 }
 
 
@@ -94,10 +94,8 @@ def _transposed(call: Call) -> Result:
             else reach + extra - ends[0] - ends[1]
         )
         sizes.append((size - 1) * stride + last)
-    require(
-        len(given) in (0, len(kernel), len(data)), f"output_shape must have {len(kernel)} sizes"
-    )
-    return (data[0], weights[1] * call.integer("group", 1), *(given[-len(kernel) :] or sizes))
+    require(len(given) in (0, len(kernel)), f"output_shape must have {len(kernel)} sizes")
+    return (data[0], weights[1] * call.integer("group", 1), *(given or sizes))
 
 
 def _weights_fit(call: Call) -> None:
@@ -127,16 +125,16 @@ def _not_dilated_to_same_size(call: Call) -> None:
 
 def _transposed_limits(call: Call) -> None:
     rank = len(call.shape(0)) - 2
-    steps = zip(
-        per_axis(call, "strides", rank, 1), per_axis(call, "dilations", rank, 1), strict=True
-    )
-    for extra, step in zip(per_axis(call, "output_padding", rank, 0), steps, strict=True):
-        require(
-            extra < max(step), f"output_padding {extra} must be below the stride or the dilation"
-        )
+    strides, dilations = per_axis(call, "strides", rank, 1), per_axis(call, "dilations", rank, 1)
+    is_free = call.ints("output_shape") or pads_to_same_size(call)
+    for extra, stride, dilation in zip(
+        per_axis(call, "output_padding", rank, 0), strides, dilations, strict=True
+    ):
+        most = max(stride, dilation) if is_free else stride
+        require(extra < most, f"output_padding {extra} must be below the stride {stride}")
     shape = call.output_shape()[2:]
     require(
-        0 not in (*shape, *call.shape(0)[2:]),
+        0 not in shape,
         f"its output would have the sizes {show_shape(shape)}",
     )
     if call.ints("output_shape"):
@@ -162,7 +160,8 @@ def _fused_activation(call: Call) -> None:
 
 
 def _sum_like_output(call: Call) -> None:
-    require_shape(call, 3, convolution(call), "like the output")
+    if 0 not in (shape := convolution(call)):
+        require_shape(call, 3, shape, "like the output")
 
 
 def _deformation(call: Call) -> None:
@@ -204,7 +203,7 @@ def _transposed_macs(call: Call) -> Size:
 
 
 def _in_either_layout(call: Call) -> Result | Sequence[Result]:
-    return (channels_last(convolution) if call.integer("channels_last", 0) else convolution)(call)
+    return (channels_last(convolution) if call.flag("channels_last") else convolution)(call)
 
 
 def _blocked_layout(call: Call) -> None:
@@ -257,13 +256,7 @@ define(
     _in_either_layout,
     WINDOW_SETTINGS,
     [*_DEMANDS, scalars("x_scale x_zero_point y_scale y_zero_point"), _PER_CHANNEL],
-    [
-        *_LIMITS,
-        lambda call: require(
-            len(set(call.input("w_zero_point").values or ())) < 2,
-            "all filters must have one zero point",
-        ),
-    ],
+    _LIMITS,
     macs=_macs,
     lanes=first_axis(),
 )

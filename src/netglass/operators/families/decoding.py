@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, between, one_of
 from netglass.operators.demands import (
     holding,
     needs,
+    not_of_type,
     single,
-    when_set,
+    when,
 )
 from netglass.operators.entry import define, unknown_macs
 from netglass.operators.layout import Layout, scalars
@@ -32,10 +34,21 @@ def _room_to_generate(call: Call) -> None:
 _COUNTS = "max_length num_beams num_return_sequences"
 _SEARCH = [
     scalars(f"{_COUNTS} min_length"),
-    holding(f"{_COUNTS} repetition_penalty", POSITIVE),
+    holding(_COUNTS, POSITIVE),
+    when(
+        lambda call: call.input("repetition_penalty").size == 1,
+        "",
+        holding("repetition_penalty", POSITIVE),
+    ),
     _room_to_generate,
 ]
-_BEAMS = [*_SEARCH, scalars("length_penalty"), when_set("model_type", needs("encoder"))]
+_BEAMS = [
+    *_SEARCH,
+    scalars("length_penalty"),
+    needs("min_length"),
+    not_of_type("length_penalty", DType.FLOAT16),
+    when(lambda call: call.integer("model_type", 0), "with this model_type", needs("encoder")),
+]
 
 define(
     "ms:BeamSearch ms:WhisperBeamSearch",

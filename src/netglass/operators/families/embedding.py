@@ -15,6 +15,7 @@ from netglass.operators.demands import (
     require_shape,
     require_within,
     together,
+    when,
     when_given,
 )
 from netglass.operators.dtypes import dtype_from
@@ -32,6 +33,8 @@ from netglass.operators.sizes import ceil_divide
 
 # By the number that GGUF gives a format: how many values a block has, and how many bytes.
 _PACKED_BLOCKS = {
+    0: (1, 4),
+    1: (1, 2),
     2: (32, 18),
     6: (32, 22),
     8: (32, 34),
@@ -56,11 +59,17 @@ def _tables_fit(call: Call) -> None:
         require_shape(call, port, (call.shape(port, 2)[0], width), "as wide as the words")
     for port in (5, 6):
         require_shape(call, port, [width], "as wide as the words")
+    require(width != 0, "the embeddings must not be empty")
     require_within(call, 0, 0, words, f"the {words} words")
     if call.has(1):
         require_within(call, 1, 0, call.shape(4, 2)[0], call.named(4))
     if not call.has("position_ids") and isinstance(spare := call.shape(3, 2)[0] - tokens[1], int):
         require(spare >= 0, f"{call.named(3)} is shorter than {call.named(0)}")
+
+
+def _gives_mask_index(call: Call) -> None:
+    is_listed = len(call.node.outputs) > 1 or call.integer("mask_index_type", 1) == 0
+    require(is_listed, "it must give mask_index, unless mask_index_type is 0")
 
 
 def _packing(call: Call) -> int:
@@ -144,6 +153,7 @@ define(
     _embed,
     {"epsilon": NOT_NEGATIVE},
     [when_given("segment_ids", needs("segment_embedding")), _tables_fit],
+    [_gives_mask_index],
     lanes=first_axis(1, 7, broadcast={8: 2}),
 )
 define(
@@ -156,7 +166,7 @@ define(
             "segment_ids segment_embedding segment_embedding_scale segment_embedding_zero_point"
         ),
         _tables_fit,
-        scalars(_QUANTIZED),
+        when(lambda call: call.input(2).dtype is DType.UINT8, "", scalars(_QUANTIZED)),
     ],
     lanes=first_axis(1, 7),
 )

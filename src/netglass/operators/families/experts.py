@@ -5,7 +5,7 @@ from __future__ import annotations
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, between, one_of, words
-from netglass.operators.demands import needs, refuses, require_count, setting, when_given
+from netglass.operators.demands import needs, refuses, require_count, setting, when, when_given
 from netglass.operators.entry import define, unknown_macs
 from netglass.operators.lanes import (
     first_axis,
@@ -61,7 +61,16 @@ _WEIGHTS = Layout(
 )
 _SETTINGS = {"k": POSITIVE, "activation_type": words("relu gelu silu swiglu identity")}
 _BITS = one_of(2, 3, 4, 8)
-_LIMITS = [setting("swiglu_limit_after_activation", one_of(0)), refuses("fc3_experts_weights")]
+_LIMITS = [
+    when(
+        lambda call: call.text("activation_type") == "swiglu",
+        "with swiglu",
+        needs("swiglu_fusion"),
+        setting("swiglu_fusion", one_of(1)),
+    ),
+    setting("swiglu_limit_after_activation", one_of(0)),
+    refuses("fc3_experts_weights"),
+]
 
 define(
     "ms:MoE",

@@ -127,6 +127,12 @@ def _scale_for_each_feature(call: Call) -> None:
         )
 
 
+def _known_categories(call: Call) -> None:
+    for value in () if call.integer("zeros", 1) else call.input(0).values or ():
+        if isinstance(value, int):
+            require(value in call.ints("cats_int64s"), f"with zeros=0, {value} must be a category")
+
+
 def _zip_map(call: Call) -> Result:
     scores = MapType(classes(call)[0], TensorType(DType.FLOAT32, ()))
     return Fact(kind=SEQUENCE, element=Fact(kind=OTHER, other=scores))
@@ -197,7 +203,7 @@ define(
     "ml:OneHotEncoder",
     PLAIN,
     lambda call: (*call.shape(0), listed(call, "cats_strings", "cats_int64s")[1]),
-    demands=[either("cats_strings cats_int64s")],
+    demands=[either("cats_strings cats_int64s"), _known_categories],
     lanes=every_axis,
 )
 define(

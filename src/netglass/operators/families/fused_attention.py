@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
-from netglass.operators.choices import FLAG, POSITIVE, between, one_of
+from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, between
 from netglass.operators.demands import (
     holding,
     needs,
+    not_of_type,
     refuses,
     require,
     require_count,
     require_shape,
     require_within,
-    same_type,
     setting,
     single,
     together,
+    when,
     when_given,
     when_set,
 )
@@ -52,7 +54,10 @@ def _projecting(call: Call) -> list[Result]:
     _, key, value = _widths(call)
     length = call.shape("past", rank=5)[3] if call.has("past") else 0
     length += 0 if _shares_buffer(call) and call.has("past") else sequence
-    return [(batch, sequence, value), (2, batch, heads, length, key // heads)]
+    return [
+        (batch, sequence, value),
+        (2, batch, heads, length, key // heads) if key == value else None,
+    ]
 
 
 def _projection_fits(call: Call) -> None:
@@ -70,6 +75,10 @@ def _projection_fits(call: Call) -> None:
     require_shape(call, "past", (2, batch, heads, past, widths[1] // heads), f"for {call.named(0)}")
     if not _shares_buffer(call):
         _MASKS(call, batch=batch, length=sequence, keys=past + sequence)
+
+
+def _no_rotation(call: Call) -> None:
+    require(not call.flag("do_rotary"), "do_rotary needs MultiHeadAttention and RotaryEmbedding")
 
 
 def _projecting_macs(call: Call) -> Size:
@@ -110,7 +119,7 @@ def _heads_fit(call: Call) -> None:
 
 
 def _not_packed(call: Call) -> None:
-    is_packed = len(call.shape(0)) == 5 or not call.has(2)
+    is_packed = len(call.shape(0)) == 5 or not call.has(2) or len(call.shape(1)) == 5
     require(not is_packed, "query, key and value can't be packed together")
 
 
@@ -126,10 +135,15 @@ def _multi_head_macs(call: Call) -> Size:
     return 2 * batch * sequence * (key[2 if len(key) == 4 else 1] + past) * hidden
 
 
+def _grouped_size(call: Call) -> Size:
+    """That of a head. Without a key, the query holds key and value too."""
+    others = 0 if call.has(1) else 2 * call.integer("kv_num_heads")
+    return call.shape(0, rank=3)[2] // (call.integer("num_heads") + others)
+
+
 def _grouped(call: Call) -> list[Result]:
-    batch, sequence, hidden = call.shape(0, rank=3)
+    (batch, sequence, _), size = call.shape(0, rank=3), _grouped_size(call)
     heads, shared = call.integer("num_heads"), call.integer("kv_num_heads")
-    size = hidden // (heads if call.has(1) else heads + 2 * shared)
     past = call.shape(3, rank=4) if call.has(3) else (batch, shared, 0, size)
     present = (batch, shared, larger(past[2], call.size("total_sequence_length")), past[3])
     return [(batch, sequence, heads * size), present, present]
@@ -149,7 +163,7 @@ def _groups_fit(call: Call) -> None:
         sin_cache="positions half",
         head_sink="num_heads",
         attention_bias="batch?1 num_heads?1 length _",
-        where="num_heads % kv_num_heads == 0; size % 8 == 0; half % 8 == 0; 2 * half <= size",
+        where="num_heads % kv_num_heads == 0",
     )(call)
     require_count(call, "seqlens_k", found.size("batch"), "one for each row")
     length = call.scalar("total_sequence_length")
@@ -158,28 +172,43 @@ def _groups_fit(call: Call) -> None:
         require_within(call, "seqlens_k", 0, room, f"a cache of {room}")
 
 
+def _group_limits(call: Call) -> None:
+    batch, length, _ = call.shape(0, rank=3)
+    sizes = {"batch": batch, "length": length, "size": _grouped_size(call)}
+    sizes["keys"] = call.shape(1, rank=3)[1] if call.has(1) else length
+    sizes["past"] = call.shape(3, rank=4)[2] if call.has(3) else 0
+    if isinstance(whole := call.scalar("total_sequence_length"), int):
+        sizes["total"] = whole
+    conditions = ["size % 8 == 0", "batch == 1 or length <= 1 or length == total"]
+    if not call.flag("sliding_window_cache"):
+        conditions.append("total == past + keys or total <= past")
+    if not call.has(3):
+        conditions.append("keys == length")
+    if call.has("cos_cache"):
+        conditions.append("size % 16 == 0; half % 8 == 0; 2 * half <= size; total <= positions")
+    Layout("; ".join(conditions), cos_cache="positions half")(call, **sizes)
+
+
 def _scores_as_asked(call: Call) -> None:
-    require(
-        bool(call.integer("qk_output", 0)) == call.gives(3), "qk_output and output_qk go together"
-    )
+    is_asked = call.integer("qk_output", 0)
+    require(call.gives(3) or not is_asked, "with qk_output it must give output_qk")
+    require(is_asked or not (call.gives(3) and call.has(3)), "to give output_qk it needs qk_output")
 
 
 def _cache_quantized_alike(call: Call) -> None:
     kind = call.text("k_quant_type", "NONE").upper()
+    other = call.text("v_quant_type", "NONE").upper()
+    require(kind in ("NONE", other), "k_quant_type and v_quant_type must be equal")
     require(
-        kind == call.text("v_quant_type", "NONE").upper(),
-        "k_quant_type and v_quant_type must be equal",
-    )
-    require(
-        kind in ("NONE", "PER_TENSOR", "PER_CHANNEL"),
-        "k_quant_type must be NONE, PER_TENSOR or PER_CHANNEL",
+        {kind, other} <= {"NONE", "PER_TENSOR", "PER_CHANNEL"},
+        "a quant_type must be NONE, PER_TENSOR or PER_CHANNEL",
     )
     require(
         (kind == "NONE") == (call.integer("kv_cache_bit_width", 0) == 0),
         "kv_cache_bit_width and k_quant_type go together",
     )
     if kind == "NONE":
-        same_type("query past_key")(call)
+        not_of_type("past_key", DType.UINT8, DType.INT8)(call)
 
 
 def _own_attention_lanes(mask: int, past: int, bias: int) -> LaneRule:
@@ -201,8 +230,8 @@ _CACHES = {"past_key": "batch num_heads past size", "past_value": "batch num_hea
 _PACKED_KEYS = Layout(
     query="batch length num_heads*size",
     key="batch keys num_heads*size",
-    value="batch keys value_width",
-    bias="2*num_heads*size+value_width",
+    value="batch keys num_heads*value_size",
+    bias="num_heads*(2*size+value_size)",
     **_CACHES,
 )
 _SPLIT_KEYS = Layout(
@@ -213,8 +242,10 @@ _SPLIT_KEYS = Layout(
     **_CACHES,
 )
 _PROJECTING_LIMITS = [
-    setting("do_rotary", one_of(0)),
-    when_given("past", refuses("attention_bias")),
+    _no_rotation,
+    when_given("past", needs("present"), refuses("attention_bias")),
+    Layout(mask_index="_ | _ _ | _ _ _"),
+    when(lambda call: len(call.shape("mask_index")) == 1, "", holding("mask_index", NOT_NEGATIVE)),
 ]
 
 define(
@@ -222,7 +253,7 @@ define(
     LAYER,
     _projecting,
     _HEADS,
-    [needs("bias"), _projection_fits],
+    [_projection_fits],
     _PROJECTING_LIMITS,
     macs=_projecting_macs,
     lanes=_own_attention_lanes(3, 4, 5),
@@ -280,6 +311,7 @@ define(
         _scores_as_asked,
     ],
     [
+        _group_limits,
         _cache_quantized_alike,
         when_set("do_rotary", needs("cos_cache")),
         when_set(

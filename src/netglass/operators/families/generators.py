@@ -10,7 +10,13 @@ from netglass.operators import values
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, dtypes
-from netglass.operators.demands import holding, not_empty, require, setting
+from netglass.operators.demands import (
+    holding,
+    not_empty,
+    require,
+    setting,
+    when_constant,
+)
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import MOST_VALUES, Fact, from_tensor
@@ -18,7 +24,7 @@ from netglass.operators.lanes import (
     every_axis,
     first_axis,
 )
-from netglass.operators.layout import Layout, scalars
+from netglass.operators.layout import Layout, each, scalars
 from netglass.operators.schemas import CONSTANT_DTYPES
 from netglass.operators.shapes import like_input
 from netglass.operators.sizes import ceil_divide, larger
@@ -105,6 +111,7 @@ def _image_decoder(call: Call) -> Result:
     return (*call.fresh_shape(2), 1 if call.text("pixel_format") == "Grayscale" else 3)
 
 
+_EYE_TYPES = dtypes(DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.INT64, DType.UINT64)
 _DRAWN = [
     setting("scale", POSITIVE),
     _low_before_high,
@@ -121,7 +128,13 @@ define(
 )
 define("Shape", SHAPE, _shape)
 define("Size", SHAPE, lambda call: Fact(DType.INT64, (), (call.input(0).size,)))
-define("Range", SHAPE, _range, demands=[scalars("start limit delta")])
+define(
+    "Range",
+    SHAPE,
+    _range,
+    demands=[scalars("start limit delta")],
+    limits=[when_constant("start limit delta", each("start limit delta", ""))],
+)
 define("ms:Range", SHAPE, _range, demands=[scalars("start limit delta")])
 define(
     "OneHot",
@@ -130,7 +143,13 @@ define(
     demands=[scalars("depth"), holding("depth", POSITIVE), Layout(values="2")],
     lanes=every_axis,
 )
-define("EyeLike", SHAPE, lambda call: call.shape(0, rank=2), dtype=dtype_from("dtype", like=0))
+define(
+    "EyeLike",
+    SHAPE,
+    lambda call: call.shape(0, rank=2),
+    limits=[setting("dtype", _EYE_TYPES)],
+    dtype=dtype_from("dtype", like=0),
+)
 define("ImageDecoder", OTHER, _image_decoder)
 
 define(

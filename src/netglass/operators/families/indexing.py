@@ -90,7 +90,7 @@ def _coordinates(call: Call) -> None:
         fits = first + depth <= len(shape)
         require(fits, f"{call.named(1)} has more coordinates than {call.named(0)} has axes")
         require_shape(call, 2, (*outer, *shape[depth:]), f"for {call.named(1)}")
-        for column in range(depth):
+        for column in range(depth if 0 not in shape[:first] else 0):
             require_indices(call, 1, shape, first + column, column)
 
 

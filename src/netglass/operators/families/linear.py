@@ -11,11 +11,13 @@ from netglass.operators.categories import Category
 from netglass.operators.choices import FLAG, POSITIVE, Allowed, one_of, words
 from netglass.operators.demands import (
     match,
+    needs,
     require,
     require_count,
     require_shape,
     require_stretches,
     setting,
+    unless_empty,
 )
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import define
@@ -111,7 +113,8 @@ def _by_column(ports: str) -> Demand:
 
 
 def _bias_for_each_column(call: Call) -> None:
-    require_count(call, "bias", call.shape(1, least=1)[-1], "one for each column")
+    if 0 not in call.output_shape():
+        require_count(call, "bias", call.shape(1, least=1)[-1], "one for each column")
 
 
 def _scales_stretch(call: Call) -> None:
@@ -152,14 +155,28 @@ def _enough_bytes(call: Call) -> None:
             require(size >= least, f"{call.named(port)} must hold {least} values")
 
 
+def _activation_settings(call: Call) -> None:
+    name = call.text("activation")
+    if name in ("LeakyRelu", "Elu", "ThresholdedRelu", "Celu"):
+        needs("activation_alpha")(call)
+    if name in ("HardSigmoid", "ScaledTanh", "ParametricSoftplus", "Selu"):
+        needs(f"activation_alpha activation_{'gamma' if name == 'Selu' else 'beta'}")(call)
+
+
+def _zero_points_fit(call: Call) -> None:
+    """Those of uint8 are packed like the weights."""
+    count = _PACKED_BLOCKS if call.input("zero_points").dtype is DType.UINT8 else _BLOCKS
+    if call.input("zero_points").dtype:
+        Layout(zero_points=f"N*{count} | N {count}")(call)
+
+
 def _matmul_fp_q4(call: Call) -> Result:
     Layout(B_shape="2")(call)
     depth, columns = sizes = call.sizes("B_shape")
-    left, blocks = call.shape(0, least=1), {0: (32, 20), 1: (32, 21), 2: (64, 36), 4: (128, 68)}
+    left = call.shape(0, least=1)
     match(call, left[-1], depth, lambda: f"{call.named(0)} must have {depth} columns")
-    if all_known(sizes):
-        length, size = blocks[call.integer("blk_quant_type", 1)]
-        require_shape(call, "B", [columns * ceil_divide(depth, length) * size], "for its blocks")
+    if all_known(sizes) and call.integer("blk_quant_type", 1) == 1:
+        require_shape(call, "B", [columns * ceil_divide(depth, 32) * 21], "21 bytes for 32 values")
     return (*left[:-1], columns)
 
 
@@ -199,6 +216,13 @@ def einsum_sizes(call: Call) -> tuple[list[str], str, dict[str, Shape]]:
     is_sound = len(set(output)) == len(output) and set(output) - {"."} <= sizes.keys()
     require(is_sound, "each letter of the output must occur once there, and in an input")
     return terms, output, sizes
+
+
+def _ellipses_alike(call: Call) -> None:
+    terms, output, _ = _einsum_sizes(call)
+    counts = {len(call.shape(at)) - len(term) + 1 for at, term in enumerate(terms) if "." in term}
+    require(len(counts) < 2, "each ... must stand for as many axes")
+    require(counts <= {0} or "." in output, "the output must have the ... of the inputs")
 
 
 def _einsum(call: Call) -> Result:
@@ -280,7 +304,7 @@ define(
             "Softsign Tanh ScaledTanh ParametricSoftplus ThresholdedRelu Celu "
         )
     },
-    [_addend_stretches],
+    [_addend_stretches, _activation_settings],
     macs=_macs,
     lanes=_gemm_lanes(0, 1, 2),
 )
@@ -294,7 +318,7 @@ define(
 )
 define("ms:MatMulInteger16 ms:GemmFastGelu", LAYER, matmul, macs=_macs, lanes=_product_lanes(0, 1))
 define("GroupedMatMul", LAYER, _grouped_matmul, macs=_packed_macs)
-define("Einsum", LAYER, _einsum, macs=_einsum_macs, lanes=_einsum_lanes)
+define("Einsum", LAYER, _einsum, limits=[_ellipses_alike], macs=_einsum_macs, lanes=_einsum_lanes)
 
 define(
     "MatMulInteger",
@@ -356,13 +380,15 @@ define(
     _packed_matmul,
     {"K N": POSITIVE, "bits": one_of(2, 4, 8), "block_size": BLOCK_SIZES},
     [
-        Layout(
-            B=f"N {_BLOCKS} block_size*bits//8",
-            scales=f"N*{_BLOCKS} | N {_BLOCKS}",
-            zero_points=f"N*{_PACKED_BLOCKS} | N {_PACKED_BLOCKS} | N*{_BLOCKS} | N {_BLOCKS}",
-            g_idx=f"K | {_BLOCKS}*block_size",
-            bias="N",
-        )
+        Layout(bias="N"),
+        unless_empty(
+            _zero_points_fit,
+            Layout(
+                B=f"N {_BLOCKS} block_size*bits//8",
+                scales=f"N*{_BLOCKS} | N {_BLOCKS}",
+                g_idx=f"K | {_BLOCKS}*block_size",
+            ),
+        ),
     ],
     macs=_packed_macs,
     lanes=all_but_last(1),
@@ -380,7 +406,7 @@ define(
     "ms:MatMulFpQ4",
     LAYER,
     _matmul_fp_q4,
-    {"blk_quant_type": one_of(0, 1, 2, 4)},
+    demands=[Layout(B="_")],
     macs=_packed_macs,
     lanes=all_but_last(1),
 )

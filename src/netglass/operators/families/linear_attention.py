@@ -85,6 +85,10 @@ def _causal_convolution(call: Call) -> list[Result]:
     return [data, (*data[:-1], reach)]
 
 
+def _state_fits(call: Call) -> None:
+    _CAUSAL_LAYOUT(call, spacing=call.integer("dilation", 1))
+
+
 def _causal_macs(call: Call) -> Size:
     return product(call.output_shape()) * product(call.shape(1)[1:])
 
@@ -125,11 +129,11 @@ def _value_for_each_head(call: Call) -> None:
         require_count(call, port, call.shape(0, least=1)[-1], "one for each head")
 
 
-_CAUSAL = Layout(
+_CAUSAL_LAYOUT = Layout(
     input="batch channels length",
     weight="channels 1 taps",
     bias="channels",
-    past_state="batch channels (taps-1)*dilation | batch channels taps-1",
+    past_state="batch channels (taps-1)*spacing",
     where="taps > 0",
 )
 _DELTA_NET = Layout(
@@ -222,7 +226,7 @@ define(
     LAYER,
     _causal_convolution,
     _ACTIVATIONS | {"dilation": POSITIVE},
-    [_CAUSAL],
+    [_state_fits],
     macs=_causal_macs,
     lanes=first_axis(3),
 )
@@ -235,7 +239,7 @@ define(
         when(
             lambda call: not call.integer("channels_last", 0) and call.integer("ndim", 1) == 1,
             "",
-            _CAUSAL,
+            _state_fits,
         )
     ],
     [

@@ -9,10 +9,11 @@ from netglass.operators.call import Call, Result, normal_axis
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, dtypes, one_of
 from netglass.operators.demands import (
-    before,
+    gives_types,
     has_axis,
     needs,
     require,
+    require_count,
     require_shape,
     require_stretches,
     setting,
@@ -37,7 +38,7 @@ NORMALIZATION = Category.NORMALIZATION
 
 def _batch_statistics(call: Call) -> None:
     shape = call.shape(0, least=1)
-    wanted = (shape[1:2] if call.integer("spatial", 1) else shape[1:]) or [1]
+    wanted = (shape[1:2] if call.flag("spatial", True) else shape[1:]) or [1]
     for position in range(1, len(call.inputs)):
         require_shape(call, position, wanted, f"a value for each channel of {call.named(0)}")
 
@@ -84,6 +85,28 @@ def _has_some_axis(call: Call) -> None:
     normal_axis(min(axes, default=0), rank)
 
 
+def _scales_for_groups(call: Call) -> None:
+    """Its function body flattens them, and lets a single value stretch."""
+    is_new = call.opset >= 21
+    count = call.shape(0, least=2)[1] if is_new else call.integer("num_groups")
+    for port in ("scale", "bias"):
+        if call.input(port).size != 1 and count != 1:
+            require_count(call, port, count, f"one for each {'channel' if is_new else 'group'}")
+
+
+def _bias_for_each_channel(call: Call) -> None:
+    count = len(call.items("bias"))
+    Layout(input="_ channels _ _ ...")(call, channels=count)
+
+
+def _skip_repeats(call: Call) -> None:
+    shape, skip = call.shape(0), call.shape(1)
+    require(
+        len(skip) <= len(shape) and (0 in shape or 0 not in skip),
+        f"{call.named(1)} can't be added to {call.named(0)}",
+    )
+
+
 def _odd_size(call: Call) -> None:
     require(call.integer("size") % 2, "size must be odd")
 
@@ -106,12 +129,16 @@ def _skip_lanes(call: Call) -> Iterable[Lane]:
 
 _FLOATS = dtypes(DType.FLOAT32, DType.FLOAT16, DType.FLOAT64, DType.BFLOAT16)
 
+_STASH_LIMITS = [gives_types(dtypes(DType.FLOAT32), 1), gives_types(dtypes(DType.FLOAT32), 2)]
+
 define(
     "BatchNormalization",
     NORMALIZATION,
     lambda call: [call.input(0).shape, *[call.input(3).shape] * 4],
     demands=[_batch_statistics, since(14, _training_outputs)],
-    limits=[when(lambda call: call.gives(1), "in training", setting("spatial", one_of(1)))],
+    limits=[
+        when(lambda call: len(call.node.outputs) > 1, "in training", setting("spatial", one_of(1)))
+    ],
     lanes=_batch_norm_lanes,
 )
 define(
@@ -128,15 +155,7 @@ define(
     {"num_groups": POSITIVE, "stash_type": _FLOATS},
     demands=[
         Layout(X="_ channels ...", where="channels % num_groups == 0"),
-        before(21, Layout(scale="num_groups | 1 | _ _ ... |", bias="num_groups | 1 | _ _ ... |")),
-        since(
-            21,
-            Layout(
-                X="_ channels ...",
-                scale="channels | 1 | _ _ ... |",
-                bias="channels | 1 | _ _ ... |",
-            ),
-        ),
+        _scales_for_groups,
     ],
     lanes=first_axis(),
 )
@@ -145,7 +164,7 @@ define(
     NORMALIZATION,
     _layer_normalization,
     demands=[_scale_and_bias_stretch],
-    limits=[_normalised_width],
+    limits=[_normalised_width, *_STASH_LIMITS],
     dtype=_stashed,
     lanes=_layer_norm_lanes,
 )
@@ -185,15 +204,7 @@ define(
     "ImageScaler",
     NORMALIZATION,
     like_input,
-    demands=[
-        needs("bias"),
-        lambda call: require_shape(
-            call,
-            0,
-            (*call.shape(0, 4)[:1], len(call.items("bias")), *call.shape(0, 4)[2:]),
-            "with a channel for each bias",
-        ),
-    ],
+    demands=[needs("bias"), _bias_for_each_channel],
     lanes=first_axis(),
 )
 
@@ -204,14 +215,16 @@ define(
     {"epsilon": NOT_NEGATIVE},
     demands=[
         Layout(
-            input="batch length width | length width",
-            skip="batch length width | 1 length width | length width",
+            input="_ length width | length width",
+            skip="_ length width | length width",
             gamma="width",
             beta="width",
             bias="width",
             where="width > 0",
-        )
+        ),
+        _skip_repeats,
     ],
+    tolerated=[Layout(input="batch _ _ | _ _", skip="batch?1 _ _ | _ _")],
     dtype=_stashed,
     lanes=_skip_lanes,
 )

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result, Rule
 from netglass.operators.categories import Category
 from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, words
 from netglass.operators.demands import (
     holding,
     needs,
+    not_empty,
     require,
     require_shape,
     require_within,
+    unless_empty,
+    when,
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import show_shape
@@ -71,6 +75,36 @@ def _only_batch_empty(call: Call) -> None:
 
 def _up_to_three_axes(call: Call) -> None:
     require(len(call.shape(0)) <= 5, f"it pools over 1 to 3 axes, and {call.named(0)} has more")
+
+
+def _window_fits(call: Call) -> None:
+    if 0 not in call.shape(0):
+        require(
+            0 not in call.output_shape(),
+            f"the kernel is larger than {call.named(0)}, so the output is empty",
+        )
+
+
+def _is_blocked(call: Call) -> bool:
+    """Whether the optimiser gives it to the kernel for blocks of channels."""
+    shape, is_plain = call.shape(0), call.input(0).dtype is DType.FLOAT32 and not call.gives(1)
+    is_whole = len(shape) == 4 and isinstance(shape[1], int) and shape[1] % 16 == 0
+    return is_plain and is_whole and call.node.op_type != "LpPool"
+
+
+def _no_negative_padding(call: Call) -> None:
+    """Only the fastest of MaxPool's kernels minds."""
+    is_fast = call.input(0).dtype is DType.FLOAT32 and len(call.node.outputs) == 1
+    is_fast &= not call.integer("storage_order", 0) and max(call.ints("dilations"), default=1) == 1
+    if pads_to_same_size(call) and is_fast and not _is_blocked(call):
+        for size, window in zip(
+            call.shape(0)[2:], windows(call, call.ints("kernel_shape")), strict=True
+        ):
+            padding = (ceil_divide(size, window.stride) - 1) * window.stride + window.reach - size
+            require(
+                not isinstance(padding, int) or padding >= 0,
+                "auto_pad SAME would need negative pads; give pads",
+            )
 
 
 def _max_unpool(call: Call) -> Result:
@@ -142,16 +176,26 @@ def _pool_lanes(call: Call) -> Iterable[Lane]:
 
 
 _LIMITS = [_pads_within_kernel, _only_batch_empty, _up_to_three_axes]
+_SLIDING = [*_LIMITS, when(_is_blocked, "", _window_fits)]
 _REGIONS = Layout(X="_ channels _ _", rois="regions 4", batch_indices="regions", crop_size="2")
 BLOCKED = Layout(X="_ channels _ _", where="channels % 8 == 0")
 
-define("AveragePool LpPool", REDUCTION, pool, WINDOW_SETTINGS, limits=_LIMITS, lanes=_pool_lanes)
+define(
+    "AveragePool LpPool",
+    REDUCTION,
+    pool,
+    WINDOW_SETTINGS,
+    limits=_SLIDING,
+    tolerated=[_window_fits],
+    lanes=_pool_lanes,
+)
 define(
     "MaxPool",
     REDUCTION,
     pool,
     WINDOW_SETTINGS | {"storage_order": FLAG},
-    limits=_LIMITS,
+    limits=[*_SLIDING, _no_negative_padding],
+    tolerated=[_window_fits],
     lanes=_pool_lanes,
 )
 define(
@@ -181,7 +225,7 @@ define(
     REDUCTION,
     pool,
     WINDOW_SETTINGS,
-    [Layout(X="_ _ *sizes", M="rows channels *sizes", where="rows > 0; channels > 0")],
+    [Layout(X="_ _ *sizes", M="_ _ *sizes"), unless_empty(not_empty("M"))],
     _LIMITS,
 )
 define(
@@ -189,7 +233,7 @@ define(
     REDUCTION,
     _in_either_layout(pool),
     WINDOW_SETTINGS,
-    [each("x_scale x_zero_point y_scale y_zero_point", "")],
+    [needs("x_zero_point"), each("x_scale x_zero_point y_scale y_zero_point", "")],
     _LIMITS,
     lanes=first_axis(),
 )
@@ -207,7 +251,7 @@ define(
     "RoiAlign",
     REDUCTION,
     _REGIONS.giving("regions channels output_height output_width"),
-    {"mode": words("avg max"), "sampling_ratio": NOT_NEGATIVE},
+    {"mode": words("avg max AVG MAX"), "sampling_ratio output_height output_width": NOT_NEGATIVE},
     [_regions_in_batch],
 )
 define(
@@ -224,7 +268,7 @@ define(
     pool,
     WINDOW_SETTINGS,
     [BLOCKED],
-    _LIMITS,
+    [*_LIMITS, _window_fits],
     lanes=first_axis(),
 )
 define(

@@ -94,7 +94,8 @@ def _features_exist(call: Call) -> None:
     modes, features = call.items("nodes_modes"), call.ints("nodes_featureids")
     if call.node.op_type != "TreeEnsemble":
         features = [each for each, mode in zip(features, modes, strict=False) if mode != b"LEAF"]
-    width, last = call.shape(0, rank=2)[1], max(features, default=0)
+    shape = call.shape(0, rank=2) if call.opset >= 3 else call.shape(0, least=1)
+    width, last = shape[-1], max(features, default=0)
     require(min(features, default=0) >= 0, "a node asks for a negative feature")
     require(
         not isinstance(width, int) or last < width,
@@ -159,11 +160,25 @@ def _flat_trees(call: Call) -> None:
                 0 <= child < (leaves if is_leaf else nodes),
                 f"nodes_{side}nodeids holds {child}, which does not exist",
             )
-    count = call.integer("n_targets")
-    require(
-        all(0 <= each < count for each in call.ints("leaf_targetids")),
-        f"leaf_targetids must be below {count}",
-    )
+    count, targets = call.integer("n_targets"), call.ints("leaf_targetids")
+    for leaf in _leaves_reached(call):
+        require(0 <= targets[leaf] < count, f"leaf_targetids must be below {count}")
+
+
+def _leaves_reached(call: Call) -> list[int]:
+    sides = [
+        (call.ints(f"nodes_{side}nodeids"), call.ints(f"nodes_{side}leafs"))
+        for side in ("true", "false")
+    ]
+    leaves: list[int] = []
+    for root in call.ints("tree_roots"):
+        pending, seen = [root], set[int]()
+        while pending:
+            require((node := pending.pop()) not in seen, f"two paths lead to node {node}")
+            seen.add(node)
+            for children, are_leaves in sides:
+                (leaves if are_leaves[node] else pending).append(children[node])
+    return leaves
 
 
 def _targets(name: str) -> Rule:
@@ -172,7 +187,7 @@ def _targets(name: str) -> Rule:
 
 _KERNELS = _TRANSFORMS | {
     "kernel_type": words("LINEAR POLY RBF SIGMOID"),
-    "vectors_per_class n_supports": NOT_NEGATIVE,
+    "vectors_per_class": NOT_NEGATIVE,
 }
 _TREES = _TRANSFORMS | {
     "nodes_modes": words(

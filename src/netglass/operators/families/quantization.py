@@ -13,10 +13,12 @@ from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, words
 from netglass.operators.demands import (
     has_axis,
     holding,
+    needs,
     not_empty,
     require,
     require_shape,
     setting,
+    when_constant,
 )
 from netglass.operators.dtypes import dtype_by_schema, dtype_from
 from netglass.operators.entry import Trait, define
@@ -94,6 +96,19 @@ def _no_blocks_of_one_scale(call: Call) -> None:
     )
 
 
+def _zero_point_like_output(call: Call) -> None:
+    wanted, given = call.integer("output_dtype", 0), call.input(2).dtype
+    require(
+        not (wanted and given) or wanted == given,
+        f"output_dtype must be that of the zero point, {given}",
+    )
+
+
+def _zero_points_given(call: Call) -> None:
+    """The kernel crashes on loading if the list of inputs ends before the last."""
+    require(len(call.inputs) == 5, "it needs Y_zero_point")
+
+
 def _pack(call: Call) -> Result:
     shape = call.shape(0)
     axis, group = call.axis(len(shape), -1), call.integer("group_size", 1)
@@ -151,7 +166,7 @@ define(
     QUANTIZATION,
     like_input,
     {"block_size": NOT_NEGATIVE},
-    demands=[_scales],
+    demands=[_scales, _zero_point_like_output],
     limits=[_no_blocks_of_one_scale],
     dtype=dtype_from("output_dtype", like=2, default=DType.UINT8),
     traits=Trait.CONVERTS,
@@ -194,7 +209,10 @@ define(
     "ms:QLinearAdd ms:QLinearMul",
     Category.MATH,
     lambda call: broadcast(call.shape(0), call.shape(3)),
-    demands=[each("A_scale A_zero_point B_scale B_zero_point C_scale C_zero_point", "")],
+    demands=[
+        needs("A_zero_point B_zero_point"),
+        each("A_scale A_zero_point B_scale B_zero_point C_scale C_zero_point", ""),
+    ],
     lanes=broadcasting(0, 3),
 )
 define(
@@ -210,13 +228,14 @@ define(
     Category.ACTIVATION,
     like_input,
     demands=[scalars("X_scale X_zero_point Y_scale Y_zero_point")],
+    limits=[_zero_points_given],
     lanes=every_axis,
 )
 define(
     "ms:QLinearSoftmax",
     Category.ACTIVATION,
     like_input,
-    demands=[has_axis, scalars("X_scale"), holding("X_scale", POSITIVE)],
+    demands=[has_axis, when_constant("X_scale", scalars("X_scale")), holding("X_scale", POSITIVE)],
     lanes=_softmax_lanes,
 )
 

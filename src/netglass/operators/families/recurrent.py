@@ -7,8 +7,14 @@ from collections.abc import Iterable
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Demand, Result
 from netglass.operators.categories import Category
-from netglass.operators.choices import POSITIVE, one_of, words
-from netglass.operators.demands import needs, not_of_type, require, require_within, setting
+from netglass.operators.choices import POSITIVE, words
+from netglass.operators.demands import (
+    needs,
+    not_of_type,
+    require,
+    require_within,
+    setting,
+)
 from netglass.operators.entry import define
 from netglass.operators.lanes import (
     Lane,
@@ -64,8 +70,11 @@ def _activations(count: int) -> Demand:
         is_default = count == 1 and len(given) == 2  # RNN's schema has two, for either direction.
         require(len(given) in (0, wanted) or is_default, f"it needs {wanted} activations")
         for name in (each.decode(errors="replace") for each in given[:wanted]):
+            # Only RNN minds the case.
+            known = _ACTIVATIONS if count == 1 else _ACTIVATIONS.lower()
             require(
-                name.lower() in _ACTIVATIONS.lower().split(), f"there is no activation {name!r}"
+                (name if count == 1 else name.lower()) in known.split(),
+                f"there is no activation {name!r}",
             )
 
     return demand
@@ -79,6 +88,13 @@ def _memory_lengths(call: Call) -> None:
 def _takes_the_context(call: Call) -> None:
     source = {"AW" if call.has("AW") else "M": "_ _ context"}
     Layout(**source, X="_ _ width", W="_ _ width+context")(call)
+
+
+def _steps_first(call: Call) -> None:
+    require(
+        not call.integer("layout", 0),
+        "the batch can't come first; use layout=0 between two Transposes",
+    )
 
 
 def _macs(call: Call) -> Size:
@@ -103,7 +119,7 @@ def _define(
         _recurrent,
         {"direction": words("forward reverse bidirectional"), "hidden_size": POSITIVE},
         demands,
-        [needs("hidden_size"), setting("layout", one_of(0)), *limits],
+        [needs("hidden_size"), _steps_first, *limits],
         macs=_macs,
         lanes=lanes,
     )
@@ -123,8 +139,8 @@ _ATTENDING = _fits(
 )
 
 _define("RNN", [_fits(1), _activations(1)], [])
-_define("GRU", [_fits(3), _activations(2)], _GATED)
-_define("LSTM", [_fits(4), _activations(3)], _GATED)
+_define("GRU", [_fits(3), _activations(2)], [*_GATED, Layout(X="steps _ _", where="steps > 0")])
+_define("LSTM", [_fits(4), _activations(3)], [*_GATED, Layout(X="_ batch _", where="batch > 0")])
 _define(
     "ms:DynamicQuantizeLSTM",
     [_fits(4, W="{d} width {rows}", R="{d} hidden_size {rows}", **_SCALES), _activations(3)],

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any
 
+from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result, Rule, normal_axis
 from netglass.operators.categories import Category
 from netglass.operators.choices import FLAG, between
@@ -70,6 +71,11 @@ def _something_to_choose(call: Call) -> None:
     require(not is_empty, f"the axis of {call.named(0)} has no element to choose")
 
 
+def _no_empty_booleans(call: Call) -> None:
+    if call.input(0).dtype is DType.BOOL and 0 in call.shape(0):
+        require(0 in call.output_shape(), "it has no result for no booleans")
+
+
 def _running_axis(call: Call) -> None:
     normal_axis(call.scalar(1), len(call.shape(0)))
 
@@ -109,7 +115,14 @@ def _running_axes(call: Call, rank: int) -> Iterable[int]:
 
 
 def _define_reduction(names: str, shapes: Rule = _reduced_shape) -> None:
-    define(names, REDUCTION, shapes, demands=[Layout(axes="_")], lanes=all_but(listed_axes))
+    define(
+        names,
+        REDUCTION,
+        shapes,
+        demands=[Layout(axes="_")],
+        limits=[_no_empty_booleans],
+        lanes=all_but(listed_axes),
+    )
 
 
 _define_reduction("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean ReduceSumSquare")

@@ -15,6 +15,7 @@ from netglass.operators.demands import (
     before,
     distinct_axes,
     holding,
+    not_of_type,
     require,
     require_shape,
     setting,
@@ -95,6 +96,8 @@ def _scales_or_sizes(call: Call) -> None:
     require(given or call.items("scales"), "it needs scales or sizes")
     known = [port for port in given if isinstance(call.input(port).size, int)]
     require(len(known) < 2, "it takes scales or sizes, not both")
+    if known == ["scales"] and call.input("scales").values and not call.has("sizes"):
+        setting("keep_aspect_ratio_policy", words("stretch"))(call)
 
 
 def _factors(call: Call) -> list[float | None]:
@@ -131,11 +134,21 @@ def _interpolated_axes(call: Call) -> None:
             rank == 2 or is_image,
             "the mode cubic resizes only a matrix, or the height and width of images",
         )
+    if mode == "cubic" and rank == 4 and 1 not in kept and not call.integer("antialias", 0):
+        is_growing = all(each is None or each >= 1 for each in factors)
+        require(is_growing, "with channels last, the mode cubic shrinks only with antialias")
     require(rank, "it can't resize a scalar")
 
 
 def _filters(call: Call) -> None:
     mode, is_smooth = call.text("mode", "nearest"), call.integer("antialias", 0)
+    if mode == "nearest":
+        setting("nearest_mode", words("round_prefer_floor round_prefer_ceil floor ceil "))(call)
+    if mode == "cubic" and not is_smooth and call.input(0).dtype.is_integer:
+        require(
+            len(call.shape(0)) == 4 and _factors(call)[1] != 1,
+            "the mode cubic needs floats or antialias",
+        )
     require(not is_smooth or mode != "nearest", "antialias needs the mode linear or cubic")
     fits = mode == "cubic" or is_smooth
     require(
@@ -145,7 +158,7 @@ def _filters(call: Call) -> None:
 
 
 def _region(call: Call) -> None:
-    require(call.has("roi"), "it needs roi")
+    not_of_type("roi", DType.FLOAT64, DType.FLOAT16)(call)
     if isinstance(count := call.input("roi").size, int):
         fits = count in (2 * len(call.shape(0)), 2 * len(_resized_axes(call)))
         require(fits, f"{call.named('roi')} must have a start and an end for each axis")
@@ -198,7 +211,6 @@ define(
     resize,
     {
         "mode": words("nearest linear cubic"),
-        "nearest_mode": words("round_prefer_floor round_prefer_ceil floor ceil "),
         "keep_aspect_ratio_policy": words("stretch not_larger not_smaller"),
         "coordinate_transformation_mode": words(
             "half_pixel half_pixel_symmetric pytorch_half_pixel align_corners asymmetric "
@@ -239,12 +251,12 @@ define(
     _grid_sample,
     _PADDING,
     [
-        before(20, _OLD_MODES, Layout(X="_ _ _ _")),
+        before(20, _OLD_MODES),
         since(20, setting("mode", words("linear nearest cubic"))),
     ],
     [
         _something_to_sample,
-        when(lambda call: call.text("mode") == "cubic", "in the mode cubic", Layout(X="_ _ _ _")),
+        when(lambda call: "cubic" in call.text("mode"), "in the mode cubic", Layout(X="_ _ _ _")),
     ],
     lanes=first_axis(1),
 )

@@ -31,7 +31,7 @@ from netglass.operators.lanes import (
 )
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, broadcast, like_input, replaced, reshaped
-from netglass.operators.sizes import Expr, Size, lowest, product
+from netglass.operators.sizes import Expr, Size, larger, lowest, product
 
 SHAPE = Category.SHAPE
 
@@ -191,7 +191,8 @@ def _enough_to_repeat(call: Call) -> None:
             continue
         kept = size + sum(min(pad, 0) for pad in pads)
         place = f"axis {axis} of {call.named(0)}"
-        require(kept > 0 or max(pads) <= 0, f"{place} has no element to repeat")
+        is_idle = max(pads) <= 0 and (kept > 0 or size == 0)
+        require(kept > 0 or is_idle, f"{place} has no element to repeat")
         if mode == "reflect" and 0 not in shape and max(pads) > 0:
             require(max(pads) < kept, f"{place} can be reflected by {kept - 1}, not {max(pads)}")
 
@@ -201,7 +202,7 @@ def _center_crop_pad(call: Call) -> Result:
     axes = distinct_axes(call.ints("axes", range(len(shape))), len(shape))
     require(len(axes) == len(sizes), f"it has {len(sizes)} sizes for {len(axes)} axes")
     for axis, size in zip(axes, sizes, strict=True):
-        shape[axis] = size
+        shape[axis] = larger(size, 0)
     return tuple(shape)
 
 
@@ -287,7 +288,7 @@ define(
     traits=Trait.RESHAPES,
     lanes=every_axis,
 )
-define("ms:ExpandDims", SHAPE, _unsqueeze, demands=[Layout(axis="")], traits=Trait.RESHAPES)
+define("ms:ExpandDims", SHAPE, _unsqueeze, demands=[scalars("axis")], traits=Trait.RESHAPES)
 define(
     "Transpose",
     SHAPE,
@@ -323,7 +324,7 @@ define(
     "CenterCropPad",
     SHAPE,
     _center_crop_pad,
-    demands=[Layout(shape="_")],
+    demands=[Layout(shape="_ |")],
     limits=[not_of_type("shape", DType.INT32)],
     lanes=all_but(_cropped_axes),
 )
@@ -344,6 +345,12 @@ define(
     tolerated=[setting("batch_axis time_axis", FLAG)],
     lanes=_reverse_lanes,
 )
-define("ms:UnfoldTensor", SHAPE, _unfold, {"size step": POSITIVE})
+define(
+    "ms:UnfoldTensor",
+    SHAPE,
+    _unfold,
+    {"size step": POSITIVE},
+    limits=[not_of_type("input", DType.UINT8, DType.UINT16, DType.UINT32)],
+)
 
 define("InsertZeros StreamingCache", SHAPE)  # ESP-DL's own. Its dialect has their shapes.

@@ -176,7 +176,8 @@ define(
     "SplitToSequence",
     CONTROL,
     _split_to_sequence,
-    demands=[Layout(split="_ |"), not_empty("split"), holding("split", NOT_NEGATIVE)],
+    demands=[not_empty("split"), holding("split", NOT_NEGATIVE)],
+    tolerated=[Layout(split="_ |")],
     lanes=all_but_axis(0),
 )
 define("ConcatFromSequence", CONTROL, _concat_from_sequence, lanes=all_but(_joined_axes))

@@ -8,8 +8,16 @@ from collections.abc import Iterable
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result, normal_axis
 from netglass.operators.categories import Category
-from netglass.operators.choices import POSITIVE, Allowed
-from netglass.operators.demands import holding, not_empty, require, require_shape, setting, single
+from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, Allowed
+from netglass.operators.demands import (
+    holding,
+    not_empty,
+    require,
+    require_shape,
+    setting,
+    single,
+    when_constant,
+)
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import define
 from netglass.operators.lanes import (
@@ -64,7 +72,9 @@ def _frames_fit(call: Call) -> None:
 
 def _edges_within_spectrum(call: Call) -> None:
     length, rate, *edges = map(call.scalar, range(1, 5))
-    for edge in edges if isinstance(length, int) and isinstance(rate, int) and rate else ():
+    for edge in (
+        edges if isinstance(length, int) and isinstance(rate, int) and rate and length >= 0 else ()
+    ):
         if isinstance(edge, float) and math.isfinite(edge):
             is_inside = 0 <= math.floor((length + 1) * edge / rate) <= length // 2
             require(is_inside, f"an edge of {edge:g} Hz is outside the spectrum")
@@ -75,13 +85,15 @@ def _transformed_axes(call: Call, rank: int) -> Iterable[int]:
 
 
 _OUTPUT_TYPE = dtype_from("output_datatype", default=DType.FLOAT32)
+_NUMBERS = Allowed({*range(1, 8), *range(10, 14), 16}, "a float or integer type of 8 bits or more")
 _PLAIN = Allowed({*range(1, 8), *range(11, 14)}, "float32, float64 or an integer type")
 
 define(
     "HannWindow HammingWindow BlackmanWindow",
     MATH,
     lambda call: (call.size(0),),
-    demands=[Layout(size=""), holding("size", POSITIVE)],
+    demands=[single("size"), when_constant("size", Layout(size="")), holding("size", POSITIVE)],
+    limits=[setting("output_datatype", _NUMBERS)],
     dtype=_OUTPUT_TYPE,
 )
 define(
@@ -89,8 +101,9 @@ define(
     MATH,
     lambda call: (call.size(1) // 2 + 1, call.size(0)),
     demands=[
-        each("num_mel_bins dft_length", ""),
-        single("sample_rate lower_edge_hertz upper_edge_hertz"),
+        when_constant("num_mel_bins dft_length", each("num_mel_bins dft_length", "")),
+        holding("num_mel_bins", NOT_NEGATIVE),
+        single("num_mel_bins dft_length sample_rate lower_edge_hertz upper_edge_hertz"),
     ],
     limits=[setting("output_datatype", _PLAIN), _edges_within_spectrum],
     dtype=_OUTPUT_TYPE,
@@ -99,7 +112,13 @@ define(
     "DFT",
     MATH,
     _fourier,
-    demands=[each("axis dft_length", ""), holding("dft_length", POSITIVE), _parts],
+    demands=[
+        when_constant("axis", Layout(axis="")),
+        when_constant("dft_length", Layout(dft_length="")),
+        single("axis dft_length"),
+        holding("dft_length", POSITIVE),
+        _parts,
+    ],
     lanes=all_but(_transformed_axes),
 )
 define(

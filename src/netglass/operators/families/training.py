@@ -13,14 +13,15 @@ from netglass.operators.lanes import (
     first_axis,
 )
 from netglass.operators.layout import Layout
+from netglass.operators.values import extremes_of
 
 _LOSS = Layout(
     input="batch classes *rest",
     scores="batch classes *rest",
     target="batch *rest",
     labels="batch *rest",
-    weight="classes",
-    weights="classes",
+    weight="_",
+    weights="_",
 )
 
 
@@ -30,11 +31,11 @@ def _loss(call: Call) -> list[Result]:
 
 def _labels_are_classes(call: Call) -> None:
     classes, ignored = call.shape(0, least=2)[1], call.items("ignore_index")
-    for label in call.input(1).values or ():
-        if isinstance(classes, int) and isinstance(label, int) and label not in ignored:
-            require(
-                -classes <= label < classes, f"the label {label} is not one of {classes} classes"
-            )
+    # The weights are looked up by label too.
+    for count in (classes, *(call.input(2).shape or ())):
+        for label in call.input(1).values or extremes_of(call.input(1)):
+            if isinstance(count, int) and isinstance(label, int) and label not in ignored:
+                require(-count <= label < count, f"the label {label} is not one of {count} classes")
 
 
 def _optimiser(call: Call) -> list[Result]:
@@ -53,6 +54,9 @@ define(
     Category.REDUCTION,
     _loss,
     demands=[_LOSS, _labels_are_classes],
+    tolerated=[
+        Layout(input="_ classes ...", scores="_ classes ...", weight="classes", weights="classes")
+    ],
     lanes=_loss_lanes,
 )
 define("training:Adagrad training:Adam training:Momentum", Category.OTHER, _optimiser)
