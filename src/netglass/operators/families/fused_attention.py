@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from netglass.model.dtypes import DType
-from netglass.operators.call import Call, Result
+from netglass.operators.call import Call, Demand, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, between
 from netglass.operators.demands import (
@@ -241,7 +241,7 @@ _SPLIT_KEYS = Layout(
     bias="3*num_heads*size",
     **_CACHES,
 )
-_PROJECTING_LIMITS = [
+_PROJECTING_LIMITS: list[Demand] = [
     _no_rotation,
     when_given("past", needs("present"), refuses("attention_bias")),
     Layout(mask_index="_ | _ _ | _ _ _"),

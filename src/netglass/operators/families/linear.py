@@ -17,7 +17,7 @@ from netglass.operators.demands import (
     require_shape,
     require_stretches,
     setting,
-    unless_empty,
+    when,
 )
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import define
@@ -161,6 +161,11 @@ def _activation_settings(call: Call) -> None:
         needs("activation_alpha")(call)
     if name in ("HardSigmoid", "ScaledTanh", "ParametricSoftplus", "Selu"):
         needs(f"activation_alpha activation_{'gamma' if name == 'Selu' else 'beta'}")(call)
+
+
+def _has_weights(call: Call) -> bool:
+    """The kernel returns at once if the data or the weights are empty."""
+    return 0 not in (*(call.input(0).shape or ()), *(call.input(1).shape or ()))
 
 
 def _zero_points_fit(call: Call) -> None:
@@ -381,7 +386,9 @@ define(
     {"K N": POSITIVE, "bits": one_of(2, 4, 8), "block_size": BLOCK_SIZES},
     [
         Layout(bias="N"),
-        unless_empty(
+        when(
+            _has_weights,
+            "",
             _zero_points_fit,
             Layout(
                 B=f"N {_BLOCKS} block_size*bits//8",
