@@ -28,6 +28,7 @@ FAULTS = {
     "attention-heads-do-not-divide": "shape-mismatch",
     "tree-feature-out-of-range": "shape-mismatch",
     "gather-positions": "shape-mismatch",
+    "external-shape": "external-operand",
 }
 
 

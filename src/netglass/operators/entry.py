@@ -57,6 +57,8 @@ class Operator(NamedTuple):
     macs: Callable[[Call], Size] | None = None
     """Multiply-adds, for convolutions, matrix products and their relatives, without bias."""
     traits: Trait = Trait.NONE
+    inline: str = ""
+    """The inputs whose values onnxruntime's inference reads, which it can't from a data file."""
     lanes: LaneRule | None = None
     """The axes along which it treats each index by itself. Without any, it can't carry a batch."""
 

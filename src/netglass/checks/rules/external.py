@@ -8,13 +8,16 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from netglass.checks.findings import Severity
+from netglass.checks.locations import at_node
 from netglass.checks.registry import Problem, model_rule
 from netglass.checks.rules.tensors import unless_unused
 from netglass.checks.stored import Stored
-from netglass.checks.subject import Subject
+from netglass.checks.subject import Subject, When
 from netglass.errors import TensorDataError
 from netglass.formats.onnx.external import DataFolder, location_of, relative_location
+from netglass.graph.scope import Scope
 from netglass.model.tensor import DataFile, Tensor
+from netglass.operators.catalog import find_operator
 from netglass.text import human_bytes, listing, plural, quoted
 
 _LARGEST_ALIGNMENT = 65_536
@@ -227,3 +230,32 @@ def external_data_orphaned(subject: Subject) -> Iterator[Problem]:
                 Severity.NOTE if unused < source.size / 10 else None,
                 fixable=True,
             )
+
+
+@model_rule("external-operand", Severity.ERROR, When.RUNTIME)
+def external_operand(subject: Subject) -> Iterator[Problem]:
+    """A shape, an axis or a like operand lies in a data file, where onnxruntime can't read it."""
+    for scope in subject.scopes if subject.external else ():
+        for name, tensor in scope.initializers.items():
+            if isinstance(tensor, Tensor) and tensor.is_external and name not in scope.defaults:
+                for position in dict.fromkeys(scope.consumers.get(name, ())):
+                    if _is_read_on_loading(subject, scope, position, name):
+                        node = scope.nodes[position]
+                        yield Problem(
+                            at_node(scope, position, input=node.inputs.index(name)),
+                            f"{node.op} needs {quoted(name)} on loading, and it is external data",
+                            "keep it in the model's own file: `netglass convert --external-data` does",
+                        )
+
+
+def _is_read_on_loading(subject: Subject, scope: Scope, position: int, name: str) -> bool:
+    node = scope.nodes[position]
+    operator = find_operator(node.domain, node.op_type)
+    if operator is None or not operator.inline or not subject.frames[scope]:
+        return False
+    call = subject.frames[scope][0].call_at(position)
+    read = [node.inputs[call.index(port)] for port in operator.inline.split() if call.has(port)]
+    # Inference gives up before it reads them, unless it has the shape and all of these.
+    return (
+        name in read and call.input(0).shape is not None and None not in map(scope.constant, read)
+    )

@@ -190,7 +190,7 @@ def _require_ports(body: Scope, inputs: int, outputs: int) -> None:
         raise NotKnownError
 
 
-define("If", Category.CONTROL, _branch, demands=[single("cond")], macs=unknown_macs)
+define("If", Category.CONTROL, _branch, demands=[single("cond")], macs=unknown_macs, inline="cond")
 define("Loop", Category.CONTROL, _loop, demands=[single("M cond")], macs=unknown_macs)
 define(
     "Scan",

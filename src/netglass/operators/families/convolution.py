@@ -300,4 +300,5 @@ define(
         holding("image_shape block_shape", POSITIVE),
     ],
     lanes=first_axis(),
+    inline="image_shape block_shape",
 )

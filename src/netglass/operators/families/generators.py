@@ -125,6 +125,7 @@ define(
     _constant_of_shape,
     demands=[Layout(input="_ ..."), _one_fill_value],
     tolerated=[Layout(input="_")],
+    inline="input",
 )
 define("Shape", SHAPE, _shape)
 define("Size", SHAPE, lambda call: Fact(DType.INT64, (), (call.input(0).size,)))
@@ -134,6 +135,7 @@ define(
     _range,
     demands=[scalars("start limit delta")],
     limits=[when_constant("start limit delta", each("start limit delta", ""))],
+    inline="start limit delta",
 )
 define("ms:Range", SHAPE, _range, demands=[scalars("start limit delta")])
 define(
@@ -142,6 +144,7 @@ define(
     _one_hot,
     demands=[scalars("depth"), holding("depth", POSITIVE), Layout(values="2")],
     lanes=every_axis,
+    inline="depth",
 )
 define(
     "EyeLike",

@@ -264,8 +264,8 @@ define(
     tolerated=[_REDUCTIONS],
     lanes=_scatter_nd_lanes,
 )
-define(
-    "Slice DynamicSlice",
+_SLICE = define(
+    "DynamicSlice",
     SHAPE,
     _slice,
     demands=[each("starts ends axes steps", "_")],
@@ -273,6 +273,7 @@ define(
     traits=Trait.PICKS,
     lanes=all_but(_sliced_axes),
 )
+define("Slice", *_SLICE._replace(inline="starts ends axes steps"))
 define(
     "Compress", SHAPE, _compress, demands=[Layout(input="_ ...")], lanes=all_but(_compressed_axes)
 )

@@ -140,4 +140,5 @@ define(
     {"num_outputs": POSITIVE},
     demands=[since(18, either("split num_outputs")), Layout(split="_")],
     lanes=all_but_axis(0),
+    inline="split",
 )

@@ -224,7 +224,7 @@ def einsum_sizes(call: Call) -> tuple[list[str], str, dict[str, Shape]]:
 
 
 def _ellipses_alike(call: Call) -> None:
-    terms, output, _ = _einsum_sizes(call)
+    terms, output, _ = einsum_sizes(call)
     counts = {len(call.shape(at)) - len(term) + 1 for at, term in enumerate(terms) if "." in term}
     require(len(counts) < 2, "each ... must stand for as many axes")
     require(counts <= {0} or "." in output, "the output must have the ... of the inputs")

@@ -122,6 +122,7 @@ def _define_reduction(names: str, shapes: Rule = _reduced_shape) -> None:
         demands=[Layout(axes="_")],
         limits=[_no_empty_booleans],
         lanes=all_but(listed_axes),
+        inline="axes",
     )
 
 
@@ -143,7 +144,7 @@ define(
     demands=[Layout(x="_ ..."), unless_empty(scalars("axis"), _running_axis)],
     lanes=all_but(_running_axes),
 )
-define("TopK", REDUCTION, _top_k, demands=[Layout(K="1")], lanes=all_but_axis(-1))
+define("TopK", REDUCTION, _top_k, demands=[Layout(K="1")], lanes=all_but_axis(-1), inline="K")
 define("Unique", REDUCTION, _unique)
 define("ms:Unique", REDUCTION, _unique_of_list)
 define(

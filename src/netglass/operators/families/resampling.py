@@ -225,6 +225,7 @@ define(
     [_filters, _interpolated_axes],
     [Layout(scales="_", sizes="_")],
     lanes=_resize_lanes,
+    inline="scales sizes",
 )
 define(
     "nchwc:Upsample",
@@ -269,4 +270,6 @@ define(
     [_something_to_sample],
     lanes=first_axis(1),
 )
-define("AffineGrid", SHAPE, _affine_grid, demands=[Layout(size="_")], lanes=first_axis())
+define(
+    "AffineGrid", SHAPE, _affine_grid, demands=[Layout(size="_")], lanes=first_axis(), inline="size"
+)

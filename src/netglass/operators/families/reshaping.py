@@ -275,10 +275,18 @@ space_to_depth = Layout(input="batch channels blocksize*height blocksize*width")
 )
 _BLOCKS = {"blocksize": POSITIVE, "mode": words("DCR CRD")}
 
-define("Reshape", SHAPE, _reshape, demands=[Layout(shape="_")], traits=Trait.RESHAPES)
+define(
+    "Reshape", SHAPE, _reshape, demands=[Layout(shape="_")], traits=Trait.RESHAPES, inline="shape"
+)
 define("Flatten", SHAPE, _flatten, traits=Trait.RESHAPES)
 define(
-    "Squeeze", SHAPE, _squeeze, demands=[Layout(axes="_")], traits=Trait.RESHAPES, lanes=every_axis
+    "Squeeze",
+    SHAPE,
+    _squeeze,
+    demands=[Layout(axes="_")],
+    traits=Trait.RESHAPES,
+    lanes=every_axis,
+    inline="axes",
 )
 define(
     "Unsqueeze",
@@ -287,6 +295,7 @@ define(
     demands=[Layout(axes="_ |")],
     traits=Trait.RESHAPES,
     lanes=every_axis,
+    inline="axes",
 )
 define("ms:ExpandDims", SHAPE, _unsqueeze, demands=[scalars("axis")], traits=Trait.RESHAPES)
 define(
@@ -300,9 +309,15 @@ define(
 define("DepthToSpace", SHAPE, depth_to_space, _BLOCKS, lanes=first_axis())
 define("SpaceToDepth", SHAPE, space_to_depth, _BLOCKS, lanes=first_axis())
 define(
-    "Expand", SHAPE, _expand, tolerated=[Layout(shape="_ |")], traits=Trait.PICKS, lanes=every_axis
+    "Expand",
+    SHAPE,
+    _expand,
+    tolerated=[Layout(shape="_ |")],
+    traits=Trait.PICKS,
+    lanes=every_axis,
+    inline="shape",
 )
-define("Tile", SHAPE, _tile, demands=[Layout(repeats="_")], traits=Trait.PICKS)
+define("Tile", SHAPE, _tile, demands=[Layout(repeats="_")], traits=Trait.PICKS, inline="repeats")
 define(
     "Pad",
     SHAPE,
@@ -311,6 +326,7 @@ define(
     demands=[Layout(pads="_", axes="_"), single("constant_value")],
     limits=[_enough_to_repeat],
     lanes=all_but(_padded_axes),
+    inline="pads axes",
 )
 define(
     "ms:Pad",
@@ -327,6 +343,7 @@ define(
     demands=[Layout(shape="_ |")],
     limits=[not_of_type("shape", DType.INT32)],
     lanes=all_but(_cropped_axes),
+    inline="shape",
 )
 define("Crop", SHAPE, _crop, {"border scale": NOT_NEGATIVE}, lanes=first_axis())
 define(

@@ -179,6 +179,7 @@ define(
     demands=[not_empty("split"), holding("split", NOT_NEGATIVE)],
     tolerated=[Layout(split="_ |")],
     lanes=all_but_axis(0),
+    inline="split",
 )
 define("ConcatFromSequence", CONTROL, _concat_from_sequence, lanes=all_but(_joined_axes))
 define("Optional", CONTROL, _optional, demands=[_has_type], lanes=_item_lanes())

@@ -95,6 +95,7 @@ define(
     demands=[single("size"), when_constant("size", Layout(size="")), holding("size", POSITIVE)],
     limits=[setting("output_datatype", _NUMBERS)],
     dtype=_OUTPUT_TYPE,
+    inline="size",
 )
 define(
     "MelWeightMatrix",
@@ -107,6 +108,7 @@ define(
     ],
     limits=[setting("output_datatype", _PLAIN), _edges_within_spectrum],
     dtype=_OUTPUT_TYPE,
+    inline="num_mel_bins dft_length",
 )
 define(
     "DFT",
@@ -120,6 +122,7 @@ define(
         _parts,
     ],
     lanes=all_but(_transformed_axes),
+    inline="axis",
 )
 define(
     "STFT",
@@ -133,4 +136,5 @@ define(
         _frames_fit,
     ],
     lanes=first_axis(),
+    inline="frame_step frame_length",
 )
