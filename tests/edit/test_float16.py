@@ -200,7 +200,9 @@ def test_the_flags_configure_the_conversion_wherever_they_stand(tmp_path):
 
 @pytest.mark.slow
 def test_any_node_test_converts_to_a_model_that_is_valid(node_cases):
-    for case in node_cases[::7]:
+    for case in (
+        each for at, each in enumerate(node_cases) if at % 7 == 0 or "bitcast" in each.name
+    ):
         model = ng.load(case.model)
         if ng.check(model).verdict == "ok":
             converted(case.model)

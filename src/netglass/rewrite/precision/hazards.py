@@ -8,6 +8,7 @@ from enum import StrEnum
 from netglass.model.dtypes import DType
 from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Port, port_at
+from netglass.operators.versions import ML_DOMAIN
 from netglass.rewrite.precision.floats import FloatFlow, FloatNode, FloatValue, reach
 from netglass.rewrite.precision.masks import Masks
 from netglass.run.stepping.ranges import Extremes, Ranges
@@ -79,6 +80,8 @@ class Hazards:
     def _lacks_form(self, node: FloatNode) -> bool:
         """Or has one that its inputs don't choose, as a random operator has."""
         if node.has_subgraphs or not self._has_only_tensors(node):
+            return True
+        if node.op == "BitCast" or node.node.domain == ML_DOMAIN:  # Their bits or tables are tied.
             return True
         if not node.outputs:
             return not takes_float16(node, "inputs", min(node.inputs))
