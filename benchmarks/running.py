@@ -54,7 +54,7 @@ def attribution(paths: list[Path]) -> bool:
         for label, model in (("kept", named), ("removed", unnamed)):
             found = ng.profile(model, measure=True, repeats=1)
             assert isinstance(found, ng.MeasuredProfile)
-            shares += [_traced(found.measured.times), _traced(_from_profile_alone(model))]
+            shares += [found.measured.times.traced_share, _from_profile_alone(model).traced_share]
             print(f"| {path.stem} | {label} | {shares[-2]:.1%} | {shares[-1]:.1%} |", flush=True)
     return min(shares) >= _LEAST_TRACED
 
@@ -65,10 +65,6 @@ def _from_profile_alone(model: ng.Model) -> NodeTimes:
             session.timed_run(make_feeds(model))
         events = json.loads(Path(session.end_profile()).read_text())
     return attribute(Analysis(model), read_kernels(events))
-
-
-def _traced(times: NodeTimes) -> float:
-    return 1 - sum(times.unattributed.values()) / times.microseconds
 
 
 def diff(paths: list[Path]) -> bool:

@@ -78,6 +78,7 @@ def test_the_culprit_is_where_the_snr_falls_not_where_it_first_differs():
     levels = {each.name: each.snr_db for each in report.modules}
     assert report.culprit.node == "/layer.1/Softmax"
     assert report.culprit.input_snr_db > 50 > 10 > report.culprit.snr_db
+    assert all(each.is_telling for each in report.inner if each.place.node == report.culprit.node)
     assert levels["layer.0/norm"] > 50 > 25 > levels["layer.1/norm"]
     assert list(levels).index("layer.0/norm") < list(levels).index("layer.1/norm")
 

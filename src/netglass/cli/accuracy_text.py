@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from netglass.cli.output import more, section, table
-from netglass.compare.report.accuracy import decibels
+from netglass.compare.report.accuracy import decibels, output_remark
 from netglass.compare.run.results import ModuleAccuracy, RunComparison
-from netglass.run.comparator import ValueComparison
 from netglass.run.distance import FIGURE_TITLES, figure_cells
 
 _MOST_OUTPUTS = 4
@@ -19,7 +17,7 @@ _MOST_LAYERS = 5
 def accuracy_lines(run: RunComparison, *, show_all: bool) -> list[str]:
     outputs = sorted(run.outputs, key=lambda output: (output.agrees, output.snr_db))
     shown = outputs if show_all else outputs[:_MOST_OUTPUTS]
-    rows = [[*figure_cells(each.distance), each.name, _remark(run, each)] for each in shown]
+    rows = [[*figure_cells(each.distance), each.name, output_remark(run, each)] for each in shown]
     lines = ["", *table([[*FIGURE_TITLES, "output", ""], *rows], ">>><<", header=True)]
     lines += more(len(outputs) - len(shown))
     if run.first_difference is None and run.min_snr_db is None and not show_all:
@@ -33,17 +31,6 @@ def accuracy_lines(run: RunComparison, *, show_all: bool) -> list[str]:
         cells += more(len(run.layers) - len(layers))
         lines += section("SNR of each layer alone", cells, "worst first")
     return lines
-
-
-def _remark(run: RunComparison, output: ValueComparison) -> str:
-    remark = output.problem or "agrees"
-    if output.distance and output.min_snr_db is not None:
-        remark = output.verdict
-    elif output.distance and not output.agrees:
-        remark = f"{output.distance.mismatches:,} of {output.distance.total:,} beyond"
-    if (share := run.top_class.get(output.name)) is None:
-        return remark
-    return f"{remark}; the top class agrees in {math.floor(share * 1000) / 10:g}%"
 
 
 def _steepest(modules: Sequence[ModuleAccuracy]) -> list[ModuleAccuracy]:

@@ -6,35 +6,19 @@ from collections.abc import Mapping
 
 from netglass.analysis.cost import Cost
 from netglass.cli.output import more, section, share_cells, table
-from netglass.model.types import format_shape
 from netglass.run.timing.profiling import MeasuredProfile
-from netglass.text import human_count, human_time, listing, plural
+from netglass.text import human_count, human_time
 
 _ROWS = 6
 
 
 def timing_rows(found: MeasuredProfile) -> list[tuple[str, str]]:
     """For the totals."""
-    measured, times = found.measured, found.measured.times
-    spread = f"{human_time(min(measured.runs))} to {human_time(max(measured.runs))}"
-    runs = f"the median of {plural(len(measured.runs), 'run')}, {spread}"
-    kernels = f"{human_time(times.microseconds)} while profiling"
-    if lost := sum(times.unattributed.values()):
-        ops = sorted(times.unattributed, key=lambda op: -times.unattributed[op])
-        kernels += (
-            f"; {lost / times.microseconds:.1%} could not be traced to a node: {listing(ops)}"
-        )
-    else:
-        kernels += ", all traced to nodes"
-    shapes = found.inference.analysis.shapes
     return [
-        ("time", f"{human_time(measured.median)}, {runs}"),
-        ("in kernels", kernels),
-        ("provider", measured.provider),
-        (
-            "inputs",
-            listing([f"{n} {format_shape(s)}" for n, s in shapes.items()], most=3) or "none",
-        ),
+        ("time", found.measured.text()),
+        ("in kernels", found.measured.times.text()),
+        ("provider", found.measured.provider),
+        ("inputs", found.inputs_text()),
     ]
 
 

@@ -150,3 +150,29 @@ class StatisticsData(TypedDict):
     rows: list[Row]
     histogram: list[int]
     range: tuple[float, float]
+
+
+class TimesData(TypedDict):
+    microseconds: list[tuple[str, float]]
+    """By item, for one run. A Loop or a call has only what its members leave, so that sums hold."""
+    traced: float
+    """The share of the kernels' time that these cover."""
+    summary: str
+
+
+class SnrPointData(TypedDict):
+    id: str
+    title: str
+    snr: float
+    """Cut to a finite range."""
+    text: str
+
+
+class AccuracyData(TypedDict):
+    sentences: list[str]
+    outputs: list[Row]
+    culprit: str | None
+    overflow: str | None
+    points: list[SnrPointData]
+    """In the order of the flow."""
+    layers: list[SnrPointData]

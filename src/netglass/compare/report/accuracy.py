@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 from netglass.compare.run.results import Culprit, NodeOutput, RunComparison
+from netglass.run.comparator import ValueComparison
 from netglass.text import plural, quoted
 
 
@@ -43,6 +44,17 @@ def run_sentences(run: RunComparison) -> Iterator[str]:
         yield "no node adds more than rounding"
     if run.is_rounded:
         yield "16-bit floats were rounded after every node"
+
+
+def output_remark(run: RunComparison, output: ValueComparison) -> str:
+    remark = output.problem or "agrees"
+    if output.distance and output.min_snr_db is not None:
+        remark = output.verdict
+    elif output.distance and not output.agrees:
+        remark = f"{output.distance.mismatches:,} of {output.distance.total:,} beyond"
+    if (share := run.top_class.get(output.name)) is None:
+        return remark
+    return f"{remark}; the top class agrees in {math.floor(share * 1000) / 10:g}%"
 
 
 def _verdict(run: RunComparison) -> str:

@@ -63,6 +63,7 @@ class Accuracy:
         self._pairs = {pair.after.scope.address: pair for pair in differences.nodes}
         self._observations = trace.observations
         self._halfway = set(_halfway(trace.observations))
+        self._false_alarms = self._find_false_alarms()
 
     def inner(self) -> list[InnerComparison]:
         """Without the values that differ only on the way to ones that agree, as false twins do."""
@@ -75,6 +76,7 @@ class Accuracy:
                 each.added_db,
                 agrees_later[address] < 1,
                 self._is_telling(address),
+                each.is_float,
             )
             for address, each in self._observations.items()
             if address not in self._halfway
@@ -117,32 +119,50 @@ class Accuracy:
             if len(chosen) >= _FEWEST_MODULES and len(last) > _MOST_MODULES:
                 break
             chosen = last
-        return [ModuleAccuracy("/".join(module), snr_db) for module, snr_db in chosen.items()]
+        # A module's few nodes of its own tell little beside its parts.
+        outer = {module[:length] for module in chosen for length in range(len(module))}
+        return [ModuleAccuracy("/".join(m), db) for m, db in chosen.items() if m not in outer]
 
     def _scope(self, address: ValueAddress) -> Scope:
         return self._pairs[address.scope].after.scope
 
     def _is_telling(self, address: ValueAddress) -> bool:
-        snr_db = max(self._observations[address].comparison.snr_db, 0)
-        recovery = min(self._trace.lasting_db[address], _EXACT_DB) - snr_db
-        is_false_alarm = recovery >= (_RECOVERY_FROM_LOST_DB if snr_db < _LOST_DB else _RECOVERY_DB)
-        return not is_false_alarm and address not in self._halfway
+        return address not in self._false_alarms
+
+    def _find_false_alarms(self) -> set[ValueAddress]:
+        """The values whose loss is gone further on, but for the culprit's and what comes of it."""
+        found = set(self._halfway)
+        culprit = self._trace.culprit and self._trace.culprit.value
+        for address, each in self._observations.items():
+            snr_db = max(each.comparison.snr_db, 0)
+            recovery = min(self._trace.lasting_db[address], _EXACT_DB) - snr_db
+            needed = _RECOVERY_FROM_LOST_DB if snr_db < _LOST_DB else _RECOVERY_DB
+            if recovery < needed or address == culprit:
+                continue
+            sources = (self._observations[at] for at in self._sources(address) if at not in found)
+            if not any(source.comparison.snr_db < snr_db + _LOST_DB for source in sources):
+                found.add(address)
+        return found
+
+    def _sources(self, address: ValueAddress) -> Iterator[ValueAddress]:
+        """The nearest compared values that it is computed from."""
+        scope = self._scope(address)
+        names = (name for each in self._unit(address) for name in scope.reads[scope.producer[each]])
+        return (at for name in names if (at := address._replace(name=name)) in self._observations)
 
     def _misled(self) -> set[ValueAddress]:
         """The values whose added error comes of a false twin, as a MatMul is to a whole Gemm.
 
         The value after such a one seems to add more error than it has.
         """
-        misled = {address for address in self._observations if not self._is_telling(address)}
+        misled = set(self._false_alarms)
         for address, each in self._observations.items():
             if each.comparison.distance and each.added_db < each.comparison.snr_db - _SLACK_DB:
                 misled.add(address)
-                scope = self._scope(address)
-                for name in self._unit(address):
-                    for source in scope.reads[scope.producer[name]]:
-                        earlier = self._observations.get(at := address._replace(name=source))
-                        if earlier and earlier.added_db < each.comparison.snr_db:
-                            misled.add(at)
+                sources = ((at, self._observations[at]) for at in self._sources(address))
+                misled.update(
+                    at for at, source in sources if source.added_db < each.comparison.snr_db
+                )
         return misled
 
     def _unit(self, address: ValueAddress) -> Iterator[str]:

@@ -29,6 +29,7 @@ class InnerComparison(NamedTuple):
     """Whether it is beyond the tolerance, and so is every value on some path to an output."""
     is_telling: bool
     """False if its low SNR is gone further on, as when it is only arranged differently."""
+    is_float: bool
 
     def to_dict(self) -> dict[str, Any]:
         return self.comparison.to_dict() | {

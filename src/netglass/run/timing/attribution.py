@@ -23,6 +23,7 @@ from netglass.graph.scope import Scope, ScopeTree
 from netglass.model.graph import Node
 from netglass.operators.variants import family
 from netglass.run.timing.events import TimedKernel
+from netglass.text import human_time, listing
 
 NodeAt: TypeAlias = tuple[Scope, int]
 
@@ -62,6 +63,17 @@ class NodeTimes:
     unattributed: dict[str, float]
     """By the kernel's operator."""
 
+    @property
+    def traced_share(self) -> float:
+        return 1 - sum(self.unattributed.values()) / (self.microseconds or 1)
+
+    def text(self) -> str:
+        whole = f"{human_time(self.microseconds)} while profiling"
+        if self.traced_share == 1:
+            return f"{whole}, all traced to nodes"
+        ops = listing(sorted(self.unattributed, key=lambda op: -self.unattributed[op]))
+        return f"{whole}; {1 - self.traced_share:.1%} could not be traced to a node: {ops}"
+
 
 def attribute(
     analysis: Analysis,
@@ -92,6 +104,19 @@ def attribute(
 
 def _node(at: NodeAt) -> Node:
     return at[0].nodes[at[1]]
+
+
+def _is_made_up(kernel: TimedKernel) -> bool:
+    """Whether onnxruntime named it."""
+    name = _bare(kernel.name).removesuffix(f"_{kernel.node_index}")
+    return name in kernel.op or name.startswith("_inlfunc_")
+
+
+def _bare(name: str, is_known: Callable[[str], bool] = lambda name: False) -> str:
+    """Without what the optimiser adds to a name."""
+    while not is_known(name) and (shorter := _ADDED_TO_NAMES.sub("", name)) != name:
+        name = shorter
+    return name
 
 
 def _main_work(op: str) -> tuple[str, ...]:
@@ -167,8 +192,7 @@ class _KernelTracer:
 
     def _named_in_file(self, name: str) -> Iterator[NodeAt]:
         """The optimiser adds to a node's name, and puts a function's before those of its nodes."""
-        while name not in self._by_name and (shorter := _ADDED_TO_NAMES.sub("", name)) != name:
-            name = shorter
+        name = _bare(name, self._by_name.__contains__)
         prefixes = (f"_inlfunc_{each.body.name}_" for each in self._tree.functions)
         names = [name, *(name.removeprefix(each) for each in prefixes)]
         return filter(None, map(self._by_name.get, names))
@@ -220,6 +244,8 @@ class _KernelTracer:
         for at in unanchored:
             kernel = self._kernels[at]
             if kernel.is_nested or kernel.op in _MOVE_DATA or kernel.name in self._ran:
+                continue
+            if not _is_made_up(kernel):  # Its name is that of a node in another model.
                 continue
             for op in _main_work(kernel.op):
                 fitting = (each for each in free.get(op, ()) if self._fits(kernel, each))

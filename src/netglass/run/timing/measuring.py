@@ -18,6 +18,7 @@ from netglass.run.session import Session
 from netglass.run.tagging import Tags
 from netglass.run.timing.attribution import NodeTimes, attribute
 from netglass.run.timing.events import read_kernels
+from netglass.text import human_time, plural
 
 _WARM_UP_RUNS = 2
 _FEWEST_REPEATS, _MOST_REPEATS = 3, 100
@@ -34,6 +35,12 @@ class Measurement(NamedTuple):
     @property
     def median(self) -> float:
         return statistics.median(self.runs)
+
+    def text(self) -> str:
+        spread = f"{human_time(min(self.runs))} to {human_time(max(self.runs))}"
+        return (
+            f"{human_time(self.median)} (the median of {plural(len(self.runs), 'run')}, {spread})"
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -10,6 +10,8 @@ from netglass.analysis.analysis import Analysis
 from netglass.analysis.profile import Profile, profile_of, scope_names
 from netglass.errors import UsageError
 from netglass.model.model import Model, checked
+from netglass.model.types import format_shape
+from netglass.text import listing
 
 if TYPE_CHECKING:
     from netglass.run.feeds import Given
@@ -21,6 +23,10 @@ class MeasuredProfile(Profile):
     """Times are in microseconds, for one run."""
 
     measured: Measurement
+
+    def inputs_text(self) -> str:
+        shapes = self.inference.analysis.shapes.items()
+        return listing([f"{name} {format_shape(each)}" for name, each in shapes], most=3) or "none"
 
     def time_by_node(self) -> dict[str, float]:
         main, times = self.inference.analysis.tree.main, self.measured.times.of

@@ -1,6 +1,7 @@
 // Loading the user's own data. It belongs to the model that it came with, or was dropped on.
 
 import { isOwnData } from "../state/own-data.js";
+import { loadProfile } from "../state/running.js";
 import { ProblemError } from "../state/sources.js";
 
 /** @import { App } from "../state/app.js" */
@@ -36,14 +37,21 @@ async function load(app, file) {
   const index = await app.index();
   if (model === null || model !== app.view.model) return;
   const [before, { document }] = [app.data, app];
-  const data = before.merged(content, model, index);
-  const ids = data.nodes === before.nodes ? [] : [...data.nodes.keys()];
-  if (ids.length && !ids.some((id) => index.numbers.has(id))) {
+  const keep = () => {
     const text = `No node of ${file.name} is in this model. It is kept for the next one you open.`;
     waiting.push({ file, isFor: (other) => other !== document });
-    return app.update({ remark: { text } });
-  }
+    app.update({ remark: { text } });
+  };
+  const isProfile = Array.isArray(content) && isOwnData(content);
+  if (isProfile && app.source.isLive) return (await loadProfile(app, content)) || keep();
+  const data = before.merged(content, model, index);
+  const ids = data.nodes === before.nodes ? [] : [...data.nodes.keys()];
+  if (ids.length && !ids.some((id) => index.numbers.has(id))) return keep();
   app.annotate(data);
+  if (isProfile) {
+    const text = "Only kernels with a node's name are shown. `netglass view` traces the rest.";
+    app.update({ remark: { text } });
+  }
   const [key] = data.keys.numeric;
   if (key !== undefined && ids.length) await app.reach({ color: `data:${key}` });
 }

@@ -4,6 +4,8 @@ import { button, byId, choice, html } from "../dom.js";
 import { MEASURES } from "../generated/shared.js";
 import { refill } from "../refill.js";
 import { enterGroup, showBody } from "../state/actions.js";
+import { SNR, accuracyOf, measure, runBoth } from "../state/running.js";
+import { culpritButton } from "../tabs/accuracy.js";
 import { changeStepper } from "../tabs/compare.js";
 import { editTools } from "./editing.js";
 
@@ -31,6 +33,7 @@ function path(app) {
 function colourChoice(app) {
   const own = app.data.keys.numeric.map((key) => /** @type {Row} */ ([`data:${key}`, key]));
   const options = [...(app.source.isLive ? Object.entries(MEASURES) : []), ...own];
+  if (accuracyOf(app)) options.push([SNR, "SNR"]);
   const change = (/** @type {string} */ color) => app.go({ color });
   return (
     options.length > 0 && choice("Colour", [["", "Category"], ...options], app.wanted.color, change)
@@ -38,10 +41,26 @@ function colourChoice(app) {
 }
 
 /** @param {App} app */
+function runTools(app) {
+  if (!app.source.isLive || !app.shown) return null;
+  const title = "Runs in onnxruntime, on made-up inputs";
+  if (app.view.other === null) return button("Measure", () => measure(app), { title });
+  return accuracyOf(app) ? culpritButton(app) : button("Run", () => runBoth(app), { title });
+}
+
+/** @param {App} app */
 export function mountStrip(app) {
   const element = byId("strip");
   app.watch(
-    () => [app.shown, app.wanted.color, app.view.pick, app.data, app.changes],
-    () => refill(element, path(app), changeStepper(app), editTools(app), colourChoice(app)),
+    () => [app.shown, app.wanted.color, app.view.pick, app.data, app.changes, accuracyOf(app)],
+    () =>
+      refill(
+        element,
+        path(app),
+        changeStepper(app),
+        editTools(app),
+        runTools(app),
+        colourChoice(app),
+      ),
   );
 }

@@ -307,7 +307,27 @@ type Statistics = {
   histogram: Array<number>;
   range: [number, number];
 };
+type Times = {
+  microseconds: Array<[string, number]>;
+  traced: number;
+  summary: string;
+};
+type SnrPoint = {
+  id: string;
+  title: string;
+  snr: number;
+  text: string;
+};
+type Accuracy = {
+  sentences: Array<string>;
+  outputs: Array<[string, string]>;
+  culprit: string | null;
+  overflow: string | null;
+  points: Array<SnrPoint>;
+  layers: Array<SnrPoint>;
+};
 interface Routes {
+  accuracy: { request: { subject: Subject }; answer: Accuracy };
   comparison: { request: { subject: Subject }; answer: Comparison };
   discard: { request: { model: VersionId }; answer: VersionId };
   edit: { request: { subject: Subject; request: EditRequest; model: VersionId }; answer: VersionId };
@@ -318,6 +338,7 @@ interface Routes {
   index: { request: { subject: Subject }; answer: Index };
   item: { request: { subject: Subject; id: string }; answer: Item };
   layout_file: { request: { subject: Subject; layout: Layout }; answer: string };
+  measure: { request: { subject: Subject }; answer: Times };
   member: { request: { model: VersionId; name: string }; answer: VersionId };
   model_file: { request: { model: VersionId }; answer: string };
   npy: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number] }; answer: string };
@@ -330,6 +351,7 @@ interface Routes {
   status: { request: {  }; answer: Status };
   tensor: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number] }; answer: Tensor };
   text: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number]; real: boolean }; answer: string };
+  trace_profile: { request: { subject: Subject; events: Array<unknown> }; answer: Times };
   unlock: { request: { model: VersionId; key: Array<number> }; answer: VersionId };
   uploaded: { request: { batch: string; shown: Array<VersionId>; may_open: boolean }; answer: Uploaded };
   weights: { request: { subject: Subject }; answer: Array<Weight> };

@@ -4,6 +4,8 @@ import { figure } from "../format.js";
 import { HEAT_SCALE, SIGNS, TINTS } from "../generated/shared.js";
 import { selection } from "../state/actions.js";
 import { search } from "../state/query.js";
+import { SNR } from "../state/running.js";
+import { snrColouring } from "./snr.js";
 
 /** @import { App } from "../state/app.js" */
 /** @import { ModelIndex } from "../state/model-index.js" */
@@ -48,7 +50,8 @@ export async function colouringOf(app, sheet) {
   const consumers = new Set(described?.consumers.map(({ id }) => id));
   const drawn = new Set([...sheet.boxes, ...sheet.frames].map(({ id }) => id));
   const unseen = [...selection(view), ...consumers].filter((id) => !drawn.has(id));
-  const needsIndex = ways.length || key !== undefined || data.rules.length || unseen.length;
+  const needsIndex =
+    ways.length || key !== undefined || view.color === SNR || data.rules.length || unseen.length;
   if (!needsIndex) return tensor ? { ...NO_COLOURING, consumers } : NO_COLOURING;
   const index = await app.index();
   const around = (/** @type {Iterable<number>} */ leaves) =>
@@ -59,7 +62,8 @@ export async function colouringOf(app, sheet) {
     const reached = index.reach(way === "up" ? [value[0]] : index.consumers(value), way);
     return around([...reached, ...index.leaves([value[0]])]);
   });
-  const { tints, legend } = heatOf(app, index, sheet, key);
+  const { tints, legend } =
+    view.color === SNR ? snrColouring(app, index) : heatOf(app, index, sheet, key);
   for (const { query, color } of data.rules) {
     const found = search(index.entries, query).flatMap(({ pick }) => pick.item ?? []);
     for (const id of index.withGroups(found)) tints.set(id, tintOf(color));
@@ -77,12 +81,7 @@ function heatOf({ data, view, catalog }, index, sheet, key) {
   /** @type {Map<string, string>} */
   const tints = new Map();
   if (key === undefined) return { tints, legend: null };
-  const figures = [...data.nodesOf(view.model)].map(([id, held]) => [
-    index.numbers.get(id) ?? 0,
-    held.get(key),
-  ]);
-  const usable = /** @type {[number, number][]} */ (figures.filter(([, x]) => Number.isFinite(x)));
-  const totals = index.totals(usable);
+  const totals = index.sums(data.nodesOf(view.model), key);
   if (!totals.size) return { tints, legend: null };
   const shown = sheet.boxes.flatMap(({ id }) => totals.get(id) ?? []).sort((a, b) => a - b);
   const [least = 0, largest = least] = [shown[0], shown.at(-1)];

@@ -9,6 +9,7 @@ import { enterGroup, isOpen, selection, toggleGroup, toggleTrace } from "../stat
 import { findingCard } from "../tabs/findings.js";
 import { heading, jump, nodeList, rows, section, shortList } from "./parts.js";
 import { attributeList, portList } from "./signature.js";
+import { accuracyOf } from "../state/running.js";
 
 /** @import { Context } from "./parts.js" */
 
@@ -36,7 +37,8 @@ export async function itemPanel(context, id) {
   }
   const operator = item.node?.operator;
   const reference = operator && jump(context, "Reference", { operator });
-  const own = [...(app.data.nodesOf(app.view.model).get(id) ?? [])];
+  const own = await ownData(app, id, !!item.members);
+  const snr = accuracyOf(app)?.points.find((point) => point.id === id);
   return [
     heading(item.title, [
       GROUP_KINDS.get(item.kind) ?? `Operator · ${item.node?.category}`,
@@ -47,6 +49,7 @@ export async function itemPanel(context, id) {
     html("div", { class: "actions" }, canEdit(app) && editButtons(app, item)),
     ...remarks(app, item),
     rows([...item.rows, ...pathRow(context, item)]),
+    section("Accuracy", snr && rows([["SNR", snr.text]])),
     section("Attributes", attributeList(context, item)),
     section("Inputs", portList(context, id, item.inputs)),
     section("Outputs", portList(context, id, item.outputs)),
@@ -202,4 +205,20 @@ function groupActions(app, group) {
 function pathRow(context, { path }) {
   const steps = path.flatMap(({ id, title }) => [" › ", jump(context, title, { item: id })]);
   return path.length ? [["within", steps.slice(1)]] : [];
+}
+
+/**
+ * A group's numbers are the sums over it, as in the colouring.
+ * @param {import("../state/app.js").App} app
+ * @param {string} id
+ * @param {boolean} isGroup
+ */
+async function ownData(app, id, isGroup) {
+  const nodes = app.data.nodesOf(app.view.model);
+  const own = new Map(nodes.get(id));
+  for (const key of isGroup ? app.data.keys.numeric : []) {
+    const total = (await app.index()).sums(nodes, key).get(id);
+    if (total !== undefined) own.set(key, total);
+  }
+  return [...own];
 }

@@ -105,6 +105,18 @@ export class ModelIndex {
   }
 
   /**
+   * The totals of one key of the user's own data.
+   * @param {Map<string, Map<string, unknown>>} nodes
+   * @param {string} key
+   */
+  sums(nodes, key) {
+    const figures = [...nodes].map(([id, held]) => [this.numbers.get(id) ?? 0, held.get(key)]);
+    return this.totals(
+      /** @type {[number, number][]} */ (figures.filter(([, x]) => Number.isFinite(x))),
+    );
+  }
+
+  /**
    * Some items and the groups around them.
    * @param {Iterable<string>} ids
    */

@@ -4,6 +4,8 @@ import { ProblemError } from "./sources.js";
 
 /** @typedef {{query: string, color: number}} Rule */
 
+export const TIME = "time (µs)";
+
 /** @param {unknown} value */
 const pairsOf = (value) => (value && typeof value === "object" ? Object.entries(value) : []);
 
@@ -67,9 +69,17 @@ export class OwnData {
       throw new ProblemError({ message: "that file holds no data for nodes", help });
     }
     const parts = Array.isArray(content) ? { nodes: kernelTimes(content) } : partsOf(content);
-    if (!parts.nodes) return this.with(parts);
-    const unnamed = [...parts.nodes.keys()].filter((id) => index.unnamed.has(id));
-    return this.with({ ...parts, model, unnamed });
+    return parts.nodes ? this.with(parts).withNodes(parts.nodes, model, index) : this.with(parts);
+  }
+
+  /**
+   * @param {OwnData["nodes"]} nodes
+   * @param {VersionId} model
+   * @param {import("./model-index.js").ModelIndex} index
+   */
+  withNodes(nodes, model, index) {
+    const unnamed = [...nodes.keys()].filter((id) => index.unnamed.has(id));
+    return this.with({ nodes, model, unnamed });
   }
 }
 
@@ -103,16 +113,17 @@ function figuresOf(held) {
 }
 
 /**
- * The mean time of each node in a profile that onnxruntime wrote.
+ * The mean time of each kernel in one run, for an exported page: only a server can trace them.
  * @param {{name?: string, dur?: number}[]} events
  */
 function kernelTimes(events) {
-  const runs = events.filter((event) => String(event?.name).endsWith("_kernel_time"));
-  const byNode = Map.groupBy(runs, ({ name }) => String(name).replace(/_kernel_time$/, ""));
+  const runs = events.filter((event) => event?.name === "model_run").length || 1;
+  const turns = events.filter((event) => String(event?.name).endsWith("_kernel_time"));
+  const byNode = Map.groupBy(turns, ({ name }) => String(name).replace(/_kernel_time$/, ""));
   return new Map(
     [...byNode].map(([id, each]) => {
       const total = each.reduce((sum, { dur }) => sum + Number(dur), 0);
-      return [id, figuresOf({ "time (µs)": total / each.length })];
+      return [id, figuresOf({ [TIME]: total / runs })];
     }),
   );
 }

@@ -6,6 +6,8 @@ import { button, html, iconButton } from "../dom.js";
 import { figure, plural, whole } from "../format.js";
 import { jump, layerNote, section, shortList } from "../panel/parts.js";
 import { locate } from "../state/actions.js";
+import { accuracyOf, runBoth } from "../state/running.js";
+import { accuracyReport } from "./accuracy.js";
 import { sortableTable } from "./table.js";
 
 /** @import { App } from "../state/app.js" */
@@ -119,11 +121,13 @@ export async function compareTab(context) {
       lines.map((line) => html("small", {}, line)),
     );
   const tools = [
+    !accuracyOf(app) && button("Run", () => runBoth(app), { class: "primary" }),
     button("Swap", () => swap(app)),
     button("Stop comparing", () => stopComparing(app)),
   ];
   return [
     html("div", { class: "toolbar" }, html("h2", {}, headline), app.source.isLive && tools),
+    ...(accuracyReport(context) ?? []),
     ...story.map(([title, lines]) =>
       section(title, html("ul", {}, shortList(title, lines, sentence, 10))),
     ),

@@ -4,6 +4,7 @@ import { button, byId, fill, html } from "../dom.js";
 import { canEdit } from "../chrome/editing.js";
 import { problemNote } from "../panel/parts.js";
 import { refill } from "../refill.js";
+import { accuracyOf } from "../state/running.js";
 import { problemOf } from "../state/sources.js";
 import { compareTab } from "./compare.js";
 import { dataTab } from "./data.js";
@@ -39,7 +40,7 @@ const TABS = {
     title: "Compare",
     render: compareTab,
     table: "Weights that differ",
-    reads: (app) => app.catalog,
+    reads: (app) => accuracyOf(app) ?? app.catalog,
     isOffered: (app) => app.source.isLive || app.view.other !== null,
   },
   edits: {
