@@ -21,7 +21,9 @@ from tools.limits.seeds import seeds_by_operator
 
 WITH_CODE = sorted({*EXPANSIONS, *(op_type for op_type, _ in (*UPGRADES, *DOWNGRADES))})
 _NEWEST = 28
-_SECONDS = 120
+_SECONDS = 300
+_UNCOMPARABLE = ("Bernoulli", "GeGLU")
+"""One draws numbers, and onnxruntime does not have the other yet."""
 
 
 def _results(data, feeds):
@@ -50,15 +52,20 @@ def trials(seeds, count, rng):
         if rng.random() < 0.4:
             case = replace(case, opset=max(rng.choice(versions), 7))
         data, target = case.model().SerializeToString(), rng.choice([11, 11, *range(12, _NEWEST)])
-        try:
+        try:  # With `saturate` off, its Cast to a usual type writes nothing.
             model, expected = ng.load(data), _results(data, case.feeds())
         except Exception:
             continue
-        if ng.check(model).verdict == "error":
+        is_random = not all(map(_agree, expected, _results(data, case.feeds())))
+        if (
+            is_random
+            or case.attributes.get("saturate", 1) != 1
+            or ng.check(model).verdict == "error"
+        ):
             continue
         pool.append(case)
         try:
-            result = ng.edit.apply(model, [ng.edit.SetOpset(target)], force=True)
+            result = ng.edit.apply(model, [ng.edit.SetOpset(target)])
         except ng.edit.EditError:
             yield "refused", f"{case} to {target}"
             continue
@@ -87,7 +94,7 @@ def main(count="60", seed="0", *op_types):
         seeds, totals = seeds_by_operator(load_model_tests(kind="node")), Counter()
     context = multiprocessing.get_context("fork")
     for op_type in op_types or WITH_CODE:
-        if ("", op_type) in seeds and op_type != "Bernoulli":
+        if ("", op_type) in seeds and op_type not in _UNCOMPARABLE:
             ours, theirs = context.Pipe()
             arguments = seeds["", op_type], int(count), f"{seed}{op_type}", theirs
             child = context.Process(target=_try_operator, args=arguments)

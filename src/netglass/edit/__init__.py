@@ -14,6 +14,7 @@ from netglass.edit.edits.float16 import Float16
 from netglass.edit.edits.freeze_weights import FreezeWeights
 from netglass.edit.edits.inline_functions import InlineFunctions
 from netglass.edit.edits.insert import Insert, Replace
+from netglass.edit.edits.join import Append, Prepend
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -34,6 +35,7 @@ from netglass.edit.steps import Step
 
 __all__ = [
     "AddOutputs",
+    "Append",
     "EditError",
     "Edited",
     "Extract",
@@ -44,6 +46,7 @@ __all__ = [
     "InlineFunctions",
     "Insert",
     "MergeWeights",
+    "Prepend",
     "Prune",
     "RemoveNode",
     "Rename",

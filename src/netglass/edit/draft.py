@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar
 from netglass.analysis.analysis import Analysis
 from netglass.checks.findings import Finding
 from netglass.edit.declarations import FormerTypes
+from netglass.edit.joining.stages import Stage
 from netglass.errors import NetglassError
 from netglass.model.graph import Graph, Node
 from netglass.model.model import Model
@@ -51,6 +52,8 @@ class Draft:
         """The inputs and outputs that were given another element type, by their former names."""
         self.batching: Batching | None = None
         """Where the rows lie in each value, by its former name, once the batch has changed."""
+        self.stages: list[Stage] = []
+        """The models that were joined to it, for `verify`."""
         self.stuck: Stuck | None = None
         """A change of sizes that the graph could not follow. A later one may complete it."""
         self.effects: list[Effect] = []

@@ -12,6 +12,7 @@ from netglass.edit.declarations import certain_type
 from netglass.edit.dims import dims_of, replace_symbol, with_dim
 from netglass.edit.draft import Draft
 from netglass.edit.edits.add_outputs import AddOutputs
+from netglass.edit.joining.stages import Stage
 from netglass.graph.dialect import dialect_of
 from netglass.graph.scope import output_names
 from netglass.model.graph import ValueInfo
@@ -67,6 +68,8 @@ class Expectation:
         draft, probe = self._draft, self._probe
         inputs, main = draft.graph.required_inputs, probe.editor.tree.main
         known = {*main.given, *main.producer}
+        if draft.stages:
+            return self._values_in_stages(known)
         if any(draft.former_name(value.name) not in known for value in inputs):
             raise NotComparableError("its inputs were inside a subgraph of the original")
         if draft.batching and _draws_numbers(draft.model):
@@ -94,6 +97,28 @@ class Expectation:
         }
         declared = {value.name: value for value in (*draft.graph.outputs, *inputs)}
         return {name: self._as_declared(value, declared[name]) for name, value in joined.items()}
+
+    def _values_in_stages(self, known: set[str]) -> dict[str, Any]:
+        """Models that were joined run one after another, on inputs that are made for the whole."""
+        draft, probe = self._draft, self._probe
+        if draft.batching or self._retyped:
+            raise NotComparableError("its parts took other inputs before they were joined")
+        feeds = make_feeds(draft.model, given=self._given, dims=self._dims, shapes=self._shapes)
+        values = {draft.former_name(name): value for name, value in feeds.items()}
+        results = {name: draft.former_name(name) for name in output_names(draft.graph)}
+        wanted = {*results.values(), *(n for each in draft.stages for n in each.inputs.values())}
+        AddOutputs(sorted(wanted & known - {*probe.editor.tree.main.inputs})).run(probe)
+        probe.commit()
+        inputs, outputs = probe.graph.required_inputs, output_names(probe.graph)
+        original = Stage(
+            probe.model, {v.name: v.name for v in inputs}, [(n, n) for n in outputs], False
+        )
+        before = [each for each in reversed(draft.stages) if each.is_before]
+        for stage in (*before, original, *(each for each in draft.stages if not each.is_before)):
+            if not values.keys() >= set(stage.inputs.values()):
+                raise NotComparableError("a part of it lacks the inputs to run alone")
+            stage.run(values)
+        return feeds | {name: values[old] for name, old in results.items() if old in values}
 
     def _fitting(self, feeds: dict[str, Any]) -> dict[str, Any]:
         """With values that the edited inputs can hold too, if their element types have changed."""

@@ -19,6 +19,7 @@ from netglass.edit.edits.float16 import Float16
 from netglass.edit.edits.freeze_weights import FreezeWeights
 from netglass.edit.edits.inline_functions import InlineFunctions
 from netglass.edit.edits.insert import Insert, Replace
+from netglass.edit.edits.join import Append, ConnectFlag, Prepend, with_connections_attached
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -73,6 +74,9 @@ FLAGS = {
         lambda number: SetOpset(_dim(number) or number),
         "Convert to another opset, up or down.",
     ),
+    "--prepend": Flag("MODEL", Prepend, "Put another model before this one."),
+    "--append": Flag("MODEL", Append, "Put another model after this one."),
+    "--connect": Flag("OUTPUT=INPUT", ConnectFlag, "Connect these when joining the models."),
     "--inputs": Flag("A,B", lambda *names: Extract(inputs=names), "Start at these values."),
     "--outputs": Flag("A,B", lambda *names: Extract(outputs=names), "End at these values."),
     "--extract-nodes": Flag(
@@ -199,7 +203,7 @@ def parse(steps: Iterable[Edit | tuple[str, str]]) -> list[Edit]:
             edits.pop()
             edit = cut = Extract([*cut.inputs, *edit.inputs], [*cut.outputs, *edit.outputs])
         edits.append(edit)
-    return with_dims_gathered(with_settings_applied(edits))
+    return with_dims_gathered(with_settings_applied(with_connections_attached(edits)))
 
 
 def _as_step(step: object) -> Step:

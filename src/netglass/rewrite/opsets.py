@@ -122,7 +122,7 @@ class Conversion:
         model, former_ir = editor.model, editor.model.ir_version
         is_down = self.opset < editor.tree.opsets.get("", 0)
         _import(model, self.opset)
-        _set_ir_version(model, max(former_ir, lowest_ir_version(Model(opsets=model.opsets))))
+        set_ir_version(model, max(former_ir, lowest_ir_version(Model(opsets=model.opsets))))
         for has_subgraphs in (False, True):  # One that is moved must be whole by then.
             editor.commit()
             for graph in _graphs(editor):
@@ -215,7 +215,7 @@ def _import(model: Model, opset: int) -> None:
             imports.append(Opset("", opset))
 
 
-def _set_ir_version(model: Model, version: int) -> None:
+def set_ir_version(model: Model, version: int) -> None:
     """Weights that had to be listed as inputs would become defaults, which a caller may replace."""
     if model.ir_version < FIRST_IR_WITH_DEFAULTS <= version:
         for graph in (body for body in bodies(model) if isinstance(body, Graph)):

@@ -79,6 +79,8 @@ def plan_lengths(tree: ScopeTree, resizing: Resizing) -> tuple[LengthPlan, list[
     recorder = _LengthTracer(tree, {})
     recorder.plan(resizing.old)
 
+    spent, failures = 0, attrgetter("failures")
+
     def trace(picks: Picks) -> LengthPlan:
         nonlocal spent
         spent += len(recorder.recorded)
@@ -95,7 +97,6 @@ def plan_lengths(tree: ScopeTree, resizing: Resizing) -> tuple[LengthPlan, list[
             for picks in alternatives(plan, [choice])
         )
 
-    spent, failures = 0, attrgetter("failures")
     plan = best_plan(tree.main, trace, failures)
     if plan.failures:
         return plan, []

@@ -107,7 +107,7 @@ def dropout_with_a_boolean_mask(site: OpsetSite) -> Results | None:
 
 @up_to(12, "Dropout")
 def dropout_ratio_as_input(site: OpsetSite) -> None:
-    if (ratio := site.take("ratio")) is not None:
+    if (ratio := site.take("ratio")) is not None and 0 <= ratio < 1:  # It had no effect.
         site[1] = site.op.constant(ratio, DType.FLOAT32)
 
 

@@ -65,7 +65,7 @@ def scale_for_each_channel(site: OpsetSite) -> None:
 @expansion("BatchNormalization")
 def batch_normalization(site: OpsetSite) -> Results:
     """For the modes that few versions have: training, and statistics for each position."""
-    is_training = site.integer("training_mode", 0)
+    is_training = site.flag("training_mode")
     site.refuse_unless(is_training or not any(site.node.outputs[1:]), "outputs for training")
     x, op = site[0].widened(), site.op
     spread = range(1, x.rank - 1) if site.integer("spatial", 1) else ()

@@ -126,7 +126,8 @@ def grid_sample(site: OpsetSite) -> Results:
         weights = [weight for _, weight in corner if weight]
         terms.append(picked * reduce(op.Mul, weights).cast(x.dtype) if weights else picked)
     total = reduce(op.Add, terms)
-    return total.reshape(0, 0, grid.size(*range(1, count + 1)))
+    shape = op.sizes(x.size(0, 1), grid.size(*range(1, count + 1)))
+    return op.at(14).Reshape(total, shape, allowzero=1)
 
 
 def _taps(site: OpsetSite, place: TensorRef, axis: int) -> list[tuple[TensorRef, TensorRef | None]]:

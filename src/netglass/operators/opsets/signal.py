@@ -16,6 +16,8 @@ _OLD_HAMMING = 25 / 46, 21 / 46
 
 @expansion("HannWindow HammingWindow BlackmanWindow")
 def window(site: OpsetSite) -> Results:
+    dtype = DType(site.integer("output_datatype"))
+    site.refuse_unless(dtype.kind == "float", f"the output type {dtype}")
     op, size = site.op, site[0].scalar().cast(DType.FLOAT32)
     hamming = [site.real(*each) for each in zip(("alpha", "beta"), _OLD_HAMMING, strict=True)]
     terms = {"HannWindow": [0.5, 0.5], "BlackmanWindow": [0.42, 0.5, 0.08]}
@@ -24,7 +26,7 @@ def window(site: OpsetSite) -> Results:
     result = first - op.Cos(angles) * second
     if third:
         result = result + op.Cos(angles * 2) * third[0]
-    return result.cast(DType(site.integer("output_datatype")))
+    return result.cast(dtype)
 
 
 @up_to(29, "HammingWindow")

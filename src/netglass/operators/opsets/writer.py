@@ -30,6 +30,17 @@ from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Schema, arity, find_schema, port_at, versions_of
 
 _Outputs: TypeAlias = list[TensorRef | None]
+_FLAGS = {
+    *("align_corners", "allowzero", "interleaved", "inverse", "is_causal", "keepdims", "layout"),
+    *(
+        "noop_with_empty_axes",
+        "onesided",
+        "periodic",
+        "select_last_index",
+        "training_mode",
+        "upper",
+    ),
+}
 _ANY = Operator(Category.OTHER)
 
 
@@ -202,7 +213,7 @@ class NodeWriter:
         op_type = site.node.op_type
         if op_type not in EXPANSIONS:
             raise NotConvertibleError("can't be written with other operators")
-        _require_own_settings(site)
+        _require_clear_settings(site)
         self._expanding.add(op_type)
         try:
             return _listed(EXPANSIONS[op_type](site))
@@ -257,7 +268,7 @@ def _step(site: OpsetSite, before: Schema, after: Schema) -> Results | None:
         UPGRADES.get((op_type, after.since)) if is_up else DOWNGRADES.get((op_type, before.since))
     )
     if adapter is not None:
-        _require_own_settings(site)
+        _require_clear_settings(site)
         if (results := adapter(site)) is not None:
             return results
     extra = [each for each in site.node.attributes if each.name not in after.attributes]
@@ -278,6 +289,11 @@ def _step(site: OpsetSite, before: Schema, after: Schema) -> Results | None:
     return None
 
 
-def _require_own_settings(site: OpsetSite) -> None:
+def _require_clear_settings(site: OpsetSite) -> None:
     if any(each.reference for each in site.node.attributes):
         raise NotConvertibleError("takes an attribute from the call of its function")
+    for each in site.node.attributes:
+        if each.name in _FLAGS and each.value not in (0, 1):
+            raise NotConvertibleError(
+                f"has {each.name}={each.value}, which runtimes read differently"
+            )
