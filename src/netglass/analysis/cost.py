@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.macs import node_macs
 from netglass.analysis.parameters import (
     ParameterNotes,
     parameter_count,
@@ -19,8 +18,9 @@ from netglass.graph.liveness import derived_from_weights
 from netglass.graph.scope import Scope
 from netglass.model.tensor import AnyTensor
 from netglass.operators.catalog import keeps_weight
+from netglass.operators.evaluation import count_macs
 from netglass.operators.facts import SEQUENCE, TENSOR, Fact
-from netglass.operators.sizes import Expr, Size, total
+from netglass.operators.sizes import Expr, Size, larger, total
 from netglass.text import human_bytes, human_count
 
 
@@ -157,10 +157,26 @@ class ModelCosts:
         return FrameCosts(self, frame, {}, unclaimed, 1)
 
     def macs(self, frame: Frame) -> list[Size | None]:
-        """Of each node, in one run of the frame."""
+        """Of each node, in one run of the frame. None where they can't be told."""
+        # Calls share frames. Else nested functions would be counted exponentially often.
         if frame not in self._macs:
-            self._macs[frame] = [node_macs(frame, at) for at in range(len(frame.scope.nodes))]
+            self._macs[frame] = [
+                self._macs_within(frame, at) if at in frame.children else _own_macs(frame, at)
+                for at in range(len(frame.scope.nodes))
+            ]
         return self._macs[frame]
+
+    def _macs_within(self, frame: Frame, position: int) -> Size | None:
+        """Those of the dearest branch, or of all turns of a body."""
+        bodies = list(map(self.macs, frame.children[position]))
+        if any(None in body for body in bodies):
+            return None
+        repeats = frame.repeats.get(position, 1)
+        try:
+            most = reduce(larger, (total(filter(None, body)) for body in bodies))
+            return 0 if most == 0 else None if repeats is None else most * repeats
+        except OverflowError:
+            return None
 
     def least_macs(self, frame: Frame, position: int) -> int:
         """The part of a node's MACs that is known."""
@@ -188,6 +204,17 @@ class ModelCosts:
             inner = (self.contents(scope, at) for at in range(len(scope.nodes)))
             self._contents[scope] = _joined([own, *inner])
         return self._contents[scope]
+
+
+def _own_macs(frame: Frame, position: int) -> Size | None:
+    if position in frame.unknown_operators:
+        return None
+    operator = frame.operator_at(position)
+    if operator is None or operator.macs is None:
+        return 0
+    call = frame.call_at(position)
+    call.outputs = list(map(frame.fact, call.node.outputs))
+    return count_macs(operator, call)
 
 
 class _Contents(NamedTuple):

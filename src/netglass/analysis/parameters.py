@@ -186,6 +186,13 @@ class ParameterNotes(NamedTuple):
         return {"unpacked_parameters": self.unpacked(parameters), "tied_weights": tied}
 
 
+def may_have_notes(operators: Iterable[str], largest: Iterable[AnyTensor]) -> bool:
+    """A quick test, from the model's operators and its largest weights."""
+    op_types = {name.rpartition("::")[2] for name in operators}
+    has_table = "Gather" in op_types and any(each.size >= _SMALLEST_TIED for each in largest)
+    return has_table or not op_types.isdisjoint(_PACKED_INPUTS)
+
+
 def parameter_notes(model: Model) -> ParameterNotes:
     everywhere = bodies(model)
     nodes = [node for body in everywhere for node in body.nodes if node.op_type in _TELLING]

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from netglass.analysis import display
-from netglass.analysis.parameters import ParameterNotes, parameter_notes
+from netglass.analysis.parameters import ParameterNotes, may_have_notes, parameter_notes
 from netglass.analysis.summary import DataFileUse, Summary, summarize
 from netglass.cli import options
 from netglass.cli.output import bold, column_width, labelled, more, section, show, show_json, table
@@ -31,7 +31,9 @@ _LINE_WIDTH = 96
 def command(model: str, everything: bool, as_json: bool, **reading: Any) -> None:
     """Show what a model is: its interface, operators and weights."""
     loaded = options.open_model(model, reading)
-    summary, notes = summarize(loaded), parameter_notes(loaded)
+    summary, notes = summarize(loaded), ParameterNotes([], [])
+    if may_have_notes(summary.ops, summary.largest):
+        notes = parameter_notes(loaded)
     if as_json:
         show_json(summary.to_dict() | notes.to_dict(summary.parameters))
         return
@@ -153,7 +155,8 @@ class _InfoText:
 
     def _largest(self) -> list[str]:
         largest = self.summary.largest if self.everything else self.summary.largest[:3]
-        modules = weight_modules(self.model, {weight.name for weight in largest})
+        nameless = {weight.name for weight in largest if "." not in weight.name}
+        modules = weight_modules(self.model, nameless) if nameless else {}
         rows = [
             (w.name, str(w.type), human_bytes(w.nbytes), modules.get(w.name, "")) for w in largest
         ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from netglass.analysis.cost import Cost, FrameCosts, total_cost
@@ -273,6 +274,7 @@ def _moved(address: Address, old_start: Address, new_start: Address) -> Address:
     return address._replace(parent=_moved(address.parent, old_start, new_start))
 
 
+@lru_cache(maxsize=1024)
 def _is_weight(fact: Fact) -> bool:
     return _is_learnt(fact) and isinstance(size := fact.size, int) and size > LARGEST_SETTING
 

@@ -31,7 +31,8 @@ def shortened_level(members: Mapping[Item, list[Item]], leaves: Wiring, prefix: 
     """`members` has the children in an order that can run, each with its leaves."""
     children = list(members)
     blocks = [child for child in children if child.is_block]
-    _mark_alike([block for block in blocks if block.kind != items.RUN])
+    if len(blocks) > 1:
+        _mark_alike([block for block in blocks if block.kind != items.RUN])
     size = sum(child.size for child in children)
     is_dwarfed = size > _LARGE_LEVEL and 2 * sum(block.size for block in blocks) > size
     if len(blocks) >= FEWEST_LAYERS or is_dwarfed or len(children) > _MOST_CHILDREN:

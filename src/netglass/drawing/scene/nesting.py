@@ -60,6 +60,8 @@ def _children(
     wiring: Wiring, leaves: list[Item], depth: int, prefix: str, is_part: bool
 ) -> list[Item]:
     """If `is_part`, the leaves are not all that their module has."""
+    if all(len(leaf.path) == depth for leaf in leaves):
+        return shortened_level({leaf: [leaf] for leaf in leaves}, wiring, prefix)
     keys = {leaf: leaf.path[depth] if len(leaf.path) > depth else leaf for leaf in leaves}
     parts = _parts(wiring, keys, depth)
     counts = Counter(keys[part[0]] for part in parts)
