@@ -4,6 +4,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 
 # An editable install is never compiled, so pip need not fetch the compiler.
 export NETGLASS_COMPILE := 0
+export ORT_DISABLE_TELEMETRY ?= 1
 
 .PHONY: demo test quick lint bench fuzz lock generate flatc chromium screenshot
 

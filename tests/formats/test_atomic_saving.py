@@ -5,13 +5,16 @@ import os
 import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from types import SimpleNamespace
 
 import onnx
 import pytest
 
 import netglass as ng
-from netglass.wire import atomic
+from netglass.wire import atomic, sources
 from tests.support.command import run_python
+from tests.support.espdl import VECTORS
 from tests.support.models import dense_model, save_external, weights_of
 
 OLD, NEW = dense_model(seed=0), dense_model(seed=1, width=170)
@@ -174,6 +177,26 @@ def test_saving_over_the_source_keeps_the_model_readable_and_the_permissions(tmp
 
     assert weights_of(path) == weights_of(OLD)
     assert stat.S_IMODE(path.stat().st_mode) == 0o640
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="finds open files in /proc")
+@pytest.mark.parametrize("name", ["model.onnx", "model.espdl"])
+def test_no_file_is_open_when_it_is_replaced_on_windows(path, monkeypatch, name):
+    large = ng.load(VECTORS / "softmax_s3_s8.espdl")
+    large.doc_string = "keeps the file from being read whole" * 2000
+    ng.save(large, path.with_name("model.espdl"))
+    model, replace = ng.load(path.with_name(name)), os.replace
+
+    def refuse_open_files(draft, target):
+        assert target not in {each.resolve() for each in Path("/proc/self/fd").iterdir()}
+        replace(draft, target)
+
+    monkeypatch.setattr(os, "replace", refuse_open_files)
+    monkeypatch.setattr(sources, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+
+    ng.save(model, path.with_name(name), external_data=name == "model.onnx")
+
+    assert ng.load(path.with_name(name)).doc_string == model.doc_string
 
 
 def test_a_link_to_a_model_is_written_through(tmp_path, new):

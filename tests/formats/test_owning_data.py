@@ -215,6 +215,19 @@ def test_a_file_per_tensor_becomes_one_after_one_look_at_the_folder(monkeypatch)
     assert sorted(path.parent.name for path in loads) == ["a", "b"]
 
 
+def test_two_spellings_of_a_data_file_are_one_file():
+    """As where names ignore case."""
+    if not os.path.exists("M.ONNX.DATA"):
+        os.link("m.onnx.data", "M.ONNX.DATA")
+    Path("m.onnx").write_bytes(
+        Path("m.onnx").read_bytes().replace(b"m.onnx.data", b"M.ONNX.DATA", 1)
+    )
+
+    assert ng.save(ng.load("m.onnx"), "new/m.onnx") == [Path("new/m.onnx"), Path("new/m.onnx.data")]
+
+    assert weights_of("new/m.onnx") == weights_of(FIRST)
+
+
 def test_only_the_bytes_that_tensors_use_are_passed_on():
     with open("m.onnx.data", "ab") as file:
         file.write(b"something else")

@@ -158,6 +158,13 @@ def test_a_connection_that_is_always_cut_still_gets_there(server):
     assert weights(ng.load(f"{server.url}/whole.onnx")) == weights_of(PROTO)
 
 
+def test_a_range_of_an_unknown_whole_leads_to_one_download(server):
+    server.intercept = in_turn(lambda asked: asked.answer(206, b"a", content_range="bytes 0-0/*"))
+
+    with pytest.warns(ng.NetglassWarning):
+        assert weights(ng.load(f"{server.url}/whole.onnx")) == weights_of(PROTO)
+
+
 def test_no_command_shows_the_token(server, tmp_path):
     url, page = f"{server.url}/split.onnx?token={SECRET}", tmp_path / "p.html"
     lines = [
@@ -181,8 +188,9 @@ def test_a_file_that_changes_midway_is_never_mixed(server, tmp_path, has_etags):
 
     onnx.save(OTHER, path)
 
-    with pytest.raises(ng.FileError, match="has changed"):
-        ng.save(model, tmp_path / "o.onnx")
+    for _ in range(2):
+        with pytest.raises(ng.FileError, match="has changed"):
+            ng.save(model, tmp_path / "o.onnx")
     assert not (tmp_path / "o.onnx").exists()
 
 

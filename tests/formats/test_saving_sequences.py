@@ -21,12 +21,12 @@ from tests.support.models import dense_model, export, infer_with_runtime, weight
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="makes links")
 
 WIDTH = 16
-NAMES = st.sampled_from(
-    ["a.onnx", "b.onnx", "a.onnx.1", "a.onnx.bak", "a.json", "c.txtpb", "c.onnxtxt", "sub/a.onnx"]
-)
+OTHERS = ["b.onnx", "a.onnx.1", "a.onnx.bak", "a.json", "c.txtpb", "c.onnxtxt", "sub/a.onnx"]
+NAMES = st.just("a.onnx") | st.sampled_from(OTHERS)
+LINKS = st.sampled_from([shutil.copyfile, os.link, os.symlink])
 PICKS = st.integers(0, 100)
 PLACEMENTS = st.sampled_from(
-    [{}, {}, {"external_data": True}, {"external_data": False}, {"share_data": True}]
+    [{"external_data": True}, {}, {}, {"external_data": False}, {"share_data": True}]
 )
 KILLS = st.none() | st.integers(0, 4)
 
@@ -63,8 +63,8 @@ def data_files(path):
 
 
 class Folder(RuleBasedStateMachine):
-    @initialize()
-    def start(self):
+    @initialize(name=st.sampled_from(OTHERS), how=LINKS)
+    def start(self, name, how):
         self.home = Path(tempfile.mkdtemp())
         (self.home / "sub").mkdir()
         self.seeds = itertools.count()
@@ -73,6 +73,7 @@ class Folder(RuleBasedStateMachine):
         self.sharing = set()
         """The models that the user made share data, by a copy or by request."""
         self.export_again("a.onnx")
+        self.copy_or_link(0, name, how)
 
     def teardown(self):
         for path, expected in self.expected.items():
@@ -109,6 +110,9 @@ class Folder(RuleBasedStateMachine):
             assert weights(ng.load(target)) == new
             if model.origin.path != target.resolve():
                 self.sharing.discard(target)
+                others = (each for each in self.expected if each not in self.aliases(target))
+                is_shared = not data_files(target).isdisjoint(set().union(*map(data_files, others)))
+                assert "share_data" in placement or not is_shared
         written = target.readlink() if target.is_symlink() else target
         self.expected |= dict.fromkeys(self.aliases(written), new)
         if "share_data" in placement:
@@ -130,7 +134,7 @@ class Folder(RuleBasedStateMachine):
         path = self.pick(source)
         self.save(ng.edit.apply(ng.load(path), [edit]).model, path, placement, kill)
 
-    @rule(source=PICKS, name=NAMES, how=st.sampled_from([shutil.copyfile, os.link, os.symlink]))
+    @rule(source=PICKS, name=NAMES, how=LINKS)
     def copy_or_link(self, source, name, how):
         path, target = self.pick(source), self.home / name
         if target.parent == path.parent and not target.exists() and not path.is_symlink():

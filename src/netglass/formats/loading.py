@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -114,11 +115,11 @@ def load_any(given: Input, **settings: Any) -> tuple[Model | Tensor, str]:
 
 
 def decode(path: Path) -> Model | Tensor:
-    """What a file that is no archive holds, with no data file opened."""
-    opened = open_input(path, mapped=True)
-    source, _ = _unwrap(opened.source, opened.name)
-    form, root = detect(source, opened.name)
-    return _as_model(form.read(ReadRequest(source, opened.name, root)).content)
+    """The structure in a file that is no archive. No data file is opened, and none stays open."""
+    with closing(open_input(path, mapped=True).source) as file:
+        source, _ = _unwrap(file, file.name)
+        form, root = detect(source, file.name)
+        return _as_model(form.read(ReadRequest(source, file.name, root)).content)
 
 
 def _was_replaced(opened: Opened) -> bool:

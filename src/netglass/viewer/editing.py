@@ -84,6 +84,8 @@ def command_line(version: Version) -> str:
     document = version.document
     is_named = isinstance(document.source, Path) and not document.is_upload
     source = str(document.source) if is_named else document.name
+    if (origin := version.revision.model().origin) and origin.sources[0].is_remote:
+        source = origin.sources[0].name
     reading = {
         "--member": document.reading.get("member"),
         "--data-dir": is_named and document.reading.get("data_dir"),

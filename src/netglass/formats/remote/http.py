@@ -94,7 +94,8 @@ class HttpFile(RemoteFile):
 
     def download(self) -> None:
         self._start = b""
-        self._exchange("GET", dict, self._keep)
+        if self._copy is None:
+            self._exchange("GET", dict, self._keep)
 
     def close(self) -> None:
         if self._copy is not None:
@@ -125,6 +126,8 @@ class HttpFile(RemoteFile):
                 self._hold_to_version(response, 0)
             elif response.status_code == HTTPStatus.OK:
                 self._keep(response)
+            elif _is_encoded(response) or response.headers.get("content-range", "").endswith("*"):
+                self.download()  # Such ranges can't be put together.
             else:
                 end = self._check_range(response, start + len(received))
                 for piece in response.iter_raw():
@@ -149,7 +152,7 @@ class HttpFile(RemoteFile):
         """Gives where the bytes that the server sends will end."""
         pattern = r"bytes (\d{1,18})-(\d{1,18})/(\d{1,18})"
         stated = re.fullmatch(pattern, response.headers.get("content-range", ""), re.ASCII)
-        if not stated or not int(stated[1]) == start <= int(stated[2]) or _is_encoded(response):
+        if not stated or not int(stated[1]) == start <= int(stated[2]):
             raise self._failure("the server sends other bytes than were asked for")
         self._hold_to_version(response, int(stated[3]))
         return int(stated[2]) + 1

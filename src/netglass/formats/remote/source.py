@@ -85,6 +85,7 @@ class RemoteSource(Source):
         self._landings = [0]
         """Where the parser went on after each weight that it skipped."""
         self._reached = 0
+        self._may_be_mixed = not file.is_versioned()
         self._chunk = (0, b"")
         self._run = (0, 0)
         """Where the last weight ended, and how many bytes were read in a row up to there."""
@@ -210,12 +211,12 @@ class RemoteSource(Source):
             yield chunk[start - first : stop - first]
 
     def copy_to(self, target: BinaryIO, offset: int, length: int) -> Iterator[int]:
-        if self._data is None and not self.file.is_versioned():
+        if self._data is None and self._may_be_mixed:
             self.file.download()
             for number, page in self._pages.items():
                 if self.file.fetch(start := number * _PAGE_BYTES, start + len(page)) != page:
                     raise self.file.changed()
-            self._chunk = (0, b"")
+            self._chunk, self._may_be_mixed = (0, b""), False
         return super().copy_to(target, offset, length)
 
     def detach(self) -> None:

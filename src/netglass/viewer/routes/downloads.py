@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import secrets
 import shutil
@@ -15,6 +14,7 @@ from netglass.viewer.folds import Folds
 from netglass.viewer.payloads import LayoutData, SubjectData, VersionId
 from netglass.viewer.routes import route
 from netglass.viewer.workspace import Workspace
+from netglass.wire.atomic import replacing
 
 
 @route
@@ -35,7 +35,7 @@ def layout_file(workspace: Workspace, subject: SubjectData, layout: LayoutData) 
     folds = Folds(study.diagram, layout)
     picture = Picture(folds.sheet(), study.diagram, folds.look, "light")
     with _new_path(workspace, Path(study.versions[0].document.name).stem, ".json") as path:
-        path.write_text(json.dumps(picture.to_dict()), "utf-8")
+        picture.save(path)
     return _offer(workspace, path)
 
 
@@ -47,8 +47,9 @@ def page_file(workspace: Workspace, subject: SubjectData, layout: LayoutData, no
     diagram = study.diagram.without_external_values()
     folds = Folds(diagram, {**layout, "inside": ""})
     page = standalone_page(diagram, folds.sheet(), folds.look, "light", notes)
-    with _new_path(workspace, Path(study.versions[0].document.name).stem, ".html") as path:
-        path.write_bytes(page.encode())
+    stem = Path(study.versions[0].document.name).stem
+    with _new_path(workspace, stem, ".html") as path, replacing(path) as file:
+        file.write(page.encode())
     return _offer(workspace, path)
 
 
@@ -67,7 +68,7 @@ def model_file(workspace: Workspace, model: VersionId) -> str:
         _, *data_files = save(workspace.model(version), path)
         if not data_files:
             return _offer(workspace, path)
-        with zipfile.ZipFile(path.with_suffix(".zip"), "w") as archive:
+        with replacing(path.with_suffix(".zip")) as zipped, zipfile.ZipFile(zipped, "w") as archive:
             for file in (path, *data_files):
                 archive.write(file, file.relative_to(path.parent))
     return _offer(workspace, path.with_suffix(".zip"))
