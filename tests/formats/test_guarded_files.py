@@ -51,6 +51,8 @@ def snapshot():
         "convert a.espdl k --encrypt k",
         "convert a.espdl a.espdl --format onnx",
         "convert bundle bundle",
+        "run m.onnx --inputs x.npz -o x.npz",
+        "edit m.onnx --append n.onnx -o n.onnx",
         "pack a.espdl -o a.espdl",
         "pack a.espdl -o k --key k",
     ],
@@ -59,6 +61,7 @@ def test_an_input_is_never_written_over(line):
     save_external(PROTO, Path("n.onnx"), "weights.npz")
     os.symlink("m.onnx.data", "link.onnx")
     ng.save(ng.load("m.onnx"), "m.json")
+    np.savez("x.npz", x=np.ones((1, 24), np.float32))
     Path("k").write_text("ab" * 16)
     ng.save(ng.load("a.espdl"), "sealed.espdl", encrypt="k")
     with zipfile.ZipFile("bundle", "w") as archive:
@@ -66,8 +69,9 @@ def test_an_input_is_never_written_over(line):
         archive.writestr("notes.txt", "kept nowhere else")
     before = snapshot()
 
-    assert run(*line.split()).exit_code == 2
+    result = run(*line.split())
 
+    assert (result.exit_code, "one of the inputs" in result.stderr) == (2, True)
     assert snapshot() == before
 
 
@@ -190,6 +194,24 @@ def test_hidden_data_is_refused_unless_it_is_allowed(location, line):
     assert "--allow-hidden-data" in refused.stderr
 
     assert run(*line.split(), "--allow-hidden-data").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "convert m.onnx o.onnx --inline",
+        "edit m.onnx -o o.onnx --float16",
+        "edit whole.onnx -o o.onnx --append m.onnx",
+        "tensor m.onnx -o w.npz",
+        "run m.onnx -o y.npz",
+    ],
+)
+def test_a_command_that_passes_external_data_on_names_its_file(line):
+    ng.save(ng.load(PROTO), "whole.onnx")
+
+    result = run(*line.split())
+
+    assert (result.exit_code, "m.onnx.data" in result.stderr) == (0, True)
 
 
 def test_a_hidden_model_reads_its_own_data_and_so_does_one_in_a_hidden_folder():

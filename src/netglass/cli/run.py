@@ -8,6 +8,7 @@ import click
 
 from netglass.cli import options, run_options
 from netglass.cli.output import bold, more, report, section, show, show_json, table
+from netglass.cli.writing import note_data_sources
 from netglass.errors import UsageError
 from netglass.graph.scope import ScopeTree
 from netglass.model.types import format_shape
@@ -49,6 +50,7 @@ def command(
     found = run(opened, given, **rest)
     if output:
         found.save(output, sources=opened.input_files)
+        note_data_sources((), opened)
     if as_json:
         show_json(found.to_dict() | {"written": [output] if output else []})
         return

@@ -42,18 +42,19 @@ def write_model(model: Model, output: str, **settings: Any) -> list[Path]:
     old_data = data_paths(Path(output))
     with progress_bar(f"writing {output}") as progress:
         written = save(model, output, progress=progress, **settings)
-    if model.origin and model.origin.has_external_data:
-        note_data_sources(all_tensors(model))
+    # An edit may have computed new weights from the model's data, or taken some from another's.
+    note_data_sources(all_tensors(model) if written[1:] else (), model)
     in_use = identities(data_paths(Path(output))) if old_data else set()
     if unused := {str(path) for path in old_data if identity(path) not in {None, *in_use}}:
         report("note", printable(f"{output} no longer uses {listing(sorted(unused))}"))
     return written
 
 
-def note_data_sources(tensors: Iterable[AnyTensor]) -> None:
+def note_data_sources(tensors: Iterable[AnyTensor], model: Model | None = None) -> None:
     """A model chooses which files it calls its weights, so the user should see each one."""
     sources = (part.data_file.source for each in tensors for part in each.parts if part.data_file)
-    if names := list(dict.fromkeys(source.name for source in sources if source)):
+    own = model.origin.data_files if model and model.origin else ()
+    if names := list(dict.fromkeys([*own, *(source.name for source in sources if source)])):
         report("note", printable(f"the external data is from {listing(names, most=len(names))}"))
 
 

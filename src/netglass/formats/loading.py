@@ -170,6 +170,7 @@ def _load(opened: Opened, options: _LoadOptions) -> tuple[Model | Tensor, Origin
         sources,
         decoded.container,
         has_external_data=bool(external),
+        data_files=tuple(each.name for each in data_files),
         in_archive=archive is not None,
         member=chosen or decoded.member,
         members=tuple(archive.models) if archive else decoded.members,

@@ -31,6 +31,8 @@ class Origin(NamedTuple):
     files: frozenset[InputFile] = frozenset()
     """All that was read to load it, a key included."""
     has_external_data: bool = False
+    data_files: tuple[str, ...] = ()
+    """The names of those that could be opened."""
     in_archive: bool = False
     member: str = ""
     members: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item, Nest
-from netglass.drawing.scene.wiring import Wiring, components
+from netglass.drawing.scene.wiring import ItemWiring, components
 from netglass.operators.categories import Category
 
 SHAPE_ARITHMETIC, ATTENTION, ATTENTION_MASK = "shape arithmetic", "attention", "attention mask"
@@ -18,7 +18,7 @@ _MASKING = {"Less", "LessOrEqual", "Greater", "GreaterOrEqual", "Equal", "Trilu"
 _Idiom: TypeAlias = tuple[str, list[Item]]
 
 
-def mark_idioms(wiring: Wiring) -> None:
+def mark_idioms(wiring: ItemWiring) -> None:
     """Give the nodes of each idiom a further step in their paths, which makes it a group."""
     finder = _IdiomFinder(wiring)
     taken = finder.masks()
@@ -45,7 +45,7 @@ def _by_path(title: str, leaves: Iterable[Item]) -> Iterator[_Idiom]:
     return ((title, each) for each in by_path.values() if not all(x.is_faint for x in each))
 
 
-def _mark_chains(wiring: Wiring) -> None:
+def _mark_chains(wiring: ItemWiring) -> None:
     """Detail to fold away: the computing of shapes, and quantise-dequantise pairs."""
 
     def is_chain(source: Item, target: Item) -> bool:
@@ -67,7 +67,7 @@ def _mark_chains(wiring: Wiring) -> None:
 
 
 class _IdiomFinder:
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: ItemWiring) -> None:
         self.wiring = wiring
         self.activations: set[Item] = set()
         """What follows from weights or from an input of real numbers, as a mask does not."""

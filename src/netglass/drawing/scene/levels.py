@@ -19,7 +19,7 @@ from netglass.drawing.scene.idioms import ATTENTION_MASK, SHAPE_ARITHMETIC
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.repeats import repeats_in
 from netglass.drawing.scene.titles import describe_work
-from netglass.drawing.scene.wiring import Wiring, components
+from netglass.drawing.scene.wiring import ItemWiring, components
 
 _MOST_SERIES = 16
 _LARGE_LEVEL = 200
@@ -27,7 +27,9 @@ _MOST_CHILDREN, _MOST_LAYERS = 48, 128
 _CHUNKS, _SMALLEST_CHUNK = 12, 8
 
 
-def shortened_level(members: Mapping[Item, list[Item]], leaves: Wiring, prefix: str) -> list[Item]:
+def shortened_level(
+    members: Mapping[Item, list[Item]], leaves: ItemWiring, prefix: str
+) -> list[Item]:
     """`members` has the children in an order that can run, each with its leaves."""
     children = list(members)
     blocks = [child for child in children if child.is_block]
@@ -56,7 +58,7 @@ def _mark_alike(blocks: list[Item]) -> None:
 class _Regrouper:
     """Gathers the children of one group into fewer."""
 
-    def __init__(self, wiring: Wiring, prefix: str) -> None:
+    def __init__(self, wiring: ItemWiring, prefix: str) -> None:
         self.wiring = wiring
         self.prefix = prefix
 

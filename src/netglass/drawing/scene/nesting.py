@@ -10,23 +10,23 @@ from netglass.drawing.scene.groups import describe_layers, make_group
 from netglass.drawing.scene.items import Item, Nest, Scene
 from netglass.drawing.scene.levels import shortened_level
 from netglass.drawing.scene.sites import Site
-from netglass.drawing.scene.wiring import Wiring
+from netglass.drawing.scene.wiring import ItemWiring
 from netglass.graph.order import topological_order
 
 _OWN_KINDS = (items.SCOPE, *items.BODIES)
 """The groups that the model itself has. They are drawn even around a single node."""
 
 
-def wiring_of(scene: Scene) -> Wiring:
+def wiring_of(scene: Scene) -> ItemWiring:
     numbers = {leaf: number for number, leaf in enumerate(scene.leaves)}
     pairs = [
         (numbers[f.source], numbers[f.target]) for f in scene.flows if f.source is not f.target
     ]
     order = [scene.leaves[at] for at in topological_order(len(numbers), pairs).positions]
-    return Wiring(_just_in_time(order, scene), (flow[:2] for flow in scene.flows))
+    return ItemWiring(_just_in_time(order, scene), (flow[:2] for flow in scene.flows))
 
 
-def group(wiring: Wiring) -> Item:
+def group(wiring: ItemWiring) -> Item:
     """The root of the tree."""
     root = make_group("", items.SCOPE, "", _children(wiring, list(wiring.order), 0, "", False))
     _mark_parts(root)
@@ -57,7 +57,7 @@ def _just_in_time(order: list[Item], scene: Scene) -> list[Item]:
 
 
 def _children(
-    wiring: Wiring, leaves: list[Item], depth: int, prefix: str, is_part: bool
+    wiring: ItemWiring, leaves: list[Item], depth: int, prefix: str, is_part: bool
 ) -> list[Item]:
     """If `is_part`, the leaves are not all that their module has."""
     if all(len(leaf.path) == depth for leaf in leaves):
@@ -74,7 +74,7 @@ def _children(
     return shortened_level(members, wiring, prefix)
 
 
-def _parts(wiring: Wiring, keys: dict[Item, Nest | Item], depth: int) -> list[list[Item]]:
+def _parts(wiring: ItemWiring, keys: dict[Item, Nest | Item], depth: int) -> list[list[Item]]:
     """Where a module has to be cut, the cut goes through no call or subgraph."""
     parts = wiring.gathered(keys)
     if len(parts) == len(set(keys.values())):
@@ -85,7 +85,7 @@ def _parts(wiring: Wiring, keys: dict[Item, Nest | Item], depth: int) -> list[li
     return [[leaf for first in part for leaf in units[first]] for part in parts]
 
 
-def _group(wiring: Wiring, leaves: list[Item], depth: int, prefix: str, is_part: bool) -> Item:
+def _group(wiring: ItemWiring, leaves: list[Item], depth: int, prefix: str, is_part: bool) -> Item:
     nest = leaves[0].path[depth]
     group_id = prefix + ("shape" if nest.kind == items.SHAPES else nest.title)
     inner = _children(wiring, leaves, depth + 1, f"{group_id}/", is_part)

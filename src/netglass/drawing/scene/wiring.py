@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from netglass.drawing.scene.items import Item
 
 
-class Wiring:
+class ItemWiring:
     """Items in an order that can run. An edge that closes a cycle is left out."""
 
     def __init__(self, order: Sequence[Item], edges: Iterable[tuple[Item, Item]]) -> None:
@@ -22,7 +22,7 @@ class Wiring:
                 self.consumers[source].append(target)
                 self.producers[target].append(source)
 
-    def between(self, members: Mapping[Item, Sequence[Item]]) -> Wiring:
+    def between(self, members: Mapping[Item, Sequence[Item]]) -> ItemWiring:
         """The wiring of some groups, each given with its members."""
         group_of = {member: group for group, each in members.items() for member in each}
         edges = (
@@ -31,7 +31,7 @@ class Wiring:
             for consumer in self.consumers[member]
             if consumer in group_of
         )
-        return Wiring(list(members), dict.fromkeys(edges))
+        return ItemWiring(list(members), dict.fromkeys(edges))
 
     def gathered(self, keys: Mapping[Item, Hashable]) -> list[list[Item]]:
         """Some of the items, in parts of equal key, in an order that can run.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from netglass.errors import UsageError
 from netglass.espdl.dequantize import scales
 from netglass.espdl.lowering.context import QUANTIZED, NodeLowering, lowers
-from netglass.formats.espdl.layouts import Layout
+from netglass.formats.espdl.layouts import BlockLayout
 from netglass.model.dtypes import DType
 from netglass.model.tensor import Tensor
 
@@ -112,5 +112,5 @@ def _unblocked(step: NodeLowering, right: Any) -> Any:
     if len(shape) < 2:
         return right
     block = 128 // step.dtype(1).bits if step.context.blocks_weights else 0
-    places = np.argsort(Layout("MatMul", block).order(shape[-2:])).reshape(shape[-2:])
+    places = np.argsort(BlockLayout("MatMul", block).order(shape[-2:])).reshape(shape[-2:])
     return step.op.Gather(step.op.Reshape(right, [*shape[:-2], -1]), places, axis=-1)

@@ -34,7 +34,7 @@ def block_size(tag: str) -> int | None:
     return 0 if tag in _PLAIN_TAGS else None
 
 
-class Layout(NamedTuple):
+class BlockLayout(NamedTuple):
     op_type: str
     block: int
     grouped: bool = False
@@ -85,7 +85,7 @@ class Layout(NamedTuple):
         return self.stored(np.arange(np.prod(shape, dtype=np.int64)).reshape(shape))
 
 
-def laid_out_weights(graph: Graph) -> Iterator[tuple[Tensor, Layout]]:
+def laid_out_weights(graph: Graph) -> Iterator[tuple[Tensor, BlockLayout]]:
     users = {
         node.inputs[1]: node
         for node in graph.nodes
@@ -95,13 +95,13 @@ def laid_out_weights(graph: Graph) -> Iterator[tuple[Tensor, Layout]]:
         node = users.get(tensor.name)
         block = block_size(layout_tag(tensor)) if node and tensor.dtype.bits >= 8 else None
         if node is not None and block is not None:
-            yield tensor, Layout(node.op_type, block, node.get("group", 1) not in (0, 1))
+            yield tensor, BlockLayout(node.op_type, block, node.get("group", 1) not in (0, 1))
 
 
 class LogicalOrder(Source):
     """A stored weight's bytes in ONNX's order, worked out when they are first read."""
 
-    def __init__(self, stored: Tensor, layout: Layout, shape: tuple[int, ...]) -> None:
+    def __init__(self, stored: Tensor, layout: BlockLayout, shape: tuple[int, ...]) -> None:
         self.name, self.size, self._data = "", stored.nbytes, None
         self._stored = stored
         self._layout = layout

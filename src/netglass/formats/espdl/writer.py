@@ -8,7 +8,7 @@ from typing import Any
 from netglass.errors import UsageError, warn
 from netglass.formats import flat_rows
 from netglass.formats.espdl import tables
-from netglass.formats.espdl.layouts import Layout, laid_out_weights
+from netglass.formats.espdl.layouts import BlockLayout, laid_out_weights
 from netglass.formats.onnx.adapters import VALUE_FIELDS
 from netglass.formats.onnx.messages import MODEL
 from netglass.formats.onnx.writer import Writer
@@ -142,7 +142,7 @@ class _TableRows:
                 kind, inner = 0, None
         return {"kind": kind, "value": inner, "denotation": declared.denotation or None}
 
-    def _tensor(self, tensor: Tensor, layout: Layout | None = None) -> Row:
+    def _tensor(self, tensor: Tensor, layout: BlockLayout | None = None) -> Row:
         if tensor.dtype > DType.UINT64:
             message = f"ESP-DL has no {tensor.dtype}, the type of {quoted(tensor.name)}"
             raise UsageError(message, help="cast it first")

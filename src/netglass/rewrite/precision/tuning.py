@@ -19,7 +19,7 @@ _WORTHWHILE_DB = 2
 _STAGES = 6
 
 
-class Trial(NamedTuple):
+class PrecisionTrial(NamedTuple):
     request: PrecisionRequest
     plan: PrecisionPlan
     snr_db: dict[str, float]
@@ -35,7 +35,7 @@ class Tuner:
         self._model = model
         self._runs = [(feeds, run_as_written(model, feeds)) for feeds in runs]
 
-    def tune(self, request: PrecisionRequest) -> Trial:
+    def tune(self, request: PrecisionRequest) -> PrecisionTrial:
         """Most models are good at once. Otherwise each stage is converted alone, to rank them."""
         best = self._try(request)
         if best.lowest_db >= _GOOD_SNR_DB:
@@ -54,7 +54,7 @@ class Tuner:
                 break
         return best
 
-    def _try(self, request: PrecisionRequest, most_runs: int | None = None) -> Trial:
+    def _try(self, request: PrecisionRequest, most_runs: int | None = None) -> PrecisionTrial:
         with Editor(copied(self._model)) as editor:
             halving = Halving(editor, request)
             halving.run()
@@ -63,7 +63,7 @@ class Tuner:
             for name, value in run_as_written(editor.model, feeds).items():
                 snr = compare_values(name, expected[name], value).snr_db
                 worst[name] = min(snr, worst.get(name, snr))
-        return Trial(request, halving.plan, worst)
+        return PrecisionTrial(request, halving.plan, worst)
 
 
 def _stages(plan: PrecisionPlan) -> list[frozenset[Address]]:
