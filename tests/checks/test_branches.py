@@ -11,6 +11,7 @@ FAULTY = [
     *("Add (x, w)", "MatMul (x, m)", "Concat <axis = 0> (x, m)", "Squeeze (x, one)"),
     *("Softmax <axis = 4> (x)", "Expand (x, s)", "Conv (im, k)", "Reshape (x, s)"),
     *("Gather (x, s)", "LayerNormalization (x, w)", 'Einsum <equation = "ij,jk->ik"> (x, m)'),
+    *("PRelu (x, w)", "GlobalMaxPool (w)"),
 ]
 
 

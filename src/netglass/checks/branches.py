@@ -10,16 +10,15 @@ from netglass.graph.order import run_order
 from netglass.graph.scope import Scope
 from netglass.operators.sizes import Expr
 
-# The inference that onnxruntime does on loading finds no fault in the operands of these.
-_TRUSTED_ON_LOADING = (
-    "Reshape",
-    "Einsum",
-    "Conv",
-    "ConvTranspose",
-    "Gather",
-    "LayerNormalization",
-    "Split",
-)
+# For these, onnxruntime's inference on loading found every conflict that ours did, on the models
+# of tools/limits. It leaves some or all of those of the other operators to their kernels.
+_FAULTED_ON_LOADING = {
+    *("Add", "Sub", "Mul", "Div", "Mod", "Pow", "Min", "Max", "Sum", "Mean", "Where"),
+    *("And", "Or", "Xor", "Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"),
+    *("MatMul", "MatMulInteger", "QLinearMatMul", "RNN", "GRU", "LSTM", "MaxPool", "GridSample"),
+    *("Concat", "Expand", "Flatten", "Squeeze", "Unsqueeze", "Tile", "Resize", "Upsample"),
+    *("Softmax", "LogSoftmax", "ArgMax", "ArgMin", "OneHot", "ConstantOfShape"),
+}
 
 
 class Branches:
@@ -52,7 +51,7 @@ class Branches:
     def stops_loading(self, scope: Scope, position: int) -> bool:
         """onnxruntime infers every branch on loading, and again once it has folded constants."""
         node = scope.nodes[position]
-        if scope.function or node.op in _TRUSTED_ON_LOADING:
+        if scope.function or node.op not in _FAULTED_ON_LOADING:
             return False
         where = str(scope.address.node(position))
         is_conflict = any(

@@ -24,6 +24,8 @@ _LATE_SETTINGS = {
     ("QuantizeLinear", "block_size"): "1.19",
     ("DFT", "inverse onesided"): "1.25",
 }
+_OWN_BODIES = ("FastGelu", "QuickGelu")
+"""Operators of com.microsoft with a function body, which no wheel lists either."""
 
 
 class Interface(NamedTuple):
@@ -130,6 +132,8 @@ class Release(Target):
 
     def expands(self, schema: Schema, opset: int, dtype: str) -> bool:
         """Whether it can run the operator's function body in place of a kernel."""
+        if schema.domain and schema.name in _OWN_BODIES:
+            return str(dtype) == "float64"
         failures = self._fact("function_failures", schema)
         return failures is not None and opset not in failures.get(dtype, ())
 

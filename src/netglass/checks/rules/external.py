@@ -244,7 +244,7 @@ def external_operand(subject: Subject) -> Iterator[Problem]:
                         yield Problem(
                             at_node(scope, position, input=node.inputs.index(name)),
                             f"{node.op} needs {quoted(name)} on loading, and it is external data",
-                            "keep it in the model's file, as `netglass convert` does",
+                            "bring it into the model's file: `netglass convert --inline`",
                         )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
+from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FRACTION, words
@@ -43,6 +44,19 @@ def _min_before_max(call: Call) -> None:
         require(
             call.real("min", -math.inf) <= call.real("max", math.inf), "min must not be above max"
         )
+
+
+def _bias_of_fast_gelu(call: Call) -> None:
+    """For types other than float32 it runs as a function, whose Add broadcasts."""
+    if call.input("X").dtype is DType.FLOAT32:
+        Layout(X="... width", bias="width")(call)
+    elif call.has("bias"):
+        broadcast_inputs(call)
+
+
+def _fused_gelu(call: Call) -> Result:
+    is_function = call.has("bias") and call.input(0).dtype is not DType.FLOAT32
+    return broadcast_inputs(call) if is_function and call.input(1).shape else call.shape(0)
 
 
 def _prelu(call: Call) -> Result:
@@ -95,8 +109,8 @@ define("Softmax LogSoftmax Hardmax", ACTIVATION, _along_an_axis, lanes=_softmax_
 define(
     "ms:BiasGelu ms:FastGelu",
     ACTIVATION,
-    like_input,
-    demands=[Layout(A="... width", B="width", X="... width", bias="width")],
+    _fused_gelu,
+    demands=[Layout(A="... width", B="width"), _bias_of_fast_gelu],
     lanes=broadcasting(),
 )
 define("ms:BiasSoftmax", ACTIVATION, like_input)

@@ -11,6 +11,7 @@ from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, between
 from netglass.operators.demands import (
     needs,
     not_empty,
+    not_of_type,
     refuses,
     require,
     require_shape,
@@ -18,6 +19,7 @@ from netglass.operators.demands import (
     require_within,
     same_type,
     setting,
+    since,
     together,
     when,
     when_given,
@@ -94,6 +96,11 @@ def _has_kernel(call: Call) -> bool:
     return call.opset < 25 and types in ({DType.FLOAT32}, {DType.FLOAT16})
 
 
+def _heads_only_if_packed(call: Call) -> None:
+    if len(call.shape(0)) == 4:
+        refuses("q_num_heads kv_num_heads")(call)
+
+
 def _heads_as_stated(call: Call) -> None:
     Layout(Q="_ q_num_heads _ _ | _ _ _", K="_ kv_num_heads _ _ | _ _ _")(call)
 
@@ -129,7 +136,7 @@ def _runtime_rotation(call: Call) -> None:
             require(rotated <= size, f"it can't rotate {rotated} of the {size} numbers of a head")
             fits = half == size // 2 or (rotated and half == rotated // 2)
             require(fits, f"{call.named('cos_cache')} must be half as wide as what is rotated")
-    elif isinstance(shape[2], int) and isinstance(half, int):
+    elif isinstance(shape[2], int) and isinstance(half, int) and 0 not in shape:
         require(half and shape[2] % (2 * half) == 0, f"{call.named(0)} has no heads of {2 * half}")
     is_offset = call.input("position_ids").shape in ((), (1,))
     streams = (3,) if call.node.op_type == "MRotaryEmbedding" else ()
@@ -151,6 +158,13 @@ def _caches_as_long(call: Call) -> None:
 def _sections(call: Call) -> None:
     sections = call.ints("mrope_section")
     require(len(sections) == 3, "mrope_section must have 3 numbers")
+    rotated = call.integer("rotary_embedding_dim", 0) or (
+        call.shape(0)[-1] if len(call.shape(0)) == 4 else 2
+    )
+    require(
+        not isinstance(rotated, int) or rotated % 2 == 0,
+        f"it can't rotate {rotated} numbers in pairs",
+    )
     half = call.integer("rotary_embedding_dim", 0) // 2 or call.shape("cos_cache", 2)[1]
     require(
         not isinstance(half, int) or sum(sections) == half, f"mrope_section must add up to {half}"
@@ -173,7 +187,11 @@ define(
     "Attention",
     LAYER,
     _attention,
-    demands=[together("past_key past_value"), _keys_and_values_fit],
+    demands=[
+        together("past_key past_value"),
+        _keys_and_values_fit,
+        since(25, together("present_key present_value"), _heads_only_if_packed),
+    ],
     limits=[
         same_type("Q V"),
         when(
@@ -203,7 +221,7 @@ define(
     like_input,
     _ROTARY,
     [_rotation_fits],
-    [_caches_as_long],
+    [_caches_as_long, not_of_type("X", DType.BFLOAT16)],
     lanes=_rotary_lanes,
 )
 define(

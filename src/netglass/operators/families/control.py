@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from netglass.graph.scope import Scope
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
+from netglass.model.types import TensorType
 from netglass.operators.call import (
     Call,
     Context,
@@ -184,6 +185,23 @@ def _sequence_map(call: Call) -> list[Result]:
     return [Fact(kind=SEQUENCE, element=_without_values(fact)) for fact in outputs]
 
 
+def _as_declared(call: Call, *positions: int) -> None:
+    """onnxruntime holds these inputs to the shapes that the body declares for them."""
+    body = call.frame.subgraph(call, "body").scope.body
+    for position in positions if isinstance(body, Graph) else ():
+        for value in body.inputs[position : position + 1]:
+            declared = None if isinstance(value, str) else value.type
+            if isinstance(declared, TensorType) and call.input(position).contradicts(
+                declared.shape
+            ):
+                require(False, f"{call.named(position)} is declared as {declared} in the body")
+
+
+def _states_as_declared(call: Call) -> None:
+    if call.opset >= 9:
+        _as_declared(call, *range(len(call.inputs) - call.integer("num_scan_inputs")))
+
+
 def _require_ports(body: Scope, inputs: int, outputs: int) -> None:
     """A body with fewer is for `check` to report."""
     if len(body.inputs) < inputs or len(body.outputs) < outputs:
@@ -191,13 +209,21 @@ def _require_ports(body: Scope, inputs: int, outputs: int) -> None:
 
 
 define("If", Category.CONTROL, _branch, demands=[single("cond")], macs=unknown_macs, inline="cond")
-define("Loop", Category.CONTROL, _loop, demands=[single("M cond")], macs=unknown_macs)
+define(
+    "Loop",
+    Category.CONTROL,
+    _loop,
+    demands=[single("M cond")],
+    limits=[lambda call: _as_declared(call, 1)],
+    macs=unknown_macs,
+)
 define(
     "Scan",
     Category.CONTROL,
     _scan,
     {"directions scan_input_directions scan_output_directions": FLAG},
     [_one_direction_each],
+    [_states_as_declared],
     macs=unknown_macs,
 )
 define("SequenceMap", Category.CONTROL, _sequence_map, macs=unknown_macs)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
-from netglass.operators.choices import POSITIVE
+from netglass.operators.choices import NOT_NEGATIVE, POSITIVE
 from netglass.operators.demands import holding, match, needs, require, require_shape
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape, show_shape
@@ -94,8 +94,10 @@ def _transposed(call: Call) -> Result:
             else reach + extra - ends[0] - ends[1]
         )
         sizes.append((size - 1) * stride + last)
-    require(len(given) in (0, len(kernel)), f"output_shape must have {len(kernel)} sizes")
-    return (data[0], weights[1] * call.integer("group", 1), *(given or sizes))
+    require(
+        len(given) in (0, len(kernel), len(data)), f"output_shape must have {len(kernel)} sizes"
+    )
+    return (data[0], weights[1] * call.integer("group", 1), *(given[-len(kernel) :] or sizes))
 
 
 def _weights_fit(call: Call) -> None:
@@ -138,6 +140,8 @@ def _transposed_limits(call: Call) -> None:
         f"its output would have the sizes {show_shape(shape)}",
     )
     if call.ints("output_shape"):
+        if all_known(call.shape(0)):  # Only its inference minds the batch and channels there.
+            per_axis(call, "output_shape", rank, 1)
         for size, wanted, window in zip(
             call.shape(0)[2:], shape, windows(call, call.shape(1)[2:]), strict=True
         ):
@@ -275,7 +279,7 @@ define(
     LAYER,
     _transposed,
     WINDOW_SETTINGS,
-    [needs("Pads"), Layout(Pads="_"), _weights_fit],
+    [needs("Pads"), Layout(Pads="_"), holding("Pads", NOT_NEGATIVE), _weights_fit],
     [_transposed_limits],
     macs=_transposed_macs,
     lanes=first_axis(),
@@ -286,7 +290,7 @@ define(
     convolution,
     WINDOW_SETTINGS | {"offset_group": POSITIVE},
     [_weights_fit, _deformation],
-    [Layout(X="_ channels _ _", where="channels > 0")],
+    [Layout(X="_ channels _ _", W="filters ...", where="channels > 0; filters > 0")],
     macs=_macs,
     lanes=first_axis(2, 4),
 )

@@ -5,11 +5,13 @@ from __future__ import annotations
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
-from netglass.operators.choices import POSITIVE, between, one_of
+from netglass.operators.choices import POSITIVE, at_least, between, one_of
 from netglass.operators.demands import (
     holding,
     needs,
+    not_empty,
     not_of_type,
+    setting,
     single,
     when,
 )
@@ -41,11 +43,13 @@ _SEARCH = [
         holding("repetition_penalty", POSITIVE),
     ),
     _room_to_generate,
+    not_empty("input_ids repetition_penalty"),
+    setting("vocab_size", at_least(-1)),
 ]
 _BEAMS = [
     *_SEARCH,
     scalars("length_penalty"),
-    needs("min_length"),
+    needs("min_length length_penalty"),
     not_of_type("length_penalty", DType.FLOAT16),
     when(lambda call: call.integer("model_type", 0), "with this model_type", needs("encoder")),
 ]

@@ -11,6 +11,7 @@ from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, at_least, between
 from netglass.operators.demands import (
     holding,
     needs,
+    not_empty,
     require,
     require_shape,
     require_within,
@@ -55,7 +56,7 @@ def _tables_fit(call: Call) -> None:
     tokens, (words, width) = call.shape(0, rank=2), call.shape(2, rank=2)
     for port in (1, "mask"):
         require_shape(call, port, tokens, f"like {call.named(0)}")
-    for port in (3, 4) if call.has(1) else (3,):
+    for port in (3, 4) if call.has(4) else (3,):
         require_shape(call, port, (call.shape(port, 2)[0], width), "as wide as the words")
     for port in (5, 6):
         require_shape(call, port, [width], "as wide as the words")
@@ -110,6 +111,7 @@ def _blocks_fit(call: Call) -> None:
 
 
 def _packed_rows(call: Call) -> None:
+    require(call.shape(0)[0] != 0 or 0 in call.shape(1), "its table is empty")
     if block := _PACKED_BLOCKS.get(call.integer("packed_type")):
         Layout(data=f"rows K//{block[0]}*{block[1]}", where=f"K % {block[0]} == 0")(call)
 
@@ -166,6 +168,7 @@ define(
             "segment_ids segment_embedding segment_embedding_scale segment_embedding_zero_point"
         ),
         _tables_fit,
+        not_empty(_QUANTIZED),
         when(lambda call: call.input(2).dtype is DType.UINT8, "", scalars(_QUANTIZED)),
     ],
     lanes=first_axis(1, 7),
@@ -181,7 +184,11 @@ define(
     "ms:GatherPacked",
     Category.SHAPE,
     lambda call: (*call.shape(1), call.integer("K")),
-    {"K": POSITIVE, "output_dtype": dtypes(DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16)},
+    {
+        "K": POSITIVE,
+        "packed_type": NOT_NEGATIVE,
+        "output_dtype": dtypes(DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16),
+    },
     [Layout(data="_ _"), _packed_rows],
     dtype=dtype_from("output_dtype", default=DType.BFLOAT16),
 )

@@ -5,7 +5,15 @@ from __future__ import annotations
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, between, one_of, words
-from netglass.operators.demands import needs, refuses, require_count, setting, when, when_given
+from netglass.operators.demands import (
+    needs,
+    refuses,
+    require,
+    require_count,
+    setting,
+    when,
+    when_given,
+)
 from netglass.operators.entry import define, unknown_macs
 from netglass.operators.lanes import (
     first_axis,
@@ -36,6 +44,14 @@ def _experts_fit(call: Call) -> None:
         product(call.shape("fc2_experts_weights")[1:]) * known["pack"] // known["width"]
     )
     _WEIGHTS(call, fused=fused, **known)
+
+
+def _one_width(call: Call) -> None:
+    bits = call.integer("expert_weight_bits")
+    widths = {call.integer(f"fc{layer}_expert_weight_bits", bits) for layer in (1, 2, 3)}
+    require(len(widths) == 1, "all layers must have as many bits")
+    is_raw = call.integer("weights_prepacked", -1) == 0
+    require(3 not in widths or is_raw, "3 bits need weights_prepacked=0")
 
 
 def _router(call: Call) -> list[Result]:
@@ -95,6 +111,7 @@ define(
     [_experts_fit],
     [
         *_LIMITS,
+        _one_width,
         needs("fc1_scales fc2_scales"),
         setting("block_size", one_of(0, 16, 32, 64, 128, 256)),
     ],

@@ -46,14 +46,14 @@ def _widths(call: Call) -> Shape:
 
 
 def _shares_buffer(call: Call) -> bool:
-    return bool(call.integer("past_present_share_buffer", 0))
+    return bool(call.integer("past_present_share_buffer", 0)) and call.has("past")
 
 
 def _projecting(call: Call) -> list[Result]:
     (batch, sequence, _), heads = call.shape(0, rank=3), call.integer("num_heads")
     _, key, value = _widths(call)
     length = call.shape("past", rank=5)[3] if call.has("past") else 0
-    length += 0 if _shares_buffer(call) and call.has("past") else sequence
+    length += 0 if _shares_buffer(call) else sequence
     return [
         (batch, sequence, value),
         (2, batch, heads, length, key // heads) if key == value else None,
@@ -119,7 +119,9 @@ def _heads_fit(call: Call) -> None:
 
 
 def _not_packed(call: Call) -> None:
-    is_packed = len(call.shape(0)) == 5 or not call.has(2) or len(call.shape(1)) == 5
+    is_packed = (
+        len(call.shape(0)) == 5 or not (call.has(1) and call.has(2)) or len(call.shape(1)) == 5
+    )
     require(not is_packed, "query, key and value can't be packed together")
 
 
@@ -159,8 +161,8 @@ def _groups_fit(call: Call) -> None:
         past_key=f"batch kv_num_heads past {cached}",
         past_value=f"batch kv_num_heads past {cached}",
         seqlens_k="_ ...",
-        cos_cache="positions half",
-        sin_cache="positions half",
+        cos_cache="positions half ...",
+        sin_cache="positions half ...",
         head_sink="num_heads",
         attention_bias="batch?1 num_heads?1 length _",
         where="num_heads % kv_num_heads == 0",
@@ -179,14 +181,14 @@ def _group_limits(call: Call) -> None:
     sizes["past"] = call.shape(3, rank=4)[2] if call.has(3) else 0
     if isinstance(whole := call.scalar("total_sequence_length"), int):
         sizes["total"] = whole
-    conditions = ["size % 8 == 0", "batch == 1 or length <= 1 or length == total"]
+    conditions = ["size % 8 == 0", "batch > 0", "batch == 1 or length <= 1 or length == total"]
     if not call.flag("sliding_window_cache"):
-        conditions.append("total == past + keys or total <= past")
+        conditions.append("total == past + keys or keys <= total <= past")
     if not call.has(3):
         conditions.append("keys == length")
     if call.has("cos_cache"):
         conditions.append("size % 16 == 0; half % 8 == 0; 2 * half <= size; total <= positions")
-    Layout("; ".join(conditions), cos_cache="positions half")(call, **sizes)
+    Layout("; ".join(conditions), cos_cache="positions half ...")(call, **sizes)
 
 
 def _scores_as_asked(call: Call) -> None:
@@ -243,6 +245,7 @@ _SPLIT_KEYS = Layout(
 )
 _PROJECTING_LIMITS: list[Demand] = [
     _no_rotation,
+    when(_shares_buffer, "with a shared buffer", needs("past_sequence_length")),
     when_given("past", needs("present"), refuses("attention_bias")),
     Layout(mask_index="_ | _ _ | _ _ _"),
     when(lambda call: len(call.shape("mask_index")) == 1, "", holding("mask_index", NOT_NEGATIVE)),
@@ -293,6 +296,10 @@ define(
         Layout(query="_ 1 _"),
         single("past_sequence_length"),
         _room_in_buffer,
+        when_given(
+            "past_key",
+            needs("past_present_share_buffer past_sequence_length present_key present_value"),
+        ),
     ],
     macs=_multi_head_macs,
 )
@@ -311,7 +318,13 @@ define(
         _scores_as_asked,
     ],
     [
+        together("present_key present_value"),
         _group_limits,
+        when(
+            lambda call: call.flag("do_rotary"),
+            "",
+            Layout(query="batch ...", position_ids="batch _ ..."),
+        ),
         _cache_quantized_alike,
         when_set("do_rotary", needs("cos_cache")),
         when_set(

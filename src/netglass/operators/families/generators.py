@@ -15,6 +15,7 @@ from netglass.operators.demands import (
     not_empty,
     require,
     setting,
+    when,
     when_constant,
 )
 from netglass.operators.dtypes import dtype_from
@@ -134,7 +135,14 @@ define(
     SHAPE,
     _range,
     demands=[scalars("start limit delta")],
-    limits=[when_constant("start limit delta", each("start limit delta", ""))],
+    limits=[
+        when_constant("start limit delta", each("start limit delta", "")),
+        when(
+            lambda call: call.input(0).dtype.bits == 16 and call.input(0).dtype.kind == "float",
+            "on 16 bits",
+            setting("stash_type", dtypes(DType.FLOAT32, DType.FLOAT64)),
+        ),
+    ],
     inline="start limit delta",
 )
 define("ms:Range", SHAPE, _range, demands=[scalars("start limit delta")])

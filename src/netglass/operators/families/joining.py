@@ -12,7 +12,7 @@ from netglass.operators import values
 from netglass.operators.call import Call, NotKnownError, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE
-from netglass.operators.demands import either, match, require, since
+from netglass.operators.demands import either, match, not_empty, require, since
 from netglass.operators.entry import define
 from netglass.operators.facts import Extremes, Fact, Shape, show_shape
 from netglass.operators.lanes import (
@@ -130,7 +130,7 @@ define(
     "ms:QLinearConcat",
     Category.SHAPE,
     _quantized_concat,
-    demands=[_in_triples],
+    demands=[_in_triples, not_empty("Y_scale Y_zero_point")],
     lanes=_quantized_concat_lanes,
 )
 define(

@@ -157,6 +157,7 @@ def _enough_bytes(call: Call) -> None:
 
 def _activation_settings(call: Call) -> None:
     name = call.text("activation")
+    require(name, "it needs an activation")
     if name in ("LeakyRelu", "Elu", "ThresholdedRelu", "Celu"):
         needs("activation_alpha")(call)
     if name in ("HardSigmoid", "ScaledTanh", "ParametricSoftplus", "Selu"):

@@ -11,6 +11,7 @@ from netglass.operators.demands import (
     refuses,
     require,
     require_count,
+    same_type,
     setting,
     together,
     when,
@@ -178,7 +179,7 @@ define(
             "q_num_heads % kv_num_heads == 0 or kv_num_heads % q_num_heads == 0",
         ),
     ],
-    [setting("state_window", one_of(0))],
+    [setting("state_window", one_of(0)), same_type("query past_state")],
     dtype=_state_dtype,
     macs=_linear_attention_macs,
     lanes=first_axis(1, 2, 3, 4, 5),
@@ -193,6 +194,7 @@ define(
         "beta_activation": words("none sigmoid"),
         "gate_activation": words("none softplus qwen sigmoid kda"),
         "gate_lower_bound": NEGATIVE,
+        "chunk_size": POSITIVE,
     },
     [
         together("key value"),
@@ -244,6 +246,7 @@ define(
     ],
     [
         setting("ndim", one_of(1)),
+        refuses("state_update"),
         setting("state_channels_last", one_of(-1)),
         setting(
             "state_window state_update_capacity state_length input_channel_offset input_channels",

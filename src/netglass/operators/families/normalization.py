@@ -12,10 +12,12 @@ from netglass.operators.demands import (
     gives_types,
     has_axis,
     needs,
+    not_of_type,
     require,
     require_count,
     require_shape,
     require_stretches,
+    same_type,
     setting,
     since,
     when,
@@ -90,7 +92,7 @@ def _scales_for_groups(call: Call) -> None:
     is_new = call.opset >= 21
     count = call.shape(0, least=2)[1] if is_new else call.integer("num_groups")
     for port in ("scale", "bias"):
-        if call.input(port).size != 1 and count != 1:
+        if call.input(port).size != 1:
             require_count(call, port, count, f"one for each {'channel' if is_new else 'group'}")
 
 
@@ -173,7 +175,7 @@ define(
     NORMALIZATION,
     like_input,
     demands=[has_axis, _scale_and_bias_stretch],
-    limits=[_normalised_width],
+    limits=[same_type("X scale"), _normalised_width],
     dtype=_stashed,
     lanes=_layer_norm_lanes,
 )
@@ -189,7 +191,7 @@ define(
     "MeanVarianceNormalization",
     NORMALIZATION,
     like_input,
-    limits=[_has_some_axis],
+    limits=[_has_some_axis, not_of_type("X", DType.FLOAT64)],
     lanes=all_but(listed_axes),
 )
 define(

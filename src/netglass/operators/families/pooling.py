@@ -15,6 +15,7 @@ from netglass.operators.demands import (
     require,
     require_shape,
     require_within,
+    setting,
     unless_empty,
     when,
 )
@@ -83,6 +84,11 @@ def _window_fits(call: Call) -> None:
             0 not in call.output_shape(),
             f"the kernel is larger than {call.named(0)}, so the output is empty",
         )
+
+
+def _has_rows(call: Call) -> None:
+    if call.output_shape()[2] == 0:  # The kernel divides by their number.
+        _window_fits(call)
 
 
 def _is_blocked(call: Call) -> bool:
@@ -176,7 +182,7 @@ def _pool_lanes(call: Call) -> Iterable[Lane]:
 
 
 _LIMITS = [_pads_within_kernel, _only_batch_empty, _up_to_three_axes]
-_SLIDING = [*_LIMITS, when(_is_blocked, "", _window_fits)]
+_SLIDING = [*_LIMITS, when(_is_blocked, "", _has_rows)]
 _REGIONS = Layout(X="_ channels _ _", rois="regions 4", batch_indices="regions", crop_size="2")
 BLOCKED = Layout(X="_ channels _ _", where="channels % 8 == 0")
 
@@ -193,8 +199,12 @@ define(
     "MaxPool",
     REDUCTION,
     pool,
-    WINDOW_SETTINGS | {"storage_order": FLAG},
-    limits=[*_SLIDING, _no_negative_padding],
+    WINDOW_SETTINGS,
+    limits=[
+        *_SLIDING,
+        when(lambda call: not _is_blocked(call), "", setting("storage_order", FLAG)),
+        _no_negative_padding,
+    ],
     tolerated=[_window_fits],
     lanes=_pool_lanes,
 )
@@ -268,7 +278,8 @@ define(
     pool,
     WINDOW_SETTINGS,
     [BLOCKED],
-    [*_LIMITS, _window_fits],
+    [*_LIMITS, _has_rows],
+    [_window_fits],
     lanes=first_axis(),
 )
 define(

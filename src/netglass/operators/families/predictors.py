@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from netglass.operators.call import Call, Result, Rule
 from netglass.operators.categories import Category
-from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, words
+from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, between, words
 from netglass.operators.demands import needs, require, same_length, when_given
 from netglass.operators.entry import define
 from netglass.operators.facts import Fact
@@ -94,8 +94,8 @@ def _features_exist(call: Call) -> None:
     modes, features = call.items("nodes_modes"), call.ints("nodes_featureids")
     if call.node.op_type != "TreeEnsemble":
         features = [each for each, mode in zip(features, modes, strict=False) if mode != b"LEAF"]
-    shape = call.shape(0, rank=2) if call.opset >= 3 else call.shape(0, least=1)
-    width, last = shape[-1], max(features, default=0)
+    Layout(X="_ _" if call.opset >= 3 else "_ | _ _")(call)
+    width, last = call.shape(0)[-1], max(features, default=-1)
     require(min(features, default=0) >= 0, "a node asks for a negative feature")
     require(
         not isinstance(width, int) or last < width,
@@ -109,7 +109,8 @@ def _linked_trees(call: Call) -> None:
     same_length("nodes_nodeids nodes_treeids nodes_featureids nodes_modes")(call)
     same_length("nodes_nodeids nodes_truenodeids nodes_falsenodeids")(call)
     same_length(f"{prefix}_ids {prefix}_nodeids {prefix}_treeids")(call)
-    when_given(f"{prefix}_weights", same_length(f"{prefix}_ids {prefix}_weights"))(call)
+    weights = listed(call, f"{prefix}_weights", f"{prefix}_weights_as_tensor")[1]
+    require(weights == len(call.ints(f"{prefix}_ids")), f"each of {prefix}_ids needs a weight")
     trees, numbers = call.ints("nodes_treeids"), call.ints("nodes_nodeids")
     require(
         listed(call, "nodes_values", "nodes_values_as_tensor")[1] == len(trees),
@@ -120,7 +121,10 @@ def _linked_trees(call: Call) -> None:
     named = set(zip(call.ints(f"{prefix}_treeids"), call.ints(f"{prefix}_nodeids"), strict=True))
     for side in ("nodes_truenodeids", "nodes_falsenodeids"):
         links = zip(trees, call.ints(side), call.items("nodes_modes"), strict=True)
-        named.update((tree, child) for tree, child, mode in links if mode != b"LEAF")
+        for number, (tree, child, mode) in zip(numbers, links, strict=True):
+            if mode != b"LEAF":
+                require(child != number, f"node {number} of tree {tree} leads to itself")
+                named.add((tree, child))
     for tree, number in sorted(named - nodes)[:1]:
         require(False, f"tree {tree} has no node {number}")
     count = classes(call)[1] if prefix == "class" else call.integer("n_targets", 0)
@@ -250,7 +254,7 @@ define(
     "ml:TreeEnsemble",
     LAYER,
     _targets("n_targets"),
-    {"n_targets": POSITIVE},
+    {"n_targets": POSITIVE, "post_transform": between(0, 4), "aggregate_function": between(0, 3)},
     [_flat_trees, _features_exist],
     lanes=all_but_last(1),
 )

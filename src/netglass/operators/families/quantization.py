@@ -18,7 +18,7 @@ from netglass.operators.demands import (
     require,
     require_shape,
     setting,
-    when_constant,
+    when,
 )
 from netglass.operators.dtypes import dtype_by_schema, dtype_from
 from netglass.operators.entry import Trait, define
@@ -107,6 +107,15 @@ def _zero_point_like_output(call: Call) -> None:
 def _zero_points_given(call: Call) -> None:
     """The kernel crashes on loading if the list of inputs ends before the last."""
     require(len(call.inputs) == 5, "it needs Y_zero_point")
+
+
+def _requantized_by_scalars(call: Call) -> None:
+    """An operand that is quantised just as the result is copied, without a closer look."""
+    for side in "xy":
+        ports = f"{side}_scale {side}_zero_point z_scale z_zero_point"
+        firsts = [(call.input(port).values or [None])[0] for port in ports.split()]
+        if None not in firsts and firsts[:2] != firsts[2:]:
+            scalars(ports)(call)
 
 
 def _pack(call: Call) -> Result:
@@ -219,7 +228,10 @@ define(
     "ms:QLinearWhere",
     Category.MATH,
     lambda call: broadcast(call.shape(0), call.shape(1), call.shape(4)),
-    demands=[not_empty("x_scale x_zero_point y_scale y_zero_point z_scale z_zero_point")],
+    demands=[
+        not_empty("x_scale x_zero_point y_scale y_zero_point z_scale z_zero_point"),
+        _requantized_by_scalars,
+    ],
     tolerated=[scalars("x_scale x_zero_point y_scale y_zero_point z_scale z_zero_point")],
     lanes=broadcasting(0, 1, 4),
 )
@@ -235,7 +247,12 @@ define(
     "ms:QLinearSoftmax",
     Category.ACTIVATION,
     like_input,
-    demands=[has_axis, when_constant("X_scale", scalars("X_scale")), holding("X_scale", POSITIVE)],
+    demands=[
+        has_axis,
+        not_empty("X_scale y_scale y_zero_point"),
+        when(lambda call: call.input(1).size == 1, "", holding("X_scale", POSITIVE)),
+    ],
+    tolerated=[scalars("X_scale")],
     lanes=_softmax_lanes,
 )
 

@@ -126,6 +126,7 @@ def _define(
 
 
 _GATED = [not_of_type("X", DType.FLOAT64), setting("clip", POSITIVE)]
+_LSTM: list[Demand] = [*_GATED, Layout(X="_ batch _", where="batch > 0")]
 _SCALES = dict.fromkeys(("W_scale", "W_zero_point", "R_scale", "R_zero_point"), "{d} | {d} {rows}")
 _ATTENDING = _fits(
     4,
@@ -140,16 +141,16 @@ _ATTENDING = _fits(
 
 _define("RNN", [_fits(1), _activations(1)], [])
 _define("GRU", [_fits(3), _activations(2)], [*_GATED, Layout(X="steps _ _", where="steps > 0")])
-_define("LSTM", [_fits(4), _activations(3)], [*_GATED, Layout(X="_ batch _", where="batch > 0")])
+_define("LSTM", [_fits(4), _activations(3)], _LSTM)
 _define(
     "ms:DynamicQuantizeLSTM",
     [_fits(4, W="{d} width {rows}", R="{d} hidden_size {rows}", **_SCALES), _activations(3)],
-    _GATED,
+    _LSTM,
     sharing_a_scale(_recurrent_lanes),
 )
 _define(
     "ms:AttnLSTM",
     [needs("QW MW V M"), _ATTENDING, _activations(3), _memory_lengths, _takes_the_context],
-    _GATED,
+    _LSTM,
     lanes=None,
 )

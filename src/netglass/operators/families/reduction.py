@@ -37,11 +37,9 @@ def _reduced_shape(call: Call) -> Shape | None:
     if not axes and not keep and call.input(0).shape is None:
         return ()
     shape = call.shape(0)
-    if axes and not all_known(axes):  # Axes that are not known may repeat, but hardly do.
+    if axes and not all_known(axes):
         if keep:
-            return tuple(
-                1 if size == 1 or len(axes) == len(shape) else call.fresh() for size in shape
-            )
+            return tuple(1 if size == 1 or len(shape) == 1 else call.fresh() for size in shape)
         return call.fresh_shape(len(shape) - len(axes)) if len(axes) <= len(shape) else None
     return reduced(shape, axes or range(len(shape)), keep)
 

@@ -9,9 +9,10 @@ from netglass.model.dtypes import DType
 from netglass.operators import values
 from netglass.operators.call import Call, Result, ShapeConflictError, normal_axis
 from netglass.operators.categories import Category
-from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, Allowed, words
+from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, Allowed, dtypes, words
 from netglass.operators.demands import (
     distinct_axes,
+    gives_types,
     match,
     not_of_type,
     require,
@@ -200,6 +201,7 @@ def _enough_to_repeat(call: Call) -> None:
 def _center_crop_pad(call: Call) -> Result:
     shape, sizes = list(call.shape(0)), call.sizes(1)
     axes = distinct_axes(call.ints("axes", range(len(shape))), len(shape))
+    sizes = sizes * len(axes) if call.shape(1) == () and not call.input(1).values else sizes
     require(len(axes) == len(sizes), f"it has {len(sizes)} sizes for {len(axes)} axes")
     for axis, size in zip(axes, sizes, strict=True):
         shape[axis] = larger(size, 0)
@@ -367,7 +369,7 @@ define(
     SHAPE,
     _unfold,
     {"size step": POSITIVE},
-    limits=[not_of_type("input", DType.UINT8, DType.UINT16, DType.UINT32)],
+    limits=[gives_types(dtypes(DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.INT64))],
 )
 
 define("InsertZeros StreamingCache", SHAPE)  # ESP-DL's own. Its dialect has their shapes.

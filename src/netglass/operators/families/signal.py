@@ -26,6 +26,7 @@ from netglass.operators.lanes import (
 )
 from netglass.operators.layout import Layout, each
 from netglass.operators.shapes import replaced
+from netglass.operators.sizes import Size
 
 MATH = Category.MATH
 
@@ -52,11 +53,15 @@ def _parts(call: Call) -> None:
     Layout(input=pattern)(call)
 
 
+def _frame_length(call: Call) -> Size:
+    return call.shape(2, least=1)[0] if call.has(2) else call.size(3)
+
+
 def _short_time_fourier(call: Call) -> Result:
     batch, samples, *_ = (
         call.shape(0, least=2) if call.input(0).shape is not None else call.fresh_shape(3)
     )
-    length = call.shape(2, rank=1)[0] if call.has(2) else call.size(3) if call.has(3) else samples
+    length = _frame_length(call) if call.has(2) or call.has(3) else samples
     step = call.scalar(1)
     frames = call.fresh() if step in (None, 0) else (samples - length) // step + 1
     return batch, frames, length // 2 + 1 if call.integer("onesided", 1) else length, 2
@@ -64,8 +69,8 @@ def _short_time_fourier(call: Call) -> Result:
 
 def _frames_fit(call: Call) -> None:
     require(call.has(2) or call.has(3), "it needs a window or a frame_length")
-    length = call.size(3) if call.has(3) else call.shape(2, 1)[0]
-    require_shape(call, 2, [length], "like frame_length")
+    length = call.size(3) if call.has(3) else _frame_length(call)
+    when_constant("frame_step", lambda call: require_shape(call, 2, [length], "like a frame"))(call)
     if isinstance(spare := call.shape(0, least=2)[1] - length, int):
         require(spare >= 0, f"{call.named(0)} is shorter than a frame of {length}")
 

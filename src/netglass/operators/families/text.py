@@ -54,6 +54,9 @@ def _ngrams_fit(call: Call) -> None:
         grams = [pool[at : at + size] for at in range(start, end, size)]
         count += len(grams)
         if lengths[0] <= size <= lengths[1]:
+            require(
+                count <= len(call.ints("ngram_indexes")), "each n-gram needs one of ngram_indexes"
+            )
             require(len(set(grams)) == len(grams), f"the pool has a {size}-gram twice")
 
 
