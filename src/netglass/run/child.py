@@ -28,6 +28,11 @@ _LAST_WORDS_BYTES = 600
 _PROGRESS, _RETURNED, _RAISED, _DIED = range(4)
 # -P keeps the working folder, which may be a stranger's, off the path.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_ENVIRONMENT = {
+    "ORT_DISABLE_TELEMETRY": "1",
+    # glibc caches the small ends of aligned blocks, which then keep freed tensors from merging.
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0",
+}
 
 _time_limit: ContextVar[float | None] = ContextVar("time_limit", default=None)
 _idle: dict[int, Child] = {}
@@ -67,7 +72,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={"ORT_DISABLE_TELEMETRY": "1", **os.environ},
+            env={**_ENVIRONMENT, **os.environ},
         )
         self._parent = os.getpid()
         self._progress: Any = None

@@ -32,7 +32,7 @@ class _Condition(NamedTuple):
     """Those of the main graph whose values it depends on."""
 
 
-class Branches:
+class BranchCoverage:
     """A boolean input is flipped where that decides. Otherwise the If's choice is inverted."""
 
     def __init__(self, differences: Differences, *, is_any_changed: bool) -> None:

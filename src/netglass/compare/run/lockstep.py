@@ -29,13 +29,12 @@ from netglass.compare.run.alignment import (
 from netglass.compare.run.anomalies import Anomalies, ValueAddress
 from netglass.compare.run.plan import Plan, Trial
 from netglass.graph.liveness import derived_from_weights, upstream
-from netglass.graph.order import run_order
 from netglass.graph.scope import Scope
 from netglass.run.comparator import ValueComparison, compare_values
 from netglass.run.distance import snr_between
 from netglass.run.stepping.execution import UNKNOWN, Conduct, Execution, SteppedModel
 
-_MOST_PATCH_BYTES = 128 << 20
+_MOST_PATCH_BYTES = 96 << 20
 
 
 @dataclass
@@ -48,6 +47,9 @@ class Observation:
     """The SNR that it has if the values before it are exact. Infinite if that is unknown."""
     is_float: bool
     has_same_shape: bool
+    """As its twin, if the values before it are exact."""
+    shapes: tuple[tuple[int, ...] | None, tuple[int, ...] | None]
+    """Its twin's and its own."""
 
 
 class Patch(NamedTuple):
@@ -175,10 +177,13 @@ class Lockstep:
             patch = _patch(exact, way.to_first(alone, exact), is_repeated=bool(runs.first.path))
             self.patches.add(address, runs.first.path, patch, added_db)
         has_same_shape = not is_array(exact) or way.axes is not None or exact.shape == judged.shape
+        shapes = getattr(exact, "shape", None), getattr(actual, "shape", None)
         twin_address = ValueAddress(runs.first.scope.address, twin)
         self._note(
             address,
-            Observation(twin_address, comparison, added_db, is_float(actual), has_same_shape),
+            Observation(
+                twin_address, comparison, added_db, is_float(actual), has_same_shape, shapes
+            ),
         )
         if is_array(exact) and (
             alone is UNKNOWN
@@ -215,9 +220,21 @@ def _schedule(scope: Scope) -> list[tuple[int, list[str]]]:
     passing = set(derived_from_weights(scope, lambda node: node.op_type in CONVERSIONS))
     return [
         (at, [] if at in passing else [n for n in scope.nodes[at].outputs if scope.is_used(n)])
-        for at in run_order(scope).positions
-        if at in live
+        for at in _depth_first(scope, live)
     ]
+
+
+def _depth_first(scope: Scope, live: set[int]) -> Iterator[int]:
+    """Each chain is followed to its end. A quantiser's order would keep many values alive."""
+    waiting = {at: len(scope.predecessors(at)) for at in live}
+    ready = sorted((at for at in live if not waiting[at]), reverse=True)
+    while ready:
+        yield (position := ready.pop())
+        names = (name for name in scope.nodes[position].outputs if name)
+        for at in sorted((at for n in names for at in scope.consumers.get(n, ())), reverse=True):
+            if at in live:
+                waiting[at] -= 1
+                ready += [] if waiting[at] else [at]
 
 
 def _patch(exact: Any, altered: Any, *, is_repeated: bool) -> Patch:

@@ -17,7 +17,7 @@ from netglass.compare.differences import Differences
 from netglass.compare.match.pairing import BodyPair
 from netglass.compare.run.accuracy import Accuracy, node_output
 from netglass.compare.run.alignment import compare_outputs, is_float
-from netglass.compare.run.branches import Branches
+from netglass.compare.run.branches import BranchCoverage
 from netglass.compare.run.feeding import Runnable, shared_feeds
 from netglass.compare.run.plan import Plan, Trial
 from netglass.compare.run.results import RunComparison
@@ -77,7 +77,7 @@ def compare_runs(
         Trial(shared_feeds(models, main.inputs, request), title=_title(request, at, len(requests)))
         for at, request in enumerate(requests, start=1)
     ]
-    branches = Branches(differences, is_any_changed=is_any_changed)
+    branches = BranchCoverage(differences, is_any_changed=is_any_changed)
     with ExitStack() as stack:
         first, second = (stack.enter_context(staged(seeded(each.model))) for each in models)
         runner = _Runner(differences, models, (first, second), gate)
@@ -111,7 +111,7 @@ class _Runner:
         self.is_rounded = any(self._half_types)
         self.plan = _plan(differences, models, gate.tolerance or USUAL_TOLERANCE)
 
-    def results(self, trials: list[Trial], branches: Branches) -> Iterator[_Result]:
+    def results(self, trials: list[Trial], branches: BranchCoverage) -> Iterator[_Result]:
         """Whole runs prove that the models run, and give the outputs unless these need rounding."""
         whole = zip(self._whole_runs(0, trials), self._whole_runs(1, trials), strict=True)
         sources = self._copies[0].source, self._copies[1].source
@@ -243,7 +243,7 @@ def _twins(pair: BodyPair, first: Runnable) -> dict[str, list[str]]:
 
 
 def _report(
-    differences: Differences, runner: _Runner, results: list[_Result], branches: Branches
+    differences: Differences, runner: _Runner, results: list[_Result], branches: BranchCoverage
 ) -> RunComparison:
     worst = min(results, key=lambda result: result.snr_db)
     by_output = zip(*(result.outputs for result in results), strict=True)

@@ -7,12 +7,13 @@ suspect is the culprit if the outputs then move much as they did in the second m
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from netglass.compare.run.alignment import alignments, is_float
+from netglass.compare.run.alignment import alignments, is_array, is_float
 from netglass.compare.run.anomalies import Anomalies, ValueAddress
 from netglass.compare.run.lockstep import Lockstep, Observation, Patch
 from netglass.compare.run.plan import Plan, Trial
@@ -74,17 +75,40 @@ def trace(
     culprit = None
     if (loss := _worst_output(outputs, plan)) and loss.comparison.snr_db < worst_db:
         suspects = _suspects(lockstep, lasting_db, inherited(second.tree, lasting_db), rounding_db)
-        affordable = _ELEMENTS_FOR_TESTS // max(lockstep.anomalies[0].elements, 1)
-        verdicts = []
-        for address in suspects[: min(max(affordable, _FEWEST_TESTS), _MOST_TESTS)]:
-            twin, patches = observations[address].twin, lockstep.patches.of[address]
-            patched = _patched_output(first, trial, twin, patches, loss.name)
-            verdicts.append(Verdict(address, loss.share_explained_by(patched)))
-            if verdicts[-1].share >= _CONCLUSIVE_SHARE:
-                break
-        convicted = (each for each in verdicts if each.share >= _LEAST_SHARE)
-        culprit = max(convicted, key=lambda each: each.share, default=None)
+        culprit = _convict(first, trial, lockstep, suspects, loss)
     return Trace(outputs, observations, lasting_db, lockstep.anomalies, rounding_db, culprit)
+
+
+def _convict(
+    first: SteppedModel,
+    trial: Trial,
+    lockstep: Lockstep,
+    suspects: list[ValueAddress],
+    worst: _Loss,
+) -> Verdict | None:
+    affordable = _ELEMENTS_FOR_TESTS // max(lockstep.anomalies[0].elements, 1)
+    loss: _Loss | _Resizing = worst
+    if worst.comparison.distance is None and (resized := _first_resized(first, lockstep)):
+        loss, affordable = resized, _MOST_TESTS
+    verdicts = []
+    for address in suspects[: min(max(affordable, _FEWEST_TESTS), _MOST_TESTS)]:
+        twin, patches = lockstep.observations[address].twin, lockstep.patches.of[address]
+        patched = _patched_output(first, trial, twin, patches, loss.name)
+        verdicts.append(verdict := Verdict(address, loss.share_explained_by(patched)))
+        is_first_overflow = address == lockstep.anomalies[1].first_overflow
+        if verdict.share >= (_LEAST_SHARE if is_first_overflow else _CONCLUSIVE_SHARE):
+            return verdict
+    convicted = (each for each in verdicts if each.share >= _LEAST_SHARE)
+    return max(convicted, key=lambda each: each.share, default=None)
+
+
+def _first_resized(first: SteppedModel, lockstep: Lockstep) -> _Resizing | None:
+    """Where a size that depends on data first differs. A test need run no further than that."""
+    for each in lockstep.observations.values():
+        is_resized = each.has_same_shape and each.comparison.distance is None and each.shapes[0]
+        if is_resized and each.twin.scope == first.tree.main.address:
+            return _Resizing(each.twin.name, *each.shapes)
+    return None
 
 
 def _suspects(
@@ -93,11 +117,12 @@ def _suspects(
     inherited_db: Mapping[ValueAddress, float],
     rounding_db: float,
 ) -> list[ValueAddress]:
-    """First those at which the SNR falls for good, by the error that they could pass on."""
+    """The first overflow, then where the SNR falls for good, by the error that gets through."""
 
-    def rank(address: ValueAddress) -> tuple[bool, float]:
+    def rank(address: ValueAddress) -> tuple[bool, bool, float]:
+        is_later = address != lockstep.anomalies[1].first_overflow
         stays = inherited_db[address] - lasting_db[address] < _LEAST_FALL_DB
-        return stays, max(lockstep.observations[address].added_db, lasting_db[address])
+        return is_later, stays, max(lockstep.observations[address].added_db, lasting_db[address])
 
     patched = (address for address in lockstep.observations if lockstep.patches.of.get(address))
     return sorted((each for each in patched if lasting_db[each] < rounding_db), key=rank)
@@ -127,6 +152,22 @@ def _patched_output(
         return Conduct(model, trial.inverted[0], after_node=apply).start(feeds).value(output)
     except RunError:
         return None
+
+
+class _Resizing(NamedTuple):
+    name: str
+    """In the first model."""
+    exact: tuple[int, ...] | None
+    actual: tuple[int, ...] | None
+
+    def share_explained_by(self, patched: Any) -> float:
+        """By how far the size goes of the way, since any noise shifts it a little."""
+        if not is_array(patched) or patched.shape == self.exact:
+            return 0.0
+        exact, actual = math.prod(self.exact or ()), math.prod(self.actual or ())
+        if patched.shape == self.actual or exact == actual:
+            return float(patched.shape == self.actual)
+        return 1 - float((patched.size - actual) / (exact - actual)) ** 2
 
 
 class _Loss(NamedTuple):
