@@ -46,7 +46,7 @@ bench: .venv/.installed
 ifdef ARGS
 	$(BIN)/python -m benchmarks $(ARGS)
 else
-	@status=0; for part in benchmarks benchmarks.viewing benchmarks.growth; \
+	@status=0; for part in benchmarks benchmarks.viewing benchmarks.growth benchmarks.remote; \
 		do $(BIN)/python -m $$part || status=1; done; exit $$status
 endif
 

@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+from collections import defaultdict
 
 import pytest
 
@@ -18,6 +19,16 @@ def modules():
         name.removesuffix(".__init__"): ast.parse(path.read_bytes())
         for name, path in zip(names, paths, strict=True)
     }
+
+
+def test_no_two_classes_share_a_name(modules):
+    homes = defaultdict(list)
+    for name, tree in modules.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name.lstrip("_")].append(name)
+
+    assert {name: places for name, places in homes.items() if len(places) > 1} == {}
 
 
 def imports_in(node, modules):

@@ -81,7 +81,7 @@ def command(
             if form != "json":
                 lines = (as_text if form == "text" else as_annotations)(checked, unfold=unfold)
                 is_apart = results and (results[-1].report.findings or checked.report.findings)
-                show([""] * bool(is_apart and form == "text") + lines)
+                show(["", *lines] if is_apart and form == "text" else lines)
             results.append(checked)
 
     if len(files) > 1:

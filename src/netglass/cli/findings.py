@@ -49,7 +49,7 @@ def summary(checked: Checked) -> list[str]:
 
 def _repair(checked: Checked) -> str:
     fixed = "fixed.espdl" if checked.path.lower().endswith(".espdl") else "fixed.onnx"
-    member = ["--member", checked.member] * bool(checked.member)
+    member = ["--member", checked.member] if checked.member else []
     target = ["--target", checked.report.target_name] if checked.report.target_name else []
     words = ["netglass", "edit", checked.path, *member, "--fix", *target, "-o", fixed]
     return printable(shlex.join(words))

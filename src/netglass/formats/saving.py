@@ -202,7 +202,7 @@ class _Save:
         _warn_of_losses(self._form, self._encoded)
         for file, name in zip(self._placement.files, self._names, strict=True):
             if name != file.name:
-                warn(f"{file.name} is not {self._target.name}'s alone, so the data went to {name}")
+                warn(f"the data went to {name}, since {file.name} may belong to something else")
         if missing := self._placement.missing:
             names = listing(list(map(quoted, dict.fromkeys(map(location_of, missing)))))
             warn(

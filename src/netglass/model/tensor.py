@@ -167,6 +167,14 @@ class Tensor(Part):
         """The offset and length as stated, each 0 if absent. Raises if either is no number."""
         return self._external_number("offset"), self._external_number("length")
 
+    def stated_length(self) -> int | None:
+        """The external length, unless it is absent or no number."""
+        try:
+            has_length = bool(self.external_data.get("length", "").strip())
+            return self._external_number("length") if has_length else None
+        except TensorDataError:
+            return None
+
     def _external_number(self, key: str) -> int:
         text = self.external_data.get(key, "").strip() or "0"
         if not (text.isascii() and text.isdigit() and len(text) <= 20):

@@ -175,8 +175,7 @@ def external_data_key(subject: Subject) -> Iterator[Problem]:
 def external_data_length_zero(subject: Subject) -> Iterator[Problem]:
     """A tensor's external length is 0. onnxruntime goes by its shape; other tools read nothing."""
     for stored, part in subject.external:
-        length = part.external_data.get("length", "").strip()
-        if length and not length.strip("0") and part.nbytes:
+        if part.stated_length() == 0 and part.nbytes:
             message = f"the external length of {quoted(stored.name)} is 0"
             fix = f"set it to {part.nbytes}"
             yield Problem(stored.location, message, fix, fixable=_is_readable(part))

@@ -64,9 +64,8 @@ def _measure(tensor: Tensor) -> tuple[int, int, str] | None:
     if not dtype.known or min(tensor.shape, default=0) < 0:
         return None
     if tensor.is_external:
-        length = tensor.external_data.get("length", "")
-        is_stated = length.isascii() and length.isdigit() and len(length) <= 20 and int(length)
-        return (int(length), tensor.nbytes, "byte") if is_stated else None
+        length = tensor.stated_length()
+        return (length, tensor.nbytes, "byte") if length else None
     if dtype is DType.STRING:
         return len(tensor.strings), tensor.size, "string"
     run = tensor.typed_data.get(dtype.typed_field)

@@ -93,7 +93,7 @@ _CROWD_KEYS: tuple[Key, ...] = (
 )
 
 
-class _Stage(Enum):
+class _MatchingStage(Enum):
     NEIGHBOURS = "like operators next to a matched pair"
     DETOURS = "like operators a few unmatched nodes away"
     REPLACEMENTS = "unlike operators in just the same place"
@@ -124,7 +124,7 @@ class _Matcher(VertexMatch):
         self.unmatched = min(len(before.nodes), len(after.nodes))
         self.trusts_names = False
         self._directions = (before.sources, after.sources), (before.consumers, after.consumers)
-        self._stage = _Stage.NEIGHBOURS
+        self._stage = _MatchingStage.NEIGHBOURS
         self._proposals: list[_Proposal] = []
 
     def anchor(self, key: Key) -> None:
@@ -139,7 +139,7 @@ class _Matcher(VertexMatch):
         if self.unmatched:
             for a, b in alike_nodes(self.before.side, self.after.side, *self._leftovers()):
                 self._join(a, b)
-        for self._stage in _Stage:
+        for self._stage in _MatchingStage:
             for _ in range(_MOST_SWEEPS):
                 if not self.unmatched or not self._sweep():
                     break
@@ -203,18 +203,21 @@ class _Matcher(VertexMatch):
             heapq.heappush(self._proposals, _Proposal(has_rival, rank, a, b, bonus))
 
     def _propose_around(self, a: int, b: int) -> None:
-        reach = 1 if self._stage is _Stage.NEIGHBOURS else _LONGEST_DETOUR
+        reach = 1 if self._stage is _MatchingStage.NEIGHBOURS else _LONGEST_DETOUR
         for ours, theirs in self._directions:
             first = _nearby(a, ours, self.forward, len(self.before.nodes), reach)
             second = first and _nearby(b, theirs, self.backward, len(self.after.nodes), reach)
             if not second:
                 continue
-            if self._stage is not _Stage.DETOURS or len(first) * len(second) > _MOST_PAIRS_TRIED**2:
+            if (
+                self._stage is not _MatchingStage.DETOURS
+                or len(first) * len(second) > _MOST_PAIRS_TRIED**2
+            ):
                 near = (
                     [at for at, way in each.items() if way.steps == 1] for each in (first, second)
                 )
                 self._propose(self._plausible_pairs(*near))
-            if self._stage is not _Stage.NEIGHBOURS:
+            if self._stage is not _MatchingStage.NEIGHBOURS:
                 self._propose_detours(first, second)
 
     def _propose_detours(self, first: dict[int, _Way], second: dict[int, _Way]) -> None:
@@ -238,7 +241,7 @@ class _Matcher(VertexMatch):
     def _evidence(self, a: int, b: int) -> float:
         before, after = self.before, self.after
         is_alike = before.families[a] == after.families[b]
-        if not is_alike and self._stage is not _Stage.REPLACEMENTS:
+        if not is_alike and self._stage is not _MatchingStage.REPLACEMENTS:
             return 0
         if not is_alike and (
             _is_absorbed(before, a, after, b) or _is_absorbed(after, b, before, a)

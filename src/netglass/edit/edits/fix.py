@@ -139,8 +139,7 @@ def _use_the_file_beside(draft: Draft, findings: list[Finding]) -> None:
 def _state_lengths(draft: Draft, findings: list[Finding]) -> None:
     count = 0
     for tensor in external_tensors(draft.model):
-        length = tensor.external_data.get("length", "").strip()
-        if length and not length.strip("0") and tensor.nbytes:
+        if tensor.stated_length() == 0 and tensor.nbytes:
             tensor.external_data = {**tensor.external_data, "length": str(tensor.nbytes)}
             count += 1
     draft.say(f"gave {plural(count, 'external tensor')} the length that its shape needs")

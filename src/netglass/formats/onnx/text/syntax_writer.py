@@ -101,7 +101,8 @@ class _SyntaxWriter(TextOutput):
         self.write(_name(function.name))
         self._attributes(function.attribute_defaults, "", function.attribute_names)
         self.write(f" ({_names(function.inputs)}) => ({_names(function.outputs)})")
-        self.write(f"\n{_INDENT}<{self._values(function.value_info)}>" * bool(function.value_info))
+        if function.value_info:
+            self.write(f"\n{_INDENT}<{self._values(function.value_info)}>")
         self.write("\n")
         self._nodes(function.nodes, "")
         self.write("\n")
@@ -110,8 +111,8 @@ class _SyntaxWriter(TextOutput):
         self.write("{\n")
         for node in nodes:
             label = f"[{_name(node.name)}] " if "name" in self.carried(NODE, node) else ""
-            op = f"{_dotted(node.domain)}." * bool(node.domain) + _name(node.op_type)
-            op += f":{_name(node.overload)}" * bool(node.overload)
+            op = (f"{_dotted(node.domain)}." if node.domain else "") + _name(node.op_type)
+            op += f":{_name(node.overload)}" if node.overload else ""
             self.write(f"{indent}{_INDENT}{label}{_names(node.outputs)} = {op}")
             # Subgraphs are long, so they follow the inputs.
             has_graph = any(
@@ -136,9 +137,9 @@ class _SyntaxWriter(TextOutput):
             if attribute.reference:
                 self.write(f"@{_name(attribute.reference)}")
                 continue
-            self.write("[" * attribute.type.is_list)
+            self.write("[" if attribute.type.is_list else "")
             self._items(attribute, indent)
-            self.write("]" * attribute.type.is_list)
+            self.write("]" if attribute.type.is_list else "")
         self.write(">")
 
     def _is_writable(self, attribute: Attribute) -> bool:
