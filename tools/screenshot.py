@@ -27,7 +27,7 @@ def main() -> None:
             for group in (_LAYER, f"{_LAYER}/intermediate", f"{_LAYER}/intermediate/dense"):
                 page.locator(f'[data-node="{group}"]').dblclick()
             page.locator(f'[data-node="/{_LAYER}/intermediate/dense/MatMul"]').click()
-            page.get_by_role("button", name="onnx::MatMul").click()
+            page.get_by_role("button", name="onnx::MatMul_798", exact=True).click()
             page.get_by_role("table", name="Values").wait_for()
             page.mouse.move(0, 0)
             page.wait_for_timeout(1000)

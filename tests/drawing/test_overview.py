@@ -132,3 +132,11 @@ def test_an_exported_page_grows_with_the_model_when_every_layer_reads_one_value(
         return len(json.dumps([details.describe(item) for item in diagram.parents]))
 
     assert content(120) < 4.3 * content(30)
+
+
+def test_a_mask_that_every_layer_reads_is_drawn_to_the_first_and_to_one_that_is_open():
+    layout = ng.draw(decoder(12), expand="layers.5").to_dict()
+
+    [mask] = (box["id"] for box in layout["nodes"] if box["label"] == "attention mask")
+    assert sum(edge["from"] == mask for edge in layout["edges"]) == 2
+    assert sum(stub["from"] == mask for stub in layout["stubs"]) == 10

@@ -91,6 +91,9 @@ FIGURES: dict[str, Callable[[int], str]] = {
 """Each with the way to write it."""
 
 
+_CONSTANT = Cost(nodes=1)
+
+
 def total_cost(costs: Iterable[Cost]) -> Cost:
     return Cost(*map(sum, zip(*costs, strict=True)))
 
@@ -285,6 +288,8 @@ class FrameCosts:
     def _cost(self, position: int) -> Cost:
         frame, model = self.frame, self._model
         scope, macs = frame.scope, self.macs[position]
+        if macs == 0 and position in self.prepared and not scope.reads[position]:
+            return _CONSTANT
         is_holder = position in scope.children or bool(model.tree.functions)
         contents = model.contents(scope, position) if is_holder else _NOTHING
         parameters = weight_bytes = 0

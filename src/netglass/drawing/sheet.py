@@ -220,18 +220,19 @@ class _Composer:
 
     def _without_repeats(self, flows: list[Flow]) -> list[Flow]:
         """What each layer of an open stack reads is drawn to the first, and results likewise."""
-        stack_of = self.stack_of
-        rows = defaultdict[tuple[str, Item, Item], list[Flow]](list)
-        for flow in flows:
-            source, target = stack_of.get(flow.source), stack_of.get(flow.target)
-            if target and source is not target:
-                rows["to", flow.source, target].append(flow)
-            if source and source is not target:
-                rows["from", flow.target, source].append(flow)
+        layer_of = {layer: layer for layer in self.stack_of}
+        for layer in self.levels.keys() & self.stack_of.keys():
+            layer_of.update(dict.fromkeys(layer.within(), layer))
+        rows = defaultdict[tuple[str, Item, Item], dict[Item, Flow]](dict)
+        for flow in flows if layer_of else ():
+            for way, box, end in (("to", *flow[:2]), ("from", flow.target, flow.source)):
+                if end in layer_of and box not in layer_of:
+                    rows[way, box, self.stack_of[layer_of[end]]][layer_of[end]] = flow
         repeats: dict[Flow, None] = {}
         for (way, box, stack), row in rows.items():
-            if len(row) == sum(layer.is_block for layer in stack.children):
-                repeats.update(dict.fromkeys(row[1:] if way == "to" else row[:-1]))
+            if len(row) == stack.layers:
+                others = list(row)[1:] if way == "to" else list(row)[:-1]
+                repeats.update({row[layer]: None for layer in others if layer not in self.levels})
                 self.notes[box].append(f"{way} each of {len(row):,} layers")
         self.sheet.stubs += repeats
         return [flow for flow in flows if flow not in repeats]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from netglass.analysis.cost import Cost, FrameCosts, total_cost
+from netglass.analysis.cost import Cost, FrameCosts
 from netglass.analysis.infer.engine import Frame
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import (
@@ -139,13 +139,15 @@ class _Gatherer:
             if (consumer := _fold_constant(body, node)) is None:
                 kept.append(position)
             else:
-                costs[consumer] = total_cost((costs[consumer], costs[position]))
+                # Its weight counts for its consumer already.
+                costs[consumer] = Cost(costs[consumer].nodes + 1, *costs[consumer][1:])
         modules, paths = modules_in(scope), dict[Module, tuple[Nest, ...]]()
+        may_call = self.open_functions and bool(scope.tree.functions)
         for position in kept:
             if (module := modules[position]) not in paths:
                 paths[module] = _nested(body.nests, module)
             site = Site(body.frame, position, body.path)
-            if not self._inline(body, site, paths[module], costs[position]):
+            if not (may_call and self._inline(body, site, paths[module], costs[position])):
                 self._add_operator(body, site, paths[module]).cost = costs[position]
 
     def _add_operator(self, body: _DrawnBody, site: Site, path: tuple[Nest, ...]) -> Item:
@@ -164,7 +166,8 @@ class _Gatherer:
         for name in outputs:
             body.sources.setdefault(name, item)
         item.is_faint = _computes_shapes(node, sources, list(map(body.frame.fact, outputs)))
-        item.has_weights = any(_is_learnt(weight.fact) for weight in site.weights.values())
+        if site.weights and not item.is_faint:
+            item.has_weights = any(_is_learnt(weight.fact) for weight in site.weights.values())
         if site.position in body.costs.prepared:
             self.prepared.add(item)
         elif not item.is_faint:
@@ -219,7 +222,7 @@ class _Gatherer:
     def _inline(self, body: _DrawnBody, site: Site, path: tuple[Nest, ...], cost: Cost) -> bool:
         """Draw a call of a function as a group of its body's nodes, if there is room."""
         node = site.node
-        function = body.scope.tree.callee(node) if self.open_functions else None
+        function = body.scope.tree.callee(node)
         if function is None or not function.nodes:
             return False
         calls = [nest.title for nest in path if nest.kind == items.FUNCTION]
