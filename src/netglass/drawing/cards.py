@@ -86,12 +86,12 @@ def node_count(cost: Cost, *, unit: bool = False) -> str:
     return f"{own} + {cost.nested_nodes:,} nested" if cost.nested_nodes else own
 
 
-def summary_line(group: Item) -> str:
+def summary_line(group: Item, *, is_open: bool = False) -> str:
     cost = group.cost
     if group.is_port:
         return plural(len(group.children), group.children[0].kind)
     if group.change:  # Its figures would be those of two models mixed.
-        return group.alike
+        return ""
     if operator := group.only_operator:
         size = operator.title
     elif group.kind == items.FUNCTION and not group.whole_cost:
@@ -100,12 +100,14 @@ def summary_line(group: Item) -> str:
         size = node_count(cost, unit=True)
     is_notable = cost.parameters > (0 if group.has_weights else _FEW_PARAMETERS)
     parameters = f"{human_count(cost.parameters)} params" if is_notable else ""
-    return " · ".join(filter(None, [size, parameters, group.makeup, group.alike]))
+    return " · ".join(
+        filter(None, [size, parameters, "" if is_open else group.makeup, group.alike])
+    )
 
 
 def frame_card(group: Item, lines: Sequence[str]) -> Card:
     """Its one line. Edges enter beside it, and the layers of a stack have their own figures."""
-    summary = group.alike if group.is_stack else summary_line(group)
+    summary = group.alike if group.is_stack else summary_line(group, is_open=True)
     return _card(group.title, (" · ".join(filter(None, [summary, *lines])),))
 
 

@@ -360,12 +360,13 @@ class _Composer:
         sides = {end[0] for end in level.ends if isinstance(end, tuple)}
         before, after = (0 if side in sides else _FRAME_PADDING for side in (FIRST, LAST))
         if self.sheet.is_sideways:
-            level.inset = (HEADER + cards.LINE_HEIGHT, before)
+            level.inset = (2 * HEADER, before)
             level.size = (
                 layout.width + level.inset[0] + _FRAME_PADDING,
                 max(layout.height + before + after, title),
             )
             return
+        before = HEADER if before else 0  # Room for its second line, which edges would leave.
         # Edges come down through the header, so the title keeps to the left of them.
         entries = (
             layout.corners[n][0]

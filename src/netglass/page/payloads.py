@@ -206,6 +206,7 @@ class ItemData(TypedDict):
 class TensorData(TypedDict):
     name: str
     role: str
+    layer: str
     type: str
     shape: list[str]
     """As text, since a size may not fit a double."""

@@ -82,7 +82,6 @@ class Tensors:
             "Attribute" if tensor_id[0] == "attribute" else self._roles.get(id(tensor), "Constant")
         )
         rows = [
-            ("layer", self.modules.get(name, "")),
             ("size", human_bytes(tensor.nbytes)),
             ("holds", self._packed.get(name, "")),
         ]
@@ -93,6 +92,7 @@ class Tensors:
         return {
             "name": name,
             "role": role,
+            "layer": self.modules.get(name, ""),
             "type": str(tensor.type),
             "shape": list(map(str, tensor.shape)),
             "rows": filled(rows),

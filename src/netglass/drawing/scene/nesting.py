@@ -89,7 +89,7 @@ def _group(wiring: ItemWiring, leaves: list[Item], depth: int, prefix: str, is_p
     nest = leaves[0].path[depth]
     group_id = prefix + ("shape" if nest.kind == items.SHAPES else nest.title)
     inner = _children(wiring, leaves, depth + 1, f"{group_id}/", is_part)
-    is_faint = nest.kind == items.SHAPES
+    is_faint, idiom = nest.kind == items.SHAPES, ""
     if len(inner) == 1 and nest.kind == items.SCOPE:
         [only] = inner
         if only.kind == items.SCOPE and not is_part:  # A wrapper, which needs no box of its own.
@@ -97,12 +97,14 @@ def _group(wiring: ItemWiring, leaves: list[Item], depth: int, prefix: str, is_p
             return only
         if only.kind in (items.RUN, *items.CHAINS):  # The module's name stands for the idiom.
             inner, is_faint = only.children, only.is_faint
+            idiom = only.title if only.path or only.is_faint else ""
     made = make_group(group_id, nest.kind, nest.title, inner)
     made.site = nest.key if isinstance(nest.key, Site) else None
     made.path, made.is_faint = leaves[0].path[: depth + 1], is_faint
     made.cost = nest.cost or made.cost
     if nest.kind == items.SCOPE:
         describe_layers(made, inner)
+        made.makeup = idiom or made.makeup
     return made
 
 

@@ -133,6 +133,7 @@ type Item = {
 type Tensor = {
   name: string;
   role: string;
+  layer: string;
   type: string;
   shape: Array<string>;
   rows: Array<[string, string]>;

@@ -5,7 +5,7 @@ import { canEdit } from "../chrome/editing.js";
 import { button, download, html, icon, svg } from "../dom.js";
 import { figure, whole } from "../format.js";
 import { valueGrid } from "./grid.js";
-import { awaited, figures, heading, nodeList, rows, section } from "./parts.js";
+import { awaited, figures, heading, layerNote, nodeList, rows, section } from "./parts.js";
 
 const CHART_HEIGHT = 72;
 
@@ -57,7 +57,7 @@ export async function tensorPanel(context, id) {
   const { type, exponents } = tensor;
   const channels = exponents.map((each, at) => /** @type {Row} */ ([`channel ${at}`, `${each}`]));
   return [
-    heading(tensor.name, [tensor.role, " · ", html("code", {}, type)]),
+    heading(tensor.name, [tensor.role, " · ", html("code", {}, type), layerNote(tensor.layer)]),
     app.source.isLive
       ? awaited([app.shown?.subject.models, id], contents())
       : html("p", {}, "This file holds no weights."),
