@@ -45,6 +45,11 @@ class BranchCoverage:
         }
         self._entered_in: tuple[dict[Address, Trial], dict[Address, Trial]] = {}, {}
 
+    @property
+    def exist(self) -> bool:
+        holders = (scope.holder for tree in self._trees for scope in tree.walk())
+        return any(each.node.op == "If" for each in holders if each)
+
     def note(self, trial: Trial, entered: tuple[set[Address], set[Address]]) -> None:
         for known, addresses in zip(self._entered_in, entered, strict=True):
             known.update((each, trial) for each in addresses if each not in known)

@@ -96,6 +96,26 @@ class _Runs(NamedTuple):
     shadow: Execution
 
 
+class _Twin(NamedTuple):
+    """A value of the first model, as held against one of the second."""
+
+    name: str
+    value: Any
+    alignment: Alignment
+    snr_db: float
+
+    def beside(self, other: Any) -> Any:
+        """The second model's value, arranged like this one."""
+        return self.alignment.to_first(other, self.value)
+
+    def in_place_of(self, other: Any) -> Any:
+        """This one in the other's form. A mask stays the other's, as this may not fit its type."""
+        value, own = self.value, self.beside(other)
+        if (is_masked := masked_places(value, own)) is not None:
+            value = np.where(is_masked, own.astype(value.dtype), value)
+        return self.alignment.to_second(value, other)
+
+
 class Lockstep:
     def __init__(
         self,
@@ -160,51 +180,42 @@ class Lockstep:
             for _ in each:
                 pass
 
-    def _observe(self, runs: _Runs, name: str, twins: list[str]) -> None:
+    def _observe(self, runs: _Runs, name: str, names: list[str]) -> None:
         actual, alone = runs.second.value(name), runs.shadow.value(name)
-        judged = actual if alone is UNKNOWN else alone
-        options = list(self._options(runs.first, twins, judged))
-        if not options:
+        is_known = alone is not UNKNOWN
+        judged = alone if is_known else actual
+        # Of a value's possible twins, the nearest in numbers is the right one.
+        twin = max(self._twins(runs.first, names, judged), key=lambda t: t.snr_db, default=None)
+        if twin is None:
             return
-        added_db, twin, exact, way = max(options, key=lambda option: option[0])
-        pair = without_masks(exact, way.to_first(actual, exact))
-        comparison = compare_values(name, *pair, self._plan.tolerance)
         address = ValueAddress(runs.second.scope.address, name)
-        self.anomalies[1].excuse(address, exact)
-        if alone is UNKNOWN:
-            added_db = math.inf
-        elif added_db < self._rounding_db:
-            patch = _patch(exact, way.to_first(alone, exact), is_repeated=bool(runs.first.path))
-            self.patches.add(address, runs.first.path, patch, added_db)
-        has_same_shape = not is_array(exact) or way.axes is not None or exact.shape == judged.shape
-        shapes = getattr(exact, "shape", None), getattr(actual, "shape", None)
-        twin_address = ValueAddress(runs.first.scope.address, twin)
-        self._note(
-            address,
-            Observation(
-                twin_address, comparison, added_db, is_float(actual), has_same_shape, shapes
-            ),
+        pair = without_masks(twin.value, twin.beside(actual))
+        observation = Observation(
+            ValueAddress(runs.first.scope.address, twin.name),
+            compare_values(name, *pair, self._plan.tolerance),
+            twin.snr_db if is_known else math.inf,
+            is_float(actual),
+            twin.alignment.axes is not None or _shape(twin.value) == _shape(judged),
+            (_shape(twin.value), _shape(actual)),
         )
-        if is_array(exact) and (
-            alone is UNKNOWN
-            or (added_db < math.inf and way.to_first(alone, exact).shape == exact.shape)
-        ):
-            own = way.to_first(judged, exact)
-            if (is_masked := masked_places(exact, own)) is not None:
-                exact = np.where(is_masked, own.astype(exact.dtype), exact)
-            runs.shadow.values[name] = way.to_second(exact, judged)
+        self._note(address, observation)
+        self.anomalies[1].excuse(address, twin.value)
+        if observation.added_db < self._rounding_db:
+            patch = _patch(twin.value, twin.beside(alone), is_repeated=bool(runs.first.path))
+            self.patches.add(address, runs.first.path, patch, twin.snr_db)
+        # An exact value stays, so that the shadow shares the next node's work.
+        is_off = twin.snr_db < math.inf and _shape(twin.beside(judged)) == _shape(twin.value)
+        if is_array(twin.value) and (is_off or not is_known):
+            runs.shadow.values[name] = twin.in_place_of(judged)
 
-    def _options(
-        self, first: Execution, twins: list[str], value: Any
-    ) -> Iterator[tuple[float, str, Any, Alignment]]:
-        """Of a value's possible twins, the nearest in numbers is the right one."""
-        for twin in twins:
-            if is_comparable(exact := first.value(twin), value):
+    def _twins(self, first: Execution, names: list[str], value: Any) -> Iterator[_Twin]:
+        for name in names:
+            if is_comparable(exact := first.value(name), value):
                 for way in alignments(exact, value, moves_channels=self._plan.moves_channels):
                     pair = without_masks(exact, way.to_first(value, exact))
                     is_plain = is_array(exact) and exact.shape == pair[1].shape
-                    db = snr_between(*pair) if is_plain else compare_values(twin, *pair).snr_db
-                    yield db, twin, exact, way
+                    db = snr_between(*pair) if is_plain else compare_values(name, *pair).snr_db
+                    yield _Twin(name, exact, way, db)
 
     def _note(self, address: ValueAddress, new: Observation) -> None:
         old = self.observations.setdefault(address, new)
@@ -235,6 +246,10 @@ def _depth_first(scope: Scope, live: set[int]) -> Iterator[int]:
             if at in live:
                 waiting[at] -= 1
                 ready += [] if waiting[at] else [at]
+
+
+def _shape(value: Any) -> tuple[int, ...] | None:
+    return value.shape if is_array(value) else None
 
 
 def _patch(exact: Any, altered: Any, *, is_repeated: bool) -> Patch:

@@ -131,7 +131,7 @@ class _Runner:
                 try:
                     yield run(trial, None if self.is_rounded else outputs)
                 except TrialError as error:
-                    if self.is_rounded or any(each.side.scope.children for each in self._models):
+                    if self.is_rounded or branches.exist:  # A whole run would not be enough.
                         raise self._failure(int(not error.is_of_first), error, trial) from error
                     warn(f"only the outputs are compared, since {error.message} by itself")
                     yield self._result(trial, outputs, None)

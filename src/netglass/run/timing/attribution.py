@@ -279,7 +279,9 @@ class _KernelTracer:
         alike = (
             n for n in near if n in self.workers and self._kernels[n].is_nested == kernel.is_nested
         )
-        return next((self.workers[each] for each in alike), None)
+        # A MatMul becomes a Gemm between two Reshapes.
+        gemms_first = sorted(alike, key=lambda n: (abs(n - at), self._kernels[n].op != "Gemm"))
+        return self.workers[gemms_first[0]] if gemms_first else None
 
     def _joined(self, at: int, *, onward: bool) -> Iterator[int]:
         """The kernels before or after one, nearest first, by values that the file does not have."""
