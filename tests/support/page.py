@@ -113,6 +113,7 @@ class Page:
     def answer(self, *texts):
         """Fill in a dialog, and send it."""
         dialog = self.page.get_by_role("dialog")
+        dialog.wait_for()
         for field, text in zip(dialog.locator("input, textarea").all(), texts, strict=True):
             field.fill(text)
         dialog.get_by_role("button", name="Apply").click()

@@ -48,6 +48,7 @@ def test_the_download_is_what_the_copied_command_writes(view, path):
 
 def test_undo_and_redo(view, path):
     page = view(path)
+    page.push("Upstream", page.pick("/Abs")).press("Delete")  # A button has the focus.
     page.pick("/Abs")
 
     page.press("Delete")
@@ -182,3 +183,14 @@ def test_nodes_are_added_and_replaced(view):
 
     file = page.download(lambda: page.push("Download"))
     assert infer_with_runtime(file.path(), x=x)[0].tolist() == [-2]
+
+
+def test_a_dropped_model_is_joined(view, tmp_path):
+    onnx.save(chain_model(["Abs"]), tmp_path / "tail.onnx")
+    page = view(chain_model(["Neg"]))
+
+    page.give_files(lambda: page.choose("Edit", "Put a model after…"), tmp_path / "tail.onnx")
+    page.answer("y", "x")
+
+    expect(page.locator(".kind-operator .title")).to_have_text(["Neg", "Abs"])
+    expect(page.tab("Edits")).to_contain_text("--append tail.onnx --connect y=x")

@@ -82,6 +82,19 @@ def test_the_layout_and_the_page_are_exported(view, visit, towers, tmp_path):
     assert visit((tmp_path / "m.html").as_uri()).ids() == page.ids()
 
 
+def test_exports_keep_own_data_and_its_legend(view, visit, towers, tmp_path):
+    (tmp_path / "ms.json").write_text(json.dumps({"nodes": {"/Abs": {"ms": 3}}}))
+    page = view(towers)
+    page.drop(tmp_path / "ms.json")
+    expect(page.node("/Abs")).to_contain_class("heat-5")
+
+    picture = ElementTree.parse(export(page, "svg", "Only what is on the screen"))
+    export(page, "html").rename(tmp_path / "m.html")
+
+    assert next(picture.find("*[@class='key']").itertext()) == "ms"
+    expect(visit((tmp_path / "m.html").as_uri()).node("/Abs")).to_contain_class("heat-5")
+
+
 def test_the_exported_page_steps_into_groups_and_searches(visit, towers, tmp_path):
     ng.save(towers, tmp_path / "m.onnx")
     assert run("draw", tmp_path / "m.onnx", "-o", tmp_path / "m.html").exit_code == 0

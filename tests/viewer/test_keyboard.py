@@ -50,6 +50,8 @@ def test_the_camera_follows_the_selection(view, example):
 
     assert picked(page) == "output:probabilities"
     expect(page.picked).to_be_in_viewport(ratio=1)
+    page.press("Control+k")
+    expect(page.picked).to_be_in_viewport(ratio=1)
 
 
 def test_from_the_welcome_to_a_tensors_values(view):

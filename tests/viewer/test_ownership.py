@@ -77,7 +77,8 @@ def test_edits_outlast_comparing_swapping_opening_and_discarding(view, chain, tm
     file = downloaded(page)
     assert (file.suggested_filename, ops_in(file)) == ("chain-edited.onnx", edited)
 
-    page.choose("File", "other.onnx")
+    page.goto(page.url.partition("#")[0])
+    page.push("Go on from there").choose("File", "other.onnx")
     expect(page.shows("other.onnx").notices).to_contain_text("chain.onnx keeps its 1 edit")
     page.choose("File", "chain.onnx (1 edit)")
     page.push("Discard all", page.tab("Edits"))

@@ -27,6 +27,9 @@ def test_the_language_of_searches(view, towers):
         "op=soft": [],
         "axis=1": [],
         "4x44": [],
+        "op=Abs nx4": ["/Abs"],
+        "op=Abs n\N{MULTIPLICATION SIGN}4": ["/Abs"],
+        "op=Abs nx44": [],
         "int32": [],
         '"Softmax"': SOFTMAXES,
         '"Softma"': [],
@@ -55,7 +58,8 @@ def test_a_weight_is_found_with_its_reader(view, towers):
 
     expect(page.find("block.3.mix.weight")).to_contain_text("3.5")
 
-    expect(page.node("/block.3/mix/MatMul")).to_be_in_viewport()
+    expect(page.picked).to_have_attribute("data-node", "/block.3/mix/MatMul")
+    expect(page.picked).to_be_in_viewport()
 
 
 @pytest.mark.parametrize(

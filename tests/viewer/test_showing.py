@@ -139,6 +139,7 @@ def test_a_constant_folds_only_into_its_one_reader(view):
     assert {*"abcd"} & {*page.ids()} == {*"bcd"}
     expect(page.pick("n")).to_contain_text("afloat32[] = 2.5Constant")
     expect(page.push("a").get_by_role("cell")).to_have_text("2.5")
+    assert "a" in page.results("op=Constant")
 
 
 def test_a_node_shows_its_names_and_each_kind_of_attribute(view):

@@ -160,4 +160,7 @@ def test_espdl_shows_exponents_layouts_and_test_vectors(view):
 
     assert page.rows("Storage")["quantisation"] == f"exponent {weight.exponents[0]}"
     assert page.rows("Storage")["layout"] in weight.doc_string
-    assert float(grid(page)[0][0]) == weight.numpy().flat[0] * 2.0 ** weight.exponents[0]
+    first = grid(page)[0][0]
+    assert float(first) == weight.numpy().flat[0] * 2.0 ** weight.exponents[0]
+    page.get_by_label("As text").check()
+    expect(page.panel.locator("pre")).to_contain_text(first)

@@ -16,6 +16,7 @@ from netglass.graph.scope import Scope, ScopeTree
 from netglass.model.model import Model
 from netglass.page.payloads import TensorId
 from netglass.text import quoted
+from netglass.viewer.documents import Document
 from netglass.viewer.landmarks import Survey
 from netglass.viewer.payloads import EditRequestData
 from netglass.viewer.study import Study
@@ -26,13 +27,17 @@ _OFFERED = (
     *("--rename", "--rename-node", "--set-attribute", "--set-input", "--set-type"),
     *("--insert", "--replace", "--remove-node", "--extract-nodes", "--add-outputs"),
     *("--simplify", "--inline-functions", "--freeze-weights", "--merge-weights", "--prune"),
-    *("--batch", "--set-dim", "--fix"),
+    *("--batch", "--set-dim", "--opset", "--float16", "--fix"),
 )
+_JOINS = ("--prepend", "--append")
+"""They read only a model that was dropped on the page."""
 
 
-def intent_of(study: Study, request: EditRequestData) -> Intent:
+def intent_of(study: Study, request: EditRequestData, other: Document | None) -> Intent:
     flag, parts = request["flag"], request.get("parts", [])
-    if flag not in _OFFERED:
+    if flag in _JOINS and other is not None and other.is_upload:
+        parts = [str(other.source)]
+    elif flag not in _OFFERED:
         raise UsageError(f"the viewer has no edit {quoted(flag)}", help="use `netglass edit`")
     survey = Survey(study.diagram.analysis.tree)
     chosen = list(map(study.diagram.item, request.get("ids", [])))
@@ -46,7 +51,9 @@ def intent_of(study: Study, request: EditRequestData) -> Intent:
         sites = list(map(_site, chosen))
     nodes = dict.fromkeys((site.frame.scope, site.position) for site in sites)
     landmarks = [survey.landmark(scope, position) for scope, position in nodes]
-    return Intent(flag, landmarks, parts, request.get("force", False))
+    settings = [Step.of("--connect", *pair) for pair in request.get("connections", [])]
+    target, force = request.get("target") or None, request.get("force", False)
+    return Intent(flag, landmarks, parts, settings, target, force)
 
 
 def amend(
@@ -58,18 +65,18 @@ def amend(
         if (found := survey.find(landmark, is_same_export=not is_new_export)) is None:
             raise UsageError(f"{landmark.label} is gone, or can't be told from its like")
         nodes.append(found)
-    step = _step(intent, nodes)
+    steps = [_step(intent, nodes), *intent.settings]
     try:
-        edited = apply(model, [step], force=intent.force, progress=progress)
+        edited = apply(model, steps, target=intent.target, force=intent.force, progress=progress)
     except EditError as error:
         error.help = error.findings[0].fix  # Without the flag, for which the page has a button.
         raise
-    return edited.model, Amendment(intent, step, edited.changes, edited.findings)
+    return edited.model, Amendment(intent, steps, edited.changes, edited.findings)
 
 
 def redo(model: Model, edits: Iterable[Amendment]) -> Model:
     for edit in edits:
-        model = apply(model, [edit.step], force=True).model
+        model = apply(model, edit.steps, target=edit.intent.target, force=True).model
     return model
 
 
@@ -93,7 +100,9 @@ def command_line(version: Version) -> str:
     }
     words = ["netglass", "edit", source, "-o", output_name(version)]
     words += [word for flag, text in reading.items() if text for word in (flag, str(text))]
-    words += [word for edit in version.edits for word in edit.step.arguments]
+    words += [word for edit in version.edits for step in edit.steps for word in step.arguments]
+    if targets := [edit.intent.target for edit in version.edits if edit.intent.target]:
+        words += ["--target", targets[-1]]
     if document.reading.get("allow_hidden_data"):
         words.append("--allow-hidden-data")
     if any(edit.intent.force for edit in version.edits):

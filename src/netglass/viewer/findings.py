@@ -9,8 +9,8 @@ from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene.items import Item
 from netglass.graph.address import MAIN_GRAPH, Address
 from netglass.graph.scope import Scope
-from netglass.targets.registry import target_names
-from netglass.viewer.payloads import CheckReportData, FindingData
+from netglass.targets.placement import NodePlacement
+from netglass.viewer.payloads import CheckReportData, FindingData, PlacementData
 
 _MOST_OF_A_KIND = 500
 
@@ -27,10 +27,24 @@ def describe_report(diagram: Diagram, report: Report) -> CheckReportData:
             findings.append({**describe_finding(finding), "items": ids, "groups": list(groups)})
     return {
         "target": report.target,
-        "targets": target_names(diagram.model.format),
+        "caveats": list(report.caveats),
+        "placement": _describe_placement(diagram, report.placement) if report.placement else None,
         "counts": Counter(finding.severity for finding in report),
         "totals": seen,
         "findings": findings,
+    }
+
+
+def _describe_placement(diagram: Diagram, placement: NodePlacement) -> PlacementData:
+    """A node of a function has a box in each call."""
+    boxes: dict[str, list[str]] = {}
+    for item in diagram.parents:
+        if (site := item.site) and site.subgraph is None:
+            boxes.setdefault(site.frame.scope.node_id(site.position), []).append(item.id)
+    return {
+        "taken": [box for node in placement.taken for box in boxes.get(node, ())],
+        "elsewhere": [box for node in placement.elsewhere for box in boxes.get(node, ())],
+        "partitions": placement.partitions,
     }
 
 

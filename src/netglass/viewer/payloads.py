@@ -115,9 +115,19 @@ class FindingData(TypedDict):
     """The groups around those."""
 
 
+class PlacementData(TypedDict):
+    """Where a target would run the nodes, by the ids of their boxes."""
+
+    taken: list[str]
+    elsewhere: list[str]
+    partitions: int
+
+
 class CheckReportData(TypedDict):
     target: str
-    targets: list[str]
+    caveats: list[str]
+    """What the check left out."""
+    placement: PlacementData | None
     counts: dict[str, int]
     """By severity."""
     totals: dict[str, int]
@@ -132,6 +142,11 @@ class EditRequestData(TypedDict):
     ids: NotRequired[list[str]]
     tensor: NotRequired[TensorId]
     parts: NotRequired[list[str]]
+    other: NotRequired[VersionId]
+    """The model to join, which stands for the first of the parts."""
+    connections: NotRequired[list[Row]]
+    """Which output goes to which input, in joining."""
+    target: NotRequired[str]
     force: NotRequired[bool]
 
 

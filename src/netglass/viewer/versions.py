@@ -20,6 +20,9 @@ class Intent(NamedTuple):
     flag: str
     nodes: Sequence[Landmark]
     parts: Sequence[str]
+    settings: Sequence[Step]
+    """The flags that only configure it."""
+    target: str | None
     force: bool
 
 
@@ -27,7 +30,7 @@ class Amendment(NamedTuple):
     """An edit as it was made."""
 
     intent: Intent
-    step: Step
+    steps: list[Step]
     changes: list[str]
     findings: list[Finding]
 

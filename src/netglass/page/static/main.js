@@ -6,7 +6,7 @@ import { follow } from "./chrome/following.js";
 import { listenForKeys } from "./chrome/keys.js";
 import { loadNotesOnOpening } from "./chrome/notes.js";
 import { mountNotices } from "./chrome/notices.js";
-import { openFiles } from "./chrome/opening.js";
+import { offerEarlierEdits, openFiles } from "./chrome/opening.js";
 import { Search } from "./chrome/search.js";
 import { mountStrip } from "./chrome/strip.js";
 import { acceptDrops } from "./chrome/uploading.js";
@@ -35,7 +35,8 @@ function followTheme(app) {
 const source = await openSource();
 const app = new App(source, await source.ask("status", {}));
 // The server starts on the model while the page sets itself up.
-const started = app.restore(location.hash);
+const { hash } = location;
+const started = app.restore(hash);
 // In this order: the stage needs its colours and its size, and the rest needs the stage.
 followTheme(app);
 mountNotices(app);
@@ -50,4 +51,5 @@ listenForKeys(context, commands);
 acceptDrops((uploads) => openFiles(app, uploads));
 loadNotesOnOpening(app);
 await started;
+if (!hash) offerEarlierEdits(app);
 if (source.isLive) follow(app);

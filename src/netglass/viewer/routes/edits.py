@@ -23,8 +23,9 @@ def edit(
     if request["flag"] == "--extract-nodes" and subject["hidden"]:
         advice = "clear Hide operators in the View menu first"
         raise UsageError("the hidden operators would be left out", help=advice)
+    other = workspace.version(request["other"]).document if "other" in request else None
     with workspace.reporting() as report:
-        edited, made = amend(workspace.model(version), intent_of(study, request), report)
+        edited, made = amend(workspace.model(version), intent_of(study, request, other), report)
     return workspace.derive(version, (*version.edits, made), previous=version, model=edited).id
 
 

@@ -55,6 +55,13 @@ def operator(workspace: Workspace, operator: OperatorId) -> OperatorData:
 
 
 @route
+def targets(workspace: Workspace, subject: SubjectData) -> list[str]:
+    from netglass.targets.registry import target_names
+
+    return target_names(workspace.study(subject).diagram.model.format)
+
+
+@route
 def findings(
     workspace: Workspace, subject: SubjectData, target: str, scan: bool
 ) -> CheckReportData:

@@ -37,6 +37,23 @@ async function showInstead(app, changes) {
 }
 
 /**
+ * For a page that starts afresh, as when its tab was closed or its cell is run again.
+ * @param {App} app
+ */
+export function offerEarlierEdits(app) {
+  const { catalog, document } = app;
+  const last = catalog.status.versions.findLastIndex(
+    (each) => each.document === document && each.previous !== null,
+  );
+  const model = /** @type {VersionId} */ (last);
+  if (last < 0 || !catalog.edits(model)) return;
+  const text = `${catalog.name(model)} was given ${plural(catalog.edits(model), "edit")} here before.`;
+  app.update({
+    remark: { text, offers: [["Go on from there", () => app.go(app.firstView(model))]] },
+  });
+}
+
+/**
  * @param {App} app
  * @param {(signal: AbortSignal) => Promise<VersionId> | VersionId} find
  */

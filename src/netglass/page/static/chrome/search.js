@@ -3,6 +3,7 @@
 import { button, byId, checkbox, dress, fill, html, icon } from "../dom.js";
 import { plural, whole } from "../format.js";
 import { clamp } from "../graph/camera.js";
+import { refill } from "../refill.js";
 import { locate, locateValue, pickAll } from "../state/actions.js";
 import { entriesOf } from "../state/model-index.js";
 import { search } from "../state/query.js";
@@ -124,7 +125,7 @@ export class Search {
       this.#found.length > MOST_LISTED ? `The first ${whole(MOST_LISTED)} of ${total}` : total;
     const select = () => pickAll(app, nodes).then(() => this.#close());
     fill(this.#list, this.#found.slice(0, MOST_LISTED).map(option));
-    fill(
+    refill(
       this.#footer,
       html("span", { class: "muted" }, query.trim() ? tally : HINT),
       nodes.length > 0 && [button("Select these", select), button("Colour these", colour)],
@@ -154,10 +155,10 @@ export class Search {
   /** @param {Entry} entry */
   async #take({ pick: { item, value, tensor } }) {
     const { app } = this;
+    this.#close(); // At once, since the user may be typing elsewhere by the time it is shown.
     if (tensor)
       await app.go({ ...NOTHING_PICKED, pick: { tensor }, tab: "graph" }, { reveal: item });
     else if (value) await locateValue(app, value);
     else if (item !== undefined) await locate(app, item);
-    this.#close();
   }
 }

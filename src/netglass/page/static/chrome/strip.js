@@ -2,6 +2,7 @@
 
 import { button, byId, choice, html } from "../dom.js";
 import { MEASURES } from "../generated/shared.js";
+import { PLACEMENT } from "../graph/placement.js";
 import { refill } from "../refill.js";
 import { enterGroup, showBody } from "../state/actions.js";
 import { SNR, accuracyOf, measure, runBoth } from "../state/running.js";
@@ -34,6 +35,7 @@ function colourChoice(app) {
   const own = app.data.keys.numeric.map((key) => /** @type {Row} */ ([`data:${key}`, key]));
   const options = [...(app.source.isLive ? Object.entries(MEASURES) : []), ...own];
   if (accuracyOf(app)) options.push([SNR, "SNR"]);
+  if (app.report?.placement) options.push([PLACEMENT, "Placement"]);
   const change = (/** @type {string} */ color) => app.go({ color });
   return (
     options.length > 0 && choice("Colour", [["", "Category"], ...options], app.wanted.color, change)
@@ -52,7 +54,15 @@ function runTools(app) {
 export function mountStrip(app) {
   const element = byId("strip");
   app.watch(
-    () => [app.shown, app.wanted.color, app.view.pick, app.data, app.changes, accuracyOf(app)],
+    () => [
+      app.shown,
+      app.wanted.color,
+      app.view.pick,
+      app.data,
+      app.changes,
+      app.report,
+      accuracyOf(app),
+    ],
     () =>
       refill(
         element,

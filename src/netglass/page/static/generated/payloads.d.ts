@@ -281,9 +281,15 @@ type Finding = {
   items: Array<string>;
   groups: Array<string>;
 };
+type Placement = {
+  taken: Array<string>;
+  elsewhere: Array<string>;
+  partitions: number;
+};
 type CheckReport = {
   target: string;
-  targets: Array<string>;
+  caveats: Array<string>;
+  placement: Placement | null;
   counts: Record<string, number>;
   totals: Record<string, number>;
   findings: Array<Finding>;
@@ -293,6 +299,9 @@ type EditRequest = {
   ids?: Array<string>;
   tensor?: ["named", string] | ["input", string, number] | ["attribute", string, number, number];
   parts?: Array<string>;
+  other?: VersionId;
+  connections?: Array<[string, string]>;
+  target?: string;
   force?: boolean;
 };
 type Edit = {
@@ -350,6 +359,7 @@ interface Routes {
   sheet: { request: { subject: Subject; layout: Layout }; answer: Sheet };
   statistics: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number] }; answer: Statistics };
   status: { request: {  }; answer: Status };
+  targets: { request: { subject: Subject }; answer: Array<string> };
   tensor: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number] }; answer: Tensor };
   text: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number]; real: boolean }; answer: string };
   trace_profile: { request: { subject: Subject; events: Array<unknown> }; answer: Times };

@@ -5,6 +5,7 @@ import { HEAT_SCALE, SIGNS, TINTS } from "../generated/shared.js";
 import { selection } from "../state/actions.js";
 import { search } from "../state/query.js";
 import { SNR } from "../state/running.js";
+import { PLACEMENT, placementColouring } from "./placement.js";
 import { snrColouring } from "./snr.js";
 
 /** @import { App } from "../state/app.js" */
@@ -16,11 +17,16 @@ import { snrColouring } from "./snr.js";
  * @property {Set<string>} consumers Of the weight that is selected.
  * @property {Set<string>} holders The groups around what is selected.
  * @property {Map<string, string>} tints A class for each item's id.
+ * @property {Map<string, string>} ruled The same, by the user's rules.
  * @property {Legend | null} legend
+ * @property {import("./legend.js").Swatch[]} [swatches]
  */
 
 /** @type {Record<string, string>} */
 const BADGES = { error: "!", warning: "?", ...SIGNS };
+
+/** @type {Map<string, (app: App, index: ModelIndex) => Pick<Colouring, "tints" | "legend" | "swatches">>} */
+const SCHEMES = new Map(Object.entries({ [SNR]: snrColouring, [PLACEMENT]: placementColouring }));
 
 /** @type {Colouring} */
 export const NO_COLOURING = {
@@ -28,6 +34,7 @@ export const NO_COLOURING = {
   consumers: new Set(),
   holders: new Set(),
   tints: new Map(),
+  ruled: new Map(),
   legend: null,
 };
 
@@ -50,8 +57,9 @@ export async function colouringOf(app, sheet) {
   const consumers = new Set(described?.consumers.map(({ id }) => id));
   const drawn = new Set([...sheet.boxes, ...sheet.frames].map(({ id }) => id));
   const unseen = [...selection(view), ...consumers].filter((id) => !drawn.has(id));
+  const scheme = SCHEMES.get(view.color);
   const needsIndex =
-    ways.length || key !== undefined || view.color === SNR || data.rules.length || unseen.length;
+    ways.length || key !== undefined || scheme || data.rules.length || unseen.length;
   if (!needsIndex) return tensor ? { ...NO_COLOURING, consumers } : NO_COLOURING;
   const index = await app.index();
   const around = (/** @type {Iterable<number>} */ leaves) =>
@@ -62,13 +70,14 @@ export async function colouringOf(app, sheet) {
     const reached = index.reach(way === "up" ? [value[0]] : index.consumers(value), way);
     return around([...reached, ...index.leaves([value[0]])]);
   });
-  const { tints, legend } =
-    view.color === SNR ? snrColouring(app, index) : heatOf(app, index, sheet, key);
+  const colours = scheme ? scheme(app, index) : heatOf(app, index, sheet, key);
+  /** @type {Map<string, string>} */
+  const ruled = new Map();
   for (const { query, color } of data.rules) {
     const found = search(index.entries, query).flatMap(({ pick }) => pick.item ?? []);
-    for (const id of index.withGroups(found)) tints.set(id, tintOf(color));
+    for (const id of index.withGroups(found)) ruled.set(id, tintOf(color));
   }
-  return { traces, consumers, holders: index.withGroups(unseen), tints, legend };
+  return { traces, consumers, holders: index.withGroups(unseen), ruled, ...colours };
 }
 
 /**
@@ -121,7 +130,7 @@ function faultsOf(findings) {
  * @returns {Decor}
  */
 export function decorOf({ view, report, data }, sheet, colouring, hovered) {
-  const { traces, consumers, holders, tints } = colouring;
+  const { traces, consumers, holders, tints, ruled } = colouring;
   const picked = new Set(selection(view));
   const values = [view.pick?.value, hovered?.value].filter((each) => each !== undefined);
   const isShown = (/** @type {ValueId | undefined} */ value) =>
@@ -153,6 +162,7 @@ export function decorOf({ view, report, data }, sheet, colouring, hovered) {
         hovered?.item === box.id && "hovered",
         traces.some((trace) => trace.has(box.value?.[0] ?? box.id)) && "traced",
         !frames.has(box) && tints.get(box.id),
+        !frames.has(box) && ruled.get(box.id),
         !frames.has(box) && faults.get(box.id),
       ]
         .filter(Boolean)

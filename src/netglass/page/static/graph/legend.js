@@ -10,10 +10,10 @@ import { tintOf } from "./decor.js";
 /**
  * @param {App} app
  * @param {Sheet} sheet
- * @param {Legend | null} heat
+ * @param {import("./decor.js").Colouring} colouring
  * @returns {Key}
  */
-export function keyOf(app, sheet, heat) {
+export function keyOf(app, sheet, colouring) {
   const { data } = app;
   const operators = app.settings.legend ? sheet.boxes.filter((box) => box.kind === "operator") : [];
   const categories = [...new Set(operators.map((box) => box.category))].sort();
@@ -24,6 +24,7 @@ export function keyOf(app, sheet, heat) {
   ];
   const leaving = (/** @type {Partial<typeof data>} */ rest) => () => app.annotate(data.with(rest));
   const swatches = [
+    ...(colouring.swatches ?? []),
     ...[...categories, ...changes].map((name) => ({ look: name, label: name })),
     ...(app.settings.legend ? kinds : []),
     ...data.rules.map((rule) => ({
@@ -37,7 +38,7 @@ export function keyOf(app, sheet, heat) {
       remove: leaving({ overlays: new Map([...data.overlays].filter(([key]) => key !== name)) }),
     })),
   ];
-  return { swatches, heat };
+  return { swatches, heat: colouring.legend ?? sheet.legend };
 }
 
 /** @param {Swatch} swatch */

@@ -77,7 +77,7 @@ export class Stage {
   get key() {
     const { sheet } = this.canvas;
     if (!sheet) return { swatches: [], heat: null };
-    return keyOf(this.app, sheet, this.#colouring.legend ?? sheet.legend);
+    return keyOf(this.app, sheet, this.#colouring);
   }
 
   redecorate() {

@@ -10,9 +10,14 @@ export function workInBackground(app) {
     // After the first paint, so that it delays nothing.
     await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
     if (ticket !== latest) return;
+    const check = (/** @type {AbortSignal | undefined} */ signal) =>
+      app.ask("findings", { target, scan }, signal);
+    // What the user has asked for may take long.
+    const checked = () =>
+      target || scan ? app.tasks.run("Checking…", ({ signal }) => check(signal)) : check(undefined);
     const learn = async () =>
       other === null
-        ? { report: await app.ask("findings", { target, scan }) }
+        ? { report: await checked() }
         : { changes: (await app.ask("comparison", {})).changes };
     // The tab asks again, and then shows the problem.
     const learned = await learn().catch(() => ({}));

@@ -13,6 +13,7 @@ const KEPT = [
   "overview",
   "sheet",
   "statistics",
+  "targets",
   "tensor",
   "text",
   "weights",

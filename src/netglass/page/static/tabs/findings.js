@@ -3,7 +3,10 @@
 import { tryEdit } from "../chrome/editing.js";
 import { button, checkbox, choice, html } from "../dom.js";
 import { plural, whole } from "../format.js";
-import { jump, shortList } from "../panel/parts.js";
+import { PLACEMENT } from "../graph/placement.js";
+import { jump, problemNote, shortList } from "../panel/parts.js";
+import { problemOf } from "../state/sources.js";
+import { isCancelled } from "../state/tasks.js";
 
 /** @import { Context } from "../panel/parts.js" */
 
@@ -39,35 +42,66 @@ export function findingsBadge({ report }) {
   return html("span", { class: `tag ${look}` }, whole(error + warning));
 }
 
-/** @param {Context} context */
-export async function findingsTab(context) {
-  const { app } = context;
-  const { target, scan } = app.wanted;
-  const { counts, totals, findings, ...report } = await app.ask("findings", { target, scan });
+/**
+ * @param {Context} context
+ * @param {CheckReport} report
+ */
+function findingList(context, { totals, findings }) {
   const card = (/** @type {Finding} */ each) =>
     findingCard(
       each,
       each.items.length ? jump(context, each.where, { item: each.items[0] }) : each.where,
     );
   const kind = (/** @type {[string, Finding[]]} */ [code, some]) => {
-    const unlisted = totals[code] - findings.filter((each) => each.code === code).length;
+    const unlisted = totals[code] - some.length;
     const rest = `and ${whole(unlisted)} more, which \`netglass check --all\` lists`;
     return [...shortList(code, some, card, 3), unlisted > 0 && html("p", { class: "muted" }, rest)];
   };
+  return [...Map.groupBy(findings, ({ code }) => code)].map(kind);
+}
+
+/** @param {CheckReport} report */
+function verdict({ counts, target, caveats, placement }) {
   const tally = SEVERITIES.filter((each) => counts[each]).map((each) => plural(counts[each], each));
-  const targets = report.targets.map((name) => /** @type {Row} */ ([name, name]));
-  const fix = () => tryEdit(app, { flag: "--fix" });
-  const fixable = findings.filter((each) => each.fixable).length;
-  const tools = [
-    choice("Target", [["", "Default"], ...targets], target, (name) => app.go({ target: name })),
-    checkbox("Scan the weights", scan, (isOn) => app.go({ scan: isOn })),
-    fixable > 0 && button(`Fix ${plural(fixable, "finding")}`, fix),
-    html(
-      "span",
-      { class: "muted" },
-      `${tally.join(", ") || "Nothing wrong"}, checked for ${report.target}`,
-    ),
+  const parts = [
+    `${tally.join(", ") || "Nothing wrong"}, checked for ${target}`,
+    placement && plural(placement.partitions, "partition"),
+    ...caveats,
   ];
-  const kinds = Map.groupBy(findings, ({ code }) => code);
-  return [[html("div", { class: "toolbar" }, tools)], ...[...kinds].map(kind)];
+  return html("span", { class: "muted" }, parts.filter(Boolean).join("; "));
+}
+
+/**
+ * @param {Context["app"]} app
+ * @param {CheckReport} report
+ */
+function repairs(app, { findings }) {
+  const { target } = app.view;
+  const fixable = findings.filter((each) => each.fixable).length;
+  const fix = () => tryEdit(app, { flag: "--fix", target });
+  return fixable > 0 && button(`Fix ${plural(fixable, "finding")}`, fix);
+}
+
+/**
+ * The choices stay if the check fails, as when a target's package is missing.
+ * @param {Context} context
+ */
+export async function findingsTab(context) {
+  const { app } = context;
+  const { target, scan, color } = app.wanted;
+  const names = await app.ask("targets", {});
+  const options = names.map((name) => /** @type {Row} */ ([name, name]));
+  const aim = (/** @type {string} */ name) => app.go({ target: name, color: color || PLACEMENT });
+  const choices = [
+    choice("Target", [["", "Default"], ...options], target, aim),
+    checkbox("Scan the weights", scan, (isOn) => app.go({ scan: isOn })),
+  ];
+  try {
+    const report = await app.ask("findings", { target, scan }, app.tasks.signal);
+    const tools = html("div", { class: "toolbar" }, choices, repairs(app, report), verdict(report));
+    return [[tools], ...findingList(context, report)];
+  } catch (error) {
+    const problem = isCancelled(error) ? { message: "the check was cancelled" } : problemOf(error);
+    return [html("div", { class: "toolbar" }, choices), problemNote(problem)];
+  }
 }
