@@ -87,7 +87,7 @@ def _convict(
     worst: _Loss,
 ) -> Verdict | None:
     affordable = _ELEMENTS_FOR_TESTS // max(lockstep.anomalies[0].elements, 1)
-    loss: _Loss | _Resizing = worst
+    loss: _Loss | _ChangedShape = worst
     if worst.comparison.distance is None and (resized := _first_resized(first, lockstep)):
         loss, affordable = resized, _MOST_TESTS
     verdicts = []
@@ -102,12 +102,12 @@ def _convict(
     return max(convicted, key=lambda each: each.share, default=None)
 
 
-def _first_resized(first: SteppedModel, lockstep: Lockstep) -> _Resizing | None:
+def _first_resized(first: SteppedModel, lockstep: Lockstep) -> _ChangedShape | None:
     """Where a size that depends on data first differs. A test need run no further than that."""
     for each in lockstep.observations.values():
         is_resized = each.has_same_shape and each.comparison.distance is None and each.shapes[0]
         if is_resized and each.twin.scope == first.tree.main.address:
-            return _Resizing(each.twin.name, *each.shapes)
+            return _ChangedShape(each.twin.name, *each.shapes)
     return None
 
 
@@ -154,7 +154,7 @@ def _patched_output(
         return None
 
 
-class _Resizing(NamedTuple):
+class _ChangedShape(NamedTuple):
     name: str
     """In the first model."""
     exact: tuple[int, ...] | None
