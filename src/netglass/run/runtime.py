@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import os
-import re
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -15,16 +14,12 @@ import numpy as np
 from netglass.errors import RunError, UsageError
 from netglass.model.arrays import from_raw, to_raw
 from netglass.model.dtypes import DType
-from netglass.text import listing, quoted
+from netglass.targets.provider import PluginProvider, Provider, plain_message
+from netglass.targets.registry import TARGETS
 
 CPU = "CPUExecutionProvider"
 
 _FATAL_ONLY = 4
-# What its messages have for its own developers: a status code, and a place in its C++ source.
-_CLUTTER = re.compile(
-    r"\[ONNXRuntimeError\] : \d+ : \w+ : |Non-zero status code returned "
-    r"|\S+\.(?:cc|h):\d+ (?:[^(\n]*::[^(\n]*\([^\n]*?\)(?: const)?(?: \[with [^\]\n]*\])? )?"
-)
 # How onnxruntime spells the types that it can't hand to numpy.
 _NARROW_TYPES = {f"tensor({dtype})" for dtype in DType if dtype.ml_dtypes_name}
 
@@ -47,17 +42,13 @@ class Settings(NamedTuple):
 
 class LoadedModel:
     def __init__(self, source: bytes | str, settings: Settings) -> None:
-        import onnxruntime
-
-        self.provider = _provider_named(settings.provider)
-        options = _options(settings)
+        provider = _provider_named(settings.provider)
+        self.provider = provider.provider()
+        options = _options(settings._replace(provider=self.provider))
         if self.provider != CPU:
             options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
         with _errors(LoadError, "onnxruntime can't load the model"):
-            # Without `enable_fallback=0`, it answers some errors by trying the CPU instead.
-            self._session = onnxruntime.InferenceSession(
-                source, options, [self.provider], enable_fallback=0
-            )
+            self._session = provider.session(source, options)
         if self._session.get_providers()[0] != self.provider:
             advice = f"check its drivers and libraries, or give --provider {CPU}"
             raise UsageError(f"onnxruntime could not start {self.provider}", help=advice)
@@ -111,7 +102,7 @@ def _options(settings: Settings) -> Any:
     if settings.trace_folder:
         options.enable_profiling = True
         options.profile_file_prefix = os.path.join(settings.trace_folder, "profile")
-    if settings.trace_folder and settings.provider.lower() in (CPU.lower(), "cpu"):
+    if settings.trace_folder and settings.provider == CPU:
         # Other providers may compile nodes, and such a graph can't be written.
         options.optimized_model_filepath = os.path.join(settings.trace_folder, OPTIMIZED_GRAPH)
         entry = "session.optimized_model_external_initializers_file_name"
@@ -119,29 +110,24 @@ def _options(settings: Settings) -> Any:
     return options
 
 
-def _provider_named(name: str) -> str:
-    """`cuda` will do for CUDAExecutionProvider."""
-    import onnxruntime
-
-    if name == CPU:
-        return name
-    available: Sequence[str] = onnxruntime.get_available_providers()
-    for provider in available:
-        if provider.lower() in (name.lower(), f"{name.lower()}executionprovider"):
-            return provider
-    raise UsageError(
-        f"this onnxruntime has no provider {quoted(name)}",
-        detail=f"it has {listing(available, most=20)}",
-        help="install the build of onnxruntime that has it, such as onnxruntime-gpu for CUDA",
-    )
+def _provider_named(name: str) -> Provider:
+    """`cuda` will do for CUDAExecutionProvider. One that comes as a plug-in is registered."""
+    kinds = (kind for kind in TARGETS if issubclass(kind, PluginProvider))
+    plugin = next(filter(None, (kind.named(name) for kind in kinds)), None)
+    if not isinstance(plugin, Provider):
+        return Provider(name)
+    plugin.require()
+    return plugin
 
 
 @contextmanager
 def _errors(kind: type[RunError], message: str) -> Iterator[None]:
     try:
         yield
+    except UsageError:
+        raise
     except Exception as error:  # Its errors have no base class of their own.
-        raise kind(message, detail=_CLUTTER.sub("", str(error)).strip()) from None
+        raise kind(message, detail=plain_message(error)) from None
 
 
 def _wrapped(value: Any) -> Any:

@@ -16,10 +16,16 @@ _BUILT_IN = "acl azure cann coreml cpu cuda dml dnnl migraphx nnapi rocm vitisai
 _ALIASES = {"directml": "dml"}
 _FATAL_ONLY = 4
 # Its error code, the path of our copy, and places in its source.
-_NOISE = (
-    r"\[ONNXRuntimeError] : \d+ : \w+ : |Load model from .*? failed:"
-    r"|\S+\.(cc|h):\d+ .*?\)( const)? "
+_NOISE = re.compile(
+    r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .*? failed:"
+    r"|Non-zero status code returned "
+    r"|\S+\.(?:cc|h):\d+ (?:[^(\n]*::[^(\n]*\([^\n]*?\)(?: const)?(?: \[with [^\]\n]*\])? )?"
 )
+
+
+def plain_message(error: Exception) -> str:
+    """onnxruntime's, without what is meant for its own developers."""
+    return " ".join(_NOISE.sub("", str(error)).split())
 
 
 class Provider(Vendor):
@@ -56,7 +62,7 @@ class Provider(Vendor):
             help="install the build of onnxruntime that has it, such as onnxruntime-gpu for CUDA",
         )
 
-    def session(self, path: str, options: Any) -> Any:
+    def session(self, path: bytes | str, options: Any) -> Any:
         return _onnxruntime().InferenceSession(path, options, [self.provider()], enable_fallback=0)
 
     def ask(self, path: str) -> Answer:
@@ -68,7 +74,7 @@ class Provider(Vendor):
         except UsageError:
             raise
         except Exception as error:  # Its errors have no base class of their own.
-            return Answer([Refusal(" ".join(re.sub(_NOISE, "", str(error)).split()), str(error))])
+            return Answer([Refusal(plain_message(error), str(error))])
         if provider not in session.get_providers():
             raise UsageError(f"onnxruntime could not start {provider}", help=self.driver_advice)
         if not hasattr(session, "get_provider_graph_assignment_info"):
@@ -126,7 +132,7 @@ class PluginProvider(Provider):
     def settings(self) -> dict[str, str]:
         return {}
 
-    def session(self, path: str, options: Any) -> Any:
+    def session(self, path: bytes | str, options: Any) -> Any:
         if not (devices := self.devices()):
             raise UsageError(f"{self.provider()} finds no device", help=self.driver_advice)
         options.add_provider_for_devices(devices[:1], self.settings())
