@@ -56,13 +56,19 @@ def positions(h, w):
         {{ used = Slice(table, zero, end) y = Add(x, used) }}"""
 
 
+def grouped(h, w):
+    return f"""m (float[1,4,{h},{w}] x) => (float[1,4,{h},{w}] y)
+        <int64[3] groups = {{0, 2, -1}}, int64[4] back = {{1, 4, {h}, {w}}}>
+        {{ g = Reshape(x, groups) n = Softmax(g) y = Reshape(n, back) }}"""
+
+
 def in_a_function(h, w):
     return f"""m (float[1,2,{h},{w}] x) => (float[2,{h * w}] y) {{ y = local.Flat(x) }}
         <domain: "local", opset_import: ["": 17]>
         Flat (p) => (q) {{ s = Constant <value = int64[2] {{2, {h * w}}}> () q = Reshape(p, s) }}"""
 
 
-TRACES = [tokens, shuffle, pyramid, adaptive_pool, masked, positions, in_a_function]
+TRACES = [tokens, shuffle, pyramid, adaptive_pool, masked, positions, grouped, in_a_function]
 
 
 @pytest.mark.parametrize("sizes", [(10, 6), (4, 12), ("h", "w")])

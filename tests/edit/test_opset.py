@@ -14,7 +14,7 @@ from netglass.rewrite.editor import Editor
 from netglass.rewrite.opsets import can_expand, expand
 from tests.edit.support import NESTED, declared, edited, feeds_for, parsed, results
 from tests.support.opset_mutations import trials
-from tests.support.opsets import agreement, outcome, runnable
+from tests.support.opsets import agreements, outcome, runnable
 from tools.limits.seeds import seeds_by_operator
 
 
@@ -206,4 +206,4 @@ def test_changed_node_tests_agree_with_onnxruntime(node_cases):
 
 @pytest.mark.parametrize(("name", "opset"), [("minilm", 21), ("piper", 11)])
 def test_real_models_agree(real_model, tmp_path, name, opset):
-    assert agreement(real_model(name), opset, tmp_path) > 80
+    assert min(agreements(real_model(name), [opset], tmp_path)) > 80

@@ -17,6 +17,7 @@ from netglass.run.feeds import make_feeds
 from netglass.run.seeds import seeded
 from tests.support.models import session
 
+_OPSETS = 11, 13, 17, 21
 _PLAIN = [getattr(onnx.TensorProto, name) for name in ("FLOAT", "INT32", "INT64", "BOOL")]
 
 
@@ -68,23 +69,25 @@ def outcome(case, opset):
     return ("wrong", fault) if fault else ("right", "")
 
 
-def agreement(path, opset, folder):
-    """The lowest SNR of an output in dB, once the result has passed onnx's full check."""
-    model, results = ng.load(path), []
-    converted = ng.edit.apply(model, [ng.edit.SetOpset(opset)]).model
+def agreements(path, opsets, folder):
+    """For each, the lowest SNR of an output in dB, once the result has passed onnx's full check."""
+    model, saved = ng.load(path), Path(folder) / "model.onnx"
     feeds = make_feeds(model)
-    for name, each in (("before", model), ("after", converted)):
-        ng.save(seeded(each), saved := Path(folder) / f"{name}.onnx")
-        results.append(session(saved, optimise=False).run(None, feeds))
-    onnx.checker.check_model(saved, full_check=True)
-    session(saved)
-    with np.errstate(all="ignore"):
+
+    def run(each):
+        ng.save(seeded(each), saved)
+        return session(saved, optimise=False).run(None, feeds)
+
+    expected = run(model)
+    for opset in opsets:
+        found = run(ng.edit.apply(model, [ng.edit.SetOpset(opset)]).model)
+        onnx.checker.check_model(saved, full_check=True)
         ratios = [
             np.sum(np.square(old, dtype=float)) / np.sum(np.square(new - old, dtype=float))
-            for old, new in zip(*results, strict=True)
+            for old, new in zip(expected, found, strict=True)
             if not np.array_equal(old, new)
         ]
-    return 10 * np.log10(np.min(ratios, initial=np.inf))
+        yield 10 * np.log10(np.min(ratios, initial=np.inf))
 
 
 def main(paths):
@@ -92,7 +95,10 @@ def main(paths):
 
     for path in paths:
         with tempfile.TemporaryDirectory() as folder:
-            figures = (f"{n}: {agreement(path, n, folder):.0f} dB" for n in (11, 13, 17, 21))
+            figures = (
+                f"{n}: {snr:.0f} dB"
+                for n, snr in zip(_OPSETS, agreements(path, _OPSETS, folder), strict=True)
+            )
             print(Path(path).stem, *figures, sep="  ", flush=True)
     with warnings.catch_warnings(action="ignore"):
         cases = list(runnable(load_model_tests(kind="node")))

@@ -52,13 +52,18 @@ def merge(visit: LengthVisit) -> list[Fact]:
     """Note which axes a Reshape or a Flatten merges, since a later one may part them again."""
     outputs, former = visit.outputs(), visit.former.outputs[0].shape or ()
     parts = [part for each in visit.extents(0) for part in _ways_to_part(visit, each)[0]]
-    within: dict[int, list[TracedAxis]] = {}
+    leads = [product(each.old for each in parts[:at]) for at in range(len(parts) + 1)]
+    within: dict[int, list[int]] = {}
     for at, part in enumerate(parts):
-        lead = product(each.old for each in parts[:at])
-        for axis in axes_around(lead, part.old, former)[:1] if part[:2] != (1, 1) else ():
-            within.setdefault(axis, []).append(part)
-    for axis, merged in within.items():
-        old, new = (product(sizes) for sizes in list(zip(*merged, strict=True))[:2])
+        for axis in axes_around(leads[at], part.old, former)[:1] if part[:2] != (1, 1) else ():
+            within.setdefault(axis, []).append(at)
+    for axis, places in within.items():
+        # It may also hold pieces of the axes on either side, as a group of channels is.
+        before = quotient(leads[places[0]], product(former[:axis])) or 1
+        after = quotient(product(former[: axis + 1]), leads[places[-1] + 1]) or 1
+        first, last = ([parts[0]._replace(old=n, new=n)] if n != 1 else [] for n in (before, after))
+        merged = [*first, *(parts[at] for at in places), *last]
+        old, new = map(product, zip(*_sizes(merged), strict=True))
         is_whole = (old, new) == (former[axis], (outputs[0].shape or ())[axis])
         if merged[1:] and is_whole and any(part.has_changed for part in merged):
             known = visit.memory.merged.get((old, new), [])

@@ -35,7 +35,7 @@ from netglass.operators.lanes import Lane
 from netglass.operators.sizes import Size, symbol
 from netglass.text import quoted
 
-_MOST_NODES_TRACED = 100_000
+_MOST_NODES_TRACED = 25_000
 """In proving that choices were forced. Those that are left count as guesses."""
 
 _RULES: dict[str, Callable[[LengthVisit], list[Fact]]] = {
@@ -101,6 +101,8 @@ def plan_lengths(tree: ScopeTree, resizing: Resizing) -> tuple[LengthPlan, list[
     if plan.failures:
         return plan, []
     firsts = {choice.key: choice for choice in reversed(plan.choices)}
+    if firsts and not trace({key: each.options - 1 for key, each in firsts.items()}).failures:
+        return plan, plan.choices  # The least likely readings run too, if taken all together.
     guesses = {key for key, choice in firsts.items() if not is_forced(choice)}
     return plan, [choice for choice in plan.choices if choice.key in guesses]
 
@@ -177,6 +179,9 @@ class _LengthTracer(Tracer[LengthVisit]):
                     Harm.HIDES, "can't be followed, so what comes after it may not fit"
                 )
             return []
+        is_as_before = call.inputs == visit.former.call.inputs and visit.op not in _RULES
+        if is_as_before and call.position not in visit.frame.scope.children:
+            return visit.former.outputs
         for lane in _lanes(visit) if changed else ():
             _align(visit, lane)
         outputs = _RULES.get(visit.op, TracedNode.outputs)(visit)
