@@ -62,6 +62,14 @@ def grouped(h, w):
         {{ g = Reshape(x, groups) n = Softmax(g) y = Reshape(n, back) }}"""
 
 
+def stepwise(h, w):
+    return f"""m (float[1,2,{h},{w}] x) => (float[1,2,{w}] y)
+        <int64 turns = {{{h}}}>
+        {{ first = ReduceMax <axes = [2], keepdims = 0> (x) y = Loop(turns, "", first) <body =
+          b (int64 i, bool go, float[1,2,{w}] sum) => (bool on, float[1,2,{w}] next)
+          {{ on = Identity(go) row = Gather <axis = 2> (x, i) next = Add(sum, row) }}> }}"""
+
+
 def in_a_function(h, w):
     return f"""m (float[1,2,{h},{w}] x) => (float[2,{h * w}] y) {{ y = local.Flat(x) }}
         <domain: "local", opset_import: ["": 17]>
@@ -85,6 +93,20 @@ def test_it_computes_what_a_trace_at_the_new_size_does(trace, sizes):
         np.testing.assert_allclose(
             results(after, feeds)["y"], results(expected, feeds)["y"], atol=1e-6, strict=True
         )
+
+
+def test_a_loop_over_an_axis_takes_a_turn_for_each_index():
+    after, expected = edited(parsed(stepwise(5, 3)), SetDim("x:2", 9)), parsed(stepwise(9, 3))
+
+    feeds = feeds_for(expected)
+    np.testing.assert_array_equal(results(after, feeds)["y"], results(expected, feeds)["y"])
+
+
+def test_a_mean_by_a_baked_count_is_reported():
+    text = """m (float[1,6] x) => (float[1,1] y) <float count = {6}>
+        { total = ReduceSum(x) [mean] y = Div(total, count) }"""
+
+    assert codes(text, SetDim("x:1", 9)) == [("baked-size", "warning", "mean")]
 
 
 def test_a_height_and_a_width_may_trade_places():

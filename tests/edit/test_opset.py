@@ -80,6 +80,26 @@ def test_what_a_node_means_is_kept(name, opset):
     assert_agree(before, edited(before, SetOpset(opset)), n=5)
 
 
+@pytest.mark.parametrize("opset", [9, 10])
+def test_upsample_goes_to_the_opsets_between(opset):
+    before = CHANGES_OF_MEANING["upsample"]
+
+    assert_agree(before, edited(before, SetOpset(opset)))
+
+
+@pytest.mark.parametrize(("block", "scales"), [(0, "float s = {2}"), (3, "float[2] s = {2, 3}")])
+def test_weights_of_four_bits_are_widened(block, scales):
+    nodes = f"d = DequantizeLinear <axis = 0, block_size = {block}> (w, s) y = Add(x, d)"
+    before = one(nodes, 21, scales)
+    weight = onnx.helper.make_tensor("w", onnx.TensorProto.INT4, [6], [1, -2, 7, -8, 0, 3])
+    before.graph.initializer.append(weight)
+
+    after = edited(before, SetOpset(13))
+
+    assert after.ir_version == 7
+    assert_agree(before, after)
+
+
 def test_a_size_of_zero_survives_the_loss_of_allowzero():
     text = """m (float[2,past,4] x) => (float[past,8] y) <int64[1] width = {8}>
         { n = Shape <start = 1, end = 2> (x) s = Concat <axis = 0> (n, width)

@@ -38,7 +38,9 @@ def reshape(visit: LengthVisit) -> list[Fact]:
     has_followed = any(size != former[at] for at, size in computed.items())
     if unpatched and has_followed and (-1 not in target or unpatched in readings or not readings):
         return merge(visit)
-    absorbed = None if unpatched == former else unpatched  # A -1 most likely marks what changes.
+    # A -1 most likely marks what changes, unless that is a batch of 1.
+    is_batch = visit.extents(0)[0].old == 1 != visit.extents(0)[0].new
+    absorbed = None if unpatched == former or is_batch else unpatched
     shapes = sorted(readings, key=lambda each: each != absorbed)
     shape = visit.choose((*(each.old for each in visit.extents(0)), former, target), shapes or [()])
     if not shape or None in shape:

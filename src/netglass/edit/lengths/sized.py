@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Mapping
 from itertools import islice, product
 from typing import TypeAlias
 
 from netglass.edit.lengths.visit import LengthVisit, TracedAxis
 from netglass.edit.tracing.plan import Harm, Measure, ObstacleError, Substitute
-from netglass.edit.tracing.shapes import TO_THE_END
+from netglass.edit.tracing.shapes import TO_THE_END, quotient
 from netglass.model.dtypes import DType
 from netglass.operators.call import normal_axis
 from netglass.operators.facts import Fact
@@ -62,6 +64,43 @@ def tile(visit: LengthVisit) -> list[Fact]:
 def range_(visit: LengthVisit) -> list[Fact]:
     if visit.call.input(1).dtype.is_integer:
         _rewrite(visit, 1, {at: _like_others(visit, n) for at, n in visit.baked(1).items()})
+    return visit.outputs()
+
+
+def loop(visit: LengthVisit) -> list[Fact]:
+    """A number of turns that was a length most likely goes along that axis."""
+    turns = {at: _like_others(visit, n) for at, n in visit.baked(0).items() if n > 1}
+    _rewrite(visit, 0, {at: sorted(each, key=operator.not_) for at, each in turns.items()})
+    return visit.outputs()
+
+
+def recurrent(visit: LengthVisit) -> list[Fact]:
+    """Lengths that covered the whole sequence go on doing so."""
+    for steps in visit.extents(0)[visit.call.integer("layout", 0) :][:1]:
+        whole = [at for at, length in visit.baked(4).items() if length == steps.old != steps.new]
+        if whole:
+            visit.rewrite(4, dict.fromkeys(whole, visit.shifted(0, steps._replace(old=0))))
+    return visit.outputs()
+
+
+def average(visit: LengthVisit) -> list[Fact]:
+    """A sum that is divided by the number of its terms."""
+    call, number = visit.call, visit.call.scalar(1)
+    total = visit.frame.scope.producer_of(call.node.inputs[0])
+    if (
+        total
+        and total.op == "ReduceSum"
+        and isinstance(number, int | float)
+        and number
+        and number == visit.former.call.scalar(1)
+    ):
+        old, new = (
+            quotient(frame.fact(total.inputs[0]).size or 0, frame.fact(total.outputs[0]).size or 0)
+            for frame in (visit.former.frame, visit.frame)
+        )
+        divisor = number if visit.op == "Div" else 1 / number
+        if isinstance(old, int) and old != new and math.isclose(divisor, old, rel_tol=1e-3):
+            _doubt(visit, f"divides a sum by {old}, the former number of its terms")
     return visit.outputs()
 
 

@@ -51,6 +51,9 @@ _RULES: dict[str, Callable[[LengthVisit], list[Fact]]] = {
     "Gather": sized.gather,
     **dict.fromkeys(("GatherElements", "GatherND", "ScatterElements", "ScatterND"), sized.index_by),
     **dict.fromkeys(("AveragePool", "MaxPool"), sized.pool),
+    "Loop": sized.loop,
+    **dict.fromkeys(("RNN", "GRU", "LSTM"), sized.recurrent),
+    **dict.fromkeys(("Div", "Mul"), sized.average),
     "ConvTranspose": sized.transposed_convolution,
 }
 
@@ -101,9 +104,12 @@ def plan_lengths(tree: ScopeTree, resizing: Resizing) -> tuple[LengthPlan, list[
     if plan.failures:
         return plan, []
     firsts = {choice.key: choice for choice in reversed(plan.choices)}
-    if firsts and not trace({key: each.options - 1 for key, each in firsts.items()}).failures:
-        return plan, plan.choices  # The least likely readings run too, if taken all together.
-    guesses = {key for key, choice in firsts.items() if not is_forced(choice)}
+    # Often the least likely readings run too if taken together, which one trace shows.
+    last = {key: choice.options - 1 for key, choice in firsts.items()}
+    guesses = {key for key in firsts if plan.picks.get(key, 0) != last[key]}
+    if guesses and trace(last).failures:
+        guesses = set()
+    guesses |= {key for key in firsts if key not in guesses and not is_forced(firsts[key])}
     return plan, [choice for choice in plan.choices if choice.key in guesses]
 
 

@@ -13,6 +13,19 @@ from netglass.operators.opsets.site import OpsetSite, Results, down_from, expans
 _COORDINATES = "coordinate_transformation_mode"
 
 
+@up_to(9, "Upsample")
+def upsample_scales_as_input(site: OpsetSite) -> None:
+    site[1] = site.op.constant(site.take("scales"), DType.FLOAT32)
+
+
+@down_from(11, "Resize")
+def resize_as_upsample_did(site: OpsetSite) -> None:
+    """Only the expansion of an Upsample goes below opset 11."""
+    site.refuse_unless(site.text(_COORDINATES) == "asymmetric", "coordinates of its own")
+    site.set(nearest_mode=None, **{_COORDINATES: None})
+    site[1], site[2] = site[2], None
+
+
 @expansion("Upsample")
 def upsample(site: OpsetSite) -> Results:
     scales = site.optional(1) or site.op.constant(site.node.get("scales"), DType.FLOAT32)

@@ -139,7 +139,10 @@ class NodeWriter:
         if key not in self._shared:
             site = self._site(Node(op_type, [], ["?"] * count, "", attributes), operands, opset)
             site.outputs = evaluate(find_operator("", op_type), site).outputs
-            self._shared[key] = self._converted(site)
+            try:
+                self._shared[key] = self._converted(site)
+            except NotConvertibleError as error:
+                raise NotConvertibleError(f"needs {op_type}, which {error}") from None
         return list(self._shared[key])
 
     def _operand(self, schema: Schema, inputs: Sequence[Any], position: int) -> TensorRef | None:
