@@ -80,18 +80,15 @@ def _objections(frame: Frame) -> Iterator[Pin]:
 
 def _silent_pins(frame: Frame) -> Iterator[Pin]:
     """Where inference lets a symbol pass: it meets a number by broadcasting, or a -1 absorbs it."""
-    seen = set()
     for position, node in enumerate(frame.scope.nodes):
-        if len(node.inputs) < 2 or position in frame.objections:
+        if position in frame.twins or len(node.inputs) < 2 or position in frame.objections:
             continue
-        # Equal facts are one object, and networks repeat their layers.
-        if (key := (node.op_type, *map(id, map(frame.fact, node.inputs)))) not in seen:
-            seen.add(key)
-            call, operator = frame.call_at(position), frame.operator_at(position)
-            with suppress(ShapeConflictError, NotKnownError, OverflowError):
-                if operator and validate(operator, call):
-                    yield from _broadcast(call, operator.lanes)
-                    yield from _absorbed(frame, call) if node.op == "Reshape" else ()
+        call, operator = frame.call_at(position), frame.operator_at(position)
+        is_open = any(Expr in map(type, fact.shape) for fact in call.inputs if fact and fact.shape)
+        with suppress(ShapeConflictError, NotKnownError, OverflowError):
+            if (is_open or node.op == "Expand") and operator and validate(operator, call):
+                yield from _broadcast(call, operator.lanes)
+                yield from _absorbed(frame, call) if node.op == "Reshape" else ()
 
 
 def _broadcast(call: Call, rule: LaneRule | None) -> Iterator[Pin]:
@@ -103,7 +100,7 @@ def _broadcast(call: Call, rule: LaneRule | None) -> Iterator[Pin]:
         groups += ([call.shape(at)[axis] for at, axis in lane.axes.items()] for lane in lanes)
     for sizes in groups:
         fixed = next((size for size in sizes if isinstance(size, int) and size > 1), None)
-        for size in sizes if fixed else ():
+        for size in (each for each in sizes if fixed and isinstance(each, Expr)):
             shapes = " with ".join(show_shape(f.shape) for f in call.inputs if f and f.shape)
             yield from _pin(call, size, fixed or 1, f"{call.node.op} pairs {shapes}")
 

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from netglass.analysis.parameters import parameter_count
-from netglass.analysis.weights import constant_value
 from netglass.errors import TensorDataError
 from netglass.formats.forms import form_named
+from netglass.graph.constants import constant_value
 from netglass.graph.dialect import dialect_of
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType

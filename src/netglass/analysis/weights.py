@@ -2,47 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from netglass.errors import UsageError
-from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.dtypes import DType
-from netglass.model.graph import DEFAULT_DOMAINS, Body, Graph, Node
+from netglass.graph.constants import constants_of
+from netglass.model.graph import Graph
 from netglass.model.model import Model, checked
-from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
+from netglass.model.tensor import AnyTensor
 from netglass.model.walk import bodies
 from netglass.text import printable, quoted, suggestion
-from netglass.wire.scalars import FLOAT, INT64, Run
-
-
-def constant_value(node: Node) -> AnyTensor | None:
-    """The value of a Constant node as a tensor, whichever attribute holds it."""
-    if node.op_type != "Constant" or node.domain not in DEFAULT_DOMAINS or not node.attributes:
-        return None
-    attribute = node.attributes[0]
-    if attribute.stored is None or isinstance(attribute.stored, (Tensor, SparseTensor)):
-        return attribute.stored
-    return attribute_tensor(attribute)
-
-
-def attribute_tensor(attribute: Attribute) -> Tensor | None:
-    """Its numbers or strings, if it holds those."""
-    kind, items = attribute.type, attribute.items
-    shape = (len(items),) if kind.is_list else ()
-    if kind.item is AttributeType.FLOAT:
-        return Tensor("", DType.FLOAT32, shape, FLOAT.pack(items))
-    if kind.item is AttributeType.INT:
-        return Tensor("", DType.INT64, shape, None, {"int64_data": Run.of(INT64, items)})
-    if kind.item is AttributeType.STRING:
-        return Tensor("", DType.STRING, shape, None, {"string_data": items})
-    return None
-
-
-def constants_of(body: Body) -> Iterator[tuple[str, AnyTensor]]:
-    """The values of a body's own Constant nodes, under the names of their outputs."""
-    for node in body.nodes:
-        if node.op_type == "Constant" and (value := constant_value(node)) is not None:
-            yield node.outputs[0] if node.outputs else "", value
 
 
 def named_tensors(

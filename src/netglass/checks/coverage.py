@@ -24,13 +24,13 @@ def unfollowed(subject: Subject) -> str:
 def _blind_spots(frame: Frame) -> set[int]:
     """The nodes of unknown operators, and those that read a value of unknown size."""
     scope, fresh = frame.scope, frame.engine.fresh_names
-    facts = {name: frame.fact(name) for name in scope.consumers}
+    captured = {name: frame.fact(name) for name in scope.captures} if scope.parent else {}
+    facts = frame.facts | captured
     # Equal facts are one object, and there are few of those.
     distinct = {id(fact): fact for fact in facts.values()}
     vague = {key for key, fact in distinct.items() if _is_vague(fact, fresh)}
-    left_out = set(scope.inputs).difference(frame.facts)
-    blind = (name for name, fact in facts.items() if id(fact) in vague and name not in left_out)
-    return frame.unknown_operators.union(*(scope.consumers[name] for name in blind))
+    blind = (name for name, fact in facts.items() if id(fact) in vague)
+    return frame.unknown_operators.union(*(scope.consumers.get(name, ()) for name in blind))
 
 
 def _is_vague(fact: Fact, fresh: set[str]) -> bool:

@@ -140,11 +140,16 @@ def _apply_to_nodes(rules: list[Rule], scope: Scope, subject: Subject) -> Iterat
     sound: set[object] = set()
     frames: Sequence[Frame | None] = subject.frames[scope] or [None]
     for frame in frames if rules else ():
+        twins, faulty = frame.twins if frame else {}, set[int]()
         for position, node in enumerate(scope.nodes):
+            if (twin := twins.get(position, position)) < position and twin not in faulty:
+                continue
             if (key := likeness(node, frame)) not in sound:
                 found = _apply(rules, Use(subject, scope, position, frame))
                 yield from found
-                if not found:
+                if found:
+                    faulty.add(position)
+                else:
                     sound.add(key)
 
 

@@ -79,8 +79,8 @@ class Use:
 def likeness(node: Node, frame: Frame | None) -> tuple[object, ...]:
     """Equal for two nodes of a scope only if all rules about uses say the same of them."""
     settings = plain_settings(node) if node.attributes else ()
-    if settings is None:
-        is_constant = node.op_type == "Constant" and not (frame and frame.scope.function)
+    is_constant = node.op_type == "Constant" and not (frame and frame.scope.function)
+    if settings is None or is_constant:
         settings = tuple([(each.name, each.type) for each in node.attributes])
         settings += () if is_constant else (id(node), id(frame))
     names = (*node.inputs, *node.outputs)

@@ -48,7 +48,7 @@ def run_order(scope: Scope) -> Order:
 
 def first_early_read(scope: Scope) -> tuple[int, str] | None:
     """A node that reads a value before it is made, and that value."""
-    for name, position in scope.producer.items():
+    for name, position in () if scope.is_surely_sorted else scope.producer.items():
         if (consumers := scope.consumers.get(name)) and (first := min(consumers)) <= position:
             return first, name
     return None

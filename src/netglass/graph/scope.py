@@ -65,18 +65,26 @@ class Scope:
         self.redefiners: dict[str, list[int]] = {}
         """In a faulty graph, the nodes that make a value which is defined already."""
         self.consumers: dict[str, list[int]] = {}
+        self.is_surely_sorted = True
+        """False once a value is read before it is made, or a node's reads have changed."""
         for position, node in enumerate(body.nodes):
             self.reads.append([])
             self.link(position, node)
 
     def link(self, position: int, node: Node) -> None:
         """Enter the node at a position as a producer and a consumer."""
-        self.reads[position] = reads = [name for name in node.inputs if name]
+        self.reads[position] = reads = list(filter(None, node.inputs))
         if node.attributes:
             reads += self._indirect_reads(position, node)
+        consumers = self.consumers
         for name in reads:
-            self.consumers.setdefault(name, []).append(position)
+            if name in consumers:
+                consumers[name].append(position)
+            else:
+                consumers[name] = [position]
         for name in node.outputs:
+            if name in consumers:
+                self.is_surely_sorted = False
             if name in self.producer or name in self.given:
                 self.redefiners.setdefault(name, []).append(position)
             elif name:
@@ -113,6 +121,7 @@ class Scope:
         if is_read == (name in reads):
             return
         if is_read:
+            self.is_surely_sorted = False
             reads.append(name)
             self.consumers.setdefault(name, []).append(position)
         else:

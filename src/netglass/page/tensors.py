@@ -7,11 +7,12 @@ from functools import cached_property
 
 from netglass.analysis.display import exponents_text, storage_text
 from netglass.analysis.parameters import parameter_count
-from netglass.analysis.weights import attribute_tensor, find_tensor, named_tensors
+from netglass.analysis.weights import find_tensor, named_tensors
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene.items import Item
 from netglass.errors import UsageError
 from netglass.formats.espdl.layouts import layout_tag
+from netglass.graph.constants import attribute_tensor
 from netglass.graph.modules import weight_modules
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Graph

@@ -24,6 +24,10 @@ from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Schema, versions_of
 from netglass.operators.sizes import Expr, Size, symbol
 
+_MOST_SCALES = 5  # Floats give sizes only as a factor for each axis.
+_APPLYING_WEIGHTS = frozenset(
+    {"Add", "Mul", "MatMul", "Gemm", "Conv", "BatchNormalization", "LayerNormalization"}
+)
 _NODES_PER_FRAME = 10  # Entering a body costs about as much.
 _VISITS_ALLOWED = 4  # Per stored node, beyond the limit: a loop's body takes a few turns to settle.
 _PLAIN_TYPES = frozenset(
@@ -162,7 +166,9 @@ class Frame:
         self.unknown_operators: set[int] = set()
         self._distinct: dict[Fact, Fact] = {}
         """Equal facts are one object, so that a call is known by the ids of its inputs."""
-        self._results: dict[object, list[Fact]] = {}
+        self._results: dict[object, tuple[list[Fact], int]] = {}
+        self.twins: dict[int, int] = {}
+        """For a node that repeats an earlier one's operator, attributes and facts, that one."""
         body = scope.body
         values = body.value_info + (body.outputs if isinstance(body, Graph) else [])
         self._declared = {value.name: value.type for value in values if value.type is not None}
@@ -211,7 +217,10 @@ class Frame:
         declared, outputs = self._declared, self._recalled(position)
         for name, fact in zip(self.scope.nodes[position].outputs, outputs, strict=False):
             if name in declared:
-                fact = self._shared(self._settled(position, name, fact, declared[name]))
+                inferred, fact = fact, self._settled(position, name, fact, declared[name])
+                if fact is not inferred:
+                    fact = self._shared(fact)
+                    self.twins.pop(position, None)
             if name:
                 self.facts[name] = fact
 
@@ -222,10 +231,12 @@ class Frame:
         """A node's outputs. Networks repeat their layers, so most calls have been met before."""
         node = self.scope.nodes[position]
         settings = plain_settings(node) if node.attributes else ()
-        inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
+        known = self.facts.get
+        inputs = [id(known(name) or self.fact(name)) if name else 0 for name in node.inputs]
         given = 1 if len(node.outputs) == 1 else tuple(map(bool, node.outputs))
         key = node.op_type, node.domain, node.overload, settings, given, *inputs
-        if (outputs := self._results.get(key)) is not None:
+        if recalled := self._results.get(key):
+            outputs, self.twins[position] = recalled
             return outputs
         fresh_before = len(self.engine.fresh_names)
         outputs = list(map(self._shared, self._outputs(self.call_at(position))))
@@ -238,7 +249,7 @@ class Frame:
             or (id(UNKNOWN) in inputs and self.scope.function)  # An input may be left out.
         )
         if settings is not None and not is_special:
-            self._results[key] = outputs
+            self._results[key] = outputs, position
         return outputs
 
     def enter(self, inputs: Sequence[Fact | None]) -> None:
@@ -248,15 +259,21 @@ class Frame:
             pairs = zip(body.inputs, inputs, strict=False)
             self.facts = {name: self._shared(fact) for name, fact in pairs if fact is not None}
             return
-        self.facts = {
-            weight.name: self._shared(self.engine.stored(weight)) for weight in body.weights
-        }
+        self.facts = {weight.name: self._shared(self._weight(weight)) for weight in body.weights}
         for value, given in itertools.zip_longest(body.inputs, inputs[: len(body.inputs)]):
             if value.name in self.facts and value.name not in self.scope.defaults:
                 continue
             if given is None or given == UNKNOWN:
                 given = self.engine.declared(value.type)
             self.facts[value.name] = self._shared(given)
+
+    def _weight(self, weight: AnyTensor) -> Fact:
+        """A learnt weight says nothing of sizes, and its values would make each layer unique."""
+        if weight.size > _MOST_SCALES and weight.dtype.kind == "float":
+            nodes, consumers = self.scope.nodes, self.scope.consumers.get(weight.name, ())
+            if _APPLYING_WEIGHTS.issuperset([nodes[position].op_type for position in consumers]):
+                return Fact(weight.dtype, tuple(weight.shape))
+        return self.engine.stored(weight)
 
     def _outputs(self, call: Call) -> list[Fact]:
         if callee := self.engine.tree.callee(call.node):
@@ -324,7 +341,7 @@ class Frame:
             return self.engine.declared(declared)
         if isinstance(declared, TensorType) and self._contradicts(fact, declared):
             self._record(position, f"{name!r} is declared as {declared}, but it is {fact}")
-        return fact._replace(dtype=fact.dtype or getattr(declared, "dtype", fact.dtype))
+        return fact if fact.dtype else fact._replace(dtype=getattr(declared, "dtype", fact.dtype))
 
     def _contradicts(self, fact: Fact, declared: TensorType) -> bool:
         if fact.dtype and declared.dtype and fact.dtype != declared.dtype:
@@ -337,12 +354,15 @@ class Frame:
 
 
 def plain_settings(node: Node) -> tuple[object, ...] | None:
-    """A node's attributes as a key, or None if one holds a tensor, a graph or a long list."""
+    """A node's attributes as a key. None if one holds a graph, or values that are on disk."""
     settings: list[object] = []
     for each in node.attributes:
-        if each.type not in _PLAIN_TYPES or type(each.stored) not in (int, float, bytes, tuple):
+        value = each.stored
+        if type(value) is Tensor and type(value.raw_data) is bytes and not value.is_external:
+            value = value.dtype, value.shape, value.raw_data
+        elif each.type not in _PLAIN_TYPES or type(value) not in (int, float, bytes, tuple):
             return None
-        settings += each.name, each.type, each.stored
+        settings += each.name, each.type, value
     return tuple(settings)
 
 
