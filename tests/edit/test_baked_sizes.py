@@ -133,6 +133,20 @@ def test_the_node_that_prevents_it_is_named(size, severity):
     assert codes(EMBEDDED, SetDim("x:1", size), force=True)[0] == ("baked-size", severity, "add")
 
 
+def test_a_vision_transformer_with_a_free_image_has_a_baked_size():
+    text = f"""m (float[1,1,4,4] x) => (float[1,5,2] y)
+        <float[2,1,2,2] k = {weights(8)}, float[1,1,2] token = {weights(2)}, int64[1] rest = {{-1}},
+         float[1,5,2] table = {weights(10)}>
+        {{ p = Conv <strides = [2, 2]> (x, k) lead = Shape <end = 2> (p)
+          s = Concat <axis = 0> (lead, rest) f = Reshape(p, s) t = Transpose <perm = [0, 2, 1]> (f)
+          all = Concat <axis = 1> (token, t) [positions] y = Add(all, table) }}"""
+    edits = SetDim("x:2", "h"), SetDim("x:3", "w")
+
+    assert codes(text, *edits) == [("baked-size", "warning", "positions")]
+    assert [each.code for each in ng.check(ng.load(edited(parsed(text), *edits)))] == ["baked-size"]
+    assert ("does-not-run", "error", "") in codes(text, *edits, verify=True, force=True)
+
+
 def test_a_size_that_can_be_read_in_two_ways_is_reported():
     text = """m (float[1,12] x) => (float[1,3,4] y) <int64[3] s = {1, 3, 4}>
         { [frames] y = Reshape(x, s) }"""

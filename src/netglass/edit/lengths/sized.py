@@ -79,7 +79,7 @@ def recurrent(visit: LengthVisit) -> list[Fact]:
     for steps in visit.extents(0)[visit.call.integer("layout", 0) :][:1]:
         whole = [at for at, length in visit.baked(4).items() if length == steps.old != steps.new]
         if whole:
-            visit.rewrite(4, dict.fromkeys(whole, visit.shifted(0, steps._replace(old=0))))
+            visit.rewrite(4, dict.fromkeys(whole, visit.equal_to(steps)))
     return visit.outputs()
 
 
@@ -160,7 +160,7 @@ def top_k(visit: LengthVisit) -> list[Fact]:
     data = visit.extents(0)
     axis = data[visit.call.axis(len(data), -1)]
     if axis.has_changed and visit.baked(1).get(0) == axis.old:
-        _rewrite(visit, 1, {0: [visit.shifted(visit.baked(1)[0], axis), None]})
+        _rewrite(visit, 1, {0: [visit.equal_to(axis), None]})
     return visit.outputs()
 
 

@@ -232,6 +232,6 @@ def _repeat(visit: LengthVisit, slot: int, extent: TracedAxis, leader: TracedAxi
         reason = f"reads {quoted(name)}, {call.input(slot)}, whose axis {axis} is made for"
         raise ObstacleError(Harm.FAILS, f"{reason} a size of {extent.new}", slot)
     visit.require_opset()
-    new, times = visit.shifted(0, leader._replace(old=0))
+    new, times = visit.equal_to(leader)
     visit.patch(Repetition(slot, axis, extent.rank, None if extent.old == 1 else 1, times))
     visit.assume(slot, resized(call.input(slot), axis, new))

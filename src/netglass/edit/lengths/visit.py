@@ -109,7 +109,10 @@ class LengthVisit(TracedNode):
         number = None if self.memory.is_free else new
         return None if remainder else (new, Measure(number, factors, times, over))
 
-    def shifted(self, old: int, extent: TracedAxis) -> tuple[Size, Measure]:
+    def equal_to(self, extent: TracedAxis) -> tuple[Size, Measure]:
+        return self.shifted(extent.old, extent)
+
+    def shifted(self, old: Size, extent: TracedAxis) -> tuple[Size, Measure]:
         """A size that stays as far from that axis's as it was."""
         plus: Any = old - extent.old
         new = extent.new + plus
