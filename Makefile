@@ -75,6 +75,8 @@ lock: .venv/.installed
 	$(BIN)/python $(INSTALL) --no-deps --requirement requirements-targets.txt --editable .
 # Tests use only its generated FlatBuffers classes, so PyTorch and its older onnx stay out.
 	$(BIN)/python $(INSTALL) --no-deps --ignore-requires-python esp-ppq==1.3.12
+# Many tests start Python, which would compile the package anew if it may not write bytecode.
+	$(BIN)/python -m compileall -q src
 	@touch $@
 
 node_modules/.installed: package.json package-lock.json
