@@ -26,7 +26,7 @@ _VERSIONS = ("1.17", "1.20", "1.23")
 _LEAST_AGREEMENT = 0.99
 
 
-def _feeds(case: Any) -> dict[str, Any] | None:
+def feeds_of(case: Any) -> dict[str, Any] | None:
     """None if an old wheel's Python can't take a type. The model is then only loaded."""
     values = [
         onnx.numpy_helper.to_array(each) if isinstance(each, onnx.TensorProto) else each
@@ -58,7 +58,7 @@ def agreement(version: str, cases: list[Any], *, restamp: bool) -> Counter[str]:
     with Wheel(None if release.is_newest else version) as wheel:
         for case in cases:
             model = _restamped(case.model, release) if restamp else case.model
-            refusal = _refusal(wheel, model, _feeds(case))
+            refusal = _refusal(wheel, model, feeds_of(case))
             report = ng.check(ng.load(model.SerializeToString()), target=release.name)
             is_error = report.verdict == "error"
             counts.update(models=1, fail=bool(refusal), agree=is_error == bool(refusal))

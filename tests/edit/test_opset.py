@@ -10,8 +10,10 @@ import pytest
 
 import netglass as ng
 from netglass.edit import SetOpset
+from netglass.operators.opsets.site import EXPANSIONS
 from netglass.rewrite.editor import Editor
-from netglass.rewrite.opsets import can_expand, expand
+from netglass.rewrite.opsets import rewrite_node
+from netglass.targets.onnxruntime import release_of
 from tests.edit.support import NESTED, declared, edited, feeds_for, parsed, results
 from tests.support.opset_mutations import trials
 from tests.support.opsets import agreements, outcome, runnable
@@ -193,8 +195,8 @@ def test_one_node_can_be_expanded_within_its_opset():
     model = ng.load(before)
 
     with Editor(model) as editor:
-        for node in filter(can_expand, editor.main.nodes()):
-            expand(editor.main, node)
+        for node in editor.main.nodes("Gelu", "LayerNormalization"):
+            rewrite_node(editor.main, node, EXPANSIONS[node.op], release_of().runs)
 
     assert {"Gelu", "LayerNormalization"}.isdisjoint(node.op_type for node in model.graph.nodes)
     assert_agree(before, onnx.load_from_string(ng.to_bytes(model)))

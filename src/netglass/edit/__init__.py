@@ -9,6 +9,7 @@ from netglass.edit.draft import EditError
 from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
+from netglass.edit.edits.fit import Fit
 from netglass.edit.edits.fix import Fix
 from netglass.edit.edits.float16 import Float16
 from netglass.edit.edits.freeze_weights import FreezeWeights
@@ -40,6 +41,7 @@ __all__ = [
     "Edited",
     "Extract",
     "ExtractNodes",
+    "Fit",
     "Fix",
     "Float16",
     "FreezeWeights",

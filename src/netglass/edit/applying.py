@@ -7,10 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.inputs import checked_sizes
 from netglass.checks.findings import Finding, Fold, Severity
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.draft import EditError as EditError
+from netglass.edit.edits.fit import Fit
 from netglass.edit.edits.float16 import Float16
 from netglass.edit.new_findings import new_findings
 from netglass.edit.settings import SampleFile
@@ -68,7 +70,12 @@ def apply(
     `progress` is told the name of each pass as it starts.
     """
     parsed = parse(edits)
-    if (dims or shapes) and not verify:
+    if is_fitting := any(isinstance(each, Fit) for each in parsed):
+        from netglass.run.staging import has_runtime
+
+        verify, sizes_given = verify or has_runtime(), checked_sizes(dims, shapes)[0]
+        parsed = [Fit(e.target, e.dims or sizes_given) if type(e) is Fit else e for e in parsed]
+    if (dims or shapes) and not (verify or is_fitting):
         message = "--dim and --shape give the sizes at which --verify runs the model"
         raise UsageError(message, help="to change a size in the model, use --set-dim")
     is_measuring = verify or any(isinstance(each, Float16) and each.measure for each in parsed)
@@ -86,6 +93,9 @@ def apply(
     if verify:
         from netglass.edit.verifying import Verifier
 
+        if is_fitting:
+            fixed = set(Analysis(model).open_symbols) - set(draft.analysis.open_symbols)
+            dims = {name: size for name, size in sizes_given.items() if name not in fixed}
         must_agree = all(edit.keeps_results for edit in parsed)
         verifier = Verifier(draft, *checked_sizes(dims, shapes))
         outputs, faults = verifier.run(must_agree=must_agree)

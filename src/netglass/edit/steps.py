@@ -14,6 +14,7 @@ from netglass.edit.draft import Edit
 from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.edits.extract import Extract
 from netglass.edit.edits.extract_nodes import ExtractNodes
+from netglass.edit.edits.fit import Fit
 from netglass.edit.edits.fix import Fix
 from netglass.edit.edits.float16 import Float16
 from netglass.edit.edits.freeze_weights import FreezeWeights
@@ -121,6 +122,7 @@ FLAGS = {
     "--sort": Flag("", Sort, "Put the nodes in an order that can run."),
     "--merge-weights": Flag("", MergeWeights, "Keep one of each set of equal weights."),
     "--strip-docs": Flag("", StripDocs, "Remove doc strings and exporters' stack traces."),
+    "--fit": Flag("TARGET", Fit, "Rewrite what a target refuses or leaves on the CPU."),
     "--fix": Flag("", Fix, "Repair what `check` marks as fixable."),
 }
 

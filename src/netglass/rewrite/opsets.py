@@ -15,8 +15,9 @@ from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.walk import bodies
 from netglass.operators.facts import Fact, join
+from netglass.operators.opsets.casting import KernelTest
 from netglass.operators.opsets.operand import NotConvertibleError
-from netglass.operators.opsets.site import EXPANSIONS
+from netglass.operators.opsets.site import EXPANSIONS, RESTATEMENTS, Expansion
 from netglass.operators.opsets.writer import NodeWriter, Surroundings, Written
 from netglass.operators.schemas import Schema, find_schema
 from netglass.operators.versions import lowest_ir_version
@@ -81,9 +82,7 @@ class Conversion:
         if version_at(min(source, OLDEST_SOURCE)) is not version_at(min(opset, OLDEST_SOURCE)):
             raise NotConvertibleError(f"is of a version from before opset {OLDEST_SOURCE}")
         written = NodeWriter(self._surroundings(scope), opset).write(node, source)
-        if [(n.op_type, n.inputs, n.attributes, len(n.outputs)) for n in written.nodes] == [
-            (node.op_type, _without_trailing_gaps(node.inputs), node.attributes, len(node.outputs))
-        ]:
+        if _is_unchanged(node, written):
             return None
         root = scope.root
         for name in set(node.inputs).intersection(root.inputs) if scope.function else ():
@@ -160,21 +159,33 @@ def _calls_of(graph: GraphEditor, callees: set[Scope]) -> list[tuple[Node, Scope
     return [(node, callee) for node, callee in called if callee in callees]
 
 
-def can_expand(node: Node) -> bool:
-    """Whether its operator has an expansion. `expand` may still find the node unfit for it."""
-    return node.op in EXPANSIONS
+def has_recipe(node: Node) -> bool:
+    return node.op in EXPANSIONS or node.op in RESTATEMENTS
 
 
-def expand(graph: GraphEditor, node: Node) -> None:
-    """Replace a node by plainer operators of the graph's opset, or raise NotConvertibleError."""
-    frame = graph.editor.frame(graph.scope)
+def rewrite_node(
+    graph: GraphEditor, node: Node, recipe: Expansion | None, has_kernel: KernelTest
+) -> list[Node]:
+    """Replace a node by what a recipe writes, or without one by itself in types with a kernel.
+
+    Gives the new nodes. If it raises NotConvertibleError, nothing has changed.
+    """
+    frame, opset = graph.editor.frame(graph.scope), graph.scope.opset_of(node)
     assert frame is not None
-    if not can_expand(node):
-        raise NotConvertibleError("can't be written with other operators")
-    if graph.opset < OLDEST_TARGET:
-        raise NotConvertibleError(f"needs opset {OLDEST_TARGET} to be written with other operators")
-    writer = NodeWriter(Surroundings(frame, graph.fact, graph.constant, _has_kernel), graph.opset)
-    _splice(graph, node, writer.write(node, graph.opset, expand=True), {})
+    if opset is None or graph.opset < OLDEST_TARGET:
+        raise NotConvertibleError(f"needs opset {OLDEST_TARGET} to be rewritten")
+    around = Surroundings(frame, graph.fact, graph.constant, has_kernel)
+    written = NodeWriter(around, graph.opset, insists=True).write(node, opset, by=recipe)
+    if _is_unchanged(node, written):
+        raise NotConvertibleError("is in that form already")
+    _splice(graph, node, written, {})
+    return written.nodes
+
+
+def _is_unchanged(node: Node, written: Written) -> bool:
+    return [(n.op, n.inputs, n.attributes, len(n.outputs)) for n in written.nodes] == [
+        (node.op, _without_trailing_gaps(node.inputs), node.attributes, len(node.outputs))
+    ]
 
 
 @cache

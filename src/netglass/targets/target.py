@@ -30,6 +30,7 @@ class Target:
     """For each format of model that it takes, the rules that apply."""
     rules: ClassVar[str] = ""
     """The module that registers rules of its own. It is imported only for this target."""
+    needs_fixed_sizes = False
 
     name: str
     """As `--target` takes it."""
@@ -49,6 +50,11 @@ class Target:
     def title(self) -> str:
         """As a verdict names it."""
         return self.name
+
+    @property
+    def is_release(self) -> bool:
+        """Whether it is onnxruntime on a CPU, whose kernels are known."""
+        return self.occasions.get("onnx") is When.RUNTIME
 
     @property
     def caveat(self) -> str:

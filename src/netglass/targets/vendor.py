@@ -45,7 +45,6 @@ class Vendor(Target):
     extra = ""
     packages: tuple[str, ...] = ()
     """The modules of which one must be installed."""
-    needs_fixed_sizes = False
     driver_advice = "check that its drivers and libraries are installed"
 
     @classmethod

@@ -29,6 +29,35 @@ def negation(site: OpsetSite) -> Results:
     return site[0] * -1
 
 
+@expansion("Abs")
+def magnitude(site: OpsetSite) -> Results:
+    site.refuse_unless(site[0].dtype.kind == "float", f"the type {site[0].dtype}")
+    return site.op.Relu(site[0]) + site.op.Relu(site.op.Neg(site[0]))
+
+
+@expansion("Softplus")
+def softplus(site: OpsetSite) -> Results:
+    """In the form that does not overflow."""
+    above, below = site.op.Relu(site[0]), site.op.Relu(site.op.Neg(site[0]))
+    return above + site.op.Log(site.op.Exp(site.op.Neg(above + below)) + 1)
+
+
+@expansion("Reciprocal")
+def reciprocal(site: OpsetSite) -> Results:
+    return 1 / site[0]
+
+
+@expansion("Sum Mean")
+def total(site: OpsetSite) -> Results:
+    result = reduce(site.op.Add, filter(None, site.operands))
+    return result / len(site.operands) if site.node.op_type == "Mean" else result
+
+
+@expansion("IsNaN")
+def is_nan(site: OpsetSite) -> Results:
+    return site.op.Not(site.op.Equal(site[0], site[0]))
+
+
 @down_from(12, "Pow")
 def power_of_one_type(site: OpsetSite) -> Results | None:
     """Runtimes raise integers to a power as floats too."""

@@ -26,6 +26,8 @@ UPGRADES: dict[tuple[str, int], Adapter] = {}
 DOWNGRADES: dict[tuple[str, int], Adapter] = {}
 """Both by operator, and by the opset that brought the change."""
 EXPANSIONS: dict[str, Expansion] = {}
+RESTATEMENTS: dict[str, Expansion] = {}
+"""Both by `Node.op`."""
 
 _Adapter = TypeVar("_Adapter", bound=Adapter)
 _Expansion = TypeVar("_Expansion", bound=Expansion)
@@ -51,6 +53,11 @@ def down_from(opset: int, op_types: str) -> Callable[[_Adapter], _Adapter]:
 def expansion(op_types: str) -> Callable[[_Expansion], _Expansion]:
     """How to write an operator, in any of its versions, without it."""
     return _register(EXPANSIONS, op_types.split())
+
+
+def restatement(op_types: str) -> Callable[[_Expansion], _Expansion]:
+    """How to write a node with its own operator, in the form that most runtimes take."""
+    return _register(RESTATEMENTS, op_types.split())
 
 
 class OpsetSite(Call):

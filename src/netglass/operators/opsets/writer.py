@@ -25,7 +25,14 @@ from netglass.operators.opsets.operand import (
     TensorRef,
     Vocabulary,
 )
-from netglass.operators.opsets.site import DOWNGRADES, EXPANSIONS, UPGRADES, OpsetSite, Results
+from netglass.operators.opsets.site import (
+    DOWNGRADES,
+    EXPANSIONS,
+    UPGRADES,
+    Expansion,
+    OpsetSite,
+    Results,
+)
 from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Schema, arity, find_schema, port_at, versions_of
 
@@ -65,7 +72,9 @@ class Written(NamedTuple):
 class NodeWriter:
     """Writes one node for the opset `target`. Each node that it adds is converted in turn."""
 
-    def __init__(self, surroundings: Surroundings, target: int) -> None:
+    def __init__(self, surroundings: Surroundings, target: int, *, insists: bool = False) -> None:
+        """Unless it `insists`, the new nodes need kernels only if the old one has one."""
+        self._insists = insists
         self._around = surroundings
         self._target = target
         self._nodes: list[Node] = []
@@ -75,8 +84,8 @@ class NodeWriter:
         self._shared: dict[object, Any] = {}
         self._needs_kernels = True
 
-    def write(self, node: Node, opset: int, *, expand: bool = False) -> Written:
-        """Raises NotConvertibleError. With `expand`, the node's own operator is not used."""
+    def write(self, node: Node, opset: int, *, by: Expansion | None = None) -> Written:
+        """Raises NotConvertibleError. `opset` is that of the node's domain, and `by` a recipe."""
         fact = self._around.fact
         operands = [TensorRef(name, fact(name), self) if name else None for name in node.inputs]
         while operands and operands[-1] is None:
@@ -84,11 +93,11 @@ class NodeWriter:
         copy = replace(node, outputs=list(node.outputs), attributes=list(node.attributes))
         site = self._site(copy, operands, opset)
         site.outputs = [fact(name) if name else UNKNOWN for name in node.outputs]
-        if not any(node.outputs) or not validate(find_operator("", node.op_type) or _ANY, site):
+        if not any(node.outputs) or not validate(find_operator(*node.key[:2]) or _ANY, site):
             raise NotConvertibleError("is malformed, as `netglass check` shows")
-        self._needs_kernels = would_run(site, self._around.has_kernel)
+        self._needs_kernels = self._insists or would_run(site, self._around.has_kernel)
         try:
-            results = self._expanded(site) if expand else self._converted(site)
+            results = self._expanded(site, by) if by else self._converted(site)
         except ShapeConflictError as conflict:
             raise NotConvertibleError(f"can't run: {conflict}") from None
         except NotKnownError:
@@ -190,7 +199,7 @@ class NodeWriter:
     # Converting
 
     def _site(self, node: Node, operands: _Outputs, opset: int) -> OpsetSite:
-        schema = runtime_schema("", node.op_type, opset)
+        schema = runtime_schema(*node.key[:2], opset)
         return OpsetSite(self._around.frame, self, node, operands, schema, opset)
 
     def _converted(self, site: OpsetSite) -> _Outputs:
@@ -210,18 +219,15 @@ class NodeWriter:
         except NotConvertibleError:
             if op_type not in EXPANSIONS or op_type in self._expanding:
                 raise
-        return self._expanded(site)
+        return self._expanded(site, EXPANSIONS[op_type])
 
-    def _expanded(self, site: OpsetSite) -> _Outputs:
-        op_type = site.node.op_type
-        if op_type not in EXPANSIONS:
-            raise NotConvertibleError("can't be written with other operators")
+    def _expanded(self, site: OpsetSite, recipe: Expansion) -> _Outputs:
         _require_clear_settings(site)
-        self._expanding.add(op_type)
+        self._expanding.add(site.node.op)
         try:
-            return _listed(EXPANSIONS[op_type](site))
+            return _listed(recipe(site))
         finally:
-            self._expanding.remove(op_type)
+            self._expanding.remove(site.node.op)
 
     def _placed(self, site: OpsetSite) -> _Outputs:
         """Add the node itself, between casts if its types need them."""
