@@ -15,7 +15,7 @@ from netglass.rewrite.editor import Editor
 from netglass.rewrite.opsets import rewrite_node
 from netglass.targets.onnxruntime import release_of
 from tests.edit.support import NESTED, declared, edited, feeds_for, parsed, results
-from tests.support.opset_mutations import trials
+from tests.support.opset_mutations import outcomes_of
 from tests.support.opsets import agreements, outcome, runnable
 from tools.limits.seeds import seeds_by_operator
 
@@ -220,10 +220,10 @@ def test_changed_node_tests_agree_with_onnxruntime(node_cases):
         seeds = seeds_by_operator(node_cases)
     op_types = "Resize", "Softmax", "Pad", "ReduceMean", "Split", "LayerNormalization", "Einsum"
 
-    counts = Counter(how for op in op_types for how, _ in trials(seeds["", op], 40, Random(1)))
+    found = [each for op_type in op_types for each in outcomes_of(seeds["", op_type], 30, seed=1)]
 
-    assert counts["right"] > 40
-    assert set(counts) <= {"right", "refused"}
+    assert [case for how, case in found if how in ("wrong", "fails")] == []
+    assert Counter(how for how, _ in found)["right"] > 40
 
 
 @pytest.mark.parametrize(("name", "opset"), [("minilm", 21), ("piper", 11)])

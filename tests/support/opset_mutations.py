@@ -21,7 +21,6 @@ from tools.limits.seeds import seeds_by_operator
 
 WITH_CODE = sorted({*EXPANSIONS, *(op_type for op_type, _ in (*UPGRADES, *DOWNGRADES))})
 _NEWEST = 28
-_SECONDS = 300
 _UNCOMPARABLE = ("Bernoulli", "GeGLU")
 """One draws numbers, and onnxruntime does not have the other yet."""
 
@@ -52,16 +51,15 @@ def trials(seeds, count, rng):
         if rng.random() < 0.4:
             case = replace(case, opset=max(rng.choice(versions), 7))
         data, target = case.model().SerializeToString(), rng.choice([11, 11, *range(12, _NEWEST)])
-        try:  # With `saturate` off, its Cast to a usual type writes nothing.
-            model, expected = ng.load(data), _results(data, case.feeds())
+        model = ng.load(data)
+        # Without `saturate`, onnxruntime's Cast to a usual type writes nothing.
+        if case.attributes.get("saturate", 1) != 1 or ng.check(model).verdict == "error":
+            continue
+        try:
+            expected = _results(data, case.feeds())
         except Exception:
             continue
-        is_random = not all(map(_agree, expected, _results(data, case.feeds())))
-        if (
-            is_random
-            or case.attributes.get("saturate", 1) != 1
-            or ng.check(model).verdict == "error"
-        ):
+        if not all(map(_agree, expected, _results(data, case.feeds()))):  # It draws numbers.
             continue
         pool.append(case)
         try:
@@ -77,31 +75,37 @@ def trials(seeds, count, rng):
         yield "right" if all(map(_agree, expected, found)) else "wrong", f"{case} to {target}"
 
 
-def _try_operator(seeds, count, seed, pipe):
-    counts = Counter()
-    for outcome, case in trials(seeds, count, Random(seed)):
-        counts[outcome] += 1
-        if outcome in ("fails", "wrong") and counts[outcome] <= 3:
-            print(outcome, case, flush=True)
-    pipe.send(counts)
+def _report(seeds, count, seed, outcomes):
+    for outcome in trials(seeds, count, Random(seed)):
+        outcomes.put(outcome)
+
+
+def outcomes_of(seeds, count, seed):
+    """From a process of its own, since a kernel may crash on a changed model."""
+    context = multiprocessing.get_context("fork")
+    outcomes = context.SimpleQueue()
+    child = context.Process(target=_report, args=(seeds, count, seed, outcomes))
+    child.start()
+    while child.is_alive() or not outcomes.empty():
+        if outcomes.empty():
+            child.join(0.05)
+        else:
+            yield outcomes.get()
+    if child.exitcode:
+        yield "crashed" if child.exitcode < 0 else "fails", f"{seeds[0].op_type}, seed {seed}"
 
 
 def main(count="60", seed="0", *op_types):
-    """Each operator in a process of its own, since a kernel may crash on a changed model."""
     from onnx.backend.test.loader import load_model_tests
 
     with warnings.catch_warnings(action="ignore"):
         seeds, totals = seeds_by_operator(load_model_tests(kind="node")), Counter()
-    context = multiprocessing.get_context("fork")
     for op_type in op_types or WITH_CODE:
         if ("", op_type) in seeds and op_type not in _UNCOMPARABLE:
-            ours, theirs = context.Pipe()
-            arguments = seeds["", op_type], int(count), f"{seed}{op_type}", theirs
-            child = context.Process(target=_try_operator, args=arguments)
-            child.start()
-            child.join(_SECONDS)
-            child.kill()
-            totals += ours.recv() if ours.poll() else Counter([f"{op_type} broke off"])
+            for outcome, case in outcomes_of(seeds["", op_type], int(count), f"{seed}{op_type}"):
+                totals[outcome] += 1
+                if outcome not in ("right", "refused"):
+                    print(outcome, case, flush=True)
     print(dict(totals))
 
 
