@@ -4,6 +4,9 @@ import numpy as np
 from playwright.sync_api import expect
 
 import netglass as ng
+from netglass.targets import registry
+from tests.support import vendors
+from tests.support.checking import parse
 
 
 def changed(model, name, **fields):
@@ -48,6 +51,22 @@ def test_a_chip_can_be_the_target(view, towers):
     page.tab("Findings").get_by_label("Target").select_option("esp32s3")
 
     expect(page.locator("#page")).to_contain_text("checked for esp32s3")
+
+
+def test_a_target_colours_the_graph_and_is_fitted(view, monkeypatch):
+    monkeypatch.setattr(registry, "TARGETS", [*registry.TARGETS, vendors.Absent, vendors.Hasty])
+    nodes = "[refused] t = Tanh (w) [taken] y = Add (x, t)"
+    page = view(parse(f"g (float[1] x) => (float[1] y) <float[1] w = {{1}}> {{ {nodes} }}"))
+    tab = page.tab("Findings")
+
+    page.get_by_label("Target").select_option("absent")
+    expect(tab.locator(".problem")).to_be_visible()
+    page.get_by_label("Target").select_option("hasty")
+    expect(page.node("refused")).to_contain_class("tint-2")
+    expect(page.node("taken")).to_contain_class("tint-0")
+    page.push("Fit the target")
+
+    expect(tab).to_contain_text("Nothing wrong, checked for Hasty")
 
 
 def test_what_is_fixable_is_fixed_as_an_edit(view, cases):

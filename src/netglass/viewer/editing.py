@@ -27,7 +27,7 @@ _OFFERED = (
     *("--rename", "--rename-node", "--set-attribute", "--set-input", "--set-type"),
     *("--insert", "--replace", "--remove-node", "--extract-nodes", "--add-outputs"),
     *("--simplify", "--inline-functions", "--freeze-weights", "--merge-weights", "--prune"),
-    *("--batch", "--set-dim", "--opset", "--float16", "--fix"),
+    *("--batch", "--set-dim", "--opset", "--float16", "--fit", "--fix"),
 )
 _JOINS = ("--prepend", "--append")
 """They read only a model that was dropped on the page."""

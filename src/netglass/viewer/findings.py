@@ -13,6 +13,8 @@ from netglass.targets.placement import NodePlacement
 from netglass.viewer.payloads import CheckReportData, FindingData, PlacementData
 
 _MOST_OF_A_KIND = 500
+_ADVICE = {"placement": "colour the graph by Placement to see which"}
+"""By code, where the page has its own way."""
 
 
 def describe_report(diagram: Diagram, report: Report) -> CheckReportData:
@@ -54,7 +56,7 @@ def describe_finding(finding: Finding) -> FindingData:
         "severity": finding.severity,
         "message": finding.message,
         "where": finding.where,
-        "fix": finding.fix,
+        "fix": _ADVICE.get(finding.code, finding.fix),
         "fixable": finding.fixable,
         "excerpt": list(finding.excerpt),
         "items": [],

@@ -37,7 +37,7 @@ export class App {
   failure = null;
   /** @type {Failure | null} Why a newer export is not shown. It lasts as long as the models do. */
   setback = null;
-  /** @type {Remark | null} It too lasts as long as the models do, or until it is dismissed. */
+  /** @type {Remark | null} It lasts until the user turns to something else. */
   remark = null;
   /** @type {CheckReport | null} */
   report = null;
@@ -209,7 +209,9 @@ export class App {
       if (this.pending !== view) return;
     }
     const isAnother = view.model !== this.view.model || view.other !== this.view.other;
-    Object.assign(this, { view, move, shown }, isAnother && { setback: null, remark: null });
+    const hasPicked = view.pick !== this.view.pick && !this.remark?.findings?.length;
+    if (isAnother || hasPicked || view.tab !== this.view.tab) this.remark = null;
+    Object.assign(this, { view, move, shown }, isAnother && { setback: null });
     if (this.source.isLive && !move.restore) betweenVisits.keep("choices", choicesOf(view));
     if (isAnother) this.desk.keepVersion("left", this.document, view.model ?? undefined);
     this.trail.record(toHash(view), move.replace);

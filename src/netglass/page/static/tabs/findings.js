@@ -75,11 +75,16 @@ function verdict({ counts, target, caveats, placement }) {
  * @param {Context["app"]} app
  * @param {CheckReport} report
  */
-function repairs(app, { findings }) {
+function repairs(app, { findings, counts }) {
   const { target } = app.view;
   const fixable = findings.filter((each) => each.fixable).length;
   const fix = () => tryEdit(app, { flag: "--fix", target });
-  return fixable > 0 && button(`Fix ${plural(fixable, "finding")}`, fix);
+  const fit = () => tryEdit(app, { flag: "--fit", parts: [target] });
+  const title = "Rewrite what the target refuses or leaves on the CPU";
+  return [
+    fixable > 0 && button(`Fix ${plural(fixable, "finding")}`, fix),
+    !!target && !!(counts.error || counts.warning) && button("Fit the target", fit, { title }),
+  ];
 }
 
 /**
