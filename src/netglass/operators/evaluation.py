@@ -90,14 +90,21 @@ def validate(operator: Operator, call: Call) -> bool:
 
 
 def _fits_schema(call: Call, schema: Schema) -> bool:
-    for name, known in schema.attributes.items():
-        given = call.attribute(name) if call.node.attributes else None
-        if known.required if given is None else given.type is not known.type:
-            return False
+    given = set()
+    for each in call.node.attributes:
+        if (
+            found := call.attribute(each.name) if each.reference else each
+        ) and found.stored is not None:
+            known = schema.attributes.get(each.name)
+            if known and found.type is not known.type:
+                return False
+            given.add(each.name)
+    if not given >= schema.required:
+        return False
     for index, port in enumerate(schema.inputs):
         is_needed = port.option == "single" or (port.option == "variadic" and port.fewest)
         # Exporters often leave an attribute where a later opset has an input.
-        if is_needed and not call.has(index) and call.attribute(port.name) is None:
+        if is_needed and not call.has(index) and port.name not in given:
             return False
     for index, fact in enumerate(call.inputs):
         if fact and fact.values and fact.dtype:

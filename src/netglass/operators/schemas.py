@@ -54,6 +54,8 @@ class Schema(NamedTuple):
     outputs: tuple[Port, ...]
     attributes: dict[str, AttributeSchema]
     deprecated: bool
+    required: frozenset[str]
+    """The names of the attributes that a node must have."""
 
 
 def only_dtype(port: Port) -> DType | None:
@@ -140,7 +142,16 @@ def _versions(file: str, domain: str, op_type: str) -> tuple[Schema, ...]:
         }
 
     return tuple(
-        Schema(domain, op_type, since, ports(inputs), ports(outputs), attributes(rows), deprecated)
+        Schema(
+            domain,
+            op_type,
+            since,
+            ports(inputs),
+            ports(outputs),
+            attributes(rows),
+            deprecated,
+            frozenset(name for name, _, required, _ in rows if required),
+        )
         for _, since, inputs, outputs, rows, deprecated in by_name[op_type]
     )
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from netglass.operators.call import Call
+from netglass.operators.call import Call, ShapeConflictError
 from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, Settings, words
-from netglass.operators.demands import require
 from netglass.operators.sizes import Size, ceil_divide, smaller
 
 WINDOW_SETTINGS: Settings = {
@@ -30,7 +29,7 @@ class Window(NamedTuple):
 def per_axis(call: Call, name: str, count: int, default: int) -> Sequence[int]:
     given = call.ints(name, [default] * count)
     if len(given) != count:
-        require(False, f"{call.named(0)} needs {count} {name}, not {list(given)}")
+        raise ShapeConflictError(f"{call.named(0)} needs {count} {name}, not {list(given)}")
     return given
 
 

@@ -84,7 +84,9 @@ define(
     ),
     lanes=every_axis,
 )
-define("Gelu", ACTIVATION, like_input, {"approximate": words("none tanh")}, lanes=every_axis)
+define(
+    "Gelu", ACTIVATION, like_input, accepts={"approximate": words("none tanh")}, lanes=every_axis
+)
 define(
     "ParametricSoftplus ScaledTanh",
     ACTIVATION,

@@ -30,7 +30,7 @@ from netglass.operators.lanes import (
     Lane,
     first_axis,
 )
-from netglass.operators.layout import Layout
+from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import like_input
 from netglass.operators.sizes import Size, product
 
@@ -138,9 +138,11 @@ def _runtime_rotation(call: Call) -> None:
             require(fits, f"{call.named('cos_cache')} must be half as wide as what is rotated")
     elif isinstance(shape[2], int) and isinstance(half, int) and 0 not in shape:
         require(half and shape[2] % (2 * half) == 0, f"{call.named(0)} has no heads of {2 * half}")
-    is_offset = call.input("position_ids").shape in ((), (1,))
+    is_offset = len(call.shape("position_ids")) < 2
     streams = (3,) if call.node.op_type == "MRotaryEmbedding" else ()
-    if streams or not is_offset:
+    if not streams and is_offset:
+        scalars("position_ids")(call)
+    else:
         require_shape(call, "position_ids", (*streams, shape[0], length), f"for {call.named(0)}")
     high = rows - length + 1 if is_offset else rows
     require_within(call, "position_ids", 0, high, f"the {rows} rows of the caches")
@@ -219,25 +221,25 @@ define(
     "RotaryEmbedding",
     LAYER,
     like_input,
-    _ROTARY,
-    [_rotation_fits],
-    [_caches_as_long, not_of_type("X", DType.BFLOAT16)],
+    accepts=_ROTARY,
+    demands=[_rotation_fits],
+    limits=[_caches_as_long, not_of_type("X", DType.BFLOAT16)],
     lanes=_rotary_lanes,
 )
 define(
     "ms:RotaryEmbedding",
     LAYER,
     like_input,
-    _ROTARY,
-    [_HEADS_GIVEN, _runtime_rotation],
-    [_caches_as_long],
+    accepts=_ROTARY,
+    demands=[_HEADS_GIVEN, _runtime_rotation],
+    limits=[_caches_as_long],
     lanes=first_axis(broadcast={1: 2}),
 )
 define(
     "ms:MRotaryEmbedding",
     LAYER,
     like_input,
-    _ROTARY | {"mrope_layout": FLAG, "mrope_section": NOT_NEGATIVE},
-    [_HEADS_GIVEN, _runtime_rotation, _sections],
-    [_caches_as_long],
+    accepts=_ROTARY | {"mrope_layout": FLAG, "mrope_section": NOT_NEGATIVE},
+    demands=[_HEADS_GIVEN, _runtime_rotation, _sections],
+    limits=[_caches_as_long],
 )

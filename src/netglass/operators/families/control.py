@@ -194,7 +194,9 @@ def _as_declared(call: Call, *positions: int) -> None:
             if isinstance(declared, TensorType) and call.input(position).contradicts(
                 declared.shape
             ):
-                require(False, f"{call.named(position)} is declared as {declared} in the body")
+                raise ShapeConflictError(
+                    f"{call.named(position)} is declared as {declared} in the body"
+                )
 
 
 def _states_as_declared(call: Call) -> None:
@@ -221,9 +223,9 @@ define(
     "Scan",
     Category.CONTROL,
     _scan,
-    {"directions scan_input_directions scan_output_directions": FLAG},
-    [_one_direction_each],
-    [_states_as_declared],
+    accepts={"directions scan_input_directions scan_output_directions": FLAG},
+    demands=[_one_direction_each],
+    limits=[_states_as_declared],
     macs=unknown_macs,
 )
 define("SequenceMap", Category.CONTROL, _sequence_map, macs=unknown_macs)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from netglass.operators.call import Call, Result
+from netglass.operators.call import Call, Result, ShapeConflictError
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, POSITIVE
 from netglass.operators.demands import holding, match, needs, require, require_shape
@@ -69,8 +69,7 @@ def convolution(call: Call) -> Shape:
     kernel = _kernel(call, weights)
     counts = positions(call, data[2:], kernel)
     if any(isinstance(count, int) and count < 1 for count in counts):
-        require(
-            False,
+        raise ShapeConflictError(
             f"the kernel {show_shape(kernel)} is larger than the padded input {show_shape(data)}",
         )
     return (data[0], weights[0], *counts)
@@ -222,15 +221,22 @@ _LIMITS = [_not_dilated_to_same_size]
 _PER_CHANNEL = Layout(w="filters ...", w_scale="| 1 | filters", w_zero_point="| 1 | filters")
 
 define(
-    "Conv", LAYER, convolution, WINDOW_SETTINGS, _DEMANDS, _LIMITS, macs=_macs, lanes=first_axis()
+    "Conv",
+    LAYER,
+    convolution,
+    accepts=WINDOW_SETTINGS,
+    demands=_DEMANDS,
+    limits=_LIMITS,
+    macs=_macs,
+    lanes=first_axis(),
 )
 define(
     "ms:FusedConv",
     LAYER,
     convolution,
-    WINDOW_SETTINGS,
-    [*_DEMANDS, _sum_like_output],
-    [*_LIMITS, _fused_activation],
+    accepts=WINDOW_SETTINGS,
+    demands=[*_DEMANDS, _sum_like_output],
+    limits=[*_LIMITS, _fused_activation],
     macs=_macs,
     lanes=first_axis(3),
 )
@@ -238,9 +244,9 @@ define(
     "nchwc:Conv",
     LAYER,
     convolution,
-    WINDOW_SETTINGS,
-    [*_DEMANDS, _sum_like_output, _blocked_layout],
-    [*_LIMITS, _fused_activation],
+    accepts=WINDOW_SETTINGS,
+    demands=[*_DEMANDS, _sum_like_output, _blocked_layout],
+    limits=[*_LIMITS, _fused_activation],
     macs=_macs,
     lanes=first_axis(3),
 )
@@ -248,9 +254,9 @@ define(
     "ConvInteger",
     LAYER,
     convolution,
-    WINDOW_SETTINGS,
-    [*_DEMANDS, scalars("x_zero_point")],
-    [*_LIMITS, scalars("w_zero_point")],
+    accepts=WINDOW_SETTINGS,
+    demands=[*_DEMANDS, scalars("x_zero_point")],
+    limits=[*_LIMITS, scalars("w_zero_point")],
     macs=_macs,
     lanes=first_axis(),
 )
@@ -258,9 +264,9 @@ define(
     "QLinearConv ms:QLinearConv",
     LAYER,
     _in_either_layout,
-    WINDOW_SETTINGS,
-    [*_DEMANDS, scalars("x_scale x_zero_point y_scale y_zero_point"), _PER_CHANNEL],
-    _LIMITS,
+    accepts=WINDOW_SETTINGS,
+    demands=[*_DEMANDS, scalars("x_scale x_zero_point y_scale y_zero_point"), _PER_CHANNEL],
+    limits=_LIMITS,
     macs=_macs,
     lanes=first_axis(),
 )
@@ -268,9 +274,9 @@ define(
     "ConvTranspose",
     LAYER,
     _transposed,
-    WINDOW_SETTINGS,
-    _DEMANDS,
-    [_transposed_limits],
+    accepts=WINDOW_SETTINGS,
+    demands=_DEMANDS,
+    limits=[_transposed_limits],
     macs=_transposed_macs,
     lanes=first_axis(),
 )
@@ -278,9 +284,9 @@ define(
     "ms:ConvTransposeWithDynamicPads",
     LAYER,
     _transposed,
-    WINDOW_SETTINGS,
-    [needs("Pads"), Layout(Pads="_"), holding("Pads", NOT_NEGATIVE), _weights_fit],
-    [_transposed_limits],
+    accepts=WINDOW_SETTINGS,
+    demands=[needs("Pads"), Layout(Pads="_"), holding("Pads", NOT_NEGATIVE), _weights_fit],
+    limits=[_transposed_limits],
     macs=_transposed_macs,
     lanes=first_axis(),
 )
@@ -288,9 +294,9 @@ define(
     "DeformConv",
     LAYER,
     convolution,
-    WINDOW_SETTINGS | {"offset_group": POSITIVE},
-    [_weights_fit, _deformation],
-    [Layout(X="_ channels _ _", W="filters ...", where="channels > 0; filters > 0")],
+    accepts=WINDOW_SETTINGS | {"offset_group": POSITIVE},
+    demands=[_weights_fit, _deformation],
+    limits=[Layout(X="_ channels _ _", W="filters ...", where="channels > 0; filters > 0")],
     macs=_macs,
     lanes=first_axis(2, 4),
 )
@@ -298,8 +304,8 @@ define(
     "Col2Im",
     Category.SHAPE,
     _columns_to_image,
-    WINDOW_SETTINGS,
-    [
+    accepts=WINDOW_SETTINGS,
+    demands=[
         Layout(image_shape="axes", block_shape="axes", where="axes > 0"),
         holding("image_shape block_shape", POSITIVE),
     ],

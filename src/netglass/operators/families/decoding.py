@@ -58,30 +58,30 @@ define(
     "ms:BeamSearch ms:WhisperBeamSearch",
     CONTROL,
     _sequences,
-    {"model_type": between(0, 2)},
-    _BEAMS,
+    accepts={"model_type": between(0, 2)},
+    demands=_BEAMS,
     macs=unknown_macs,
 )
 define(
     "ms:GreedySearch ms:Sampling",
     CONTROL,
     _sequences,
-    {"model_type": one_of(0)},
-    _SEARCH,
+    accepts={"model_type": one_of(0)},
+    demands=_SEARCH,
     macs=unknown_macs,
 )
 define(
     "ms:NGramRepeatBlock",
     OTHER,
     Layout(input_ids="batch _", scores="batch words").giving("batch words"),
-    {"ngram_size": POSITIVE},
+    accepts={"ngram_size": POSITIVE},
 )
 define(
     "ms:BifurcationDetector",
     OTHER,
     lambda call: [(call.fresh(),), call.input(2).shape],
-    {"min_ngram_size max_ngram_size": POSITIVE},
-    [
+    accepts={"min_ngram_size max_ngram_size": POSITIVE},
+    demands=[
         Layout(
             src_tokens="_",
             cur_tokens="_",

@@ -167,7 +167,12 @@ def _unary(names: str, shapes: Rule) -> None:
 
 def _binary(names: str, shapes: Rule, *demands: Demand, **accepts: Any) -> None:
     define(
-        names, Category.MATH, shapes, accepts, [*demands, open_meets_fixed], lanes=broadcasting()
+        names,
+        Category.MATH,
+        shapes,
+        accepts=accepts,
+        demands=[*demands, open_meets_fixed],
+        lanes=broadcasting(),
     )
 
 

@@ -153,17 +153,17 @@ define(
     "ms:EmbedLayerNormalization",
     Category.NORMALIZATION,
     _embed,
-    {"epsilon": NOT_NEGATIVE},
-    [when_given("segment_ids", needs("segment_embedding")), _tables_fit],
-    [_gives_mask_index],
+    accepts={"epsilon": NOT_NEGATIVE},
+    demands=[when_given("segment_ids", needs("segment_embedding")), _tables_fit],
+    limits=[_gives_mask_index],
     lanes=first_axis(1, 7, broadcast={8: 2}),
 )
 define(
     "ms:QEmbedLayerNormalization",
     Category.NORMALIZATION,
     _embed,
-    {"epsilon": NOT_NEGATIVE},
-    [
+    accepts={"epsilon": NOT_NEGATIVE},
+    demands=[
         together(
             "segment_ids segment_embedding segment_embedding_scale segment_embedding_zero_point"
         ),
@@ -184,12 +184,12 @@ define(
     "ms:GatherPacked",
     Category.SHAPE,
     lambda call: (*call.shape(1), call.integer("K")),
-    {
+    accepts={
         "K": POSITIVE,
         "packed_type": NOT_NEGATIVE,
         "output_dtype": dtypes(DType.FLOAT32, DType.FLOAT16, DType.BFLOAT16),
     },
-    [Layout(data="_ _"), _packed_rows],
+    demands=[Layout(data="_ _"), _packed_rows],
     dtype=dtype_from("output_dtype", default=DType.BFLOAT16),
 )
 define(
@@ -207,15 +207,15 @@ define(
     "ms:NGramHashMapping",
     Category.OTHER,
     _hashes,
-    _NGRAM_SETTINGS,
-    [Layout(input_ids="_ _"), holding("vocab_sizes", POSITIVE)],
+    accepts=_NGRAM_SETTINGS,
+    demands=[Layout(input_ids="_ _"), holding("vocab_sizes", POSITIVE)],
 )
 define(
     "ms:VarlenNGramHashMapping",
     Category.OTHER,
     _hashes,
-    _NGRAM_SETTINGS,
-    [
+    accepts=_NGRAM_SETTINGS,
+    demands=[
         Layout(input_ids="_"),
         holding("vocab_sizes", POSITIVE),
         captures_as_asked,

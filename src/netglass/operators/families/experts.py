@@ -92,9 +92,9 @@ define(
     "ms:MoE",
     Category.LAYER,
     like_input,
-    _SETTINGS,
-    [_experts_fit],
-    _LIMITS,
+    accepts=_SETTINGS,
+    demands=[_experts_fit],
+    limits=_LIMITS,
     macs=unknown_macs,
     lanes=first_axis(1),
 )
@@ -102,14 +102,14 @@ define(
     "ms:QMoE",
     Category.LAYER,
     like_input,
-    _SETTINGS
+    accepts=_SETTINGS
     | {
         "expert_weight_bits fc1_expert_weight_bits": _BITS,
         "fc2_expert_weight_bits fc3_expert_weight_bits": _BITS,
         "weights_prepacked": between(-1, 1),
     },
-    [_experts_fit],
-    [
+    demands=[_experts_fit],
+    limits=[
         *_LIMITS,
         _one_width,
         needs("fc1_scales fc2_scales"),
@@ -122,6 +122,6 @@ define(
     "ms:MoEGroupRouter",
     Category.LAYER,
     _router,
-    {"top_k n_group topk_group group_topk": POSITIVE},
-    [when_given("selection_scores", needs("router_weights"), refuses("router_probs"))],
+    accepts={"top_k n_group topk_group group_topk": POSITIVE},
+    demands=[when_given("selection_scores", needs("router_weights"), refuses("router_probs"))],
 )

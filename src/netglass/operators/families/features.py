@@ -107,7 +107,7 @@ def _feature_vectorizer(call: Call) -> Result:
     count = rows(call)
     for position in (at for at, fact in enumerate(call.inputs) if fact and fact.shape is not None):
         call.shape(position, least=1)
-        match(call, rows(call, position), count, "all inputs must have as many rows".__str__)
+        match(call, rows(call, position), count, lambda: "all inputs must have as many rows")
     return count, sum(widths)
 
 
@@ -156,7 +156,7 @@ define(
     "ml:CastMap",
     PLAIN,
     _cast_map,
-    {"cast_to": words("TO_FLOAT TO_STRING TO_INT64"), "map_form": words("DENSE SPARSE")},
+    accepts={"cast_to": words("TO_FLOAT TO_STRING TO_INT64"), "map_form": words("DENSE SPARSE")},
 )
 define(
     "ml:CategoryMapper",
@@ -170,7 +170,7 @@ define(
     "ml:FeatureVectorizer",
     PLAIN,
     _feature_vectorizer,
-    {"inputdimensions": NOT_NEGATIVE},
+    accepts={"inputdimensions": NOT_NEGATIVE},
     lanes=lambda call: all_but_last(1, *range(len(call.inputs)))(call),
 )
 define(
@@ -195,8 +195,8 @@ define(
     "ml:Normalizer",
     PLAIN,
     like_input,
-    {"norm": words("MAX L1 L2")},
-    [Layout(X="_ | _ _")],
+    accepts={"norm": words("MAX L1 L2")},
+    demands=[Layout(X="_ | _ _")],
     lanes=all_but_last(1),
 )
 define(

@@ -255,9 +255,9 @@ define(
     "ms:Attention",
     LAYER,
     _projecting,
-    _HEADS,
-    [_projection_fits],
-    _PROJECTING_LIMITS,
+    accepts=_HEADS,
+    demands=[_projection_fits],
+    limits=_PROJECTING_LIMITS,
     macs=_projecting_macs,
     lanes=_own_attention_lanes(3, 4, 5),
 )
@@ -265,8 +265,8 @@ define(
     "ms:QAttention",
     LAYER,
     _projecting,
-    _HEADS,
-    [
+    accepts=_HEADS,
+    demands=[
         _projection_fits,
         scalars("input_scale input_zero_point"),
         Layout(weight="_ width", weight_scale="| 1 | width", weight_zero_point="| 1 | width"),
@@ -278,9 +278,9 @@ define(
     "ms:MultiHeadAttention",
     LAYER,
     _multi_head,
-    _HEADS,
-    [together("past_key past_value"), _heads_fit],
-    [_not_packed],
+    accepts=_HEADS,
+    demands=[together("past_key past_value"), _heads_fit],
+    limits=[_not_packed],
     macs=_multi_head_macs,
     lanes=first_axis(1, 2, 4, 6, 7, broadcast={5: 4}),
 )
@@ -288,8 +288,8 @@ define(
     "ms:DecoderMaskedMultiHeadAttention",
     LAYER,
     _multi_head,
-    _HEADS,
-    [
+    accepts=_HEADS,
+    demands=[
         together("past_key past_value"),
         together("key value"),
         _heads_fit,
@@ -307,8 +307,8 @@ define(
     "ms:GroupQueryAttention",
     LAYER,
     _grouped,
-    _HEADS | {"causal": FLAG, "qk_output": between(0, 2)},
-    [
+    accepts=_HEADS | {"causal": FLAG, "qk_output": between(0, 2)},
+    demands=[
         together("key value"),
         together("past_key past_value"),
         together("cos_cache sin_cache"),
@@ -317,7 +317,7 @@ define(
         _groups_fit,
         _scores_as_asked,
     ],
-    [
+    limits=[
         together("present_key present_value"),
         _group_limits,
         when(
@@ -336,7 +336,7 @@ define(
     macs=_multi_head_macs,
     lanes=first_axis(1, 2, 3, 4, 5, 9, broadcast={10: 4}),
 )
-define("ms:SparseAttention", LAYER, _grouped, _HEADS)
+define("ms:SparseAttention", LAYER, _grouped, accepts=_HEADS)
 define(
     "ms:RelativePositionBias",
     Category.OTHER,

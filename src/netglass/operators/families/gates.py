@@ -56,8 +56,8 @@ define(
     "ms:GatedRMSNorm",
     Category.NORMALIZATION,
     like_input,
-    {"activation": words("silu swish sigmoid")},
-    [_whole_groups],
+    accepts={"activation": words("silu swish sigmoid")},
+    demands=[_whole_groups],
 )
 define(
     "ms:EngramGate",
@@ -69,21 +69,21 @@ define(
     "ms:BranchwiseRMSNorm",
     Category.NORMALIZATION,
     like_input,
-    _BRANCHES,
-    [lambda call: _streams(call, scale="width | branches*width | branches width")],
+    accepts=_BRANCHES,
+    demands=[lambda call: _streams(call, scale="width | branches*width | branches width")],
 )
 define(
     "ms:HyperConnectionPreMix",
     Category.MATH,
     lambda call: _streams(call, pre_mix=_GATES).shape("*rows width"),
-    _BRANCHES,
+    accepts=_BRANCHES,
 )
 define(
     "ms:HyperConnectionPostMix",
     Category.MATH,
     like_input,
-    _BRANCHES,
-    [
+    accepts=_BRANCHES,
+    demands=[
         lambda call: _streams(
             call, block_output="*rows width", post_mix=_GATES, stream_mix="*rows branches branches"
         )

@@ -15,7 +15,6 @@ from netglass.operators.demands import (
     not_empty,
     require,
     setting,
-    when,
     when_constant,
 )
 from netglass.operators.dtypes import dtype_from
@@ -137,11 +136,6 @@ define(
     demands=[scalars("start limit delta")],
     limits=[
         when_constant("start limit delta", each("start limit delta", "")),
-        when(
-            lambda call: call.input(0).dtype.bits == 16 and call.input(0).dtype.kind == "float",
-            "on 16 bits",
-            setting("stash_type", dtypes(DType.FLOAT32, DType.FLOAT64)),
-        ),
     ],
     inline="start limit delta",
 )
@@ -192,7 +186,7 @@ define(
     "Multinomial",
     OTHER,
     lambda call: (call.shape(0, rank=2)[0], call.integer("sample_size", 1)),
-    {"sample_size": POSITIVE},
+    accepts={"sample_size": POSITIVE},
     limits=[not_empty("input")],
     dtype=dtype_from("dtype", default=DType.INT32),
     traits=Trait.RANDOM,

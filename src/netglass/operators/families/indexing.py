@@ -7,7 +7,7 @@ from typing import Any
 
 from netglass.model.dtypes import DType
 from netglass.operators import values
-from netglass.operators.call import Call, NotKnownError, Result, normal_axis
+from netglass.operators.call import Call, NotKnownError, Result, ShapeConflictError, normal_axis
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, words
 from netglass.operators.demands import (
@@ -111,7 +111,7 @@ def _slice(call: Call) -> Result:
     axes, steps = call.numbers("axes", 3), call.numbers("steps", 4)
     for name, given in (("ends", ends), ("axes", axes), ("steps", steps)):
         if given is not None and len(given) != len(starts):
-            require(False, f"it has {len(starts)} starts and {len(given)} {name}")
+            raise ShapeConflictError(f"it has {len(starts)} starts and {len(given)} {name}")
     require(0 not in (steps or ()), "a step is 0")
     if not all_known(axes or ()):
         return call.fresh_shape(len(shape))
@@ -251,8 +251,8 @@ define(
     "GatherND ms:GatherND",
     SHAPE,
     _gather_nd,
-    {"batch_dims": NOT_NEGATIVE},
-    [_coordinates, _whole_batches],
+    accepts={"batch_dims": NOT_NEGATIVE},
+    demands=[_coordinates, _whole_batches],
     lanes=_gather_nd_lanes,
 )
 define(
@@ -282,7 +282,7 @@ define(
     "TensorScatter",
     SHAPE,
     like_input,
-    {"mode": words("linear circular")},
-    [_update_fits_cache],
+    accepts={"mode": words("linear circular")},
+    demands=[_update_fits_cache],
     lanes=first_axis(1, 2),
 )

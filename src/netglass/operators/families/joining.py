@@ -9,7 +9,7 @@ from typing import Any
 
 from netglass.model.dtypes import DType
 from netglass.operators import values
-from netglass.operators.call import Call, NotKnownError, Result
+from netglass.operators.call import Call, NotKnownError, Result, ShapeConflictError
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE
 from netglass.operators.demands import either, match, not_empty, require, since
@@ -37,7 +37,7 @@ def _concat(call: Call, parts: Sequence[Fact] | None = None) -> Result:
     for shape in shapes[1:]:
         reason = partial(_cannot_join, shapes[0], shape, axis)
         if len(shape) != len(merged):
-            require(False, reason())
+            raise ShapeConflictError(reason())
         for other in (each for each in range(len(shape)) if each != axis):
             if all_known([merged[other], shape[other]]) or 0 not in (*shape, *merged):
                 merged[other] = match(call, merged[other], shape[other], reason)
@@ -89,7 +89,6 @@ def _in_triples(call: Call) -> None:
         for position, wanted in ((at + 1, DType.FLOAT32), (at + 2, call.input(1).dtype)):
             dtype = call.input(position).dtype
             require(not (dtype and wanted) or dtype == wanted, f"input {position} must be {wanted}")
-            require(call.input(position).size != 0, f"{call.named(position)} must not be empty")
 
 
 def _split(call: Call) -> list[Result]:
@@ -137,7 +136,7 @@ define(
     "Split",
     Category.SHAPE,
     _split,
-    {"num_outputs": POSITIVE},
+    accepts={"num_outputs": POSITIVE},
     demands=[since(18, either("split num_outputs")), Layout(split="_")],
     lanes=all_but_axis(0),
     inline="split",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from string import ascii_letters
 
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Demand, NotKnownError, Result
@@ -98,7 +97,7 @@ def _by_column(ports: str) -> Demand:
 
     def demand(call: Call) -> None:
         right = call.shape(_second(call), least=1)
-        for port in ports.split():
+        for port in ports.split() if 0 not in right else ():
             if (shape := call.input(port).shape) not in (None, (), (1,)) and all_known(shape or ()):
                 wanted = (
                     right[-1:]
@@ -191,63 +190,6 @@ def _grouped_matmul(call: Call) -> Result:
     return call.shape(0, rank=2)[0], call.shape(2, rank=2)[1], columns
 
 
-def einsum_sizes(call: Call) -> tuple[list[str], str, dict[str, Shape]]:
-    """The inputs' letters, the output's, and their sizes. `.` stands for an ellipsis."""
-    equation = call.text("equation").replace(" ", "").replace("...", "\0")
-    left, arrow, output = equation.partition("->")
-    is_plain = set(left + output) <= {*ascii_letters, ",", "\0"} and "," not in output
-    require(is_plain, "the equation must be made of letters, commas, ... and ->")
-    left, output = left.replace("\0", "."), output.replace("\0", ".")
-    terms, sizes = left.split(","), dict[str, Shape]()
-    require(
-        len(terms) == len(call.inputs),
-        f"the equation has {len(terms)} terms, for {len(call.inputs)}",
-    )
-    for position, term in enumerate(terms):
-        require(term.count(".") < 2, f"term {position} has more than one ...")
-        rank = None if "." in term else len(term)
-        shape = call.shape(position, rank, least=len(term) - 1)
-        own: dict[str, Shape] = {}
-        for letter in term:
-            count = len(call.shape(position)) - len(term) + 1 if letter == "." else 1
-            taken, shape = shape[:count], shape[count:]
-            if all_known([*taken, *own.setdefault(letter, taken)]):
-                require(
-                    taken == own[letter], f"{call.named(position)} has no diagonal along {letter}"
-                )
-            sizes[letter] = broadcast(sizes.get(letter, ()), taken)
-    if not arrow:
-        once = sorted(letter for letter in sizes if letter != "." and left.count(letter) == 1)
-        output = ("." if "." in left else "") + "".join(once)
-    is_sound = len(set(output)) == len(output) and set(output) - {"."} <= sizes.keys()
-    require(is_sound, "each letter of the output must occur once there, and in an input")
-    return terms, output, sizes
-
-
-def _ellipses_alike(call: Call) -> None:
-    terms, output, _ = einsum_sizes(call)
-    counts = {len(call.shape(at)) - len(term) + 1 for at, term in enumerate(terms) if "." in term}
-    require(len(counts) < 2, "each ... must stand for as many axes")
-    require(counts <= {0} or "." in output, "the output must have the ... of the inputs")
-
-
-def _einsum(call: Call) -> Result:
-    _, output, sizes = einsum_sizes(call)
-    return tuple(size for letter in output for size in sizes.get(letter, ()))
-
-
-def _einsum_macs(call: Call) -> Size:
-    """As products of two operands, from the left."""
-    terms, output, sizes = einsum_sizes(call)
-    held = set(terms[0])
-    count: Size = 0
-    for position, term in enumerate(terms[1:], 2):
-        held |= set(term)
-        count += product(product(sizes[letter]) for letter in sorted(held))
-        held &= set(output).union(*terms[position:])
-    return count
-
-
 def _product_lanes(left: int, right: int) -> LaneRule:
     def lanes(call: Call) -> Iterator[Lane]:
         first, second = rank_of(call, left), rank_of(call, right)
@@ -279,21 +221,6 @@ def _fused_product_lanes(call: Call) -> Iterator[Lane]:
             yield lane
 
 
-def _einsum_lanes(call: Call) -> Iterator[Lane]:
-    """The letters that the output keeps, unless an input has one twice and takes a diagonal."""
-    terms, output, _ = einsum_sizes(call)
-    for letter in output.replace(".", ""):
-        if all(term.count(letter) < 2 for term in terms):
-            places = {at: term.index(letter) for at, term in enumerate(terms) if letter in term}
-            for at, place in places.items():
-                if "." in terms[at][:place]:
-                    places[at] += rank_of(call, at) - len(terms[at])
-            yield Lane(places, places)
-    starts = {at: term.index(".") for at, term in enumerate(terms) if "." in term and "." in output}
-    for lane in from_the_end({at: rank_of(call, at) - len(terms[at]) + 1 for at in starts}):
-        yield lane._replace(axes={at: starts[at] + axis for at, axis in lane.axes.items()})
-
-
 _SQUARE = Layout(X="*matrices size size")
 _BLOCKS = "ceil(K,block_size)"
 _PACKED_BLOCKS = f"ceil({_BLOCKS}*bits,8)"
@@ -304,13 +231,13 @@ define(
     "ms:FusedGemm",
     LAYER,
     gemm,
-    {
+    accepts={
         "activation": words(
             "Relu LeakyRelu Elu HardSigmoid Selu Sigmoid Softplus "
             "Softsign Tanh ScaledTanh ParametricSoftplus ThresholdedRelu Celu "
         )
     },
-    [_addend_stretches, _activation_settings],
+    demands=[_addend_stretches, _activation_settings],
     macs=_macs,
     lanes=_gemm_lanes(0, 1, 2),
 )
@@ -324,7 +251,6 @@ define(
 )
 define("ms:MatMulInteger16 ms:GemmFastGelu", LAYER, matmul, macs=_macs, lanes=_product_lanes(0, 1))
 define("GroupedMatMul", LAYER, _grouped_matmul, macs=_packed_macs)
-define("Einsum", LAYER, _einsum, limits=[_ellipses_alike], macs=_einsum_macs, lanes=_einsum_lanes)
 
 define(
     "MatMulInteger",
@@ -384,8 +310,8 @@ define(
     "ms:MatMulNBits",
     LAYER,
     _packed_matmul,
-    {"K N": POSITIVE, "bits": one_of(2, 4, 8), "block_size": BLOCK_SIZES},
-    [
+    accepts={"K N": POSITIVE, "bits": one_of(2, 4, 8), "block_size": BLOCK_SIZES},
+    demands=[
         Layout(bias="N"),
         when(
             _has_weights,
@@ -405,8 +331,8 @@ define(
     "ms:MatMulBnb4",
     LAYER,
     _packed_matmul,
-    {"K N block_size": POSITIVE, "quant_type": FLAG},
-    [_enough_bytes],
+    accepts={"K N block_size": POSITIVE, "quant_type": FLAG},
+    demands=[_enough_bytes],
     macs=_packed_macs,
     lanes=all_but_last(1),
 )

@@ -11,6 +11,7 @@ from netglass.operators.demands import (
     refuses,
     require,
     require_count,
+    require_shape,
     same_type,
     setting,
     together,
@@ -87,7 +88,15 @@ def _causal_convolution(call: Call) -> list[Result]:
 
 
 def _state_fits(call: Call) -> None:
-    _CAUSAL_LAYOUT(call, spacing=call.integer("dilation", 1))
+    if call.integer("channels_last", 0):
+        require_shape(
+            call,
+            "weight",
+            (product(call.shape(0, least=3)[2:]), 1, call.shape(1, 3)[2]),
+            "a kernel for each channel",
+        )
+    else:
+        _CAUSAL_LAYOUT(call, spacing=call.integer("dilation", 1))
 
 
 def _causal_macs(call: Call) -> Size:
@@ -153,8 +162,8 @@ define(
     "LinearAttention",
     LAYER,
     _linear_attention,
-    _UPDATE_RULES | {"q_num_heads kv_num_heads": POSITIVE},
-    [
+    accepts=_UPDATE_RULES | {"q_num_heads kv_num_heads": POSITIVE},
+    demands=[
         _gates_suit_rule(is_strict=True),
         when(
             lambda call: not call.integer("v_num_heads", 0),
@@ -170,8 +179,8 @@ define(
     "ms:LinearAttention",
     LAYER,
     _linear_attention,
-    _UPDATE_RULES | {"q_num_heads kv_num_heads": POSITIVE},
-    [
+    accepts=_UPDATE_RULES | {"q_num_heads kv_num_heads": POSITIVE},
+    demands=[
         _gates_suit_rule(is_strict=False),
         _heads_fit(
             "key_heads",
@@ -179,7 +188,10 @@ define(
             "q_num_heads % kv_num_heads == 0 or kv_num_heads % q_num_heads == 0",
         ),
     ],
-    [setting("state_window", one_of(0)), same_type("query past_state")],
+    limits=[
+        setting("state_window", one_of(0)),
+        when(lambda call: call.input(0).dtype is DType.FLOAT32, "", same_type("query past_state")),
+    ],
     dtype=_state_dtype,
     macs=_linear_attention_macs,
     lanes=first_axis(1, 2, 3, 4, 5),
@@ -188,7 +200,7 @@ define(
     "ms:GatedDeltaNet",
     LAYER,
     _gated_delta_net,
-    _UPDATE_RULES
+    accepts=_UPDATE_RULES
     | _CAPTURING
     | {
         "beta_activation": words("none sigmoid"),
@@ -196,7 +208,7 @@ define(
         "gate_lower_bound": NEGATIVE,
         "chunk_size": POSITIVE,
     },
-    [
+    demands=[
         together("key value"),
         _gates_suit_rule(is_strict=True),
         captures_as_asked,
@@ -227,8 +239,8 @@ define(
     "CausalConvWithState",
     LAYER,
     _causal_convolution,
-    _ACTIVATIONS | {"dilation": POSITIVE},
-    [_state_fits],
+    accepts=_ACTIVATIONS | {"dilation": POSITIVE},
+    demands=[_state_fits],
     macs=_causal_macs,
     lanes=first_axis(3),
 )
@@ -236,15 +248,9 @@ define(
     "ms:CausalConvWithState",
     LAYER,
     _causal_convolution,
-    _ACTIVATIONS | {"dilation": POSITIVE, "channels_last": FLAG, "ndim": between(1, 3)},
-    [
-        when(
-            lambda call: not call.integer("channels_last", 0) and call.integer("ndim", 1) == 1,
-            "",
-            _state_fits,
-        )
-    ],
-    [
+    accepts=_ACTIVATIONS | {"dilation": POSITIVE, "channels_last": FLAG, "ndim": between(1, 3)},
+    demands=[when(lambda call: call.integer("ndim", 1) == 1, "", _state_fits)],
+    limits=[
         setting("ndim", one_of(1)),
         refuses("state_update"),
         setting("state_channels_last", one_of(-1)),
@@ -267,9 +273,9 @@ define(
         initial_state="batch channels (taps-1)*dilation",
         where="0 < batch <= tokens; channels > 0",
     ).giving("tokens channels", "batch channels (taps-1)*dilation"),
-    _ACTIVATIONS | _CAPTURING | {"dilation": POSITIVE},
-    [captures_as_asked, offsets_cover("cumulative_sequence_length")],
-    [
+    accepts=_ACTIVATIONS | _CAPTURING | {"dilation": POSITIVE},
+    demands=[captures_as_asked, offsets_cover("cumulative_sequence_length")],
+    limits=[
         setting("group_size", one_of(1)),
         setting("delta_offset", one_of(0)),
         refuses("kernel_delta previous_mask"),

@@ -154,7 +154,7 @@ define(
     "GroupNormalization",
     NORMALIZATION,
     like_input,
-    {"num_groups": POSITIVE, "stash_type": _FLOATS},
+    accepts={"num_groups": POSITIVE, "stash_type": _FLOATS},
     demands=[
         Layout(X="_ channels ...", where="channels % num_groups == 0"),
         _scales_for_groups,
@@ -183,8 +183,8 @@ define(
     "LpNormalization",
     NORMALIZATION,
     like_input,
-    {"p": one_of(1, 2)},
-    [has_axis],
+    accepts={"p": one_of(1, 2)},
+    demands=[has_axis],
     lanes=all_but_axis(-1),
 )
 define(
@@ -198,7 +198,7 @@ define(
     "LRN",
     NORMALIZATION,
     like_input,
-    {"size": POSITIVE},
+    accepts={"size": POSITIVE},
     limits=[_odd_size, setting("alpha beta", POSITIVE), Layout(X="batch channels height width")],
     lanes=first_axis(),
 )
@@ -214,7 +214,7 @@ define(
     "ms:SkipLayerNormalization ms:SkipSimplifiedLayerNormalization",
     NORMALIZATION,
     _with_skip,
-    {"epsilon": NOT_NEGATIVE},
+    accepts={"epsilon": NOT_NEGATIVE},
     demands=[
         Layout(
             input="_ length width | length width",

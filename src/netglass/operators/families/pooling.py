@@ -190,7 +190,7 @@ define(
     "AveragePool LpPool",
     REDUCTION,
     pool,
-    WINDOW_SETTINGS,
+    accepts=WINDOW_SETTINGS,
     limits=_SLIDING,
     tolerated=[_window_fits],
     lanes=_pool_lanes,
@@ -199,7 +199,7 @@ define(
     "MaxPool",
     REDUCTION,
     pool,
-    WINDOW_SETTINGS,
+    accepts=WINDOW_SETTINGS,
     limits=[
         *_SLIDING,
         when(lambda call: not _is_blocked(call), "", setting("storage_order", FLAG)),
@@ -219,14 +219,14 @@ define(
     "MaxUnpool",
     REDUCTION,
     _max_unpool,
-    WINDOW_SETTINGS,
+    accepts=WINDOW_SETTINGS,
     limits=[_pads_within_kernel, _up_to_three_axes, _indices_within_output],
 )
 define(
     "ms:NhwcMaxPool",
     REDUCTION,
     channels_last(pool),
-    WINDOW_SETTINGS,
+    accepts=WINDOW_SETTINGS,
     limits=[_pads_within_kernel, _only_batch_empty],
     lanes=first_axis(),
 )
@@ -234,17 +234,17 @@ define(
     "ms:MaxpoolWithMask",
     REDUCTION,
     pool,
-    WINDOW_SETTINGS,
-    [Layout(X="_ _ *sizes", M="_ _ *sizes"), unless_empty(not_empty("M"))],
-    _LIMITS,
+    accepts=WINDOW_SETTINGS,
+    demands=[Layout(X="_ _ *sizes", M="_ _ *sizes"), unless_empty(not_empty("M"))],
+    limits=_LIMITS,
 )
 define(
     "ms:QLinearAveragePool",
     REDUCTION,
     _in_either_layout(pool),
-    WINDOW_SETTINGS,
-    [needs("x_zero_point"), each("x_scale x_zero_point y_scale y_zero_point", "")],
-    _LIMITS,
+    accepts=WINDOW_SETTINGS,
+    demands=[needs("x_zero_point"), each("x_scale x_zero_point y_scale y_zero_point", "")],
+    limits=_LIMITS,
     lanes=first_axis(),
 )
 define(
@@ -256,39 +256,41 @@ define(
     lanes=first_axis(),
 )
 
-define("MaxRoiPool", REDUCTION, _max_roi_pool, {"pooled_shape spatial_scale": POSITIVE})
+define("MaxRoiPool", REDUCTION, _max_roi_pool, accepts={"pooled_shape spatial_scale": POSITIVE})
 define(
     "RoiAlign",
     REDUCTION,
     _REGIONS.giving("regions channels output_height output_width"),
-    {"mode": words("avg max AVG MAX"), "sampling_ratio output_height output_width": NOT_NEGATIVE},
-    [_regions_in_batch],
+    accepts={
+        "mode": words("avg max AVG MAX"),
+        "sampling_ratio output_height output_width": NOT_NEGATIVE,
+    },
+    demands=[_regions_in_batch],
 )
 define(
     "ms:CropAndResize",
     REDUCTION,
     _crop_and_resize,
-    {"mode": words("bilinear nearest")},
-    [_regions_in_batch, holding("crop_size", POSITIVE)],
+    accepts={"mode": words("bilinear nearest")},
+    demands=[_regions_in_batch, holding("crop_size", POSITIVE)],
 )
 
 define(
     "nchwc:AveragePool nchwc:MaxPool",
     REDUCTION,
     pool,
-    WINDOW_SETTINGS,
-    [BLOCKED],
-    [*_LIMITS, _has_rows],
-    [_window_fits],
+    accepts=WINDOW_SETTINGS,
+    demands=[BLOCKED],
+    limits=[*_LIMITS, _has_rows],
+    tolerated=[_window_fits],
     lanes=first_axis(),
 )
 define(
     "nchwc:GlobalAveragePool nchwc:GlobalMaxPool",
     REDUCTION,
     global_pool,
-    {},
-    [BLOCKED],
-    _LIMITS,
+    demands=[BLOCKED],
+    limits=_LIMITS,
     lanes=first_axis(),
 )
 define("nchwc:ReorderInput", Category.SHAPE, _into_blocks, lanes=first_axis())
@@ -296,7 +298,7 @@ define(
     "nchwc:ReorderOutput",
     Category.SHAPE,
     _out_of_blocks,
-    {"channels": POSITIVE},
-    [needs("channels")],
+    accepts={"channels": POSITIVE},
+    demands=[needs("channels")],
     lanes=first_axis(),
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from netglass.operators.call import Call, Result, Rule
+from netglass.operators.call import Call, Result, Rule, ShapeConflictError
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, between, words
 from netglass.operators.demands import needs, require, same_length, when_given
@@ -16,6 +16,8 @@ from netglass.operators.layout import Layout
 from netglass.operators.sizes import Size
 
 LAYER = Category.LAYER
+_MOST_NODES_FOLLOWED = 20_000
+"""Following the links of a larger forest would slow every command that infers shapes."""
 _TRANSFORMS = {"post_transform": words("NONE SOFTMAX LOGISTIC SOFTMAX_ZERO PROBIT")}
 
 
@@ -105,6 +107,8 @@ def _features_exist(call: Call) -> None:
 
 def _linked_trees(call: Call) -> None:
     """Nodes and weights name each other by tree and number."""
+    if len(call.items("nodes_modes")) > _MOST_NODES_FOLLOWED:
+        return
     prefix = "class" if call.node.op_type == "TreeEnsembleClassifier" else "target"
     same_length("nodes_nodeids nodes_treeids nodes_featureids nodes_modes")(call)
     same_length("nodes_nodeids nodes_truenodeids nodes_falsenodeids")(call)
@@ -126,7 +130,7 @@ def _linked_trees(call: Call) -> None:
                 require(child != number, f"node {number} of tree {tree} leads to itself")
                 named.add((tree, child))
     for tree, number in sorted(named - nodes)[:1]:
-        require(False, f"tree {tree} has no node {number}")
+        raise ShapeConflictError(f"tree {tree} has no node {number}")
     count = classes(call)[1] if prefix == "class" else call.integer("n_targets", 0)
     require(count > 0, f"it has no {prefix} to give")
     require(
@@ -141,6 +145,8 @@ def _linked_trees(call: Call) -> None:
 
 
 def _flat_trees(call: Call) -> None:
+    if listed(call, "nodes_splits")[1] > _MOST_NODES_FOLLOWED:
+        return
     same_length(
         "nodes_featureids nodes_trueleafs nodes_falseleafs nodes_truenodeids nodes_falsenodeids"
     )(call)
@@ -204,8 +210,8 @@ define(
     "ml:LinearClassifier",
     LAYER,
     _classifier,
-    _TRANSFORMS,
-    [_linear_classes],
+    accepts=_TRANSFORMS,
+    demands=[_linear_classes],
     macs=_linear_macs,
     lanes=all_but_last(1),
 )
@@ -213,8 +219,11 @@ define(
     "ml:LinearRegressor",
     LAYER,
     _targets("targets"),
-    _TRANSFORMS | {"targets": POSITIVE},
-    [needs("coefficients"), lambda call: _require_coefficients(call, call.integer("targets"))],
+    accepts=_TRANSFORMS | {"targets": POSITIVE},
+    demands=[
+        needs("coefficients"),
+        lambda call: _require_coefficients(call, call.integer("targets")),
+    ],
     macs=_linear_macs,
     lanes=all_but_last(1),
 )
@@ -222,39 +231,43 @@ define(
     "ml:SVMClassifier",
     LAYER,
     _svm_classifier,
-    _KERNELS,
-    [needs("coefficients rho"), same_length("prob_a prob_b"), _support_vectors],
+    accepts=_KERNELS,
+    demands=[needs("coefficients rho"), same_length("prob_a prob_b"), _support_vectors],
     lanes=all_but_last(1),
 )
 define(
     "ml:SVMRegressor",
     LAYER,
     lambda call: (rows(call), 1),
-    _KERNELS,
-    [needs("coefficients rho"), _support_vectors],
+    accepts=_KERNELS,
+    demands=[needs("coefficients rho"), _support_vectors],
     lanes=all_but_last(1),
 )
 define(
     "ml:TreeEnsembleClassifier",
     LAYER,
     _classifier,
-    _TREES,
-    [_linked_trees, _features_exist],
+    accepts=_TREES,
+    demands=[_linked_trees, _features_exist],
     lanes=all_but_last(1),
 )
 define(
     "ml:TreeEnsembleRegressor",
     LAYER,
     _targets("n_targets"),
-    _TREES,
-    [_linked_trees, _features_exist],
+    accepts=_TREES,
+    demands=[_linked_trees, _features_exist],
     lanes=all_but_last(1),
 )
 define(
     "ml:TreeEnsemble",
     LAYER,
     _targets("n_targets"),
-    {"n_targets": POSITIVE, "post_transform": between(0, 4), "aggregate_function": between(0, 3)},
-    [_flat_trees, _features_exist],
+    accepts={
+        "n_targets": POSITIVE,
+        "post_transform": between(0, 4),
+        "aggregate_function": between(0, 3),
+    },
+    demands=[_flat_trees, _features_exist],
     lanes=all_but_last(1),
 )

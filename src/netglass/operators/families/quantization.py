@@ -77,8 +77,7 @@ def _scales(call: Call) -> None:
     """One for the tensor, one for each place along an axis, or one for each block."""
     scale, block = call.shape(1), call.integer("block_size", 0)
     if scale in ((), (1,)):
-        if call.input(2).shape not in (None, (), (1,)):
-            require_shape(call, 2, scale, "like the scale")
+        scalars("x_zero_point y_zero_point")(call)
     elif len(scale) > 1 or isinstance(scale[0], int):
         shape = call.shape(0)
         axis = call.axis(len(shape), 1)
@@ -147,7 +146,7 @@ define(
     "Cast",
     QUANTIZATION,
     _cast,
-    {"round_mode": _ROUND_MODES},
+    accepts={"round_mode": _ROUND_MODES},
     limits=[_rounding_only_to_float8],
     dtype=_cast_dtype,
     traits=Trait.CONVERTS,
@@ -174,7 +173,7 @@ define(
     "QuantizeLinear ms:QuantizeLinear",
     QUANTIZATION,
     like_input,
-    {"block_size": NOT_NEGATIVE},
+    accepts={"block_size": NOT_NEGATIVE},
     demands=[_scales, _zero_point_like_output],
     limits=[_no_blocks_of_one_scale],
     dtype=dtype_from("output_dtype", like=2, default=DType.UINT8),
@@ -185,7 +184,7 @@ define(
     "DequantizeLinear ms:DequantizeLinear",
     QUANTIZATION,
     like_input,
-    {"block_size": NOT_NEGATIVE},
+    accepts={"block_size": NOT_NEGATIVE},
     demands=[_scales],
     limits=[_no_blocks_of_one_scale],
     dtype=dtype_from("output_dtype", like=1),
@@ -203,7 +202,7 @@ define(
     "Pack",
     QUANTIZATION,
     _pack,
-    {"group_size": POSITIVE},
+    accepts={"group_size": POSITIVE},
     dtype=dtype_from("output_type", default=DType.UINT8),
 )
 define("Unpack", QUANTIZATION, _unpack)

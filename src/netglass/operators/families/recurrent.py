@@ -117,9 +117,9 @@ def _define(
         names,
         Category.LAYER,
         _recurrent,
-        {"direction": words("forward reverse bidirectional"), "hidden_size": POSITIVE},
-        demands,
-        [needs("hidden_size"), _steps_first, *limits],
+        accepts={"direction": words("forward reverse bidirectional"), "hidden_size": POSITIVE},
+        demands=demands,
+        limits=[needs("hidden_size"), _steps_first, *limits],
         macs=_macs,
         lanes=lanes,
     )

@@ -9,8 +9,8 @@ from typing import Any
 from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result, Rule, normal_axis
 from netglass.operators.categories import Category
-from netglass.operators.choices import FLAG, between
-from netglass.operators.demands import holding, require, unless_empty
+from netglass.operators.choices import FLAG
+from netglass.operators.demands import require, unless_empty
 from netglass.operators.entry import define
 from netglass.operators.facts import Fact, Shape, show_shape
 from netglass.operators.lanes import (
@@ -40,7 +40,8 @@ def _reduced_shape(call: Call) -> Shape | None:
     if axes and not all_known(axes):
         if keep:
             return tuple(1 if size == 1 or len(shape) == 1 else call.fresh() for size in shape)
-        return call.fresh_shape(len(shape) - len(axes)) if len(axes) <= len(shape) else None
+        # Several may repeat, and then fewer axes go.
+        return call.fresh_shape(len(shape) - 1) if len(axes) == 1 and shape else None
     return reduced(shape, axes or range(len(shape)), keep)
 
 
@@ -85,6 +86,12 @@ def _top_k(call: Call) -> list[Result]:
     if isinstance(size := shape[axis], int) and isinstance(count, int):
         require(count <= size, f"k is {count}, and the axis of {show_shape(shape)} has {size}")
     return [replaced(shape, axis, count)] * 2
+
+
+def _overlap_is_a_share(call: Call) -> None:
+    [most, overlap] = [(call.input(port).values or [0])[0] for port in (2, 3)]
+    if isinstance(most, int) and isinstance(overlap, float) and most > 0:
+        require(0 <= overlap <= 1, "iou_threshold must be 0 to 1")
 
 
 def _unique(call: Call) -> list[Result]:
@@ -138,7 +145,7 @@ define(
     "CumSum CumProd LogCumSumExp",
     REDUCTION,
     like_input,
-    {"exclusive reverse": FLAG},
+    accepts={"exclusive reverse": FLAG},
     demands=[Layout(x="_ ..."), unless_empty(scalars("axis"), _running_axis)],
     lanes=all_but(_running_axes),
 )
@@ -149,9 +156,7 @@ define(
     "NonMaxSuppression",
     REDUCTION,
     lambda call: (call.fresh(), 3),
-    {"center_point_box": FLAG},
+    accepts={"center_point_box": FLAG},
     demands=[Layout(boxes="batch boxes 4", scores="batch classes boxes")],
-    limits=[
-        lambda call: call.scalar(2) in (None, 0) or holding("iou_threshold", between(0, 1))(call)
-    ],
+    limits=[_overlap_is_a_share],
 )

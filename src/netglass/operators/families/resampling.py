@@ -209,7 +209,7 @@ define(
     "Resize Upsample",
     SHAPE,
     resize,
-    {
+    accepts={
         "mode": words("nearest linear cubic"),
         "keep_aspect_ratio_policy": words("stretch not_larger not_smaller"),
         "coordinate_transformation_mode": words(
@@ -217,13 +217,13 @@ define(
             "tf_half_pixel_for_nn tf_crop_and_resize"
         ),
     },
-    [
+    demands=[
         _scales_or_sizes,
         holding("scales", POSITIVE),
         when(_is_cropped, "with tf_crop_and_resize", _region),
     ],
-    [_filters, _interpolated_axes],
-    [Layout(scales="_", sizes="_")],
+    limits=[_filters, _interpolated_axes],
+    tolerated=[Layout(scales="_", sizes="_")],
     lanes=_resize_lanes,
     inline="scales sizes",
 )
@@ -231,12 +231,12 @@ define(
     "nchwc:Upsample",
     SHAPE,
     _blocked_upsample,
-    {
+    accepts={
         "scales": POSITIVE,
         "mode": words("nearest linear"),
         "coordinate_transformation_mode": words("asymmetric align_corners half_pixel"),
     },
-    [
+    demands=[
         BLOCKED,
         when(
             lambda call: call.text("mode") == "nearest",
@@ -250,12 +250,12 @@ define(
     "GridSample",
     SHAPE,
     _grid_sample,
-    _PADDING,
-    [
+    accepts=_PADDING,
+    demands=[
         before(20, _OLD_MODES),
         since(20, setting("mode", words("linear nearest cubic"))),
     ],
-    [
+    limits=[
         _something_to_sample,
         when(lambda call: "cubic" in call.text("mode"), "in the mode cubic", Layout(X="_ _ _ _")),
     ],
@@ -265,9 +265,9 @@ define(
     "ms:GridSample",
     SHAPE,
     _grid_sample,
-    _PADDING,
-    [_OLD_MODES, Layout(X="_ _ _ _")],
-    [_something_to_sample],
+    accepts=_PADDING,
+    demands=[_OLD_MODES, Layout(X="_ _ _ _")],
+    limits=[_something_to_sample],
     lanes=first_axis(1),
 )
 define(

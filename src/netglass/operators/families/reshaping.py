@@ -1,8 +1,9 @@
-"""Operators that rearrange, repeat or pad one tensor."""
+"""Operators that rearrange or repeat one tensor."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from netglass.model.dtypes import DType
@@ -14,17 +15,14 @@ from netglass.operators.demands import (
     distinct_axes,
     gives_types,
     match,
-    not_of_type,
     require,
     require_within,
     setting,
-    single,
 )
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import Fact, Shape, show_shape
 from netglass.operators.lanes import (
     Lane,
-    all_but,
     all_but_last,
     every_axis,
     first_axis,
@@ -32,7 +30,7 @@ from netglass.operators.lanes import (
 )
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, broadcast, like_input, replaced, reshaped
-from netglass.operators.sizes import Expr, Size, larger, lowest, product
+from netglass.operators.sizes import Expr, Size, lowest, product
 
 SHAPE = Category.SHAPE
 
@@ -108,10 +106,10 @@ def _squeeze(call: Call) -> Result:
     if not axes:  # Runtimes differ on whether an empty list means none or all.
         return call.input(0) if all(lowest(size) > 1 for size in shape) else None
     if not all_known(axes):
-        return call.fresh_shape(len(shape) - len(axes))
+        return call.fresh_shape(len(shape) - 1) if len(axes) == 1 else None  # They may repeat.
     gone = {normal_axis(axis, len(shape)) for axis in axes}
     for axis in gone:
-        match(call, shape[axis], 1, f"axis {axis} of {show_shape(shape)} must be 1".__str__)
+        match(call, shape[axis], 1, partial("axis {} of {} must be 1".format, axis, call.named(0)))
     return reshaped(call.input(0), tuple(s for axis, s in enumerate(shape) if axis not in gone))
 
 
@@ -157,75 +155,6 @@ def _tile(call: Call) -> Result:
     return Fact(shape=shape, values=values.select(data, picks))
 
 
-def _pads(call: Call) -> dict[int, tuple[Any, Any]]:
-    """By axis, what comes before and after."""
-    shape = call.shape(0)
-    given = call.numbers("", "axes")
-    axes = distinct_axes(range(len(shape)) if given is None else given, len(shape))
-    is_open = call.has(1) and values.values_of(call.input(1)) is None
-    pads = None if is_open else call.numbers("paddings" if call.opset < 2 else "pads", 1)
-    pads = call.numbers("pads", 1) if pads is None and not is_open else pads
-    pads = (None,) * 2 * len(axes) if pads is None else pads
-    require(len(pads) == 2 * len(axes), f"{len(pads)} pads don't fit {show_shape(shape)}")
-    return dict(zip(axes, zip(pads, pads[len(axes) :], strict=False), strict=True))
-
-
-def _pad(call: Call) -> Result:
-    data, shape = call.input(0), list(call.shape(0))
-    if not all_known(call.numbers("", "axes") or ()):
-        return call.fresh_shape(len(shape))
-    pads = _pads(call)
-    for axis, (before, after) in pads.items():
-        shape[axis] = call.fresh() if None in (before, after) else shape[axis] + before + after
-    is_plain = call.opset >= 11 and call.text("mode") == "constant" and len(shape) == len(pads) == 1
-    if is_plain and data.values and values.small_shape(tuple(shape)) and min(pads[0]) >= 0:
-        fill = call.scalar(2) if call.has(2) else values.cast(0, data.dtype)
-        padded = (fill,) * pads[0][0] + data.values + (fill,) * pads[0][1]
-        return Fact(shape=tuple(shape), values=padded)
-    return tuple(shape)
-
-
-def _enough_to_repeat(call: Call) -> None:
-    mode, shape = call.text("mode", "constant"), call.shape(0, least=1)
-    for axis, pads in _pads(call).items() if mode != "constant" else ():
-        if not isinstance(size := shape[axis], int) or not all_known(pads):
-            continue
-        kept = size + sum(min(pad, 0) for pad in pads)
-        place = f"axis {axis} of {call.named(0)}"
-        is_idle = max(pads) <= 0 and (kept > 0 or size == 0)
-        require(kept > 0 or is_idle, f"{place} has no element to repeat")
-        if mode == "reflect" and 0 not in shape and max(pads) > 0:
-            require(max(pads) < kept, f"{place} can be reflected by {kept - 1}, not {max(pads)}")
-
-
-def _center_crop_pad(call: Call) -> Result:
-    shape, sizes = list(call.shape(0)), call.sizes(1)
-    axes = distinct_axes(call.ints("axes", range(len(shape))), len(shape))
-    sizes = sizes * len(axes) if call.shape(1) == () and not call.input(1).values else sizes
-    require(len(axes) == len(sizes), f"it has {len(sizes)} sizes for {len(axes)} axes")
-    for axis, size in zip(axes, sizes, strict=True):
-        shape[axis] = larger(size, 0)
-    return tuple(shape)
-
-
-def _crop(call: Call) -> Result:
-    (batch, channels, height, width), border = call.shape(0, rank=4), call.ints("border")
-    require(len(border) == 4, "border must have 4 numbers: left, top, right and bottom")
-    left, top, right, bottom = border
-    sizes = call.ints("scale") or (height - top - bottom, width - left - right)
-    require(len(sizes) == 2, "scale must be a height and a width")
-    for room in (
-        height - top - bottom,
-        width - left - right,
-        height - top - sizes[0],
-        width - left - sizes[1],
-    ):
-        require(
-            not isinstance(room, int) or room >= 0, f"{call.named(0)} is too small for this crop"
-        )
-    return batch, channels, *sizes
-
-
 def _reverse_sequence(call: Call) -> None:
     shape, time, batch = (
         call.shape(0, least=2),
@@ -252,16 +181,6 @@ def _unfold(call: Call) -> Result:
         f"size {size} is longer than axis {axis} of {call.named(0)}",
     )
     return (*replaced(shape, axis, (shape[axis] - size) // call.integer("step", 1) + 1), size)
-
-
-def _padded_axes(call: Call, rank: int) -> Iterable[int]:
-    axes = call.numbers("", 3) or range(rank)
-    pads = call.numbers("paddings" if call.opset < 2 else "pads", 1) or ()
-    return (normal_axis(axes[at % len(axes)], rank) for at, pad in enumerate(pads) if pad != 0)
-
-
-def _cropped_axes(call: Call, rank: int) -> Iterable[int]:
-    return (normal_axis(axis, rank) for axis in call.ints("axes", range(rank)))
 
 
 def _reverse_lanes(call: Call) -> Iterable[Lane]:
@@ -308,8 +227,8 @@ define(
     traits=Trait.REORDERS,
     lanes=every_axis,
 )
-define("DepthToSpace", SHAPE, depth_to_space, _BLOCKS, lanes=first_axis())
-define("SpaceToDepth", SHAPE, space_to_depth, _BLOCKS, lanes=first_axis())
+define("DepthToSpace", SHAPE, depth_to_space, accepts=_BLOCKS, lanes=first_axis())
+define("SpaceToDepth", SHAPE, space_to_depth, accepts=_BLOCKS, lanes=first_axis())
 define(
     "Expand",
     SHAPE,
@@ -321,34 +240,6 @@ define(
 )
 define("Tile", SHAPE, _tile, demands=[Layout(repeats="_")], traits=Trait.PICKS, inline="repeats")
 define(
-    "Pad",
-    SHAPE,
-    _pad,
-    {"mode": words("constant reflect edge wrap")},
-    demands=[Layout(pads="_", axes="_"), single("constant_value")],
-    limits=[_enough_to_repeat],
-    lanes=all_but(_padded_axes),
-    inline="pads axes",
-)
-define(
-    "ms:Pad",
-    SHAPE,
-    _pad,
-    {"mode": words("constant reflect edge wrap")},
-    demands=[Layout(pads="_ | 1 _"), single("value")],
-    limits=[_enough_to_repeat],
-)
-define(
-    "CenterCropPad",
-    SHAPE,
-    _center_crop_pad,
-    demands=[Layout(shape="_ |")],
-    limits=[not_of_type("shape", DType.INT32)],
-    lanes=all_but(_cropped_axes),
-    inline="shape",
-)
-define("Crop", SHAPE, _crop, {"border scale": NOT_NEGATIVE}, lanes=first_axis())
-define(
     "Trilu ms:Trilu",
     SHAPE,
     like_input,
@@ -359,7 +250,7 @@ define(
     "ReverseSequence",
     SHAPE,
     like_input,
-    {"batch_axis time_axis": Allowed(range(-(2**63), 2), "0 or 1")},
+    accepts={"batch_axis time_axis": Allowed(range(-(2**63), 2), "0 or 1")},
     demands=[_reverse_sequence],
     tolerated=[setting("batch_axis time_axis", FLAG)],
     lanes=_reverse_lanes,
@@ -368,7 +259,7 @@ define(
     "ms:UnfoldTensor",
     SHAPE,
     _unfold,
-    {"size step": POSITIVE},
+    accepts={"size step": POSITIVE},
     limits=[gives_types(dtypes(DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.INT64))],
 )
 

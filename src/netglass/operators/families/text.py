@@ -76,28 +76,35 @@ define(
     "StringNormalizer",
     OTHER,
     _normalizer,
-    {"case_change_action": words("LOWER UPPER NONE")},
-    [Layout(X="_ | 1 _"), not_empty("X")],
+    accepts={"case_change_action": words("LOWER UPPER NONE")},
+    demands=[Layout(X="_ | 1 _"), not_empty("X")],
 )
 define("StringSplit", OTHER, lambda call: [_tokens(call), call.shape(0)])
 define(
     "TfIdfVectorizer",
     OTHER,
     lambda call: (*call.shape(0)[:-1], max(call.ints("ngram_indexes"), default=-1) + 1),
-    {
+    accepts={
         "mode": words("TF IDF TFIDF"),
         "min_gram_length": POSITIVE,
         "max_skip_count ngram_counts ngram_indexes": NOT_NEGATIVE,
     },
-    [Layout(X="_ | _ _"), when_given("weights", same_length("ngram_indexes weights")), _ngrams_fit],
+    demands=[
+        Layout(X="_ | _ _"),
+        when_given("weights", same_length("ngram_indexes weights")),
+        _ngrams_fit,
+    ],
     lanes=all_but_last(1),
 )
 define(
     "ms:Tokenizer",
     OTHER,
     lambda call: None if 0 in call.shape(0) else _tokens(call),
-    {"mincharnum": POSITIVE},
-    [Layout(X="_ | _ _"), lambda call: is_given(call, "tokenexp") or needs("separators")(call)],
+    accepts={"mincharnum": POSITIVE},
+    demands=[
+        Layout(X="_ | _ _"),
+        lambda call: is_given(call, "tokenexp") or needs("separators")(call),
+    ],
 )
 define(
     "ms:MurmurHash3",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from string import ascii_letters
 
-from netglass.operators.families.linear import einsum_sizes
+from netglass.operators.families.einsum import einsum_sizes
 from netglass.operators.opsets.operand import NotConvertibleError, TensorRef, Vocabulary
 from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion
 
