@@ -6,7 +6,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 export NETGLASS_COMPILE := 0
 export ORT_DISABLE_TELEMETRY ?= 1
 
-.PHONY: demo test quick lint bench fuzz lock generate flatc chromium screenshot
+.PHONY: demo test quick lint bench fuzz limits lock generate flatc chromium screenshot
 
 # The demo installs only what a user needs, in an environment of its own.
 demo: .venv-demo/.installed
@@ -53,6 +53,9 @@ endif
 fuzz: .venv/.installed
 	$(BIN)/python $(INSTALL) atheris==3.0.0
 	$(BIN)/python -m fuzz $(ARGS)
+
+limits: .venv/.installed
+	$(BIN)/python -m tools.limits $(ARGS)
 
 generate: .venv/.installed
 	$(BIN)/python -m tools.generate_ops

@@ -21,9 +21,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.limits", description=__doc__)
     parser.add_argument("operators", nargs="*", help="only these")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "--effort", type=int, default=20, help="models for each input and attribute"
-    )
+    parser.add_argument("--effort", type=int, default=6, help="models for each input and attribute")
     options = parser.parse_args()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -195,7 +195,7 @@ define(
         since(25, together("present_key present_value"), _heads_only_if_packed),
     ],
     limits=[
-        same_type("Q V"),
+        when(lambda call: call.input(0).dtype is not DType.FLOAT16, "", same_type("Q V")),
         when(
             _has_kernel,
             "",

@@ -9,7 +9,6 @@ from netglass.operators.choices import POSITIVE, at_least, between, one_of
 from netglass.operators.demands import (
     holding,
     needs,
-    not_empty,
     not_of_type,
     setting,
     single,
@@ -43,7 +42,6 @@ _SEARCH = [
         holding("repetition_penalty", POSITIVE),
     ),
     _room_to_generate,
-    not_empty("input_ids repetition_penalty"),
     setting("vocab_size", at_least(-1)),
 ]
 _BEAMS = [

@@ -147,7 +147,9 @@ def _grouped(call: Call) -> list[Result]:
     (batch, sequence, _), size = call.shape(0, rank=3), _grouped_size(call)
     heads, shared = call.integer("num_heads"), call.integer("kv_num_heads")
     past = call.shape(3, rank=4) if call.has(3) else (batch, shared, 0, size)
-    present = (batch, shared, larger(past[2], call.size("total_sequence_length")), past[3])
+    is_sliding = call.flag("sliding_window_cache") and call.has(3)
+    length = past[2] if is_sliding else larger(past[2], call.size("total_sequence_length"))
+    present = (batch, shared, length, past[3])
     return [(batch, sequence, heads * size), present, present]
 
 
@@ -248,7 +250,11 @@ _PROJECTING_LIMITS: list[Demand] = [
     when(_shares_buffer, "with a shared buffer", needs("past_sequence_length")),
     when_given("past", needs("present"), refuses("attention_bias")),
     Layout(mask_index="_ | _ _ | _ _ _"),
-    when(lambda call: len(call.shape("mask_index")) == 1, "", holding("mask_index", NOT_NEGATIVE)),
+    when(
+        lambda call: call.shape("mask_index") == call.shape(0)[:1],
+        "",
+        holding("mask_index", NOT_NEGATIVE),
+    ),
 ]
 
 define(

@@ -205,7 +205,7 @@ define(
 define(
     "ImageScaler",
     NORMALIZATION,
-    like_input,
+    lambda call: call.shape(0)[:4],
     demands=[needs("bias"), _bias_for_each_channel],
     lanes=first_axis(),
 )

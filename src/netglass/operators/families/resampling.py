@@ -202,7 +202,10 @@ def _resize_lanes(call: Call) -> Iterable[Lane]:
     return (Lane({0: axis}) for axis, (before, after) in pairs if before == after)
 
 
-_PADDING = {"padding_mode": words("zeros border reflection")}
+_SAMPLING = {
+    "padding_mode": words("zeros border reflection"),
+    "mode": words("linear nearest cubic bilinear bicubic"),
+}
 _OLD_MODES = setting("mode", words("bilinear nearest bicubic"))
 
 define(
@@ -250,7 +253,7 @@ define(
     "GridSample",
     SHAPE,
     _grid_sample,
-    accepts=_PADDING,
+    accepts=_SAMPLING,
     demands=[
         before(20, _OLD_MODES),
         since(20, setting("mode", words("linear nearest cubic"))),
@@ -265,7 +268,7 @@ define(
     "ms:GridSample",
     SHAPE,
     _grid_sample,
-    accepts=_PADDING,
+    accepts=_SAMPLING,
     demands=[_OLD_MODES, Layout(X="_ _ _ _")],
     limits=[_something_to_sample],
     lanes=first_axis(1),

@@ -90,7 +90,6 @@ def _transformed_axes(call: Call, rank: int) -> Iterable[int]:
 
 
 _OUTPUT_TYPE = dtype_from("output_datatype", default=DType.FLOAT32)
-_NUMBERS = Allowed({*range(1, 8), *range(10, 14), 16}, "a float or integer type of 8 bits or more")
 _PLAIN = Allowed({*range(1, 8), *range(11, 14)}, "float32, float64 or an integer type")
 
 define(
@@ -98,7 +97,6 @@ define(
     MATH,
     lambda call: (call.size(0),),
     demands=[single("size"), when_constant("size", Layout(size="")), holding("size", POSITIVE)],
-    limits=[setting("output_datatype", _NUMBERS)],
     dtype=_OUTPUT_TYPE,
     inline="size",
 )
@@ -122,7 +120,8 @@ define(
     demands=[
         when_constant("axis", Layout(axis="")),
         when_constant("dft_length", Layout(dft_length="")),
-        single("axis dft_length"),
+        not_empty("axis"),
+        single("dft_length"),
         holding("dft_length", POSITIVE),
         _parts,
     ],
