@@ -40,7 +40,7 @@ def run_sentences(run: RunComparison) -> Iterator[str]:
         yield f"the culprit is {_node(run.culprit)}: {_fall(run.culprit)}"
     elif run.first_difference and run.layers:
         yield "no one node explains the loss"
-    elif run.first_difference:
+    elif run.first_difference and not any(place for *_, place in anomalies):
         yield "no node adds more than rounding"
     if run.is_rounded:
         yield "16-bit floats were rounded after every node"

@@ -27,6 +27,7 @@ from netglass.run.stepping.execution import Conduct, Execution, NodeError, Stepp
 _ROUNDING_DB = {DType.BFLOAT16: 35.0, DType.FLOAT16: 53.0, DType.FLOAT32: 100.0}
 _LEAST_FALL_DB = 1.0
 _LEAST_SHARE, _CONCLUSIVE_SHARE = 0.35, 0.8
+_HARMED_DB = 30.0
 _LOST_DB = 6.0
 """Below it, an output has so little left that any error which gets there gives it other noise."""
 _FEWEST_TESTS, _MOST_TESTS = 2, 12
@@ -94,9 +95,10 @@ def _convict(
     for address in suspects[: min(max(affordable, _FEWEST_TESTS), _MOST_TESTS)]:
         twin, patches = lockstep.observations[address].twin, lockstep.patches.of[address]
         patched = _patched_output(first, trial, twin, patches, loss.name)
-        verdicts.append(verdict := Verdict(address, loss.share_explained_by(patched)))
+        verdicts.append(verdict := Verdict(address, max(loss.share_explained_by(patched), 0)))
+        # Overflows come in numbers, so that none explains much. The first that does harm counts.
         is_first_overflow = address == lockstep.anomalies[1].first_overflow
-        if verdict.share >= (_LEAST_SHARE if is_first_overflow else _CONCLUSIVE_SHARE):
+        if verdict.share >= _CONCLUSIVE_SHARE or (is_first_overflow and loss.is_harmed_by(patched)):
             return verdict
     convicted = (each for each in verdicts if each.share >= _LEAST_SHARE)
     return max(convicted, key=lambda each: each.share, default=None)
@@ -160,6 +162,9 @@ class _ChangedShape(NamedTuple):
     exact: tuple[int, ...] | None
     actual: tuple[int, ...] | None
 
+    def is_harmed_by(self, patched: Any) -> bool:
+        return self.share_explained_by(patched) > 0
+
     def share_explained_by(self, patched: Any) -> float:
         """By how far the size goes of the way, since any noise shifts it a little."""
         if not is_array(patched) or patched.shape == self.exact:
@@ -176,6 +181,9 @@ class _Loss(NamedTuple):
     exact: Any
     actual: Any
     comparison: ValueComparison
+
+    def is_harmed_by(self, patched: Any) -> bool:
+        return patched is not None and compare_values("", self.exact, patched).snr_db < _HARMED_DB
 
     def share_explained_by(self, patched: Any) -> float:
         if patched is None:
