@@ -14,8 +14,6 @@ def unfollowed(subject: Subject) -> str:
     for scope, frames in subject.frames.items():
         if subject.why_not_inferred and not frames:
             count += len(scope.nodes)
-        elif any(frame.conflicts for frame in frames):
-            return ""  # What is unknown behind a fault is its echo.
         elif subject.is_reached(scope):
             count += len({position for frame in frames for position in _blind_spots(frame)})
     return f"could not follow the shapes at {plural(count, 'node')}" if count else ""

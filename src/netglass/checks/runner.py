@@ -89,8 +89,9 @@ def check_analysis(
     found = root_causes(subject, sorted(found, key=lambda each: ranks[each[0].code]))
     codes = (selected or RULES.keys()) - ignored
     findings = dict.fromkeys(_finding(subject, *each) for each in found if each[0].code in codes)
-    caveats = [*subject.caveats, unfollowed(subject)]
     is_doomed = any(each.severity is Severity.ERROR for each in findings)
+    # What is unknown behind an error is its echo.
+    caveats = [*subject.caveats, "" if is_doomed else unfollowed(subject)]
     rules = [each for each in run_rule.applying(subject.occasion) if each.code in codes]
     if run and rules and not is_doomed:
         if failures := _apply(rules, subject, run):
