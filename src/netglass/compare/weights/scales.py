@@ -18,8 +18,10 @@ from netglass.model.bitpacking import unpack_bits
 from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
+from netglass.operators.catalog import op_types_with
+from netglass.operators.entry import Trait
 
-_MOVERS = {"Gather", "Identity", "Reshape", "Transpose", "Squeeze", "Unsqueeze", "Flatten", "Slice"}
+_MOVERS = op_types_with(Trait.RESHAPES | Trait.REORDERS | Trait.PICKS) | {"Identity"}
 _MOST_CONSUMERS = 16
 _MOST_STEPS = 4
 _ALWAYS_TRANSPOSED = {"MatMulNBits", "DynamicQuantizeLSTM"}
