@@ -99,7 +99,7 @@ class _Gatherer:
             source, first_name = body.source(name)
             if isinstance(source, Item):
                 fact = body.frame.fact(name)
-                fact = fact if fact.values is None else fact._replace(values=None)
+                fact = fact if fact.values is None else Fact(fact.dtype, fact.shape)
                 is_faint = source.is_faint or consumer.is_faint
                 made = Produced(source, first_name)
                 flows.append(Flow(source, consumer, name, fact, made, is_faint))
@@ -292,9 +292,10 @@ def _computes_shapes(
 ) -> bool:
     if node.op_type in ("Shape", "Size"):
         return True
-    if not all(fact.dtype.kind != "float" or fact.values for fact in outputs):
-        return False
-    is_derived = all(
-        isinstance(each, StoredInput) or (each and each.is_faint) for each in sources.values()
+    for source in sources.values():
+        if source is None or (isinstance(source, Item) and not source.is_faint):
+            return False
+    return all(
+        (fact.dtype.kind != "float" or fact.values) and small_shape(fact.shape) is not None
+        for fact in outputs
     )
-    return is_derived and all(small_shape(fact.shape) is not None for fact in outputs)

@@ -95,7 +95,7 @@ class Item:
     @property
     def is_block(self) -> bool:
         """Whether it is a group that computes something of its own."""
-        return bool(self.children) and self.kind not in CHAINS and self.size > 0
+        return bool(self.children) and self.kind not in CHAINS and self.cost.nodes > 0
 
     @property
     def is_port(self) -> bool:

@@ -35,15 +35,22 @@ def shortened_level(
     blocks = [child for child in children if child.is_block]
     if len(blocks) > 1:
         _mark_alike([block for block in blocks if block.kind != items.RUN])
+    elif len(children) <= _MOST_CHILDREN and not blocks:
+        return with_families(children, prefix)
     size = sum(child.size for child in children)
     is_dwarfed = size > _LARGE_LEVEL and 2 * sum(block.size for block in blocks) > size
-    if len(blocks) >= FEWEST_LAYERS or is_dwarfed or len(children) > _MOST_CHILDREN:
+    may_be_series = len(blocks) >= FEWEST_LAYERS and any(map(_may_be_in_series, blocks))
+    if may_be_series or is_dwarfed or len(children) > _MOST_CHILDREN:
         level = _Regrouper(leaves.between(members), prefix)
         level.gather_series()
         if level.gather_repeats() or is_dwarfed:
             level.gather_loose_nodes()
         return level.chunked()
     return with_families(children, prefix)
+
+
+def _may_be_in_series(block: Item) -> bool:
+    return block.kind == items.FUNCTION or span_of([block]) is not None
 
 
 def _mark_alike(blocks: list[Item]) -> None:

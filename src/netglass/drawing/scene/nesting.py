@@ -18,12 +18,12 @@ _OWN_KINDS = (items.SCOPE, *items.BODIES)
 
 
 def wiring_of(scene: Scene) -> ItemWiring:
-    numbers = {leaf: number for number, leaf in enumerate(scene.leaves)}
-    pairs = [
-        (numbers[f.source], numbers[f.target]) for f in scene.flows if f.source is not f.target
-    ]
-    order = [scene.leaves[at] for at in topological_order(len(numbers), pairs).positions]
-    return ItemWiring(_just_in_time(order, scene), (flow[:2] for flow in scene.flows))
+    order, edges = scene.leaves, [flow[:2] for flow in scene.flows]
+    numbers = {leaf: number for number, leaf in enumerate(order)}
+    if any(numbers[source] > numbers[target] for source, target in edges):
+        pairs = ((numbers[a], numbers[b]) for a, b in edges if a is not b)
+        order = [order[at] for at in topological_order(len(order), pairs).positions]
+    return ItemWiring(_just_in_time(order, scene), edges)
 
 
 def group(wiring: ItemWiring) -> Item:
@@ -44,6 +44,9 @@ def _just_in_time(order: list[Item], scene: Scene) -> list[Item]:
     for leaf in order:
         if leaf.kind == items.OPERATOR and leaf in read and waiting.issuperset(sources[leaf]):
             waiting.add(leaf)
+            continue
+        if waiting.isdisjoint(sources[leaf]):
+            result.append(leaf)
             continue
         pending = [(leaf, iter(sources[leaf]))]
         while pending:
