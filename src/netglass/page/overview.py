@@ -65,7 +65,7 @@ def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewDat
 
 def model_name(model: Model) -> str:
     origin, graph = model.origin, model.graph
-    return os.path.basename(origin.name) if origin else (graph and graph.name) or "model"
+    return (origin and os.path.basename(origin.name)) or (graph and graph.name) or "model"
 
 
 def _figures(summary: Summary, analysis: Analysis, assumed: list[str]) -> list[Row]:

@@ -112,7 +112,7 @@ class Revision:
         self.stamps = {path: _stamp(path)}
         try:
             model = load(path, **document.reading)
-            external = external_tensors(model)
+            external = tensors_by_location(model)
             _attach(model, external, document.supplied)
         except NetglassError as error:
             return UnopenedError(document, error) if error.needs in ("key", "member") else error
@@ -123,8 +123,8 @@ class Revision:
         return model
 
 
-def external_tensors(model: Model) -> dict[str, list[Tensor]]:
-    """By the location of their data."""
+def tensors_by_location(model: Model) -> dict[str, list[Tensor]]:
+    """Those whose data is external."""
     found: dict[str, list[Tensor]] = {}
     may_have_some = model.origin is None or model.origin.has_external_data
     for tensor in all_tensors(model) if may_have_some else ():
@@ -136,7 +136,7 @@ def external_tensors(model: Model) -> dict[str, list[Tensor]]:
 def missing_data(model: Model) -> list[str]:
     """The locations whose files are absent, or too short to be the right ones."""
     missing = []
-    for location, tensors in external_tensors(model).items():
+    for location, tensors in tensors_by_location(model).items():
         try:
             for tensor in tensors:
                 tensor.external_span()

@@ -13,7 +13,7 @@ from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.onnx.external import relative_location
 from netglass.limits import MAX_UPLOAD_BYTES
 from netglass.text import human_bytes, listing, quoted
-from netglass.viewer.documents import Document, UnopenedError, external_tensors, missing_data
+from netglass.viewer.documents import Document, UnopenedError, missing_data, tensors_by_location
 from netglass.wire.sources import BLOCK_BYTES
 
 FOLDER = "uploads"
@@ -135,7 +135,7 @@ def _data_among(
         by_name: dict[str, list[Path]] = {}
         for path in files if isinstance(document.source, Path) else ():
             by_name.setdefault(path.name, []).append(path)
-        for location in missing_data(model) if only_missing else external_tensors(model):
+        for location in missing_data(model) if only_missing else tensors_by_location(model):
             parts = PurePosixPath(location.replace("\\", "/")).parts
             named = by_name.get(parts[-1], []) if parts else []
             fitting = [path for path in named if path.parts[-len(parts) :] == parts] or named

@@ -6,6 +6,7 @@ import { isNotesFile, loadNotes } from "./notes.js";
 import { chooseUploads, send } from "./uploading.js";
 
 /** @import { App } from "../state/app.js" */
+/** @import { Task } from "../state/tasks.js" */
 /** @import { Upload } from "./uploading.js" */
 
 /**
@@ -110,13 +111,12 @@ export const replaced = (view, old, fresh) =>
  * @param {(signal: AbortSignal) => Promise<VersionId>} find
  */
 function showReplaced(app, view, old, find) {
-  const work = () =>
-    app.tasks.queue("Opening…", async ({ signal }) => {
-      const fresh = await find(signal);
-      await app.refresh();
-      await app.go(replaced(view, old, fresh), { replace: true });
-    });
-  return app.attempt(work, view);
+  const work = async (/** @type {Task} */ { signal }) => {
+    const fresh = await find(signal);
+    await app.refresh();
+    await app.go(replaced(view, old, fresh), { replace: true });
+  };
+  return app.attemptInTurn("Opening…", work, view);
 }
 
 /**
@@ -126,19 +126,17 @@ function showReplaced(app, view, old, find) {
  */
 export async function chooseData(app, model) {
   const uploads = await chooseUploads();
-  const work = () =>
-    app.tasks.queue("Opening…", async (task) => {
-      const { completed } = await send(app, uploads, { shown: [model], may_open: false }, task);
-      if (completed) await app.go(replaced(app.wanted, ...completed), { replace: true });
-    });
-  await app.attempt(work);
+  return app.attemptInTurn("Opening…", async (task) => {
+    const { completed } = await send(app, uploads, { shown: [model], may_open: false }, task);
+    if (completed) await app.go(replaced(app.wanted, ...completed), { replace: true });
+  });
 }
 
 /**
  * Two models are compared. Data or a key goes to the model that lacks it.
  * @param {App} app
  * @param {Upload[]} uploads
- * @param {import("../state/tasks.js").Task} task
+ * @param {Task} task
  * @param {View} view
  * @returns {Promise<VersionId | null>} The model that the files were, or were for.
  */
@@ -166,18 +164,17 @@ async function openUploads(app, uploads, task, view) {
  */
 export function openFiles(app, given) {
   const locked = app.failure?.problem.needs === "key" ? app.failure.view : undefined;
-  const work = () =>
-    app.tasks.queue("Opening…", async (task) => {
-      const uploads = await given;
-      const areNotes = await Promise.all(
-        uploads.map(({ file }) => isNotesFile(file, uploads.length)),
-      );
-      const rest = app.source.isLive ? uploads.filter((_, at) => !areNotes[at]) : [];
-      const notes = uploads.filter((_, at) => areNotes[at]).map(({ file }) => file);
-      const model = rest.length ? await openUploads(app, rest, task, locked ?? app.wanted) : null;
-      await loadNotes(app, notes, model);
-    });
-  return app.attempt(work, locked);
+  const work = async (/** @type {Task} */ task) => {
+    const uploads = await given;
+    const areNotes = await Promise.all(
+      uploads.map(({ file }) => isNotesFile(file, uploads.length)),
+    );
+    const rest = app.source.isLive ? uploads.filter((_, at) => !areNotes[at]) : [];
+    const notes = uploads.filter((_, at) => areNotes[at]).map(({ file }) => file);
+    const model = rest.length ? await openUploads(app, rest, task, locked ?? app.wanted) : null;
+    await loadNotes(app, notes, model);
+  };
+  return app.attemptInTurn("Opening…", work, locked);
 }
 
 /** @param {App} app */

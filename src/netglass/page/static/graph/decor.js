@@ -134,7 +134,7 @@ export function decorOf({ view, report, data }, sheet, colouring, hovered) {
   const picked = new Set(selection(view));
   const values = [view.pick?.value, hovered?.value].filter((each) => each !== undefined);
   const isShown = (/** @type {ValueId | undefined} */ value) =>
-    values.some(([maker, name]) => maker === value?.[0] && name === value[1]);
+    values.some(([producer, name]) => producer === value?.[0] && name === value[1]);
   const isStrong = (/** @type {Edge} */ edge) =>
     picked.has(edge.source) || picked.has(edge.target) || isShown(edge.value);
   const near = new Set(sheet.edges.filter(isStrong).flatMap((edge) => [edge.source, edge.target]));

@@ -235,6 +235,16 @@ export class App {
   }
 
   /**
+   * As `attempt`, but once the work that was queued before it is done.
+   * @param {string} label
+   * @param {(task: import("./tasks.js").Task) => Promise<unknown>} work
+   * @param {View} [view]
+   */
+  attemptInTurn(label, work, view) {
+    return this.attempt(() => this.tasks.queue(label, work), view);
+  }
+
+  /**
    * Note what needs no new sheet, such as where the camera is, for links and for Back.
    * @param {Partial<Pick<View, "at" | "controls">>} changes
    */

@@ -64,9 +64,9 @@ export class ModelIndex {
    * The ids of the leaves that read a value.
    * @param {ValueId} value
    */
-  consumers([maker, name]) {
+  consumers([producer, name]) {
     const flows = this.flows.filter(
-      (flow) => flow[0] === this.numbers.get(maker) && flow[2] === name,
+      (flow) => flow[0] === this.numbers.get(producer) && flow[2] === name,
     );
     return flows.map(([, target]) => this.items[target][0]);
   }

@@ -19,14 +19,12 @@ import { sortableTable } from "./table.js";
  * @param {(view: View, task: import("../state/tasks.js").Task) => Promise<Pair> | Pair} choose
  */
 function compare(app, choose) {
-  const work = () =>
-    app.tasks.queue("Comparing…", async (task) => {
-      const pair = await choose(app.wanted, task);
-      const { model, dims } = app.wanted;
-      const tab = pair.other === null ? "graph" : "compare";
-      await app.go({ ...app.firstView(model), dims, ...pair, tab });
-    });
-  return app.attempt(work);
+  return app.attemptInTurn("Comparing…", async (task) => {
+    const pair = await choose(app.wanted, task);
+    const { model, dims } = app.wanted;
+    const tab = pair.other === null ? "graph" : "compare";
+    await app.go({ ...app.firstView(model), dims, ...pair, tab });
+  });
 }
 
 /**
