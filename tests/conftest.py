@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from benchmarks.make_models import REAL
-from tests.support.paths import SHARED
+from tests.support.paths import ROOT, SHARED
 
 # onnxruntime reads this when it is first imported, here and in each child process.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -25,7 +25,10 @@ _MARKS_BY_FIXTURE = {"browser": "browser", "real_model": "slow", "node_cases": "
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    slow = set((ROOT / "tests/slow.txt").read_text().split())
     for item in items:
+        if item.nodeid.partition("[")[0] in slow:
+            item.add_marker("slow")
         for fixture in _MARKS_BY_FIXTURE.keys() & item.fixturenames:
             item.add_marker(_MARKS_BY_FIXTURE[fixture])
 

@@ -49,7 +49,7 @@ USES = [
     (f"convert '{MODEL}' 'é texte.onnxtxt' --inline", Path("é texte.onnxtxt")),
     (f"convert '{MODEL}' 'é à part.onnx' --external-data", Path("é à part.onnx.data")),
     (f"diff '{MODEL}' 'é à part.onnx' --json", '"identical": true'),
-    (f"edit '{MODEL}' -o 'é lot.onnx' --set-dim n=2", Path("données.bin")),
+    (f"edit '{MODEL}' -o 'é lot.onnx' --set-dim n=2", Path("é lot.onnx.data")),
     *((f"draw '{MODEL}' -o é.{kind}", Path(f"é.{kind}")) for kind in ("svg", "png", "html")),
     (f"convert '{ESPDL}' é.espdl --new-key clé.txt", Path("clé.txt")),
     (f"pack '{ESPDL}' -o 'é paquet.espdl'", Path("é paquet.espdl")),
@@ -57,6 +57,7 @@ USES = [
 ]
 USES_OF_THE_RUNTIME = [
     f"verify '{ESPDL}'",
+    f"run '{MODEL}' -o 'é sortie.npz'",
     f"diff '{MODEL}' '{MODEL}' --run",
     f"edit '{MODEL}' -o 'é sûr.onnx' --rename h0=hidden --verify",
 ]
@@ -182,7 +183,9 @@ def read_only(tmp_path, monkeypatch):
 
 
 def test_no_command_is_left_out():
-    assert {line.split()[0] for line, _ in USES} | {"verify", "view"} == set(COMMANDS)
+    lines = [*(line for line, _ in USES), *USES_OF_THE_RUNTIME, "view"]
+
+    assert {line.split()[0] for line in lines} == set(COMMANDS)
 
 
 def test_each_command(installed, read_only):

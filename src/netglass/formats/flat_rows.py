@@ -1,4 +1,4 @@
-"""The parts of a model from FlatBuffers rows. ESP-DL and .ort both spell ONNX's messages so."""
+"""What ESP-DL and .ort share: FlatBuffers tables after ONNX's messages, and reading their rows."""
 
 from __future__ import annotations
 
@@ -14,12 +14,27 @@ from netglass.model.graph import Graph, Node, Opset, ValueInfo
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.types import Dim, MapType, OptionalType, SequenceType, TensorType, Type
-from netglass.wire.flat import Row
+from netglass.wire.flat import TEXT, Row, Table, Vector
 
 TENSOR_KIND, SEQUENCE_KIND, MAP_KIND, OPTIONAL_KIND = range(1, 5)
 SIZE_DIM, SYMBOL_DIM = 1, 2
 
+NAMES = Vector(TEXT)
+ENTRIES = Vector(Table(key=TEXT, value=TEXT))
+OPSETS = Vector(Table(domain=TEXT, version="q"))
+
+_DIMENSION = Table(value=Table(dim_type="b", dim_value="q", dim_param=TEXT), denotation=TEXT)
 _ZEROS: dict[str, Any] = {"f": 0.0, "i": 0, "s": b""}
+
+
+def type_kinds(inner: Table) -> list[Table]:
+    """The table of each kind of type, given that of the types within them."""
+    return [
+        Table(elem_type="i", shape=Table(dim=Vector(_DIMENSION))),
+        Table(elem_type=inner),
+        Table(key_type="i", value_type=inner),
+        Table(elem_type=inner),
+    ]
 
 
 class NodeReader:

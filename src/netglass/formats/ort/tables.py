@@ -3,9 +3,8 @@
 Slots that only the runtime needs, such as edges and kernel types, are left unread.
 """
 
+from netglass.formats.flat_rows import ENTRIES, NAMES, OPSETS, type_kinds
 from netglass.wire.flat import TEXT, UNREAD, Blocks, Table, Union, Vector
-
-_NAMES = Vector(TEXT)
 
 _TENSOR = Table(
     name=TEXT,
@@ -13,17 +12,11 @@ _TENSOR = Table(
     dims=Vector("q"),
     data_type="i",
     raw_data=Blocks(1),
-    string_data=_NAMES,
+    string_data=NAMES,
 )
 
-_DIMENSION = Table(value=Table(dim_type="b", dim_value="q", dim_param=TEXT), denotation=TEXT)
 _TYPE = Table()
-_TYPE_KINDS = [
-    Table(elem_type="i", shape=Table(dim=Vector(_DIMENSION))),
-    Table(elem_type=_TYPE),
-    Table(key_type="i", value_type=_TYPE),
-]
-_TYPE.slots.update(denotation=TEXT, kind="B", value=Union("kind", _TYPE_KINDS))
+_TYPE.slots.update(denotation=TEXT, kind="B", value=Union("kind", type_kinds(_TYPE)))
 
 _GRAPH = Table()
 _ATTRIBUTE = Table(
@@ -37,7 +30,7 @@ _ATTRIBUTE = Table(
     g=_GRAPH,
     floats=Vector("f"),
     ints=Vector("q"),
-    strings=_NAMES,
+    strings=NAMES,
     tensors=Vector(_TENSOR),
     graphs=Vector(_GRAPH),
 )
@@ -50,8 +43,8 @@ _NODE = Table(
     op_type=TEXT,
     type=UNREAD,
     execution_provider_type=UNREAD,
-    input=_NAMES,
-    output=_NAMES,
+    input=NAMES,
+    output=NAMES,
     attribute=Vector(_ATTRIBUTE),
 )
 _GRAPH.slots.update(
@@ -60,13 +53,13 @@ _GRAPH.slots.update(
     nodes=Vector(_NODE),
     max_node_index=UNREAD,
     node_edges=UNREAD,
-    inputs=_NAMES,
-    outputs=_NAMES,
+    inputs=NAMES,
+    outputs=NAMES,
     sparse_initializers=Vector(Table(values=_TENSOR, indices=_TENSOR, dims=Vector("q"))),
 )
 _MODEL = Table(
     ir_version="q",
-    opset_import=Vector(Table(domain=TEXT, version="q")),
+    opset_import=OPSETS,
     producer_name=TEXT,
     producer_version=TEXT,
     domain=TEXT,
@@ -74,6 +67,6 @@ _MODEL = Table(
     doc_string=TEXT,
     graph=_GRAPH,
     graph_doc_string=TEXT,
-    metadata_props=Vector(Table(key=TEXT, value=TEXT)),
+    metadata_props=ENTRIES,
 )
 SESSION = Table(ort_version=TEXT, model=_MODEL)
