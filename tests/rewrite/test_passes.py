@@ -210,6 +210,26 @@ def test_an_unknown_operator_stays_and_all_around_it_is_simplified():
     assert ops(edited(model(nodes), Simplify())) == "Odd Odd Add"
 
 
+def test_a_batch_norm_is_folded_where_weights_have_to_be_inputs():
+    proto = onnx.ModelProto.FromString(CASES["transposed convolution"][0].SerializeToString())
+    proto.ir_version, proto.opset_import[0].version = 3, 8
+    for weight in proto.graph.initializer:
+        proto.graph.input.append(onnx.helper.make_tensor_value_info(weight.name, 1, weight.dims))
+
+    after = edited(proto, Simplify())
+
+    assert (ops(after), after.ir_version) == ("ConvTranspose", 3)
+    old, new = (results(each, feeds_for(proto))["y"] for each in (proto, after))
+    np.testing.assert_allclose(new, old, rtol=1e-4, atol=1e-5)
+
+
+def test_a_huge_constant_is_not_even_computed():
+    small = "float zero = {0}, float far = {1e12}, float one = {1}"
+    nodes = "r = Range(zero, far, one) t = ReduceMax <keepdims = 0> (r) y = Add(x, t)"
+
+    assert ops(edited(model(nodes, small=small), Simplify())) == "Range ReduceMax Add"
+
+
 def test_a_default_is_folded_only_once_it_is_frozen():
     proto = parsed(
         "m (float[2] x, float[2] w = {1, 2}) => (float[2] y) { t = Neg(w) y = Mul(x, t) }"

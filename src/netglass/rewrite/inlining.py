@@ -106,6 +106,10 @@ def _splice(graph: GraphEditor, node: Node, loose: Model) -> None:
         if any(other is graph for other, _ in editor.nodes_named(inner.name)):
             inner.name = editor.names.nodes.fresh(inner.name)
         graph.insert(inner, before=node)
+    # Only a declaration tells what an unknown operator gives.
+    opaque = {name for each in body.nodes if not graph.schema(each) for name in each.outputs}
+    for value in (each for each in body.value_info if each.name in opaque):
+        graph.mentions.declare(value)
     results = [value.name for value in body.outputs]
     graph.unnamed.update(name for inner in body.nodes for name in inner.outputs if name in results)
     graph.replace(node, *results)

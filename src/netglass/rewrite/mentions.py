@@ -30,6 +30,10 @@ class Mentions:
         """Whether each initializer has to be an input too."""
         return self._scope.tree.model.ir_version < FIRST_IR_WITH_DEFAULTS
 
+    def declare(self, value: ValueInfo) -> None:
+        self._scope.body.value_info.append(value)
+        self.declared.setdefault(value.name, []).append(value)
+
     def add_weight(self, tensor: Tensor) -> None:
         scope = self._scope
         self._graph.initializers.append(tensor)

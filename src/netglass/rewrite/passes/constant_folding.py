@@ -27,6 +27,8 @@ _RUNTIMES_DIFFER = (
     "SoftmaxCrossEntropyLoss",
 )
 """onnxruntime strays from the specification in some uses of these, and folding would keep that."""
+_SELECTING = ("NonZero", "Compress", "Unique", "NonMaxSuppression")
+"""The size of their results depends on the data, but stays near that of their inputs."""
 _SMALL_BYTES = 128
 """About what a node takes in the file, and the most that a shape does."""
 _MOST_INNER_BYTES = 1 << 28
@@ -108,7 +110,8 @@ def _pays(graph: GraphEditor, group: list[Node]) -> bool:
         ):
             return False
         if not isinstance(count := fact.size, int):
-            if group[1:] and fact.kind == TENSOR:
+            is_bounded = not group[1:] and group[0].op_type in _SELECTING
+            if fact.kind == TENSOR and not is_bounded:
                 return False
         elif (size := count * fact.dtype.bits // 8) > allowance + _MOST_INNER_BYTES:
             return False
