@@ -68,7 +68,9 @@ def value_text(attribute: Attribute) -> str:
     texts = [_item_text(item) for item in attribute.items[:MOST_ITEMS]]
     if not attribute.type.is_list:
         return texts[0] if texts else ""
-    return f"[{', '.join(texts + ['...'] * (len(attribute.items) > MOST_ITEMS))}]"
+    if len(attribute.items) > MOST_ITEMS:
+        texts.append("...")
+    return f"[{', '.join(texts)}]"
 
 
 def _typed_text(attribute: Attribute) -> str | None:
@@ -114,8 +116,8 @@ def _string_text(data: bytes) -> str:
     try:
         text = data.decode()
     except UnicodeDecodeError:
-        return f"bytes {data[:MOST_ITEMS].hex(' ')}{' ...' * (len(data) > MOST_ITEMS)}"
-    return f'"{text[:_LONGEST_STRING]}"{" ..." * (len(text) > _LONGEST_STRING)}'
+        return f"bytes {data[:MOST_ITEMS].hex(' ')}{' ...' if len(data) > MOST_ITEMS else ''}"
+    return f'"{text[:_LONGEST_STRING]}"{" ..." if len(text) > _LONGEST_STRING else ""}'
 
 
 def _element_type(attribute: Attribute) -> str:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from netglass.checks.findings import Severity
 from netglass.checks.locations import Location, at_body, at_node
 from netglass.checks.registry import Problem, rule, scope_rule
 from netglass.checks.subject import Subject
-from netglass.checks.uses import declared_name, type_name
+from netglass.checks.uses import type_name
 from netglass.graph.scope import Holder, Scope
+from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
+from netglass.operators.facts import OPTIONAL, Fact, from_type
 from netglass.text import plural, quoted
 
 
@@ -73,41 +76,44 @@ def subgraph_types(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """Two branches give different types, or a body takes or gives back another than it is given."""
     if (holder := _control_flow(scope)) is None:
         return
-    for what, found, source, needed in _pairs(scope, subject, holder):
+    for ours, source in _pairs(scope, subject, holder):
+        found, needed = type_name(ours.fact), type_name(source.fact)
         if found and needed and found != needed:
             yield Problem(
                 _location(holder),
-                f"{what} of {_title(holder)} is {found}, and {source} is {needed}",
+                f"{ours.title} of {_title(holder)} is {found}, and {source.title} is {needed}",
                 "give both one type, with a Cast if need be",
                 types=frozenset((found, needed)),
             )
 
 
-def _pairs(scope: Scope, subject: Subject, holder: Holder) -> Iterator[tuple[str, str, str, str]]:
-    """Values that must have one type: what each of the two is called, and its type."""
+class _Titled(NamedTuple):
+    title: str
+    fact: Fact
 
-    def type_in(owner: Scope, name: str) -> str:
-        return type_name(subject.fact(owner, name))
 
+def _pairs(scope: Scope, subject: Subject, holder: Holder) -> Iterator[tuple[_Titled, _Titled]]:
+    """Values that must have one type."""
     outer, node = holder.scope, holder.node
-    given = [(f"output {quoted(name)}", type_in(scope, name)) for name in scope.outputs]
+    given = [_Titled(f"output {quoted(name)}", subject.fact(scope, name)) for name in scope.outputs]
     for other in outer.children[holder.position] if holder.label == "else_branch" else ():
         if other.body is node.get("then_branch"):
             for ours, theirs in zip(given, other.outputs, strict=False):
-                yield *ours, "that of the then_branch", type_in(other, theirs)
+                yield ours, _Titled("that of the then_branch", subject.fact(other, theirs))
     if node.op_type not in ("Loop", "Scan") or not isinstance(graph := scope.body, Graph):
         return
-    fed = [(f"the node's input {quoted(name)}", type_in(outer, name)) for name in _fed(holder)]
+    fed = [_Titled(f"the node's input {quoted(n)}", subject.fact(outer, n)) for n in _fed(holder)]
     for value, source in zip(graph.inputs, fed, strict=False):
-        yield f"input {quoted(value.name)}", declared_name(value.type), *source
+        declared = from_type(value.type, lambda dim, axis: 0)
+        yield _Titled(f"input {quoted(value.name)}", declared), source
     if node.op_type == "Loop":
-        carried = [("a condition", "bool"), *fed[2:]]
+        carried = [_Titled("a condition", Fact(DType.BOOL)), *fed[2:]]
     else:
         scanned = node.get("num_scan_inputs")
         carried = fed[:-scanned] if isinstance(scanned, int) else []
     for ours, source in zip(given, carried, strict=False):
-        if "optional" not in ours[1] + source[1]:  # A body may fill or unwrap an optional.
-            yield *ours, *source
+        if OPTIONAL not in (ours.fact.kind, source.fact.kind):  # A body may fill or unwrap one.
+            yield ours, source
 
 
 @scope_rule("subgraph-shapes", Severity.ERROR, is_symptom=True)

@@ -94,7 +94,7 @@ def zero_scale(scope: Scope, subject: Subject) -> Iterator[Problem]:
         if use and (found := _statistics(stored)) and found.zeros:
             is_divisor = use.node.op_type == "Div"
             role = "divisor" if is_divisor else "scale"
-            share = f" in {found.zeros:,} of {found.count:,} places" * (found.count > 1)
+            share = f" in {found.zeros:,} of {found.count:,} places" if found.count > 1 else ""
             yield Problem(
                 stored.location,
                 f"{quoted(stored.name)}, the {role} of {node_label(use.scope, use.position)}, "
