@@ -5,7 +5,7 @@ import pytest
 import netglass as ng
 from tests.support.command import run
 
-FUNCTIONS = "summarize infer profile check named_tensors lower verify draw to_bytes"
+FUNCTIONS = "summarize infer profile check named_tensors lower verify to_bytes"
 
 
 @pytest.mark.parametrize("name", FUNCTIONS.split())

@@ -9,6 +9,11 @@ from netglass.edit.draft import Edit
 from tests.edit.support import NESTED, parsed
 from tests.support.models import dense_model
 
+
+def stage(graph):
+    return ng.load(parsed(f"stage {graph}"))
+
+
 BREAKING = edit.SetWeight("w", [1, 2, 3])
 EVERY_KIND = [
     edit.Rename("t", "u"),
@@ -24,6 +29,9 @@ EVERY_KIND = [
     edit.SetMetadata("a", "b"),
     *(edit.MergeWeights(), edit.Sort(), edit.Prune(), edit.StripDocs(), edit.Fix()),
     *(edit.FreezeWeights(), edit.Rewrite([]), edit.InlineFunctions(), edit.Simplify()),
+    *(edit.SetOpset(18), edit.Fit("onnxruntime:1.15"), edit.Float16(measure=False)),
+    edit.Prepend(stage("(float[3,4] raw) => (float[3,4] x) { x = Neg(raw) }")),
+    edit.Append(stage("(float[3,4] y) => (float[3,4] last) { last = Neg(y) }")),
     edit.Extract(["scaled"]),
     edit.ExtractNodes(["choice"]),
 ]
