@@ -262,13 +262,11 @@ def unless_empty(*demands: Demand) -> Demand:
 
 
 def when_constant(ports: str, *demands: Demand) -> Demand:
-    """onnxruntime's inference looks closer at the inputs whose values it has on loading."""
+    """onnxruntime's inference on loading looks closer at the inputs that the file holds."""
 
     def is_constant(call: Call) -> bool:
-        held = (call.input(port).values for port in ports.split() if call.has(port))
-        return all(
-            each is not None and all(isinstance(x, int | float) for x in each) for each in held
-        )
+        names = (call.node.inputs[call.index(port)] for port in ports.split() if call.has(port))
+        return all(call.frame.scope.stored(name) is not None for name in names)
 
     return when(is_constant, "", *demands)
 
