@@ -141,6 +141,8 @@ class _Runner:
                 except TrialError as error:
                     if not error.is_of_first and not trial.inverted[1]:
                         raise self._failure(1, error, trial) from error
+                except AbortedError:  # An If may guard against just that. The branch stays unrun.
+                    return
 
     def _whole_runs(self, side: int, trials: list[Trial]) -> list[dict[str, Any]]:
         trial = trials[0]
