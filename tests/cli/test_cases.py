@@ -6,6 +6,8 @@ import netglass as ng
 from tests.support.command import run, run_json
 from tests.support.paths import shared_entries
 
+ORT = "ort-format-named-onnx"
+
 
 def cases_where(condition):
     return shared_entries("cases/cases.json", "name", condition)
@@ -23,7 +25,7 @@ def test_keeps_its_bytes(case, cases):
     assert ng.to_bytes(ng.load(cases / case["file"])) == (cases / case["file"]).read_bytes()
 
 
-@pytest.mark.parametrize("case", cases_where(lambda case: not case["opens"]))
+@pytest.mark.parametrize("case", cases_where(lambda c: not c["opens"] and c["name"] != ORT))
 def test_fails_with_the_cause(case, cases, monkeypatch):
     monkeypatch.chdir(cases)
 
@@ -32,6 +34,11 @@ def test_fails_with_the_cause(case, cases, monkeypatch):
     assert (result.exit_code, result.stdout) == (2, "")
     assert any(words in result.stderr.lower() for words in case["message_has"])
     assert "help:" in result.stderr
+
+
+@pytest.mark.parametrize("case", cases_where(lambda case: case["name"] == ORT))
+def test_an_ort_file_opens_under_any_name(case, cases):
+    assert run_json("info", cases / case["file"])["format"] == "ort"
 
 
 @pytest.mark.parametrize("case", cases_where(lambda case: case["tensor"]))

@@ -12,6 +12,7 @@ import netglass as ng
 from netglass import limits
 from netglass.formats.espdl import tables
 from netglass.formats.espdl.containers import with_header
+from netglass.formats.flat_rows import SEQUENCE_KIND
 from netglass.wire import encode_bytes_field as field
 from netglass.wire import encode_varint_field as number
 from netglass.wire.flat import write_flat
@@ -58,7 +59,7 @@ def _deep_espdl(levels):
 def _deep_espdl_type(levels):
     declared = {}
     for _ in range(levels):
-        declared = {"kind": tables.SEQUENCE_KIND, "value": {"elem_type": declared}}
+        declared = {"kind": SEQUENCE_KIND, "value": {"elem_type": declared}}
     return _espdl_of({"input": [{"type": declared}]})
 
 

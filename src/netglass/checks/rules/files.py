@@ -38,7 +38,12 @@ def misleading_name(subject: Subject) -> Iterator[Problem]:
         held = "is compressed or an archive" if is_wrapped else f"holds {actual.title}"
         message = f"the file is named as {promised.title} but {held}, so no runtime loads it"
         plain = forms.form_named(subject.model.format)
-        yield Problem(WHOLE_FILE, message, f"use `netglass convert FILE new{plain.suffixes[0]}`")
+        fix = f"use `netglass convert FILE new{plain.suffixes[0]}`"
+        if actual.is_writable:
+            yield Problem(WHOLE_FILE, message, fix)
+        else:  # It was made for a runtime, which goes by the name.
+            fix = f"name it {actual.suffixes[0]}, or {fix}"
+            yield Problem(WHOLE_FILE, message, fix, Severity.ERROR)
 
 
 @model_rule("protobuf-limit", Severity.ERROR)
