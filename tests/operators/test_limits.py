@@ -178,3 +178,10 @@ def test_what_keeps_a_weight_goes_by_domain_too():
     nodes = [ng.Node("Transpose"), ng.Node("Add"), ng.Node("Transpose", domain="org.example")]
 
     assert list(map(keeps_weight, nodes)) == [True, False, False]
+
+
+def test_a_tensor_for_an_attribute_that_the_opset_lacks_is_only_reported():
+    text = "g (float[1,4,2,2] x) => (float[1,1,4,4] y) {"
+    model = parse(text + " y = DepthToSpace <blocksize = 2, mode = float[1] {1}> (x) }", opset=9)
+
+    assert errors(model) == ["unknown-attribute"]

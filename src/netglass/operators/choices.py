@@ -46,7 +46,7 @@ def words(text: str) -> Allowed:
     """Those in a text. A space at its end allows the empty word too."""
     choices = text.split(" ")
     shown = listing([quoted(each) for each in choices if each], most=12, last="or")
-    return Allowed({each.encode() for each in choices}, shown)
+    return Allowed([each.encode() for each in choices], shown)
 
 
 def dtypes(*types: DType) -> Allowed:

@@ -86,32 +86,35 @@ def validate(operator: Operator, call: Call) -> bool:
         allowed = operator.allowed(given.name)
         if allowed and not all(item in allowed.values for item in call.items(given.name)):
             return False
+    if call.schema:
+        _hide_mistyped_values(call, call.schema)
     return True
 
 
 def _fits_schema(call: Call, schema: Schema) -> bool:
     given = set()
     for each in call.node.attributes:
-        if (
-            found := call.attribute(each.name) if each.reference else each
-        ) and found.stored is not None:
+        found = call.attribute(each.name) if each.reference else each
+        if found is not None and found.stored is not None:
             known = schema.attributes.get(each.name)
             if known and found.type is not known.type:
                 return False
             given.add(each.name)
-    if not given >= schema.required:
-        return False
     for index, port in enumerate(schema.inputs):
         is_needed = port.option == "single" or (port.option == "variadic" and port.fewest)
         # Exporters often leave an attribute where a later opset has an input.
         if is_needed and not call.has(index) and port.name not in given:
             return False
+    return given >= schema.required
+
+
+def _hide_mistyped_values(call: Call, schema: Schema) -> None:
+    """So that no rule takes a float for a size or an axis."""
     for index, fact in enumerate(call.inputs):
         if fact and fact.values and fact.dtype:
-            taken = port_at(schema.inputs, index)
-            if taken is None or fact.dtype not in taken.dtypes:
+            port = port_at(schema.inputs, index)
+            if port is None or fact.dtype not in port.dtypes:
                 call.inputs[index] = fact.with_shape(fact.shape)
-    return True
 
 
 def _first_unmet(

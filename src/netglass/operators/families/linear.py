@@ -35,7 +35,7 @@ from netglass.operators.shapes import all_known, broadcast
 from netglass.operators.sizes import Size, ceil_divide, product
 
 LAYER = Category.LAYER
-BLOCK_SIZES = Allowed({2**power for power in range(4, 31)}, "a power of two, 16 or more")
+BLOCK_SIZES = Allowed([2**power for power in range(4, 31)], "a power of two, 16 or more")
 
 
 def _second(call: Call) -> int:

@@ -18,6 +18,7 @@ from netglass.operators.demands import (
     require,
     require_shape,
     setting,
+    unless_empty,
     when,
 )
 from netglass.operators.dtypes import dtype_by_schema, dtype_from
@@ -248,7 +249,7 @@ define(
     like_input,
     demands=[
         has_axis,
-        not_empty("X_scale y_scale y_zero_point"),
+        unless_empty(not_empty("X_scale y_scale y_zero_point")),
         when(lambda call: call.input(1).size == 1, "", holding("X_scale", POSITIVE)),
     ],
     tolerated=[scalars("X_scale")],
