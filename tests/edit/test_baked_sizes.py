@@ -147,6 +147,13 @@ def test_a_vision_transformer_with_a_free_image_has_a_baked_size():
     assert ("does-not-run", "error", "") in codes(text, *edits, verify=True, force=True)
 
 
+def test_a_small_constant_joined_to_an_open_size_is_a_baked_size():
+    text = """m (float[1,n] x) => (float[2,2] y) <float[1,2] token = {1, 2}>
+        { all = Concat <axis = 0> (token, x) y = Transpose(all) }"""
+
+    assert [each.code for each in ng.check(ng.load(parsed(text)))] == ["baked-size"]
+
+
 def test_a_size_that_can_be_read_in_two_ways_is_reported():
     text = """m (float[1,12] x) => (float[1,3,4] y) <int64[3] s = {1, 3, 4}>
         { [frames] y = Reshape(x, s) }"""

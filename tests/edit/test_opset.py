@@ -102,6 +102,15 @@ def test_weights_of_four_bits_are_widened(block, scales):
     assert_agree(before, after)
 
 
+def test_a_transform_that_becomes_a_product_gets_a_warning():
+    before = one("y = DFT <axis = 2> (x)", 17, x="float[2,4,6,1]")
+
+    [finding] = ng.edit.apply(ng.load(before), [SetOpset(13)]).findings
+
+    assert finding.code == "not-verified"
+    assert_agree(before, edited(before, SetOpset(13)))
+
+
 def test_a_size_of_zero_survives_the_loss_of_allowzero():
     text = """m (float[2,past,4] x) => (float[past,8] y) <int64[1] width = {8}>
         { n = Shape <start = 1, end = 2> (x) s = Concat <axis = 0> (n, width)

@@ -11,18 +11,13 @@ from typing import Any, ClassVar
 from netglass.edit.declarations import described
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.joining.connecting import Connection, find_connections
-from netglass.edit.joining.names import (
-    relate_dims,
-    separate_functions,
-    separate_nodes,
-    separate_values,
-)
+from netglass.edit.joining.names import keep_apart
 from netglass.edit.joining.stages import Stage
 from netglass.errors import UsageError
 from netglass.formats.loading import load
 from netglass.formats.onnx.external import location_of
 from netglass.formats.onnx.placement import by_source, external_tensors
-from netglass.model.graph import Node
+from netglass.model.graph import Node, ValueInfo
 from netglass.model.model import Model, Origin
 from netglass.model.tensor import DataFile
 from netglass.text import plural, printable, quoted
@@ -32,11 +27,7 @@ from netglass.wire.sources import Span
 
 @dataclass(frozen=True, eq=False)
 class Join(Edit):
-    """`model` is a Model, or what `load` takes. `connect` pairs outputs with inputs.
-
-    Without it, those of equal names are connected, or else the only pair that fits. What is not
-    connected is an input or an output of the result.
-    """
+    """What `Prepend` and `Append` have in common."""
 
     model: Any
     connect: Mapping[str, str] | Sequence[tuple[str, str]] = ()
@@ -49,45 +40,33 @@ class Join(Edit):
         for each in (draft, other):
             _require_joinable(each)
         first, second = (other, draft) if self.is_before else (draft, other)
-        title = (other.original.origin and other.original.origin.name) or "the other model"
-        prefix = (
-            re.sub(r"\W", "_", PurePath(title).stem) if title != "the other model" else self._side
+        file = other.original.origin.name if other.original.origin else ""
+        title, prefix = (
+            printable(file or "the other model"),
+            re.sub(r"\W", "_", PurePath(file).stem),
         )
         find_connections(first, second, self.pairs)  # To fail before the work.
         align_versions(draft, other)
-        draft.changes += (f"in {printable(title)}: {line}" for line in other.changes)
+        draft.changes += (f"in {title}: {line}" for line in other.changes)
         draft.rounds_differently |= other.rounds_differently
+        draft.say(f"put {title}, {plural(len(other.graph.nodes), 'node')}, {self._side} the model")
         connections = find_connections(first, second, self.pairs)
-        told = [
-            f"connected {quoted(output.name)} to {quoted(value.name)}"
-            for output, value in connections
-        ]
-        inner = {id(value) for connection in connections for value in connection}
-        inputs, outputs = (
-            [
-                value
-                for value in (*getattr(first.graph, side), *getattr(second.graph, side))
-                if id(value) not in inner
-            ]
-            for side in ("inputs", "outputs")
-        )
-        relate_dims(draft, other, connections, prefix)
-        separate_values(draft, other, [*inputs, *outputs], prefix)
-        separate_functions(draft, other)
-        separate_nodes(draft, other, prefix)
-        new = [
-            v for v in (*other.graph.required_inputs, *other.graph.outputs) if id(v) not in inner
-        ]
+        for output, value in connections:
+            draft.say(f"connected {quoted(output.name)} to {quoted(value.name)}")
+        inputs = _unconnected([*first.graph.inputs, *second.graph.inputs], connections)
+        outputs = _unconnected([*first.graph.outputs, *second.graph.outputs], connections)
+        keep_apart(draft, other, connections, [*inputs, *outputs], prefix or self._side)
+        for role, values in (
+            ("input", other.graph.required_inputs),
+            ("output", other.graph.outputs),
+        ):
+            draft.changes += (
+                f"new {role} {described(v)}" for v in _unconnected(values, connections)
+            )
         self._note_stage(draft, other, connections)
-        count = len(other.graph.nodes)
         self._merge(draft, other, connections)
         draft.graph.inputs, draft.graph.outputs = inputs, outputs
         self._connect(draft, connections)
-        draft.say(f"put {printable(title)}, {plural(count, 'node')}, {self._side} the model")
-        draft.changes += told
-        for value in new:
-            role = "input" if any(value is each for each in inputs) else "output"
-            draft.say(f"new {role} {described(value)}")
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -121,13 +100,10 @@ class Join(Edit):
         fed = {value.name for _, value in connections}
         after.initializers = [each for each in after.initializers if each.name not in fed]
         graph.nodes = [*before.nodes, *links, *after.nodes]
-        for field in (
-            "initializers",
-            "sparse_initializers",
-            "value_info",
-            "quantization_annotations",
-        ):
-            setattr(graph, field, [*getattr(graph, field), *getattr(added, field)])
+        graph.initializers += added.initializers
+        graph.sparse_initializers += added.sparse_initializers
+        graph.value_info += added.value_info
+        graph.quantization_annotations += added.quantization_annotations
         # What this model declared of a connected value is still worth knowing.
         declared = {value.name for value in (*graph.value_info, *before.inputs, *after.outputs)}
         own = {
@@ -188,6 +164,11 @@ def with_connections_attached(edits: list[Edit]) -> list[Edit]:
             attached[owner] = replace(join, connect=[*join.pairs, (flag.output, flag.input)])
             del attached[at]
     return list(attached.values())
+
+
+def _unconnected(values: list[ValueInfo], connections: list[Connection]) -> list[ValueInfo]:
+    connected = {id(value) for connection in connections for value in connection}
+    return [value for value in values if id(value) not in connected]
 
 
 def _require_joinable(draft: Draft) -> None:

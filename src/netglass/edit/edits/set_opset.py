@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from netglass.checks.findings import Severity
+from netglass.checks.findings import Finding, Severity
 from netglass.checks.locations import at_node
 from netglass.edit.draft import Draft, Edit, EditError
 from netglass.edit.lookup import node_label
@@ -41,6 +41,7 @@ class SetOpset(Edit):
         if conversion.refusals:
             raise _refusal(conversion, source)
         kinds = Counter(node.op_type for node, _ in conversion.rewritten.values())
+        draft.findings += _phase_warnings(conversion)
         conversion.carry_out(editor)
         editor.leftovers = Removed()  # Such as the axes that became attributes.
         draft.rounds_differently |= bool(kinds)
@@ -68,6 +69,20 @@ class SetOpset(Edit):
             advice = f"this model can go to opsets {lowest} to {newest}"
             raise UsageError(f"can't convert to opset {printable(str(target))}", help=advice)
         return target
+
+
+def _phase_warnings(conversion: Conversion) -> list[Finding]:
+    """A matrix product rounds otherwise than a fast transform, and a phase can turn on that."""
+    transforms = [
+        node_label(node)
+        for node, written in conversion.rewritten.values()
+        if node.op_type in ("DFT", "STFT") and any(n.op_type == "MatMul" for n in written.nodes)
+    ]
+    message = (
+        f"{listing(transforms, most=3)} became a product with a matrix, which rounds otherwise"
+    )
+    fix = "if the model takes the phases, those of faint bins may differ wholly: use --verify"
+    return [Finding("not-verified", Severity.WARNING, message, "graph", fix)] if transforms else []
 
 
 def _refusal(conversion: Conversion, source: int | None) -> EditError:

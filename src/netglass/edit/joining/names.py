@@ -14,7 +14,21 @@ from netglass.model.walk import bodies
 from netglass.text import printable, quoted
 
 
-def separate_values(own: Draft, other: Draft, kept: Collection[ValueInfo], prefix: str) -> None:
+def keep_apart(
+    own: Draft,
+    other: Draft,
+    connections: list[Connection],
+    kept: Collection[ValueInfo],
+    prefix: str,
+) -> None:
+    """`kept` are the result's inputs and outputs. A name of `other` that clashes gets `prefix`."""
+    _relate_dims(own, other, connections, prefix)
+    _separate_values(own, other, kept, prefix)
+    _separate_functions(own, other)  # Before their nodes get other names, and so differ.
+    _separate_nodes(own, other, prefix)
+
+
+def _separate_values(own: Draft, other: Draft, kept: Collection[ValueInfo], prefix: str) -> None:
     """An input or output of the result, one of `kept`, keeps its name. Else `own`'s value does."""
     ours, theirs = _names(own), _names(other)
     is_kept = set(map(id, kept)).__contains__
@@ -45,7 +59,7 @@ def _names(draft: Draft) -> set[str]:
     return {name for scope in scopes for name in (*scope.given, *scope.producer)}
 
 
-def separate_nodes(own: Draft, other: Draft, prefix: str) -> None:
+def _separate_nodes(own: Draft, other: Draft, prefix: str) -> None:
     ours, nodes = ([n for body in bodies(d.model) for n in body.nodes] for d in (own, other))
     clashing = {node.name for node in ours if node.name}
     taken = clashing | {node.name for node in nodes}
@@ -54,7 +68,7 @@ def separate_nodes(own: Draft, other: Draft, prefix: str) -> None:
         taken.add(node.name)
 
 
-def separate_functions(own: Draft, other: Draft) -> None:
+def _separate_functions(own: Draft, other: Draft) -> None:
     """One that both have alike is shared. Renaming one changes its callers, so this repeats."""
     ours = {function.key: function for function in own.model.functions}
     taken = {function.name for function in (*own.model.functions, *other.model.functions)}
@@ -69,7 +83,7 @@ def separate_functions(own: Draft, other: Draft) -> None:
     other.model.functions = [each for each in other.model.functions if each.key not in ours]
 
 
-def relate_dims(own: Draft, other: Draft, connections: list[Connection], prefix: str) -> None:
+def _relate_dims(own: Draft, other: Draft, connections: list[Connection], prefix: str) -> None:
     """Dimensions that a connection makes equal get one name or size. The others stay apart."""
     ours, theirs = _symbols(own), _symbols(other)
     apart = {name: _unused(f"{prefix}_{name}", ours | theirs) for name in ours & theirs}

@@ -197,7 +197,7 @@ class _LengthTracer(Tracer[LengthVisit]):
                 raise ObstacleError(Harm.HIDES, "gives a shape that can't be worked out")
             if visit.op == "Squeeze" and _squeezed(visit.former.call) != _squeezed(visit.call):
                 raise ObstacleError(
-                    Harm.FAILS, "would remove other axes, as it takes all of size 1"
+                    Harm.HIDES, "would remove other axes, as it takes all of size 1"
                 )
         return outputs
 

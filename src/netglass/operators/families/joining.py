@@ -46,7 +46,8 @@ def _concat(call: Call, parts: Sequence[Fact] | None = None) -> Result:
     is_whole = all(fact.shape is not None for fact in parts)
     merged[axis] = total(shape[axis] for shape in shapes) if is_whole else call.fresh()
     small = values.small_shape(tuple(merged))
-    if small is None or all(fact.values is None for fact in parts):
+    has_open_part = small is not None and None in map(values.values_of, parts)
+    if small is None or has_open_part or all(fact.values is None for fact in parts):
         is_columns = is_whole and axis == rank - 1 and merged[axis] == len(parts)
         return Fact(shape=tuple(merged), extremes=_columns(parts) if is_columns else None)
     rows, flats = math.prod(small[:axis]), [values.values_of(fact) or () for fact in parts]
