@@ -12,7 +12,8 @@ from netglass.cli import options
 from netglass.cli.output import report, section, show, show_json, table
 from netglass.cli.progress import status_line
 from netglass.cli.writing import output_form, share_option, show_written, write_model
-from netglass.edit.applying import Edited, EditError, apply
+from netglass.edit.applying import Edited, apply
+from netglass.edit.draft import EditError
 from netglass.edit.steps import FLAGS, Step, parse
 from netglass.text import plural
 

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.inputs import checked_sizes
 from netglass.checks.findings import Finding, Fold, Severity
-from netglass.edit.draft import Draft, Edit
-from netglass.edit.draft import EditError as EditError
+from netglass.edit.draft import Draft, Edit, EditError
 from netglass.edit.edits.fit import Fit
 from netglass.edit.edits.float16 import Float16
 from netglass.edit.new_findings import new_findings

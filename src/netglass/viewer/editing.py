@@ -9,7 +9,8 @@ from pathlib import Path
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.sites import Site
-from netglass.edit.applying import EditError, apply
+from netglass.edit.applying import apply
+from netglass.edit.draft import EditError
 from netglass.edit.steps import Step
 from netglass.errors import UsageError
 from netglass.graph.scope import Scope, ScopeTree

@@ -18,7 +18,7 @@ def describe_error(workspace: Workspace, error: Exception) -> ProblemData:
             "members": list(error.members),
             "model": workspace.latest(error.document).id,
         }
-    from netglass.edit.applying import EditError
+    from netglass.edit.draft import EditError
 
     described: ProblemData = {
         "message": error.message,

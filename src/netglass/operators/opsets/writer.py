@@ -37,17 +37,10 @@ from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Schema, arity, find_schema, port_at, versions_of
 
 _Outputs: TypeAlias = list[TensorRef | None]
-_FLAGS = {
-    *("align_corners", "allowzero", "interleaved", "inverse", "is_causal", "keepdims", "layout"),
-    *(
-        "noop_with_empty_axes",
-        "onesided",
-        "periodic",
-        "select_last_index",
-        "training_mode",
-        "upper",
-    ),
-}
+_FLAGS = (
+    "align_corners allowzero interleaved inverse is_causal keepdims layout noop_with_empty_axes "
+    "onesided periodic select_last_index training_mode upper"
+)
 _ANY = Operator(Category.OTHER)
 
 
@@ -144,9 +137,10 @@ class NodeWriter:
             for name, value in settings.items()
             if value is not None
         ]
-        key = op_type, opset, count, repr(settings), *(each and each.name for each in operands)
+        names = [each.name if each else "" for each in operands]
+        key = op_type, opset, count, repr(settings), *names
         if key not in self._shared:
-            site = self._site(Node(op_type, [], ["?"] * count, "", attributes), operands, opset)
+            site = self._site(Node(op_type, names, ["?"] * count, "", attributes), operands, opset)
             site.outputs = evaluate(find_operator("", op_type), site).outputs
             try:
                 self._shared[key] = self._converted(site)
@@ -260,14 +254,8 @@ def _path(site: OpsetSite, final: Schema) -> list[Schema]:
     versions = [each for each in versions_of("", final.name) if not each.deprecated]
     own = find_schema("", final.name, site.opset) or versions[0]
     low, high = sorted((own.since, final.since))
-    between = [each for each in (own, *versions) if low <= each.since <= high]
-    return sorted(
-        {each.since: each for each in between}.values(), key=_since, reverse=own.since > low
-    )
-
-
-def _since(schema: Schema) -> int:
-    return schema.since
+    between = {each.since: each for each in (own, *versions) if low <= each.since <= high}
+    return [between[since] for since in sorted(between, reverse=own.since > low)]
 
 
 def _step(site: OpsetSite, before: Schema, after: Schema) -> Results | None:
@@ -302,7 +290,7 @@ def _require_clear_settings(site: OpsetSite) -> None:
     if any(each.reference for each in site.node.attributes):
         raise NotConvertibleError("takes an attribute from the call of its function")
     for each in site.node.attributes:
-        if each.name in _FLAGS and each.value not in (0, 1):
+        if each.name in _FLAGS.split() and each.value not in (0, 1):
             raise NotConvertibleError(
                 f"has {each.name}={each.value}, which runtimes read differently"
             )
