@@ -143,6 +143,13 @@ CASES = {
         "RMSNormalization",
     ),
     "gelu": (model(GELU, small=NUMBERS + ", float root = {1.4142135}", opset=20), "Gelu"),
+    "what feeds a phase keeps its rounding": (
+        model(
+            "h = HardSigmoid <alpha = 0.16666667> (x) f = Mul(h, x) p = CumSum(f, axis) y = Sin(p)",
+            small="int64 axis = {1}",
+        ),
+        "HardSigmoid Mul CumSum Sin",
+    ),
     "hard swish": (model("h = HardSigmoid <alpha = 0.16666667> (x) y = Mul(h, x)"), "HardSwish"),
     "transposed weight": (model("t = Transpose(w) y = MatMul(x, t)", w=[600, 4]), "MatMul"),
     "transposed shared weight": (

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from netglass.model.dtypes import DType
 from netglass.rewrite.matching import Match
+from netglass.rewrite.passes.phases import feeding_a_phase
 from netglass.rewrite.patterns import Replacement, rewrite
 from netglass.rewrite.terms import Term, Terms
 
@@ -15,7 +16,9 @@ FUSED_DTYPES = (DType.FLOAT32, DType.FLOAT16)
 
 
 def is_fusable(match: Match) -> bool:
-    return match.graph.fact(match.root.outputs[0]).dtype in FUSED_DTYPES
+    graph, root = match.graph, match.root
+    has_kernel = graph.fact(root.outputs[0]).dtype in FUSED_DTYPES
+    return has_kernel and graph.position(root) not in feeding_a_phase(graph)
 
 
 def _products(a: Term, b: Term, number: float) -> Iterator[Term]:

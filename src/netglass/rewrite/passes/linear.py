@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.rewrite.graph_editor import GraphEditor
+from netglass.rewrite.passes.phases import feeding_a_phase
 from netglass.rewrite.recipes import Array, derived, mapped
 from netglass.rewrite.runner import graph_pass
 
@@ -27,10 +29,15 @@ class _Affine(NamedTuple):
     shift: Array
 
 
+def _free_to_round(graph: GraphEditor, *ops: str) -> Iterator[Node]:
+    exact = feeding_a_phase(graph)
+    return (node for node in graph.nodes(*ops) if graph.position(node) not in exact)
+
+
 @graph_pass("fuse-gemm", since=7)
 def fuse_gemm(graph: GraphEditor) -> None:
     """Make a Gemm of a MatMul of matrices and the bias after it."""
-    for node in graph.nodes("Add"):
+    for node in _free_to_round(graph, "Add"):
         for product, bias in (node.inputs, node.inputs[::-1]):
             matmul = graph.producer(product, "MatMul")
             if matmul is None or not graph.is_private(product, node) or not graph.constant(bias):
@@ -45,7 +52,7 @@ def fuse_gemm(graph: GraphEditor) -> None:
 @graph_pass("fold-scales", since=7)
 def fold_scales(graph: GraphEditor) -> None:
     """Fold BatchNormalization, scales and biases into Conv, ConvTranspose and Gemm."""
-    for layer in graph.nodes("Conv", "ConvTranspose", "Gemm"):
+    for layer in _free_to_round(graph, "Conv", "ConvTranspose", "Gemm"):
         while (consumers := graph.consumers(layer.outputs[0])) and not consumers[1:]:
             if graph.is_output(layer.outputs[0]) or not _fold(graph, layer, consumers[0]):
                 break
@@ -54,7 +61,7 @@ def fold_scales(graph: GraphEditor) -> None:
 @graph_pass("fold-factors", since=7)
 def fold_factors(graph: GraphEditor) -> None:
     """Fold one factor for all elements into a MatMul's weight and bias, also across Reshapes."""
-    for node in graph.nodes("Mul", "Div"):
+    for node in _free_to_round(graph, "Mul", "Div"):
         for slot in (0, 1) if node.op == "Mul" else (0,):
             number = graph.constant(node.inputs[1 - slot])
             if number is None or number.size != 1 or number.dtype not in _DTYPES:

@@ -1,0 +1,19 @@
+"""Where a change of rounding would not stay small."""
+
+from __future__ import annotations
+
+from netglass.graph.liveness import upstream
+from netglass.rewrite.graph_editor import GraphEditor
+
+
+def feeding_a_phase(graph: GraphEditor) -> set[int]:
+    """The positions of the nodes whose results are summed up into the angle of a sine.
+
+    Vocoders make their harmonics so. An error in the last bit of a pitch grows with each sample,
+    until the waveform is another one.
+    """
+    sums = [n for n in graph.nodes("CumSum") if graph.fact(n.outputs[0]).dtype.kind == "float"]
+    if not sums:
+        return set()
+    angles = upstream(graph.scope, map(graph.position, graph.nodes("Sin", "Cos")))
+    return upstream(graph.scope, angles.intersection(map(graph.position, sums)))
