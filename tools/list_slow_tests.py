@@ -19,7 +19,7 @@ _QUICK = ("--collect-only", "--quiet", "-m", "not (slow or browser or install)")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("report", type=Path)
-    parser.add_argument("--seconds", type=float, default=70, help="for all quick tests together")
+    parser.add_argument("--seconds", type=float, default=45, help="for all quick tests together")
     arguments = parser.parse_args()
 
     _LIST.write_text("")
