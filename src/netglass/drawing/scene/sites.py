@@ -8,7 +8,7 @@ from typing import NamedTuple
 from netglass.analysis.infer.engine import Frame
 from netglass.graph.address import Address
 from netglass.graph.scope import Scope
-from netglass.model.graph import Node, canonical_domain
+from netglass.model.graph import Node, canonical_domain, opset_versions
 from netglass.model.tensor import AnyTensor
 from netglass.operators.facts import Fact
 from netglass.operators.schemas import Schema, find_schema
@@ -53,7 +53,10 @@ class Site:
 
     @property
     def opset(self) -> int:
-        return self.frame.scope.opset_of(self.node) or 1
+        """Of duplicate imports the highest, as the specification has it. Runtimes take the last."""
+        scope = self.frame.scope
+        highest = opset_versions(scope.tree.dialect.imports(scope.tree.model))
+        return highest.get(canonical_domain(self.node.domain)) or scope.opset_of(self.node) or 1
 
     @property
     def schema(self) -> Schema | None:
