@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import secrets
@@ -10,20 +9,17 @@ import selectors
 import shutil
 import socket
 import socketserver
-from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 from weakref import WeakSet
 
 from netglass.errors import UsageError
 from netglass.page.assembly import assembled
-from netglass.viewer import uploads
-from netglass.viewer.jobs import run_while
-from netglass.viewer.problems import describe_error
+from netglass.viewer.answering import answer_route, answer_upload, handing_over
 from netglass.viewer.routes import all_routes
 from netglass.viewer.workspace import Workspace
 
@@ -105,14 +101,15 @@ class _Handler(BaseHTTPRequestHandler):
         if not (length.isascii() and length.isdigit()):
             self._refuse(HTTPStatus.LENGTH_REQUIRED, "the request has no length")
         elif kind == "upload":
-            self._answer(lambda: self._upload(name, int(length)))
+            self.close_connection = True  # A refused file is left unread.
+            self._answer(answer_upload(self.workspace, name, int(length), self.rfile.read))
         elif kind != "api" or name not in all_routes():
             self._refuse(HTTPStatus.NOT_FOUND, "there is no such route")
         elif int(length) > _LARGEST_REQUEST:
             self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "the request is too large")
         else:
             body = self.rfile.read(int(length))
-            self._answer(lambda: self._route(name, body))
+            self._answer(answer_route(self.workspace, name, body, self._is_connected))
 
     def _admitted(self) -> str | None:
         """The path after the token, or None if the request was refused."""
@@ -134,38 +131,14 @@ class _Handler(BaseHTTPRequestHandler):
         self._refuse(HTTPStatus.FORBIDDEN, reason)
         return None
 
-    def _route(self, name: str, body: bytes) -> object:
-        route, workspace, request = all_routes()[name], self.workspace, json.loads(body)
-        return run_while(self._is_connected, lambda: route(workspace, **request))
-
     def _is_connected(self) -> bool:
         """A page sends nothing while it waits, and hangs up on Cancel."""
         with selectors.DefaultSelector() as selector:
             selector.register(self.connection, selectors.EVENT_READ)
             return not selector.select(0)
 
-    def _upload(self, path: str, size: int) -> None:
-        self.close_connection = True  # A refused file is left unread.
-        batch, _, name = path.partition("/")
-        folder = uploads.batch_folder(self.workspace.folder, batch)
-        uploads.receive(folder, unquote(name), size, self.rfile.read)
-
-    def _answer(self, work: Callable[[], object]) -> None:
-        """An error is an answer too: the page shows it, and the viewer goes on."""
-        try:
-            answer = {"data": work()}
-        except ConnectionError:
-            raise
-        except Exception as error:
-            answer = {"error": describe_error(self.workspace, error)}
-        text = json.dumps(answer, separators=(",", ":"))
-        if self.workspace.scratch:  # An upload's folder would mean nothing to the user.
-            folder, slash = (
-                re.escape(json.dumps(str(path))[1:-1])
-                for path in (self.workspace.folder / uploads.FOLDER, os.sep)
-            )
-            text = re.sub(rf"{folder}{slash}\w+{slash}", "", text)
-        self._send(HTTPStatus.OK, "application/json", text.encode())
+    def _answer(self, body: bytes) -> None:
+        self._send(HTTPStatus.OK, "application/json", body)
 
     def _refuse(self, status: HTTPStatus, reason: str) -> None:
         self.close_connection = True
@@ -180,12 +153,9 @@ class _Handler(BaseHTTPRequestHandler):
             "Content-Type": "application/octet-stream",
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(path.name)}",
         }
-        try:
+        with handing_over(path), path.open("rb") as file:
             self._begin(HTTPStatus.OK, path.stat().st_size, headers)
-            with path.open("rb") as file:
-                shutil.copyfileobj(file, self.wfile)
-        finally:
-            shutil.rmtree(path.parent, ignore_errors=True)
+            shutil.copyfileobj(file, self.wfile)
 
     def _begin(self, status: HTTPStatus, length: int, headers: dict[str, str]) -> None:
         self.send_response(status)

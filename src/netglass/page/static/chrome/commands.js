@@ -3,6 +3,7 @@
 import { byId, chooseFiles } from "../dom.js";
 import { ZOOM_STEP } from "../graph/stage.js";
 import * as actions from "../state/actions.js";
+import { IS_WIDGET } from "../state/kernel.js";
 import { NOTHING_PICKED } from "../state/view.js";
 import { stepThroughChanges } from "../tabs/compare.js";
 import { copy } from "./dialogs.js";
@@ -91,7 +92,7 @@ export function commandsOf(context, search) {
         hasModel,
       ),
       command("Export as SVG", "Mod+Alt+E", () => exportView(context, { format: "svg" }), hasModel),
-      command("Copy a link to this view", "", copyLink, hasModel),
+      command("Copy a link to this view", "", copyLink, () => hasModel() && !IS_WIDGET),
       command("Saved views…", "", () => savedViewsDialog(context), hasModel),
       command("Load data for nodes…", "", loadData, hasModel),
       command(

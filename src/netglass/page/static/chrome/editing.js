@@ -1,9 +1,9 @@
 // Edits. The server makes each on a copy, which is a new version of the model.
 
-import { button, download, html, icon, iconButton } from "../dom.js";
+import { button, html, icon, iconButton } from "../dom.js";
 import { plural } from "../format.js";
 import { isByPlace } from "../state/actions.js";
-import { problemOf } from "../state/sources.js";
+import { downloadOffer, problemOf } from "../state/sources.js";
 import { isCancelled } from "../state/tasks.js";
 import { NOTHING_PICKED } from "../state/view.js";
 import { copy, toast } from "./dialogs.js";
@@ -146,7 +146,7 @@ export function editActions(app) {
   const { source } = app;
   const save = () =>
     inTurn(app, "Saving…", async (model, signal) =>
-      download(await source.ask("model_file", { model }, signal)),
+      downloadOffer(await source.ask("model_file", { model }, signal), signal),
     );
   const copyCommand = () =>
     inTurn(app, "Copying…", async (model) =>

@@ -3,6 +3,7 @@
 import { checkbox, choice, download } from "../dom.js";
 import { ownKey } from "../graph/decor.js";
 import { exportPicture } from "../graph/export.js";
+import { downloadOffer } from "../state/sources.js";
 import { layoutOf } from "../state/view.js";
 import { form, openDialog } from "./dialogs.js";
 
@@ -19,9 +20,13 @@ const stemOf = (app) => app.shown?.overview.name.replace(/\.\w+$/, "") || "model
 export function exportView({ app, stage }, options) {
   return app.tasks.queue("Exporting…", async ({ signal }) => {
     const layout = layoutOf(app.view);
-    if (options.format === "json") download(await app.ask("layout_file", { layout }, signal));
+    if (options.format === "json")
+      await downloadOffer(await app.ask("layout_file", { layout }, signal), signal);
     else if (options.format === "html") {
-      download(await app.ask("page_file", { layout, notes: notesOf(app) }, signal));
+      await downloadOffer(
+        await app.ask("page_file", { layout, notes: notesOf(app) }, signal),
+        signal,
+      );
     } else await exportPicture(stage.canvas, stage.key, stemOf(app), options);
   });
 }

@@ -2,6 +2,7 @@
 
 import { plural } from "../format.js";
 import { isByPlace } from "../state/actions.js";
+import { IS_WIDGET } from "../state/kernel.js";
 import { STOPPED, problemOf } from "../state/sources.js";
 import { isCancelled } from "../state/tasks.js";
 import { NOTHING_PICKED, subjectOf } from "../state/view.js";
@@ -10,7 +11,8 @@ import { replaced } from "./opening.js";
 
 /** @import { App } from "../state/app.js" */
 
-const [FOLLOW_MS, RETRY_MS] = [800, 3000];
+// A notebook shows its kernel as busy at each question.
+const [FOLLOW_MS, RETRY_MS] = [IS_WIDGET ? 3000 : 800, 3000];
 
 /**
  * @param {View} a

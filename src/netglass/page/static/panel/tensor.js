@@ -2,8 +2,9 @@
 
 import { renameValue } from "../chrome/edit-actions.js";
 import { canEdit } from "../chrome/editing.js";
-import { button, download, html, icon, svg } from "../dom.js";
+import { button, html, icon, svg } from "../dom.js";
 import { figure, whole } from "../format.js";
+import { downloadOffer } from "../state/sources.js";
 import { valueGrid } from "./grid.js";
 import { awaited, figures, heading, layerNote, nodeList, rows, section } from "./parts.js";
 
@@ -35,7 +36,7 @@ export async function tensorPanel(context, id) {
   const save = () =>
     app.attempt(() =>
       app.tasks.run("Saving…", async ({ signal }) =>
-        download(await app.ask("npy", { tensor: id }, signal)),
+        downloadOffer(await app.ask("npy", { tensor: id }, signal), signal),
       ),
     );
   const isNamed = canEdit(app) && tensor.role === "Initializer";

@@ -1,5 +1,8 @@
 // Where answers come from: the server, or the data inside an exported page.
 
+import { download } from "../dom.js";
+import { IS_WIDGET, askKernel } from "./kernel.js";
+
 const MOST_KEPT = 32;
 /** @type {(keyof Routes)[]} These answer the same whenever they are asked the same. */
 const KEPT = [
@@ -47,7 +50,7 @@ export function problemOf(error) {
  * @param {(bytes: number) => void} [sent]
  * @returns {Promise<any>}
  */
-export function post(address, body, signal, sent) {
+function postOverHttp(address, body, signal, sent) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
@@ -56,14 +59,32 @@ export function post(address, body, signal, sent) {
     if (sent) request.upload.addEventListener("progress", ({ loaded }) => sent(loaded));
     request.addEventListener("loadend", () => {
       signal?.removeEventListener("abort", abort);
-      const { data, error } = request.response ?? { error: STOPPED };
       if (signal?.aborted) reject(signal.reason);
-      else if (error) reject(new ProblemError(error));
-      else resolve(data);
+      else resolve(request.response ?? { error: STOPPED });
     });
     request.open("POST", address);
     request.send(body);
   });
+}
+
+/** @type {typeof postOverHttp} */
+export const post = async (address, body, signal, sent) => {
+  const { data, error } = IS_WIDGET
+    ? JSON.parse(await (await askKernel(address, new Blob([body]), signal, sent)).text())
+    : await postOverHttp(address, body, signal, sent);
+  if (error) throw new ProblemError(error);
+  return data;
+};
+
+/**
+ * Hand the browser a file that the server has written.
+ * @param {string} address
+ * @param {AbortSignal} signal
+ */
+export async function downloadOffer(address, signal) {
+  if (!IS_WIDGET) return download(address);
+  const file = await askKernel(address, new Blob(), signal);
+  download(file, file.name);
 }
 
 /** @returns {Source} */

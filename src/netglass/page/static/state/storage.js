@@ -1,4 +1,7 @@
-// What the browser keeps. In a sandboxed frame it keeps nothing, which is no error.
+// What the browser keeps. In a sandboxed frame it keeps nothing, so the page does while it lasts.
+
+/** @type {Map<string, object>} */
+const refused = new Map();
 
 /** @param {() => Storage} storage Even naming it may throw. */
 const storeIn = (storage) => ({
@@ -12,7 +15,7 @@ const storeIn = (storage) => ({
     try {
       return { ...defaults, ...JSON.parse(storage().getItem(`netglass.${key}`) ?? "{}") };
     } catch {
-      return defaults;
+      return { ...defaults, ...refused.get(key) };
     }
   },
 
@@ -27,6 +30,7 @@ const storeIn = (storage) => ({
       storage().setItem(`netglass.${key}`, JSON.stringify(value));
       return true;
     } catch {
+      refused.set(key, value);
       return false;
     }
   },
