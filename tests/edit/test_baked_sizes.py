@@ -215,6 +215,11 @@ def test_no_random_program_is_written_wrong_without_a_finding(trial):
     assert Counter(map(trial, range(120)))["right"] > 40
 
 
+@pytest.mark.parametrize("seed", [10715, 20816, 21387])
+def test_a_length_that_is_or_becomes_one_is_reported(seed):
+    assert dim_trial(seed) == "finding"
+
+
 @pytest.fixture
 def fault(shared):
     return lambda name: onnx.load(shared / f"faults/edits/{name}.onnx")

@@ -108,7 +108,8 @@ def _like_others(visit: LengthVisit, size: int, place: int = 0, rank: int = 0) -
     """A number that was the size of a changed axis likely still is, if it stands in its place."""
     extents = list(filter(visit.can_read, visit.memory.changed.get(size, {}).values()))
     placed = [each for each in extents if (each.witness.place, each.rank) == (place, rank)]
-    ranked = [None, *placed] if size == 1 else [*placed, None] if placed else [None, *extents]
+    others = [] if size == 1 and rank else extents  # A shape is full of ones.
+    ranked = [*placed, None] if placed and size != 1 else [None, *(placed or others)]
     return [each and visit.scaled(size, [each]) for each in ranked]
 
 
@@ -153,6 +154,15 @@ def _doubt_indices(visit: LengthVisit) -> None:
     is_known = call.input(1).values is not None
     if is_stored or (is_known and call.input(1) == visit.former.call.input(1)):
         _doubt(visit, "keeps indices that were made for the former size")
+
+
+def squeeze(visit: LengthVisit) -> list[Fact]:
+    """Without axes it removes all of size 1, and a free size may come to that."""
+    changed = [each for each in visit.extents(0) if each.has_changed]
+    may_be_one = any(visit.memory.is_free or 1 in (each.old, each.new) for each in changed)
+    if may_be_one and not visit.call.numbers("axes", 1):
+        _doubt(visit, "removes every axis of size 1, so its rank depends on the sizes")
+    return visit.outputs()
 
 
 def top_k(visit: LengthVisit) -> list[Fact]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
@@ -47,6 +47,7 @@ _RULES: dict[str, Callable[[LengthVisit], list[Fact]]] = {
     "Range": sized.range_,
     "Slice": sized.slice_,
     "Split": sized.split,
+    "Squeeze": sized.squeeze,
     "TopK": sized.top_k,
     "Gather": sized.gather,
     **dict.fromkeys(("GatherElements", "GatherND", "ScatterElements", "ScatterND"), sized.index_by),
@@ -195,15 +196,7 @@ class _LengthTracer(Tracer[LengthVisit]):
             self._memory.note(extents_of(name, old, new, visit.frame) if name else [])
             if changed and new.kind == TENSOR and None in (old.shape, new.shape):
                 raise ObstacleError(Harm.HIDES, "gives a shape that can't be worked out")
-            if visit.op == "Squeeze" and _squeezed(visit.former.call) != _squeezed(visit.call):
-                raise ObstacleError(
-                    Harm.HIDES, "would remove other axes, as it takes all of size 1"
-                )
         return outputs
-
-
-def _squeezed(call: Call) -> Sequence[object]:
-    return call.numbers("axes", 1) or [size == 1 for size in call.shape(0)]
 
 
 def _lanes(visit: LengthVisit) -> list[Lane]:
