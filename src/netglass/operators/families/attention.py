@@ -78,7 +78,6 @@ def _keys_and_values_fit(call: Call) -> None:
     require_shape(call, 4, (batch, shared, past, size), why)
     require_shape(call, 5, (batch, shared, past, value[3]), why)
     require_shape(call, "nonpad_kv_seqlen", [batch], "a length for each row")
-    require_within(call, "nonpad_kv_seqlen", 0, past + keys + 1, f"the {past + keys} keys")
     # From opset 24 a shorter mask is padded.
     length = call.shape(3, least=1)[-1] if call.opset >= 24 else past + keys
     require_stretches(call, 3, (batch, heads, queries, length))
@@ -99,6 +98,11 @@ def _has_kernel(call: Call) -> bool:
 def _heads_only_if_packed(call: Call) -> None:
     if len(call.shape(0)) == 4:
         refuses("q_num_heads kv_num_heads")(call)
+
+
+def _lengths_within_keys(call: Call) -> None:
+    keys = by_heads(call, 1, "kv_num_heads")[2]
+    require_within(call, "nonpad_kv_seqlen", 0, keys + 1, f"the {keys} keys")
 
 
 def _heads_as_stated(call: Call) -> None:
@@ -203,6 +207,7 @@ define(
             not_empty("Q K V"),
             setting("scale", POSITIVE),
             _heads_as_stated,
+            _lengths_within_keys,
             when_given("past_key", needs("present_key present_value"), refuses("nonpad_kv_seqlen")),
             setting("qk_matmul_output_mode", between(-1, 3)),
         ),
