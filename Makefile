@@ -6,7 +6,7 @@ INSTALL := -m pip install --quiet --disable-pip-version-check
 export NETGLASS_COMPILE := 0
 export ORT_DISABLE_TELEMETRY ?= 1
 
-.PHONY: demo test quick lint bench fuzz limits lock generate flatc chromium screenshot
+.PHONY: demo test quick lint bench fuzz limits lock generate flatc chromium firefox screenshot
 
 # The demo installs only what a user needs, in an environment of its own.
 demo: .venv-demo/.installed
@@ -18,7 +18,7 @@ else
 	.venv-demo/bin/netglass view out/example.onnx
 endif
 
-test: lint flatc chromium
+test: lint flatc chromium firefox
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 quick: .venv/.installed
@@ -30,10 +30,14 @@ flatc:
 	@command -v flatc >/dev/null || (apt-get update -qq && apt-get install -qq flatbuffers-compiler) \
 		>/dev/null 2>&1 || echo "flatc is missing: install flatbuffers-compiler to run its test"
 
-# The viewer's tests drive the browser on the PATH.
+# The viewer's tests drive the browsers on the PATH.
 chromium:
 	@command -v chromium >/dev/null || (apt-get update -qq && apt-get install -qq chromium) \
 		>/dev/null 2>&1 || echo "chromium is missing: put it on the PATH to run the viewer's tests"
+
+firefox:
+	@command -v firefox-esr >/dev/null || (apt-get update -qq && apt-get install -qq firefox-esr) \
+		>/dev/null 2>&1 || echo "firefox-esr is missing: put it on the PATH to run its tests"
 
 lint: .venv/.installed node_modules/.installed
 	$(BIN)/ruff check .

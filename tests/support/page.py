@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 from netglass.text import printable
+from tests.support.firefox import take_download
 
 _DROP = """files => {
     const transfer = new DataTransfer();
@@ -20,8 +21,8 @@ _DROP = """files => {
 class Page:
     """A Playwright page, with the parts of the viewer by name."""
 
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, downloads=None):
+        self.page, self.downloads = page, downloads
         self.panel = page.get_by_role("complementary")
         self.canvas = page.get_by_role("application")
         self.alert = page.locator("#notices").get_by_role("alert")
@@ -106,6 +107,9 @@ class Page:
         chooser.value.set_files(paths)
 
     def download(self, action):
+        if self.downloads:
+            action()
+            return take_download(self.page, self.downloads)
         with self.page.expect_download() as download:
             action()
         return download.value

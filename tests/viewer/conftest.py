@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 import netglass as ng
 from benchmarks.browser import launch
 from netglass.build.example import example_model
+from tests.support.firefox import launch_firefox
 from tests.support.page import Page
 
 PATIENCE_MS = 30_000
@@ -15,16 +16,44 @@ PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("also_in_firefox"):
+        browsers = ["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
+        metafunc.parametrize("browser", browsers, indirect=True)
+
+
 @pytest.fixture(scope="package")
-def browser():
+def playwright():
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="package")
+def chromium(playwright):
     if not shutil.which("chromium"):
         pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield launch(playwright)
+    return launch(playwright)
 
 
 @pytest.fixture(scope="package")
-def spare_tabs(browser):
+def firefox_downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="package")
+def firefox(playwright, firefox_downloads):
+    if not shutil.which("firefox-esr"):
+        pytest.skip("needs firefox-esr on the PATH")
+    return launch_firefox(playwright, firefox_downloads)
+
+
+@pytest.fixture
+def browser(request):
+    return request.getfixturevalue(getattr(request, "param", "chromium"))
+
+
+@pytest.fixture(scope="package")
+def spare_tabs():
     """By their options. A new window costs more than a test, and each port has its own storage."""
     return defaultdict(list)
 
@@ -32,12 +61,14 @@ def spare_tabs(browser):
 class Visits:
     """Opens addresses. It notes each console message, and each request to anywhere else."""
 
-    def __init__(self, browser, spare_tabs):
+    def __init__(self, browser, spare_tabs, firefox_downloads):
         self.browser, self.spare_tabs = browser, spare_tabs
+        self.is_firefox = browser.browser_type.name == "firefox"
+        self.downloads = firefox_downloads if self.is_firefox else None
         self.complaints, self.closing = [], ExitStack()
 
     def __call__(self, url, **options):
-        spare = self.spare_tabs[repr(options)]
+        spare = self.spare_tabs[self.browser, repr(options)]
         tab = spare.pop() if spare else self._new_tab(options)
         own = "/".join(url.split("/")[:3]), "data:", "blob:"
         listeners = {
@@ -52,8 +83,9 @@ class Visits:
             self.closing.callback(tab.remove_listener, event, listener)
         self.closing.callback(tab.goto, "about:blank")
         self.closing.callback(tab.unroute_all)
+        tab.bring_to_front()  # In Firefox, only one window has the focus.
         tab.goto(url)
-        return Page(tab).settle()
+        return Page(tab, self.downloads).settle()
 
     def leave(self):
         self.closing.close()
@@ -61,14 +93,15 @@ class Visits:
     def _new_tab(self, options):
         usual = {"reduced_motion": "reduce", "viewport": {"width": 1280, "height": 900}}
         context = self.browser.new_context(**usual | options)
-        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        if not self.is_firefox:
+            context.grant_permissions(["clipboard-read", "clipboard-write"])
         context.set_default_timeout(PATIENCE_MS)
         return context.new_page()
 
 
 @pytest.fixture
-def visit(browser, spare_tabs):
-    yield (visits := Visits(browser, spare_tabs))
+def visit(browser, spare_tabs, firefox_downloads):
+    yield (visits := Visits(browser, spare_tabs, firefox_downloads))
     visits.leave()
     assert not visits.complaints
 

@@ -27,6 +27,7 @@ def pair(towers, tmp_path):
 
 
 @pytest.mark.parametrize("is_served", [True, False])
+@pytest.mark.also_in_firefox
 def test_changes_are_marked_and_stepped_through(view, visit, pair, tmp_path, is_served):
     run("draw", *pair, "-o", tmp_path / "d.html")
     page = view(*pair) if is_served else visit((tmp_path / "d.html").as_uri())

@@ -22,6 +22,7 @@ from tests.support.models import (
 )
 
 
+@pytest.mark.also_in_firefox
 def test_the_download_is_what_the_copied_command_writes(view, path):
     page, before = view(path), path.read_bytes()
 

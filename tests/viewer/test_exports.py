@@ -58,6 +58,7 @@ def test_svg_shows_what_the_page_shows_in_any_program(view, towers):
     assert first_pixel(png) == (0x14, 0x17, 0x1C, 255)
 
 
+@pytest.mark.also_in_firefox
 def test_png_is_of_all_or_of_the_screen_and_may_be_transparent(view, towers):
     page, layout = view(towers), ng.draw(towers).to_dict()
     screen = page.canvas.bounding_box()
@@ -95,12 +96,14 @@ def test_exports_keep_own_data_and_its_legend(view, visit, towers, tmp_path):
     expect(visit((tmp_path / "m.html").as_uri()).node("/Abs")).to_contain_class("heat-5")
 
 
+@pytest.mark.also_in_firefox
 def test_the_exported_page_steps_into_groups_and_searches(visit, towers, tmp_path):
     ng.save(towers, tmp_path / "m.onnx")
     assert run("draw", tmp_path / "m.onnx", "-o", tmp_path / "m.html").exit_code == 0
     page = visit((tmp_path / "m.html").as_uri(), offline=True)
 
-    page.node("block.2").dblclick()
+    page.pick("block.2")
+    page.press("Enter")
     expect(page.node("block.2/gate")).to_be_visible()
     page.find("block.6 softmax")
     assert page.rows("Attributes") == {"axis": "0 int64 · default -1"}

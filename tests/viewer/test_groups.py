@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 import netglass as ng
 
 
+@pytest.mark.also_in_firefox
 def test_the_first_screen_is_the_picture_that_draw_gives(view, real_model):
     drawn = ng.draw(ng.load(real_model("minilm"))).to_dict()["nodes"]
 
@@ -36,6 +37,7 @@ def test_a_group_opens_and_closes_under_the_pointer(view, towers, motion):
     assert page.zoom() == zoom
 
 
+@pytest.mark.also_in_firefox
 def test_a_group_opens_with_all_within_it(view, towers):
     page = view(towers)
     page.pick("block.1")

@@ -13,6 +13,7 @@ def place(page, name):
     return box["x"], box["y"]
 
 
+@pytest.mark.also_in_firefox
 def test_dragging_and_scrolling_move_the_graph_and_select_nothing(view, example):
     page = view(example)
     x, y = place(page, STEM)
@@ -30,6 +31,7 @@ def test_dragging_and_scrolling_move_the_graph_and_select_nothing(view, example)
 
 
 @pytest.mark.parametrize("mode", ["pinch", "wheel mode"])
+@pytest.mark.also_in_firefox
 def test_zooming_keeps_the_point_under_the_pointer(view, example, mode):
     page = view(example)
     (x, y), before = place(page, STEM), page.zoom()

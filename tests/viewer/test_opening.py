@@ -32,6 +32,7 @@ def has_values(page):
     return page.find("w1").get_by_role("img", name="Histogram").count() == 1
 
 
+@pytest.mark.also_in_firefox
 def test_a_model_is_chosen_another_dropped_and_both_stay_at_hand(view, dense):
     page = view()
     expect(page.locator("body")).to_have_attribute("data-state", "empty")

@@ -8,6 +8,7 @@ import netglass as ng
 SOFTMAXES = [f"/block.{n}/gate/Softmax" for n in range(8)]
 
 
+@pytest.mark.also_in_firefox
 def test_a_result_opens_the_groups_on_its_way(view, towers):
     page = view(towers)
 

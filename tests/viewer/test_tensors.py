@@ -32,6 +32,7 @@ def grid(page):
     return rows.evaluate_all("all => all.map(r => [...r.cells].slice(1).map(c => c.textContent))")
 
 
+@pytest.mark.also_in_firefox
 def test_statistics_and_the_histogram_agree_with_numpy(show):
     [page] = show(numpy_helper.from_array(VALUES, "w"))
 
@@ -44,12 +45,14 @@ def test_statistics_and_the_histogram_agree_with_numpy(show):
     assert list(map(float, figures)) == pytest.approx(moments, rel=1e-4)
 
 
+@pytest.mark.also_in_firefox
 def test_any_page_of_any_slice_can_be_reached(show):
     [page] = show(numpy_helper.from_array(VALUES, "w"))
     assert np.array_equal(np.array(grid(page), np.float32), VALUES[0, :32, :16])
 
     page.push("Next rows").push("Next rows").push("Next axis 0")
-    page.get_by_label("Columns", exact=True).fill("50")
+    page.get_by_label("Columns", exact=True).press("Control+a")
+    page.keyboard.type("50")
     page.press("Enter")
     assert np.array_equal(np.array(grid(page), np.float32), VALUES[1, 64:, 50:])
     page.push("Previous rows").push("Previous rows").get_by_label("Page").select_option("128")
