@@ -67,7 +67,7 @@ class Expectation:
         """By their names in the edited model. Raises RunError if the original fails."""
         draft, probe = self._draft, self._probe
         inputs, main = draft.graph.required_inputs, probe.editor.tree.main
-        known = {*main.given, *main.producer}
+        known = set(main.defined_names)
         if draft.stages:
             return self._values_in_stages(known)
         if any(draft.former_name(value.name) not in known for value in inputs):

@@ -39,7 +39,7 @@ def unknown(noun: str, name: str, known: Iterable[str], otherwise: str) -> Usage
 
 
 def value_names(editor: Editor) -> list[str]:
-    return [name for scope in editor.tree.walk() for name in (*scope.given, *scope.producer)]
+    return [name for scope in editor.tree.walk() for name in scope.defined_names]
 
 
 def node_names(editor: Editor) -> list[str]:

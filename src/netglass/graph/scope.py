@@ -177,6 +177,11 @@ class Scope:
         return self.root.body if isinstance(self.root.body, Function) else None
 
     @property
+    def defined_names(self) -> list[str]:
+        """Of its own values: those that it is given, then those that its nodes make."""
+        return [*self.given, *self.producer]
+
+    @property
     def captures(self) -> list[str]:
         """The values that it uses and does not define."""
         used = dict.fromkeys([*self.consumers, *self.outputs])

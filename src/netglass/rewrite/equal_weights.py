@@ -32,7 +32,7 @@ def merge_equal_weights(editor: Editor) -> Removed:
         key = partial(_digest, editor, whole=whole)
         groups = [each for group in groups for each in _alike(group, key)]
     scopes = editor.tree.walk() if groups else ()
-    definitions = Counter(name for scope in scopes for name in (*scope.given, *scope.producer))
+    definitions = Counter(name for scope in scopes for name in scope.defined_names)
     for group in groups:
         kept, *others = sorted(group, key=lambda weight: weight.graph.scope.depth)
         for weight in others:

@@ -177,7 +177,7 @@ class GraphEditor(GraphView):
     def unshadow(self) -> dict[str, str]:
         """Rename the values that hide one of an outer graph. Gives their new names."""
         scope = self.scope
-        own = [*scope.given, *scope.producer]
+        own = scope.defined_names
         hiding = [name for name in own if scope.parent and scope.parent.definer(name)]
         names = {name: self.editor.fresh_name(name) for name in hiding}
         for old, new in names.items():

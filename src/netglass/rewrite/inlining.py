@@ -22,7 +22,7 @@ def inline_branch(
     """The branch's values keep those of their names that no other graph has."""
     graph.substitute(node, node)  # Which makes its subgraphs whole, so that one can be copied.
     with _standalone(graph, copied(branch)) as loose:
-        for name in [*loose.main.scope.given, *loose.main.scope.producer]:
+        for name in loose.main.scope.defined_names:
             if not is_unique(name):
                 loose.main.rename(name, graph.editor.fresh_name(name))
     _splice(graph, node, loose.model)
@@ -63,7 +63,7 @@ def inline_call(graph: GraphEditor, call: Node, function: Function) -> None:
         node.name = node.name and f"{prefix}/{node.name.lstrip('/')}"
     with _standalone(graph, body) as loose:
         for inner in loose.graphs():
-            for name in [*inner.scope.given, *inner.scope.producer]:
+            for name in inner.scope.defined_names:
                 inner.rename(name, editor.fresh_name(f"{prefix}/{name.lstrip('/')}"))
     arguments = dict(zip((each.name for each in body.inputs), call.inputs, strict=False))
     formal = {each.name: arguments.get(each.name, "") for each in body.inputs}

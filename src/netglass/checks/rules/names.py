@@ -43,7 +43,7 @@ def undefined_input(scope: Scope, subject: Subject) -> Iterator[Problem]:
 def _nearest(scope: Scope, name: str) -> str:
     """A rename leaves behind a value that nothing reads, so those are the likeliest."""
     unread = [each for each in scope.producer if not scope.is_used(each)]
-    visible = (each for outer in scope.outwards() for each in (*outer.given, *outer.producer))
+    visible = (each for outer in scope.outwards() for each in outer.defined_names)
     return suggestion(name, unread) or suggestion(name, visible)
 
 

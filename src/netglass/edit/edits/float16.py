@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 from netglass.checks.findings import Finding, Severity
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.edits.extract_nodes import nodes_or_modules
-from netglass.edit.edits.sort import sort_nodes
+from netglass.edit.edits.sort import Sort
 from netglass.edit.lookup import name_list, node_label
 from netglass.errors import RunError, UsageError
 from netglass.graph.address import Address
-from netglass.graph.order import first_early_read
 from netglass.model.walk import all_tensors
 from netglass.rewrite.inlining import inline_functions
 from netglass.text import human_bytes, listing, plural, quoted
@@ -101,8 +100,7 @@ def _prepare(draft: Draft) -> None:
             f"an {dialect.title} model" if dialect.is_compiled else "a model with training graphs"
         )
         raise UsageError(f"{what} can't be converted to float16", help="convert its ONNX source")
-    for scope in [each for each in editor.tree.walk() if first_early_read(each)]:
-        sort_nodes(draft, scope)
+    Sort().run(draft)
     if draft.model.functions:
         calls = plural(inline_functions(editor), "call")
         draft.say(f"inlined {calls} of functions, since each may need another precision")

@@ -111,7 +111,7 @@ def _scope_of(part: Graph) -> Scope:
 def _add(graph: GraphEditor, part: Graph, before: Node | None = None) -> None:
     editor, scope = graph.editor, graph.scope
     for name in (each for each in _needs(part) if not scope.definer(each)):
-        known = (own for each in scope.outwards() for own in (*each.given, *each.producer))
+        known = (own for each in scope.outwards() for own in each.defined_names)
         raise unknown(f"value{within(scope)}", name, known, "`netglass profile --all` lists them")
     for weight in part.initializers:
         if scope.definer(weight.name):

@@ -30,7 +30,7 @@ class SetInput(Edit):
             message = f"{node_label(node)} has no input {quoted(text)}"
             raise UsageError(message, help=f"it takes {plural(count, 'input')}, counted from 0")
         scopes = graph.scope.outwards()
-        known = {name: None for scope in scopes for name in (*scope.given, *scope.producer)}
+        known = {name: None for scope in scopes for name in scope.defined_names}
         if (value := self.value and spelled(self.value, known)) is None:
             advice = "`netglass profile --all` lists the values"
             raise unknown(f"value{within(graph.scope)}", self.value, known, advice)

@@ -56,7 +56,7 @@ def _separate_values(own: Draft, other: Draft, kept: Collection[ValueInfo], pref
 
 def _names(draft: Draft) -> set[str]:
     scopes = list(draft.editor.tree.main.walk())
-    return {name for scope in scopes for name in (*scope.given, *scope.producer)}
+    return {name for scope in scopes for name in scope.defined_names}
 
 
 def _separate_nodes(own: Draft, other: Draft, prefix: str) -> None:

@@ -22,5 +22,5 @@ def inline_if(graph: GraphEditor) -> None:
             continue
         if not definitions:
             scopes = graph.editor.tree.walk()
-            definitions.update(name for scope in scopes for name in (*scope.given, *scope.producer))
+            definitions.update(name for scope in scopes for name in scope.defined_names)
         inline_branch(graph, node, branch, lambda name: definitions[name] == 1)
