@@ -18,7 +18,7 @@ from tests.support.command import run_json
 from tests.support.paths import ROOT
 
 PINNED = Path(__file__).with_name("surface.txt")
-FOR_DEVELOPERS = {"architecture.md", "extending.md", "performance.md"}
+FOR_DEVELOPERS = {"architecture.md", "extending.md"}
 # Their keys come from the model.
 MAPPINGS = {"opsets", "metadata", "ops", "scopes", "by_dtype", "quant_types", "layouts", "chips"}
 
