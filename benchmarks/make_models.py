@@ -11,8 +11,10 @@ from __future__ import annotations
 
 import argparse
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice, product, repeat
 from pathlib import Path
 from typing import Any
 
@@ -92,55 +94,83 @@ class Builder:
         path.write_bytes(self.model.SerializeToString())
 
 
-WIDTH, HEADS = 8, 2
-BLOCK_NODES = 40
+WIDTH = 8
+ACTIVATIONS = (
+    *("Relu", "Tanh", "Sigmoid", "Erf", "Softsign", "Softplus", "Elu"),
+    *("Selu", "LeakyRelu", "HardSigmoid", "HardSwish", "Sin", "Cos", "Atan"),
+)
 
 
-def transformer_block(b: Builder, layer: str, x: str, mask: str) -> str:
-    """Add BLOCK_NODES nodes: attention, then a feed-forward part, each with a residual."""
+@dataclass(frozen=True)
+class Block:
+    """What may differ between transformer blocks. With one activation, a block has 40 nodes."""
+
+    heads: int = 2
+    head_width: int = 4
+    hidden: int = 2 * WIDTH
+    scale: float = 0.5
+    activations: tuple[str, ...] = ("Relu",)
+    norm_attributes: dict[str, float] = field(default_factory=dict)
+
+
+def different_blocks() -> Iterator[Block]:
+    """Blocks of 42 nodes, no two of which have the same operators, scale or epsilon."""
+    rng = np.random.default_rng(SEED)
+    for index, activations in enumerate(product(ACTIVATIONS, repeat=3)):
+        heads, head_width, hidden = rng.integers([1, 2, 8], [5, 8, 32]).tolist()
+        scale, epsilon = 0.25 + index / 8192, 1e-5 * (1 + index)
+        yield Block(heads, head_width, hidden, scale, activations, {"epsilon": epsilon})
+
+
+def transformer_block(b: Builder, layer: str, x: str, mask: str, block: Block) -> str:
+    """Add attention, then a feed-forward part, each with a residual."""
 
     def linear(scope: str, value: str, rows: int, columns: int) -> str:
-        product = b.node(scope, "MatMul", value, b.weight(scope, "weight", rows, columns))
-        return b.node(scope, "Add", product, b.weight(scope, "bias", columns))
+        weighted = b.node(scope, "MatMul", value, b.weight(scope, "weight", rows, columns))
+        return b.node(scope, "Add", weighted, b.weight(scope, "bias", columns))
 
     def norm(scope: str, value: str) -> str:
-        return b.node(scope, "LayerNormalization", value, b.weight(scope, "weight", WIDTH))
+        weight = b.weight(scope, "weight", WIDTH)
+        return b.node(scope, "LayerNormalization", value, weight, **block.norm_attributes)
 
     attn, mlp = f"{layer}/attn", f"{layer}/mlp"
+    inner = block.heads * block.head_width
     normed = norm(f"{layer}/norm1", x)
     shape = b.node(attn, "Shape", normed)
     batch = b.node(attn, "Gather", shape, b.constant(attn, [0]))
     sequence = b.node(attn, "Gather", shape, b.constant(attn, [1]))
-    per_head = b.constant(attn, [HEADS, WIDTH // HEADS])
+    per_head = b.constant(attn, [block.heads, block.head_width])
     split = b.node(attn, "Concat", batch, sequence, per_head, axis=0)
-    merged = b.node(attn, "Concat", batch, sequence, b.constant(attn, [WIDTH]), axis=0)
+    merged = b.node(attn, "Concat", batch, sequence, b.constant(attn, [inner]), axis=0)
 
     def heads(name: str, perm: list[int]) -> str:
-        projected = linear(f"{attn}/{name}", normed, WIDTH, WIDTH)
+        projected = linear(f"{attn}/{name}", normed, WIDTH, inner)
         return b.node(attn, "Transpose", b.node(attn, "Reshape", projected, split), perm=perm)
 
     scores = b.node(attn, "MatMul", heads("q", [0, 2, 1, 3]), heads("k", [0, 2, 3, 1]))
-    scores = b.node(attn, "Mul", scores, b.node(attn, "Constant", value_float=0.5))
+    scores = b.node(attn, "Mul", scores, b.node(attn, "Constant", value_float=block.scale))
     attention = b.node(attn, "Softmax", b.node(attn, "Add", scores, mask), axis=-1)
     context = b.node(attn, "MatMul", attention, heads("v", [0, 2, 1, 3]))
     context = b.node(attn, "Transpose", context, perm=[0, 2, 1, 3])
     context = b.node(attn, "Reshape", context, merged)
-    x = b.node(layer, "Add", x, linear(f"{attn}/out", context, WIDTH, WIDTH))
+    x = b.node(layer, "Add", x, linear(f"{attn}/out", context, inner, WIDTH))
 
-    hidden = linear(f"{mlp}/up", norm(f"{layer}/norm2", x), WIDTH, 2 * WIDTH)
-    hidden = b.node(mlp, "Relu", hidden)
-    return b.node(layer, "Add", x, linear(f"{mlp}/down", hidden, 2 * WIDTH, WIDTH))
+    hidden = linear(f"{mlp}/up", norm(f"{layer}/norm2", x), WIDTH, block.hidden)
+    for activation in block.activations:
+        hidden = b.node(mlp, activation, hidden)
+    return b.node(layer, "Add", x, linear(f"{mlp}/down", hidden, block.hidden, WIDTH))
 
 
-def deep(path: Path, *, nodes: int, scoped: bool = True) -> None:
-    """`nodes` nodes of transformer blocks, plus two that prepare the mask that they all use."""
+def deep(path: Path, *, layers: int, scoped: bool = True, varied: bool = False) -> None:
+    """Transformer blocks, and two nodes that prepare the mask that they all use."""
     b = Builder("deep" if scoped else "flat", scoped=scoped)
     shape: list[int | str] = ["batch", "sequence", WIDTH]
     x = b.input("input", shape)
     mask = b.input("mask", ["batch", "sequence"])
     mask = b.node("", "Unsqueeze", mask, b.constant("", [1, 2]))
-    for index in range(nodes // BLOCK_NODES):
-        x = transformer_block(b, f"/layers.{index}", x, mask)
+    blocks = different_blocks() if varied else repeat(Block())
+    for index, block in enumerate(islice(blocks, layers)):
+        x = transformer_block(b, f"/layers.{index}", x, mask, block)
     b.save(path, shape)
 
 
@@ -240,9 +270,12 @@ def download(path: Path, *, repository: str, file: str) -> None:
 
 MAKERS: dict[str, Callable[[Path], None]] = {
     **{name: partial(download, repository=repo, file=file) for name, (repo, file) in REAL.items()},
-    "deep-10k": partial(deep, nodes=10_000),
-    "deep-100k": partial(deep, nodes=100_000),
-    "flat-10k": partial(deep, nodes=10_000, scoped=False),
+    "deep-10k": partial(deep, layers=250),
+    "deep-100k": partial(deep, layers=2_500),
+    "deep-1m": partial(deep, layers=25_000),
+    "flat-10k": partial(deep, layers=250, scoped=False),
+    "varied-10k": partial(deep, layers=238, varied=True),
+    "varied-100k": partial(deep, layers=2_381, varied=True),
     "heavy-1g": heavy,
     "floats-100m": floats,
     "external-4g": external,
