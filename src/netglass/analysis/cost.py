@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, reduce
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache, reduce
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from netglass.analysis.infer.engine import Frame
@@ -16,7 +17,8 @@ from netglass.analysis.parameters import (
 )
 from netglass.graph.liveness import derived_from_weights
 from netglass.graph.scope import Scope
-from netglass.model.tensor import AnyTensor
+from netglass.model.dtypes import DType
+from netglass.model.tensor import AnyTensor, Tensor
 from netglass.operators.catalog import keeps_weight
 from netglass.operators.evaluation import count_macs
 from netglass.operators.facts import SEQUENCE, TENSOR, Fact
@@ -91,11 +93,26 @@ FIGURES: dict[str, Callable[[int], str]] = {
 """Each with the way to write it."""
 
 
-_CONSTANT = Cost(nodes=1)
-
-
 def total_cost(costs: Iterable[Cost]) -> Cost:
     return Cost(*map(sum, zip(*costs, strict=True)))
+
+
+@lru_cache(maxsize=4096)
+def _added(first: Cost, second: Cost) -> Cost:
+    """Equal costs are then one object, and a deep model has few."""
+    return total_cost([first, second])
+
+
+def _weight_cost(weight: AnyTensor) -> Cost:
+    if type(weight) is Tensor and weight.dtype.bits:
+        return _dense_cost(weight.dtype, tuple(weight.shape))
+    return Cost(parameters=parameter_count(weight), weight_bytes=weight.nbytes)
+
+
+@lru_cache(maxsize=4096)
+def _dense_cost(dtype: DType, shape: tuple[int, ...]) -> Cost:
+    like = Tensor("", dtype, shape)
+    return Cost(parameters=like.size, weight_bytes=like.nbytes)
 
 
 def activation_bytes(fact: Fact) -> int | None:
@@ -132,18 +149,19 @@ class ModelCosts:
     @cached_property
     def total(self) -> Cost:
         """With the weights that no node uses."""
-        weights = [weight for scope in self.tree.walk() for weight in self.weights[scope].values()]
+        weights = (weight for scope in self.tree.walk() for weight in self.weights[scope].values())
+        stored = total_cost(map(_weight_cost, weights))
         return total_cost(self.main.nodes)._replace(
-            parameters=sum(map(parameter_count, weights)),
-            weight_bytes=sum(weight.nbytes for weight in weights),
+            parameters=stored.parameters, weight_bytes=stored.weight_bytes
         )
 
     @cached_property
     def macs_formula(self) -> str | None:
         """The MACs over the inputs' symbols, if they follow from those."""
-        macs = self.main.macs
+        macs, repeats = self.main.macs, Counter(self._main.twins)
         try:
-            whole = None if None in macs else total(count for count in macs if count)
+            counts = [None if (own := macs[at]) is None else own * n for at, n in repeats.items()]
+            whole = None if None in counts else total(filter(None, counts))
         except OverflowError:
             return None
         fresh = self._main.engine.fresh_names
@@ -163,10 +181,11 @@ class ModelCosts:
         """Of each node, in one run of the frame. None where they can't be told."""
         # Calls share frames. Else nested functions would be counted exponentially often.
         if frame not in self._macs:
-            self._macs[frame] = [
-                self._macs_within(frame, at) if at in frame.children else _own_macs(frame, at)
-                for at in range(len(frame.scope.nodes))
-            ]
+            own = {
+                at: self._macs_within(frame, at) if at in frame.children else _own_macs(frame, at)
+                for at in frame.originals()
+            }
+            self._macs[frame] = [own[twin] for twin in frame.twins]
         return self._macs[frame]
 
     def _macs_within(self, frame: Frame, position: int) -> Size | None:
@@ -255,13 +274,17 @@ class FrameCosts:
         self.frame, self._model, self._runs = frame, model, runs
         scope = frame.scope
         self._weights = {**outer_weights, **model.weights[scope]}
-        self._unclaimed = unclaimed
         self._claims: dict[int, set[int]] = {}
         self.prepared = set(derived_from_weights(scope, keeps_weight))
         """The nodes whose results are still weights, only of another type or layout."""
         self.macs = model.macs(frame)
         """In one run of the frame, and over the symbols that have no size."""
-        self.nodes = list(map(self._cost, range(len(scope.nodes))))
+        own = {position: self._cost(position) for position in frame.originals()}
+        self.nodes = [own[twin] for twin in frame.twins]
+        idle = {at: own[at]._replace(known_activation_bytes=0, activation_gaps=0) for at in own}
+        for position in self.prepared:
+            self.nodes[position] = idle[frame.twins[position]]
+        self._claim_weights(own, unclaimed)
 
     def within(self, position: int) -> list[FrameCosts]:
         """Of the function that a node calls, or of each of its subgraphs."""
@@ -286,31 +309,35 @@ class FrameCosts:
         return found
 
     def _cost(self, position: int) -> Cost:
-        frame, model = self.frame, self._model
-        scope, macs = frame.scope, self.macs[position]
-        if macs == 0 and position in self.prepared and not scope.reads[position]:
-            return _CONSTANT
-        is_holder = position in scope.children or bool(model.tree.functions)
-        contents = model.contents(scope, position) if is_holder else _NOTHING
-        parameters = weight_bytes = 0
-        used = filter(None, map(self._weights.get, scope.reads[position]))
-        for weight in itertools.chain(used, contents.weights.values()) if contents.nodes else used:
-            if id(weight) in self._unclaimed:
-                self._unclaimed.remove(id(weight))
-                parameters += parameter_count(weight)
-                weight_bytes += weight.nbytes
-                if contents.nodes:
-                    self._claims.setdefault(position, set()).add(id(weight))
-        outputs = () if position in self.prepared else scope.nodes[position].outputs
-        sizes = [activation_bytes(frame.fact(name)) for name in outputs if name]
+        """Without its weights."""
+        frame, model, macs = self.frame, self._model, self.macs[position]
+        outputs = filter(None, frame.scope.nodes[position].outputs)
+        sizes = [activation_bytes(frame.fact(name)) for name in outputs]
         is_exact = isinstance(macs, int) and (self._runs is not None or not macs)
         return Cost(
-            1,
-            contents.nodes,
-            parameters,
-            weight_bytes,
-            0 if macs == 0 else (self._runs or 0) * model.least_macs(frame, position),
-            sum(filter(None, sizes)),
-            not is_exact,
-            None in sizes,
+            nodes=1,
+            nested_nodes=model.contents(frame.scope, position).nodes,
+            known_macs=0 if macs == 0 else (self._runs or 0) * model.least_macs(frame, position),
+            known_activation_bytes=sum(filter(None, sizes)),
+            macs_gaps=int(not is_exact),
+            activation_gaps=int(None in sizes),
         )
+
+    def _claim_weights(self, own: Mapping[int, Cost], unclaimed: set[int]) -> None:
+        holders = {position for position, cost in own.items() if cost.nested_nodes}
+        for position, weight in sorted(self._uses(holders), key=itemgetter(0)):
+            if id(weight) in unclaimed:
+                unclaimed.remove(id(weight))
+                self.nodes[position] = _added(self.nodes[position], _weight_cost(weight))
+                if position in holders:
+                    self._claims.setdefault(position, set()).add(id(weight))
+
+    def _uses(self, holders: Iterable[int]) -> Iterator[tuple[int, AnyTensor]]:
+        """Each weight after the first node that reads it, and after those that hold it."""
+        scope = self.frame.scope
+        for name, weight in self._weights.items():
+            if consumers := scope.consumers.get(name):
+                yield min(consumers), weight
+        for position in holders:
+            for weight in self._model.contents(scope, position).weights.values():
+                yield position, weight

@@ -54,9 +54,9 @@ def weights_of(scope: Scope) -> dict[str, AnyTensor]:
 
 def _is_weight(scope: Scope, name: str, value: AnyTensor) -> bool:
     """A setting is a lone number, or a short list of sizes, axes or flags."""
-    if value.size == 1:
+    if (size := value.size) == 1:
         return any(scope.nodes[at].op_type in _LEARNING for at in scope.consumers.get(name, ()))
-    is_list = len(value.shape) == 1 and value.size <= _LONGEST_SETTING
+    is_list = len(value.shape) == 1 and size <= _LONGEST_SETTING
     return not (is_list and value.dtype in (DType.INT64, DType.BOOL))
 
 

@@ -80,8 +80,9 @@ def _objections(frame: Frame) -> Iterator[Pin]:
 
 def _silent_pins(frame: Frame) -> Iterator[Pin]:
     """Where inference lets a symbol pass: it meets a number by broadcasting, or a -1 absorbs it."""
-    for position, node in enumerate(frame.scope.nodes):
-        if position in frame.twins or len(node.inputs) < 2 or position in frame.objections:
+    for position in frame.originals():
+        node = frame.scope.nodes[position]
+        if len(node.inputs) < 2 or position in frame.objections:
             continue
         call, operator = frame.call_at(position), frame.operator_at(position)
         is_open = any(Expr in map(type, fact.shape) for fact in call.inputs if fact and fact.shape)

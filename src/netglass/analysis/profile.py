@@ -63,7 +63,7 @@ class Profile:
 
     def by_scope(self, depth: int | None = None) -> dict[str, Cost]:
         """Scopes of one depth, which share no node; or without a depth, those of every depth."""
-        leaves = _grouped((node.scope, node.cost) for node in self.nodes)
+        leaves = _grouped((node.scope[:depth], node.cost) for node in self.nodes)
         named = ((n, cost) for scope, cost in leaves.items() for n in scope_names(scope, depth))
         return _grouped(named)
 
@@ -96,46 +96,49 @@ def scope_names(module: Module, depth: int | None) -> list[str]:
 
 def profile_of(analysis: Analysis) -> Profile:
     scope, costs, inference = analysis.tree.main, analysis.costs, Inference(analysis)
-    nodes = [
-        NodeProfile(scope.node_id(at), node.op, module, cost, list(filter(None, node.outputs)))
-        for at, (node, module, cost) in enumerate(
-            zip(scope.nodes, modules_in(scope), costs.main.nodes, strict=True)
-        )
-    ]
-    sizes = _activations(costs.main)
-    peak, peak_position = _peak(costs.main, sizes)
+    ops = [node.op for node in scope.nodes]
+    outputs = [list(filter(None, node.outputs)) for node in scope.nodes]
+    columns = scope.node_ids(), ops, modules_in(scope), costs.main.nodes, outputs
+    nodes = list(map(NodeProfile, *columns))
+    peak = _peak(costs.main)
     return Profile(
         nodes=nodes,
         total=costs.total,
         parameter_notes=costs.parameter_notes,
         macs_formula=costs.macs_formula,
-        peak_activation_bytes=None if None in sizes.values() else peak,
-        peak_node=nodes[peak_position].name if nodes else None,
-        known_peak_bytes=peak,
-        unknown=[name for name in inference if not inference.is_known(name)],
+        peak_activation_bytes=peak.bytes if peak.is_exact else None,
+        peak_node=nodes[peak.position].name if nodes else None,
+        known_peak_bytes=peak.bytes,
+        unknown=inference.unknown(),
         inference=inference,
     )
 
 
-def _activations(costs: FrameCosts) -> dict[str, int | None]:
-    """The bytes of each value that is no weight."""
-    scope, facts = costs.frame.scope, costs.frame.facts
-    weights = set(scope.initializers).union(*(scope.nodes[at].outputs for at in costs.prepared))
-    return {name: activation_bytes(fact) for name, fact in facts.items() if name not in weights}
+class _Peak(NamedTuple):
+    bytes: int
+    position: int
+    """Of the first node at which that many are alive."""
+    is_exact: bool
 
 
-def _peak(costs: FrameCosts, sizes: dict[str, int | None]) -> tuple[int, int]:
-    """The most bytes alive at once, and the position of the first node at which they are."""
-    scope = costs.frame.scope
-    last = max(len(scope.nodes) - 1, 0)
+def _peak(costs: FrameCosts) -> _Peak:
+    """Over the values that are no weights."""
+    frame, scope = costs.frame, costs.frame.scope
+    sizes = {id(fact): activation_bytes(fact) for fact in frame.distinct_facts}
+    last, is_exact = max(len(scope.nodes) - 1, 0), True
     changes = [0] * (last + 2)
-    for name, size in sizes.items():
-        born = scope.producer.get(name, 0)
-        dies = last if name in scope.output_set else max([born, *scope.consumers.get(name, ())])
-        changes[born] += size or 0
-        changes[dies + 1] -= size or 0
+    fed = [(name, -1) for name in scope.given if name not in scope.initializers]
+    for name, born in itertools.chain(fed, scope.producer.items()):
+        if born in costs.prepared:
+            continue
+        if size := sizes[id(frame.facts[name])]:
+            dies = last if name in scope.output_set else max(scope.consumers.get(name, [0]))
+            changes[max(born, 0)] += size
+            changes[max(born, dies) + 1] -= size
+        elif size is None:
+            is_exact = False
     alive = list(itertools.accumulate(changes[:-1]))
-    return max(alive), alive.index(max(alive))
+    return _Peak(most := max(alive), alive.index(most), is_exact)
 
 
 def _grouped(costs: Iterable[tuple[_Key, Cost]]) -> dict[_Key, Cost]:

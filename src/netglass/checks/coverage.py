@@ -23,10 +23,10 @@ def _blind_spots(frame: Frame) -> set[int]:
     """The nodes of unknown operators, and those that read a value of unknown size."""
     scope, fresh = frame.scope, frame.engine.fresh_names
     captured = {name: frame.fact(name) for name in scope.captures} if scope.parent else {}
-    facts = frame.facts | captured
     # Equal facts are one object, and there are few of those.
-    distinct = {id(fact): fact for fact in facts.values()}
-    vague = {key for key, fact in distinct.items() if _is_vague(fact, fresh)}
+    distinct = [*frame.distinct_facts, *captured.values()]
+    vague = {id(fact) for fact in distinct if _is_vague(fact, fresh)}
+    facts = frame.facts | captured if vague else {}
     blind = (name for name, fact in facts.items() if id(fact) in vague)
     return frame.unknown_operators.union(*(scope.consumers.get(name, ()) for name in blind))
 

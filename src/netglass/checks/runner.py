@@ -139,19 +139,21 @@ def _apply(rules: list[Rule], *seen: object) -> list[Found]:
 
 def _apply_to_nodes(rules: list[Rule], scope: Scope, subject: Subject) -> Iterator[Found]:
     sound: set[object] = set()
+
+    def problems_at(position: int, frame: Frame | None) -> list[Found]:
+        if (key := likeness(scope.nodes[position], frame)) in sound:
+            return []
+        if not (found := _apply(rules, Use(subject, scope, position, frame))):
+            sound.add(key)
+        return found
+
     frames: Sequence[Frame | None] = subject.frames[scope] or [None]
     for frame in frames if rules else ():
-        twins, faulty = frame.twins if frame else {}, set[int]()
-        for position, node in enumerate(scope.nodes):
-            if (twin := twins.get(position, position)) < position and twin not in faulty:
-                continue
-            if (key := likeness(node, frame)) not in sound:
-                found = _apply(rules, Use(subject, scope, position, frame))
-                yield from found
-                if found:
-                    faulty.add(position)
-                else:
-                    sound.add(key)
+        twins = frame.twins if frame else range(len(scope.nodes))
+        faulty = {twin: found for twin in set(twins) if (found := problems_at(twin, frame))}
+        for position, twin in enumerate(twins) if faulty else ():
+            if twin in faulty:
+                yield from faulty[twin] if position == twin else problems_at(position, frame)
 
 
 def _by_operator(found: Iterable[Found]) -> Iterator[Found]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from netglass.checks.locations import Location, at_body, at_node
 from netglass.graph.scope import Scope
 from netglass.model.attribute import AttributeType
+from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 
@@ -43,14 +46,30 @@ class Stored(NamedTuple):
         return self.scope.is_used(self.name)
 
 
-def stored_in(scope: Scope) -> list[Stored]:
+def stored_in(scope: Scope, only: Callable[[AnyTensor], bool] = bool) -> list[Stored]:
     body, found = scope.body, list[Stored]()
     if isinstance(body, Graph):
-        found += (Stored(scope, t, t.name, at) for at, t in enumerate(body.initializers))
-        found += (Stored(scope, t, t.name, at) for at, t in enumerate(body.sparse_initializers))
+        dense, sparse = enumerate(body.initializers), enumerate(body.sparse_initializers)
+        found += (Stored(scope, t, t.name, at) for at, t in dense if only(t))
+        found += (Stored(scope, t, t.name, at) for at, t in sparse if only(t))
     for position, node in enumerate(body.nodes):
         for attribute in node.attributes:
-            for tensor in attribute.items if attribute.type in _TENSOR_TYPES else ():
-                name = node.outputs[0] if node.outputs else tensor.name
-                found.append(Stored(scope, tensor, name, position, attribute.name))
+            if attribute.type in _TENSOR_TYPES:
+                for tensor in filter(only, attribute.items):
+                    name = node.outputs[0] if node.outputs else tensor.name
+                    found.append(Stored(scope, tensor, name, position, attribute.name))
     return found
+
+
+def is_unusual(tensor: AnyTensor) -> bool:
+    """False for one that has just the raw bytes that its type and shape need, and so no fault."""
+    if type(tensor) is not Tensor or tensor.raw_data is None:
+        return True
+    is_whole = len(tensor.raw_data) == _raw_size(tensor.dtype, tuple(tensor.shape))
+    return not is_whole or tensor.is_external or bool(tensor.typed_data)
+
+
+@lru_cache(maxsize=4096)
+def _raw_size(dtype: DType, shape: tuple[int, ...]) -> int | None:
+    """None where no raw data would be right, or none is needed."""
+    return Tensor("", dtype, shape).nbytes or None

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
-from netglass.checks.stored import Stored, stored_in
+from netglass.checks.stored import Stored, is_unusual, stored_in
 from netglass.errors import LimitError
 from netglass.graph.liveness import called_functions
 from netglass.graph.scope import Scope
@@ -35,7 +35,9 @@ class Subject:
         self.occasion = self.target.occasions.get(model.format, When.ALWAYS)
         """If the target does not take the model's format, only the rules for any model apply."""
         self.scopes = [each for each in self.tree.walk() if not each.is_main or model.graph]
-        self.stored = {scope: stored_in(scope) for scope in self.scopes}
+        self.unusual = {scope: stored_in(scope, is_unusual) for scope in self.scopes}
+        """The tensors that rules about types, sizes and data files need to look at."""
+        self._unread: dict[Scope, set[str]] = {}
         self._attributes: dict[int, dict[str, Attribute]] = {}
         self._called = called_functions(self.tree)
         self.why_not_inferred = ""
@@ -51,8 +53,15 @@ class Subject:
     @cached_property
     def external(self) -> list[tuple[Stored, Tensor]]:
         """The tensors, and the parts of sparse ones, whose data lies in other files."""
-        stored = (each for scope in self.scopes for each in self.stored[scope])
+        stored = (each for scope in self.scopes for each in self.unusual[scope])
         return [(each, part) for each in stored for part in each.parts if part.is_external]
+
+    def unread(self, scope: Scope) -> set[str]:
+        """Its own values that no node reads."""
+        if scope not in self._unread:
+            consumers = scope.consumers
+            self._unread[scope] = {name for name in scope.defined_names if name not in consumers}
+        return self._unread[scope]
 
     def attributes_of(self, node: Node) -> dict[str, Attribute]:
         """By name. A faulty node may have thousands, and a finding for each."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from netglass.graph.constants import is_constant
@@ -28,12 +28,12 @@ def derived_from_weights(scope: Scope, through: Callable[[Node], bool] | None = 
     `through` narrows the latter to some operators.
     """
     fixed, found = set(scope.initializers), []
-    for position, node in enumerate(scope.nodes):
-        if fixed.issuperset(scope.reads[position]) and (
-            through is None or is_constant(node) or through(node)
-        ):
-            fixed.update(node.outputs)
-            found.append(position)
+    for position, is_fixed in enumerate(map(fixed.issuperset, scope.reads)):
+        if is_fixed:
+            node = scope.nodes[position]
+            if through is None or is_constant(node) or through(node):
+                fixed.update(node.outputs)
+                found.append(position)
     return found
 
 
@@ -111,7 +111,7 @@ class _LivenessTracer:
         for graph in (g for each in defaults if each.type in GRAPH_TYPES for g in each.items):
             self._call(*self.tree.callees(Scope(self.tree, graph, scope.address)))
 
-    def _reads(self, scope: Scope, position: int) -> list[str]:
+    def _reads(self, scope: Scope, position: int) -> Sequence[str]:
         node = scope.nodes[position]
         if callee := self.tree.callee(node):
             self._call(callee)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Sequence, Set
+from functools import lru_cache
 from typing import TypeAlias
 
 from netglass.graph.constants import is_constant
@@ -29,7 +30,7 @@ def module_of(node: Node) -> Module:
     if not (modules := node.metadata.get(_MODULES)):
         # onnxruntime adds to the name of a node that it fuses, as in `/a/MatMul/MatmulFusion/`.
         name = node.name.rsplit("/", 2)[0] if node.name.endswith("Fusion/") else node.name
-        return tuple(filter(None, name.split("/")[:-1]))[:DEEPEST_MODULE]
+        return _module_at(name.rpartition("/")[0])
     # As ['', 'encoder', 'encoder.layer.0', 'linear']: each module's full name, then the node's.
     names = re.findall(r"'([^']*)'", modules)[:-1]
     if node.op_type == "Conv" and len(node.inputs) > 1 and len(names) > 1:
@@ -41,6 +42,11 @@ def module_of(node: Node) -> Module:
     return tuple(step for step in steps if step not in ("", _NO_MODULE))[:DEEPEST_MODULE]
 
 
+@lru_cache(maxsize=256)
+def _module_at(path: str) -> Module:
+    return tuple(filter(None, path.split("/")))[:DEEPEST_MODULE]
+
+
 def modules_in(scope: Scope) -> list[Module]:
     """Each node's module.
 
@@ -49,7 +55,7 @@ def modules_in(scope: Scope) -> list[Module]:
     that has no other.
     """
     nodes = scope.nodes
-    named = [module_of(node) for node in nodes]
+    named = list(map(module_of, nodes))
     if not any(named):
         return named
     modules = _with_strays_placed(scope, named)
@@ -63,7 +69,7 @@ def modules_in(scope: Scope) -> list[Module]:
 
 def _with_strays_placed(scope: Scope, named: list[Module]) -> list[Module]:
     nodes = scope.nodes
-    strays = [at for at, node in enumerate(nodes) if not named[at] and not _is_at_root(node)]
+    strays = [at for at, module in enumerate(named) if not module and not _is_at_root(nodes[at])]
     before: dict[int, list[Module]] = {at: [] for at in strays}
     after: dict[int, Module | None] = dict.fromkeys(strays)
     for at in strays:

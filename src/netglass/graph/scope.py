@@ -59,7 +59,7 @@ class Scope:
 
         self.children: dict[int, list[Scope]] = {}
         """The subgraphs of the node at each position."""
-        self.reads: list[list[str]] = []
+        self.reads: list[tuple[str, ...]] = []
         """What each node needs: its inputs, then what its subgraphs take from outside."""
         self.producer: dict[str, int] = {}
         self.redefiners: dict[str, list[int]] = {}
@@ -67,36 +67,32 @@ class Scope:
         self.consumers: dict[str, list[int]] = {}
         self.is_surely_sorted = True
         """False once a value is read before it is made, or a node's reads have changed."""
-        for position, node in enumerate(body.nodes):
-            self.reads.append([])
-            self.link(position, node)
+        self._link(body.nodes)
 
-    def link(self, position: int, node: Node) -> None:
-        """Enter the node at a position as a producer and a consumer."""
-        self.reads[position] = reads = list(filter(None, node.inputs))
-        if node.attributes:
-            reads += self._indirect_reads(position, node)
-        consumers = self.consumers
-        for name in reads:
-            if name in consumers:
-                consumers[name].append(position)
-            else:
-                consumers[name] = [position]
-        for name in node.outputs:
-            if name in consumers:
-                self.is_surely_sorted = False
-            if name in self.producer or name in self.given:
-                self.redefiners.setdefault(name, []).append(position)
-            elif name:
-                self.producer[name] = position
+    def _link(self, nodes: Iterable[Node]) -> None:
+        """Enter the next nodes as producers and consumers."""
+        reads, producer, consumers, given = self.reads, self.producer, self.consumers, self.given
+        for position, node in enumerate(nodes, len(reads)):
+            names = tuple(filter(None, node.inputs) if "" in node.inputs else node.inputs)
+            if node.attributes:
+                names += self._indirect_reads(position, node)
+            reads.append(names)
+            for name in names:
+                consumers.setdefault(name, []).append(position)
+            for name in node.outputs:
+                if name in consumers:
+                    self.is_surely_sorted = False
+                if name in given or name in producer:
+                    self.redefiners.setdefault(name, []).append(position)
+                elif name:
+                    producer[name] = position
 
     def append(self, node: Node) -> int:
         """Add a node to the body, and give its position."""
         self.nodes.append(node)
-        self.reads.append([])
-        self.link(position := len(self.nodes) - 1, node)
-        self.update_captures([*self.reads[position], *node.outputs])
-        return position
+        self._link([node])
+        self.update_captures([*self.reads[-1], *node.outputs])
+        return len(self.nodes) - 1
 
     def unlink(self, position: int, gap: Node) -> None:
         """Take a node out, and leave one that does nothing in its place."""
@@ -122,11 +118,11 @@ class Scope:
             return
         if is_read:
             self.is_surely_sorted = False
-            reads.append(name)
+            self.reads[position] = (*reads, name)
             self.consumers.setdefault(name, []).append(position)
         else:
-            while name in reads:
-                reads.remove(name)
+            self.reads[position] = tuple([each for each in reads if each != name])
+            for _ in range(reads.count(name)):
                 self.consumers[name].remove(position)
             if not self.consumers[name]:
                 del self.consumers[name]
@@ -138,7 +134,7 @@ class Scope:
             for name in names:
                 self.holder.scope.update_read(self.holder.position, name)
 
-    def _indirect_reads(self, position: int, node: Node) -> list[str]:
+    def _indirect_reads(self, position: int, node: Node) -> tuple[str, ...]:
         dialect = self.tree.dialect
         names = [] if dialect is ONNX else dialect.implicit_inputs(node)
         for slot, attribute in enumerate(node.attributes):
@@ -146,7 +142,7 @@ class Scope:
                 for child in self.subgraphs_in(position, slot, attribute):
                     self.children.setdefault(position, []).append(child)
                     names += child.captures
-        return names
+        return tuple(names)
 
     def subgraphs_in(self, position: int, slot: int, attribute: Attribute) -> Iterator[Scope]:
         """New scopes for the graphs of an attribute, as attribute number `slot` of a node."""
@@ -249,6 +245,11 @@ class Scope:
         """None if the node's domain is not imported."""
         return self.opsets.get(node.domain and canonical_domain(node.domain))
 
+    def node_ids(self) -> list[str]:
+        names = [node.name for node in self.nodes]
+        is_each_unique = len(self.tree.name_uses) == self.tree.name_uses.total()
+        return names if is_each_unique and all(names) else [*map(self.node_id, range(len(names)))]
+
     def node_id(self, position: int) -> str:
         """What users call a node: its name if no other has it, and else its address."""
         name = self.nodes[position].name
@@ -298,7 +299,7 @@ class ScopeTree:
 
     @cached_property
     def name_uses(self) -> Counter[str]:
-        return Counter(node.name for scope in self.walk() for node in scope.nodes)
+        return Counter([node.name for scope in self.walk() for node in scope.nodes])
 
 
 def last_imports(opsets: Sequence[Opset]) -> dict[str, int]:

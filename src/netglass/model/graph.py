@@ -83,8 +83,7 @@ class Node(Part):
     @property
     def op(self) -> str:
         """`Relu`, or outside the default domain, `com.microsoft::Gelu`."""
-        domain = canonical_domain(self.domain)
-        return f"{domain}::{self.op_type}" if domain else self.op_type
+        return self.op_type if self.domain in DEFAULT_DOMAINS else f"{self.domain}::{self.op_type}"
 
     @property
     def key(self) -> tuple[str, str, str]:

@@ -60,7 +60,7 @@ class LiveFrame(Frame):
             if position in entered:
                 entered.remove(pending.pop())
                 if not (scope.function and has_references(scope, position)):
-                    self.infer_node(position)
+                    self.infer_nodes([position])
             elif all(name in facts for name in outputs):
                 pending.pop()
             else:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from netglass.errors import LimitError
@@ -11,6 +13,7 @@ from netglass.graph.order import run_order
 from netglass.graph.scope import Scope, ScopeTree
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING
 from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.dtypes import DType
 from netglass.model.graph import Function, Graph, Node, canonical_domain
 from netglass.model.tensor import AnyTensor, Tensor
 from netglass.model.types import Dim, TensorType, Type, known_dim
@@ -164,11 +167,16 @@ class Frame:
         self.repeats: dict[int, Size | None] = {}
         """How often the body of the node at a position runs, if that is not once."""
         self.unknown_operators: set[int] = set()
-        self._distinct: dict[Fact, Fact] = {}
+        self.distinct_facts: dict[Fact, Fact] = {}
         """Equal facts are one object, so that a call is known by the ids of its inputs."""
         self._results: dict[object, tuple[list[Fact], int]] = {}
-        self.twins: dict[int, int] = {}
-        """For a node that repeats an earlier one's operator, attributes and facts, that one."""
+        self.twins: list[int] = []
+        """For each node, the first with the same operator, attributes, inputs and outputs.
+
+        Networks repeat their layers, so what follows from those is worked out for few nodes.
+        """
+        self._agreeing: dict[tuple[int, int], Type] = {}
+        """The declared types that a fact has been found to fit, by the ids of both."""
         body = scope.body
         values = body.value_info + (body.outputs if isinstance(body, Graph) else [])
         self._declared = {value.name: value.type for value in values if value.type is not None}
@@ -207,50 +215,58 @@ class Frame:
         """Infer every value from the inputs, and give the outputs."""
         self.engine.spend(len(self.scope.nodes))
         self.enter(inputs)
-        for position in run_order(self.scope).positions:
-            self.infer_node(position)
+        self.infer_nodes(run_order(self.scope).positions)
         self._results.clear()
         return [self.fact(name) for name in self.scope.outputs]
 
-    def infer_node(self, position: int) -> None:
-        """Work out one node's outputs from what is known of its inputs."""
-        declared, outputs = self._declared, self._recalled(position)
-        for name, fact in zip(self.scope.nodes[position].outputs, outputs, strict=False):
-            if name in declared:
-                inferred, fact = fact, self._settled(position, name, fact, declared[name])
-                if fact is not inferred:
-                    fact = self._shared(fact)
-                    self.twins.pop(position, None)
-            if name:
-                self.facts[name] = fact
+    def infer_nodes(self, positions: Iterable[int]) -> None:
+        """Work out the outputs of some nodes in turn, from what is known of their inputs."""
+        nodes, facts, twins = self.scope.nodes, self.facts, self.twins
+        known, recall, declared = facts.get, self._results.get, self._declared.keys()
+        twins += range(len(twins), len(nodes))
+        for position in positions:
+            node = nodes[position]
+            names = node.outputs
+            settings = plain_settings(node) if node.attributes else ()
+            given = len(names) if all(names) else tuple(map(bool, names))
+            call = node.op_type, node.domain, node.overload, settings, given
+            key = call + tuple(map(id, map(known, node.inputs)))
+            outputs, twins[position] = recall(key) or self._worked_out(position, call)
+            if not declared.isdisjoint(names):
+                outputs = self._as_declared(position, outputs)
+            if given == 1:
+                facts[names[0]] = outputs[0]
+            else:
+                facts.update(pair for pair in zip(names, outputs, strict=False) if pair[0])
+
+    def originals(self) -> list[int]:
+        """The nodes that are their own twins."""
+        return sorted(set(self.twins))
 
     def _shared(self, fact: Fact) -> Fact:
-        return self._distinct.setdefault(fact, fact)
+        return self.distinct_facts.setdefault(fact, fact)
 
-    def _recalled(self, position: int) -> list[Fact]:
-        """A node's outputs. Networks repeat their layers, so most calls have been met before."""
+    def _worked_out(self, position: int, call: tuple[object, ...]) -> tuple[list[Fact], int]:
+        """A node's outputs and its twin, where its inputs are new or not all this frame's."""
         node = self.scope.nodes[position]
-        settings = plain_settings(node) if node.attributes else ()
-        known = self.facts.get
-        inputs = [id(known(name) or self.fact(name)) if name else 0 for name in node.inputs]
-        given = 1 if len(node.outputs) == 1 else tuple(map(bool, node.outputs))
-        key = node.op_type, node.domain, node.overload, settings, given, *inputs
-        if recalled := self._results.get(key):
-            outputs, self.twins[position] = recalled
-            return outputs
+        inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
+        if recalled := self._results.get(key := (*call, *inputs)):
+            return recalled
         fresh_before = len(self.engine.fresh_names)
-        outputs = list(map(self._shared, self._outputs(self.call_at(position))))
+        result = list(map(self._shared, self._outputs(self.call_at(position)))), position
         is_special = (
-            position in self.objections
+            None in call
+            or position in self.objections
             or position in self.children
             or self.engine.tree.callee(node) is not None
             or position in self.unknown_operators
             or len(self.engine.fresh_names) > fresh_before
             or (id(UNKNOWN) in inputs and self.scope.function)  # An input may be left out.
+            or self._as_declared(position, result[0]) is not result[0]
         )
-        if settings is not None and not is_special:
-            self._results[key] = outputs, position
-        return outputs
+        if not is_special:
+            self._results[key] = result
+        return result
 
     def enter(self, inputs: Sequence[Fact | None]) -> None:
         """Start from the weights and the inputs. One that is not given is as declared."""
@@ -259,7 +275,7 @@ class Frame:
             pairs = zip(body.inputs, inputs, strict=False)
             self.facts = {name: self._shared(fact) for name, fact in pairs if fact is not None}
             return
-        self.facts = {weight.name: self._shared(self._weight(weight)) for weight in body.weights}
+        self.facts = self._weights(body.weights)
         for value, given in itertools.zip_longest(body.inputs, inputs[: len(body.inputs)]):
             if value.name in self.facts and value.name not in self.scope.defaults:
                 continue
@@ -267,13 +283,22 @@ class Frame:
                 given = self.engine.declared(value.type)
             self.facts[value.name] = self._shared(given)
 
-    def _weight(self, weight: AnyTensor) -> Fact:
+    def _weights(self, weights: Iterable[AnyTensor]) -> dict[str, Fact]:
         """A learnt weight says nothing of sizes, and its values would make each layer unique."""
-        if weight.size > _MOST_SCALES and weight.dtype.kind == "float":
-            nodes, consumers = self.scope.nodes, self.scope.consumers.get(weight.name, ())
-            if _APPLYING_WEIGHTS.issuperset([nodes[position].op_type for position in consumers]):
-                return Fact(weight.dtype, tuple(weight.shape))
-        return self.engine.stored(weight)
+
+        @cache
+        def without_values(dtype: DType, shape: tuple[int, ...]) -> Fact | None:
+            is_learnt = dtype.kind == "float" and math.prod(shape) > _MOST_SCALES and min(shape) > 0
+            return self._shared(Fact(dtype, shape)) if is_learnt else None
+
+        nodes, consumers, facts = self.scope.nodes, self.scope.consumers, {}
+        for weight in weights:
+            fact = without_values(weight.dtype, tuple(weight.shape))
+            for position in consumers.get(weight.name, ()):
+                if nodes[position].op_type not in _APPLYING_WEIGHTS:
+                    fact = None
+            facts[weight.name] = fact or self._shared(self.engine.stored(weight))
+        return facts
 
     def _outputs(self, call: Call) -> list[Fact]:
         if callee := self.engine.tree.callee(call.node):
@@ -331,6 +356,18 @@ class Frame:
         for frame in frames:
             self.conflicts |= frame.conflicts
 
+    def _as_declared(self, position: int, outputs: list[Fact]) -> list[Fact]:
+        """The same list, unless a declaration adds to it."""
+        settled, names = outputs, self.scope.nodes[position].outputs
+        for slot, (name, fact) in enumerate(zip(names, outputs, strict=False)):
+            declared = self._declared.get(name)
+            if declared is None or (id(fact), id(declared)) in self._agreeing:
+                continue
+            if (filled := self._settled(position, name, fact, declared)) != fact:
+                settled = [*settled[:slot], self._shared(filled), *settled[slot + 1 :]]
+                self.twins[position] = position
+        return settled
+
     def _settled(self, position: int, name: str, fact: Fact, declared: Type) -> Fact:
         """What was inferred, with what is declared filling the gaps."""
         if self.scope.tree.dialect.is_compiled:
@@ -341,6 +378,8 @@ class Frame:
             return self.engine.declared(declared)
         if isinstance(declared, TensorType) and self._contradicts(fact, declared):
             self._record(position, f"{name!r} is declared as {declared}, but it is {fact}")
+        elif fact.dtype and fact.shape is not None:
+            self._agreeing[id(fact), id(declared)] = declared
         return fact if fact.dtype else fact._replace(dtype=getattr(declared, "dtype", fact.dtype))
 
     def _contradicts(self, fact: Fact, declared: TensorType) -> bool:

@@ -8,7 +8,7 @@ from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Conflict
 from netglass.model.model import Model
 from netglass.model.types import Type
-from netglass.operators.facts import TENSOR, UNKNOWN
+from netglass.operators.facts import TENSOR, UNKNOWN, Fact
 
 
 class Inference(Mapping[str, Type | None]):
@@ -37,7 +37,15 @@ class Inference(Mapping[str, Type | None]):
 
     def is_known(self, name: str) -> bool:
         """Whether a value's whole shape follows from those of the inputs."""
-        fact = self.frame.facts.get(name, UNKNOWN)
+        return self._follows(self.frame.facts.get(name, UNKNOWN))
+
+    def unknown(self) -> list[str]:
+        """The values for which it does not."""
+        vague = {id(fact) for fact in self.frame.distinct_facts if not self._follows(fact)}
+        facts = self.frame.facts.items() if vague else ()
+        return [name for name, fact in facts if id(fact) in vague]
+
+    def _follows(self, fact: Fact) -> bool:
         tensors = [fact] if fact.kind == TENSOR else fact.items or [UNKNOWN]
         return all(
             each.shape is not None and self.fresh.isdisjoint(each.symbols) for each in tensors

@@ -107,9 +107,8 @@ def default_mismatch(scope: Scope) -> Iterator[Problem]:
     """An input has an initializer as its default, and the two differ in type or shape."""
     if not (graph := scope.main_graph):
         return
-    weights = {weight.name: weight for weight in graph.initializers}
     for position, value in enumerate(graph.inputs):
-        weight, declared = weights.get(value.name), value.type
+        weight, declared = scope.initializers.get(value.name), value.type
         if weight is None or not isinstance(declared, TensorType) or not declared.dtype:
             continue
         if declared.dtype != weight.dtype or Fact(shape=weight.shape).contradicts(declared.shape):

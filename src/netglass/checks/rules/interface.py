@@ -8,7 +8,6 @@ from netglass.checks.findings import Severity
 from netglass.checks.locations import Location, at_body
 from netglass.checks.registry import Problem, rule
 from netglass.checks.subject import When
-from netglass.graph.constants import FIRST_IR_WITH_DEFAULTS
 from netglass.graph.scope import Scope
 from netglass.model.graph import ValueInfo
 from netglass.model.types import TensorType, Type
@@ -92,14 +91,11 @@ def no_graph_name(scope: Scope) -> Iterator[Problem]:
 @rule("weights-as-inputs", Severity.NOTE)
 def weights_as_inputs(scope: Scope) -> Iterator[Problem]:
     """Weights are listed as inputs too. From IR version 4 that keeps runtimes from folding them."""
-    if (graph := scope.main_graph) and scope.tree.model.ir_version >= FIRST_IR_WITH_DEFAULTS:
-        weights = {weight.name for weight in graph.weights}
-        if both := [
-            (place, title) for place, title, v in _ends(scope, "input") if v.name in weights
-        ]:
-            message = f"callers may override {plural(len(both), 'weight')}, such as {both[0][1]}"
-            fix = "unless that is meant, take them off with `netglass edit --freeze-weights`"
-            yield Problem(both[0][0], message, fix)
+    both = [end for end in _ends(scope, "input") if end[2].name in scope.defaults]
+    for place, title, _ in both[:1]:
+        message = f"callers may override {plural(len(both), 'weight')}, such as {title}"
+        fix = "unless that is meant, take them off with `netglass edit --freeze-weights`"
+        yield Problem(place, message, fix)
 
 
 def _ends(scope: Scope, *sides: str) -> Iterator[tuple[Location, str, ValueInfo]]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import filterfalse
+from functools import partial
+from itertools import chain
 
 from netglass.checks.findings import Severity
 from netglass.checks.locations import at_body, at_node
@@ -23,6 +24,8 @@ _MOST_SUGGESTIONS = 5
 @scope_rule("undefined-input", Severity.ERROR, When.ALWAYS)
 def undefined_input(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A node reads a value that nothing defines, so no runtime can load the model."""
+    if len(scope.consumers) + len(subject.unread(scope)) == len(scope.given) + len(scope.producer):
+        return  # All that is read is its own.
     reported = 0
     for name, readers in scope.consumers.items():
         if name in scope.producer or scope.definer(name):
@@ -65,7 +68,7 @@ def defined_twice(scope: Scope) -> Iterator[Problem]:
     inputs = Counter(scope.inputs)
     for name in (name for name, count in inputs.items() if count > 1):
         yield Problem(at_body(scope, value=name), f"two inputs are named {quoted(name)}", fix)
-    inherited = (name for name in scope.producer if scope.parent and _is_inherited(scope, name))
+    inherited = [n for n in scope.producer if _is_inherited(scope, n)] if scope.parent else []
     again = [(scope.producer[name], name, " in an outer graph") for name in inherited]
     again += ((at, name, "") for name, positions in scope.redefiners.items() for at in positions)
     for position, name, where in sorted(again):
@@ -92,6 +95,8 @@ def _is_inherited(scope: Scope, name: str) -> bool:
 def duplicate_initializer(scope: Scope) -> Iterator[Problem]:
     """Two initializers have one name. onnxruntime takes the last; other tools refuse."""
     weights = scope.body.weights if isinstance(scope.body, Graph) else []
+    if len(weights) == len(scope.initializers):
+        return
     for name, count in Counter(weight.name for weight in weights).items():
         if count > 1:
             message = f"{count} initializers are named {quoted(name)}"
@@ -101,7 +106,7 @@ def duplicate_initializer(scope: Scope) -> Iterator[Problem]:
 @rule("shadowed-name", Severity.WARNING)
 def shadowed_name(scope: Scope) -> Iterator[Problem]:
     """A subgraph's input or initializer hides a value of an outer graph."""
-    for name in (each for each in scope.given if _is_inherited(scope, each)):
+    for name in filter(partial(_is_inherited, scope), scope.given if scope.parent else ()):
         message = f"{quoted(name)} hides the value of that name in an outer graph"
         yield Problem(at_body(scope, value=name), message, "rename it in the subgraph")
 
@@ -112,6 +117,9 @@ def duplicate_node_name(scope: Scope) -> Iterator[Problem]:
 
     Only a warning if one of them is a Constant.
     """
+    names = [node.name for node in scope.nodes if node.name]
+    if len(set(names)) == len(names):
+        return
     first: dict[str, int] = {}
     for position, node in enumerate(scope.nodes):
         if node.name and (other := first.setdefault(node.name, position)) != position:
@@ -135,14 +143,13 @@ def _is_constant(scope: Scope, position: int) -> bool:
 def name_not_utf8(scope: Scope) -> Iterator[Problem]:
     """A name is not UTF-8, which protobuf requires. onnxruntime runs it; other tools refuse."""
     fix = "rename it; the exporter wrote it in a local encoding"
-    for name in filter(_has_stray_bytes, filterfalse(str.isascii, scope.given)):
+    if all(map(str.isascii, chain(scope.defined_names, [node.name for node in scope.nodes]))):
+        return
+    for name in filter(_has_stray_bytes, scope.given):
         yield Problem(at_body(scope, value=name), f"the name {quoted(name)} is not UTF-8", fix)
     for position, node in enumerate(scope.nodes):
-        if not (node.name.isascii() and all(map(str.isascii, node.outputs))):
-            for name in filter(_has_stray_bytes, (node.name, *node.outputs)):
-                yield Problem(
-                    at_node(scope, position), f"the name {quoted(name)} is not UTF-8", fix
-                )
+        for name in filter(_has_stray_bytes, (node.name, *node.outputs)):
+            yield Problem(at_node(scope, position), f"the name {quoted(name)} is not UTF-8", fix)
 
 
 def _has_stray_bytes(name: str) -> bool:

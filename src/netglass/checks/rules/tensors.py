@@ -29,7 +29,7 @@ def unless_unused(*stored: Stored) -> Severity | None:
 @scope_rule("invalid-tensor", Severity.ERROR, When.ALWAYS)
 def invalid_tensor(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A tensor has no element type, an unknown one, or a negative size."""
-    for stored in subject.stored[scope]:
+    for stored in subject.unusual[scope]:
         tensor, name = stored.tensor, stored.name
         if not tensor.dtype.known:
             what = f"the unknown element type {int(tensor.dtype)}" if tensor.dtype else "no type"
@@ -42,10 +42,8 @@ def invalid_tensor(scope: Scope, subject: Subject) -> Iterator[Problem]:
 @scope_rule("tensor-size", Severity.ERROR, When.ALWAYS)
 def tensor_size(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A tensor holds more or less data than its type and shape need."""
-    for stored in subject.stored[scope]:
+    for stored in subject.unusual[scope]:
         for part in stored.parts:
-            if part.raw_data is not None and len(part.raw_data) == part.nbytes > 0:
-                continue
             if measured := _measure(part):
                 held, needed, unit = measured
                 if held != needed:
@@ -98,7 +96,7 @@ def _likely_cause(tensor: Tensor, held: int, unit: str) -> str:
 @scope_rule("data-given-twice", Severity.WARNING)
 def data_given_twice(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """A tensor has both raw and typed data. onnxruntime takes the raw; other tools refuse."""
-    for stored in subject.stored[scope]:
+    for stored in subject.unusual[scope]:
         for part in stored.parts:
             if part.typed_data and part.raw_data and any(part.typed_data.values()):
                 message = f"{quoted(stored.name)} has both raw_data and {min(part.typed_data)}"
@@ -113,7 +111,7 @@ def sparse_indices(scope: Scope, subject: Subject) -> Iterator[Problem]:
 
     Indices that are out of order or repeated are a warning.
     """
-    for stored in subject.stored[scope]:
+    for stored in subject.unusual[scope]:
         if isinstance(sparse := stored.tensor, SparseTensor) and all(map(_is_whole, sparse.parts)):
             from netglass.model.sparse import stored_entries  # Imports numpy.
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from netglass.checks.findings import Severity
 from netglass.checks.locations import at_body, at_node, function_name, node_label
-from netglass.checks.registry import Problem, rule, scope_rule
+from netglass.checks.registry import Problem, scope_rule
+from netglass.checks.stored import stored_in
 from netglass.checks.subject import Subject
 from netglass.graph.constants import is_constant
 from netglass.graph.liveness import upstream
@@ -20,13 +21,13 @@ def _is_connected(scope: Scope) -> bool:
     return bool(scope.outputs) and not scope.redefiners and all(map(scope.definer, scope.captures))
 
 
-@rule("dead-node", Severity.WARNING, is_symptom=True)
-def dead_node(scope: Scope) -> Iterator[Problem]:
+@scope_rule("dead-node", Severity.WARNING, is_symptom=True)
+def dead_node(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """Nothing reads a node's outputs. A chain of such nodes is reported once, at its end."""
-    unread = scope.producer.keys() - scope.consumers.keys() - scope.output_set
+    unread = subject.unread(scope) - scope.output_set
     ends = [
         position
-        for position in sorted({scope.producer[name] for name in unread})
+        for position in sorted({scope.producer[name] for name in unread if name in scope.producer})
         if not is_constant(scope.nodes[position])
         and not any(map(scope.is_used, scope.nodes[position].outputs))
     ]
@@ -47,9 +48,11 @@ def unused_weight(scope: Scope, subject: Subject) -> Iterator[Problem]:
     """Nothing reads an initializer. A note for a Constant node, which exporters often leave."""
     if scope.tree.model.training_info:  # Training graphs read the main graph's weights.
         return
+    if subject.unread(scope) <= scope.output_set and all(node.outputs for node in scope.nodes):
+        return
     unused = [
         stored
-        for stored in subject.stored[scope]
+        for stored in stored_in(scope)
         if not stored.is_used
         and (stored.attribute is None or scope.nodes[stored.position].op_type == "Constant")
     ]

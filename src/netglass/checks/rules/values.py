@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from netglass.checks.findings import Severity
 from netglass.checks.locations import node_label
 from netglass.checks.registry import Problem, scope_rule
-from netglass.checks.stored import Stored
+from netglass.checks.stored import Stored, stored_in
 from netglass.checks.subject import Subject, When
 from netglass.checks.uses import Use
 from netglass.errors import TensorDataError
@@ -25,7 +25,7 @@ _FILLING = {"Where", "Pad", "Equal", "Expand", "Cast", "CastLike", "ConstantOfSh
 
 
 def _scanned(scope: Scope, subject: Subject) -> Iterator[Stored]:
-    for stored in subject.stored[scope] if subject.scans_weights else ():
+    for stored in stored_in(scope) if subject.scans_weights else ():
         if stored.tensor.dtype.kind in ("float", "complex"):
             yield stored
 

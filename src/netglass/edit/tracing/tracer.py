@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -119,6 +119,7 @@ class Tracer(Engine, ABC, Generic[_Traced]):
 class _TracedFrame(Frame):
     engine: Tracer[Any]
 
-    def infer_node(self, position: int) -> None:
-        self.engine._outermost = self.scope.nodes[position].outputs
-        super().infer_node(position)
+    def infer_nodes(self, positions: Iterable[int]) -> None:
+        for position in positions:
+            self.engine._outermost = self.scope.nodes[position].outputs
+            super().infer_nodes([position])

@@ -8,6 +8,7 @@ from typing import Any
 from netglass.checks.findings import Severity
 from netglass.checks.locations import at_node
 from netglass.checks.registry import TARGET_LEVELS, Level
+from netglass.checks.stored import stored_in
 from netglass.checks.subject import Subject
 from netglass.errors import TensorDataError
 from netglass.espdl.hints import quant_type
@@ -36,7 +37,7 @@ class Network:
         """Otherwise it is the ONNX model that esp-ppq is yet to quantise."""
         self.unless_filled_in = None if self.is_exported else Severity.WARNING
         """The severity of an omission that a tool on the way to the export may yet mend."""
-        self.stored = subject.stored[scope]
+        self.stored = stored_in(scope)
         self.fact = partial(subject.fact, scope)
         self.weights = {tensor.name: tensor for tensor in graph.initializers}
         self.declared = {v.name: v for v in (*graph.inputs, *graph.outputs, *graph.value_info)}
