@@ -7,12 +7,10 @@ from onnx import numpy_helper
 
 import netglass as ng
 from netglass.edit import FreezeWeights, Simplify, apply
-from netglass.rewrite.simplifying import PASSES
 from netglass.run import staging
 from tests.edit.support import NESTED, edited, feeds_for, parsed, results
 from tests.support.command import run
 from tests.support.models import save_external
-from tests.support.paths import ROOT
 
 
 def model(nodes, x="n,4", y="?,?", small="", opset=17, **weights):
@@ -292,13 +290,6 @@ def test_folded_external_weights_stay_external_and_the_old_ones_go(tmp_path):
 
     assert (tmp_path / "o.onnx.data").stat().st_size == 6000 * 4 * 4
     np.testing.assert_array_equal(results(onnx.load(tmp_path / "o.onnx"), feeds)["y"], expected)
-
-
-def test_the_manual_names_every_pass_in_order():
-    text = (ROOT / "docs/simplifying.md").read_text()
-
-    places = [text.index(f"`{name}`") for name in PASSES]
-    assert places == sorted(places)
 
 
 def test_a_pass_can_be_skipped():

@@ -14,7 +14,7 @@ from netglass.run.seeds import with_nodes
 from netglass.run.timing.attribution import attribute
 from netglass.run.timing.events import read_kernels
 from tests.compare.support import model_of, normal
-from tests.support.command import run, run_json
+from tests.support.command import run_json
 
 FUSED = model_of(
     """g (float[1,16,32,32] x) => (float[1,16,64] y) <int64[3] rows = {1, 16, 1024},
@@ -122,4 +122,3 @@ def test_the_command_gives_times_beside_the_costs(tmp_path):
     for parts in (data["nodes"], data["ops"].values(), data["scopes"].values()):
         assert sum(each["microseconds"] for each in parts) == pytest.approx(whole)
     assert data["measured"]["repeats"] == 2
-    assert run("profile", tmp_path / "m.onnx", "--provider", "cpu").exit_code == 2

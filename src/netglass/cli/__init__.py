@@ -18,10 +18,22 @@ from netglass.cli.output import report
 from netglass.errors import NetglassError, NetglassWarning
 from netglass.wire.reads import reading
 
-COMMANDS = (
-    *("view", "info", "tensor", "profile", "check", "run", "diff", "draw"),
-    *("edit", "convert", "verify", "pack", "unpack"),
-)
+COMMANDS = {
+    "view": "Explore a model in the browser, or compare two.",
+    "info": "Show a model's inputs, outputs, operators and weights.",
+    "tensor": "List, inspect or export weights.",
+    "draw": "Draw a model as SVG, PNG or HTML.",
+    "check": "Say whether a model will run on a target, and if not, why.",
+    "run": "Run a model once, and show or save its outputs.",
+    "profile": "Show where the work, the memory and the time go.",
+    "diff": "Compare two models, their weights and their results.",
+    "edit": "Simplify, resize, change opset or precision, or fit a target.",
+    "convert": "Save a model in another file format.",
+    "verify": "Replay an ESP-DL model's test vectors.",
+    "pack": "Pack ESP-DL models into one file.",
+    "unpack": "Take the models out of an ESP-DL pack.",
+}
+"""With their summaries, so that listing the commands imports none of them."""
 
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
@@ -39,6 +51,10 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"netglass.cli.{cmd_name}").command
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -46,10 +62,9 @@ class _Commands(click.Group):
         if word not in COMMANDS and not word.startswith("-") and not ctx.resilient_parsing:
             if os.path.exists(word) or "." in word or os.sep in word:
                 return super().resolve_command(ctx, ["view", *args])
-            from netglass.text import quoted, suggestion
+            from netglass.cli.slips import unknown_command
 
-            advice = suggestion(word, COMMANDS)
-            ctx.fail(f"no such command {quoted(word)}{'; ' if advice else ''}{advice}")
+            raise unknown_command(word, self, ctx)
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -58,6 +73,10 @@ class _Commands(click.Group):
             warnings.showwarning = lambda message, *_, **__: report("warning", str(message))
             try:
                 return super().invoke(ctx)
+            except click.UsageError as error:
+                from netglass.cli.slips import explained
+
+                report("error", str(explained(error, self, ctx)))
             except NetglassError as error:
                 report("error", str(error))
             except MemoryError:
@@ -68,12 +87,15 @@ class _Commands(click.Group):
         raise click.exceptions.Exit(EXIT_BAD_INPUT)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, "--version", message="netglass %(version)s")
 def netglass() -> None:
-    """Open, explain, check, compare, edit and draw ONNX and ESP-DL models.
+    """Carry an ONNX or ESP-DL model from export to device.
 
-    `netglass MODEL` opens the viewer.
+    `netglass MODEL` opens the viewer, and `netglass COMMAND --help` explains a command.
     """
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from netglass.cli.output import more, section, table
+from netglass.cli.output import more, section, shortened, table
 from netglass.compare.report.accuracy import decibels, output_remark
 from netglass.compare.run.results import ModuleAccuracy, RunComparison
 from netglass.run.distance import FIGURE_TITLES, figure_cells
@@ -16,7 +16,7 @@ _MOST_LAYERS = 5
 
 def accuracy_lines(run: RunComparison, *, show_all: bool) -> list[str]:
     outputs = sorted(run.outputs, key=lambda output: (output.agrees, output.snr_db))
-    shown = outputs if show_all else outputs[:_MOST_OUTPUTS]
+    shown = shortened(outputs, _MOST_OUTPUTS, show_all)
     rows = [[*figure_cells(each.distance), each.name, output_remark(run, each)] for each in shown]
     lines = ["", *table([[*FIGURE_TITLES, "output", ""], *rows], ">>><<", header=True)]
     lines += more(len(outputs) - len(shown))
@@ -25,7 +25,7 @@ def accuracy_lines(run: RunComparison, *, show_all: bool) -> list[str]:
     modules = run.modules if show_all else _steepest(run.modules)
     cells = table(((decibels(each.snr_db), each.name) for each in modules), "><")
     lines += section("SNR after each module", cells + more(len(run.modules) - len(modules)))
-    layers = run.layers if show_all else run.layers[:_MOST_LAYERS]
+    layers = shortened(run.layers, _MOST_LAYERS, show_all)
     if len(run.layers) > 1:
         cells = table(((decibels(each.snr_db), each.op, each.node) for each in layers), "><<")
         cells += more(len(run.layers) - len(layers))

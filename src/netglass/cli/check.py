@@ -8,38 +8,29 @@ from typing import Any
 import click
 
 from netglass.checks.files import Checked, SharedSizes, check_file, model_paths
-from netglass.checks.rules import all_rules
 from netglass.checks.runner import check, known_codes
-from netglass.cli import options, run_options
+from netglass.cli import options
 from netglass.cli.findings import as_annotations, as_text
-from netglass.cli.output import show, show_json, table
+from netglass.cli.help import Command, lookup_option
+from netglass.cli.output import show, show_json
+from netglass.cli.rules_text import explanations, rule_table
 from netglass.targets.registry import target_named
 from netglass.text import plural
 
 
-def _list_rules(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
-    if wanted and not context.resilient_parsing:
-        rows = ((each.code, each.severity, each.summary) for each in all_rules().values())
-        show(table(rows, "<<<"))
-        context.exit()
-
-
-@click.command("check")
+@click.command("check", cls=Command)
 @click.argument("paths", metavar="MODEL...", nargs=-1, required=True, type=options.FILE)
 @click.option(
     "--target",
-    help="What it must run on: onnxruntime, a release such as onnxruntime:1.17, "
-    "esp32, esp32s3, esp32p4, tensorrt, webgpu, qnn, qnn:SOC, openvino, "
-    "or a provider such as cuda.",
+    metavar="TARGET",
+    help="What it must run on: onnxruntime, a release such as onnxruntime:1.17, tensorrt, "
+    "webgpu, qnn, qnn:SOC, openvino, a provider such as cuda, esp32, esp32s3 or esp32p4.",
 )
 @click.option("--weights", is_flag=True, help="Also scan the weights for NaN, Inf and zero scales.")
 @click.option("--run", is_flag=True, help="Also have onnxruntime load and run it.")
-@run_options.inputs_option
-@run_options.timeout_option
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
 @click.option("--select", metavar="CODES", multiple=True, help="Report only these rules.")
 @click.option("--ignore", metavar="CODES", multiple=True, help="Do not report these rules.")
-@click.option("--all", "unfold", is_flag=True, help="Show every finding, not three of each kind.")
 @click.option(
     "--format",
     "form",
@@ -47,25 +38,22 @@ def _list_rules(context: click.Context, parameter: click.Parameter, wanted: bool
     default="text",
     help="github prints annotations for GitHub Actions.",
 )
-@click.option(
-    "--rules",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_list_rules,
-    help="List the rules and their codes.",
-)
+@lookup_option("--rules", lambda _: rule_table(), is_flag=True, help="List the rules.")
+@lookup_option("--explain", explanations, metavar="CODE", help="Describe one rule in full.")
+@options.inputs_option()
+@options.timeout_option
+@options.all_option
 @options.json_option
 @options.size_options
 @options.reading_options
 def command(
-    paths: tuple[str, ...], strict: bool, unfold: bool, form: str, as_json: bool, **given: Any
+    paths: tuple[str, ...], strict: bool, show_all: bool, form: str, as_json: bool, **asked: Any
 ) -> None:
     """Say whether models will run, and if not, why and what fixes it.
 
     A MODEL may be a folder. The exit status is 1 if there is an error.
     """
-    asked, given = given, options.take_reading(given)
+    reading = options.take_reading(asked)
     # A slip in these is the user's, and must not pass for a fault of the first model.
     known_codes(asked["select"] + asked["ignore"])
     if asked["target"] is not None:
@@ -77,9 +65,9 @@ def command(
     sizes = SharedSizes(asked["dims"], asked["shapes"])
     judge = partial(sizes.check if len(files) > 1 else check, **asked)
     for path in files:
-        for checked in check_file(options.source(path), path, judge, **given):
+        for checked in check_file(options.source(path), path, judge, **reading):
             if form != "json":
-                lines = (as_text if form == "text" else as_annotations)(checked, unfold=unfold)
+                lines = (as_text if form == "text" else as_annotations)(checked, unfold=show_all)
                 is_apart = results and (results[-1].report.findings or checked.report.findings)
                 show(["", *lines] if is_apart and form == "text" else lines)
             results.append(checked)
@@ -88,7 +76,7 @@ def command(
         sizes.confirm_all_used()
     verdicts = [each.report.verdict for each in results]
     if form == "json":
-        show_json({"files": [each.to_dict(unfold=unfold) for each in results]})
+        show_json({"files": [each.to_dict(unfold=show_all) for each in results]})
     elif len(results) > 1:
         counts = f"{verdicts.count('error')} with errors, {verdicts.count('warning')} with warnings"
         show(["", f"{plural(len(results), 'model')}: {counts}, {verdicts.count('ok')} ok"])

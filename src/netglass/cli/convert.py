@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from netglass.cli import options
-from netglass.cli.output import report
-from netglass.cli.writing import output_form, share_option, show_written, write_model
+from netglass.cli.help import Command
+from netglass.cli.output import report, show_written
+from netglass.cli.writing import output_form, write_model
 from netglass.errors import NetglassError
 from netglass.formats import forms
 from netglass.graph.dialect import dialect_of
@@ -21,23 +22,33 @@ from netglass.wire.reads import identity
 _FORM_NAMES = sorted(form.name for form in forms.FORMS if form.is_writable)
 
 
-@click.command("convert")
+@click.command("convert", cls=Command)
 @click.argument("source", metavar="IN", type=options.FILE)
-@click.argument("output", metavar="OUT", type=click.Path(readable=False))
+@click.argument("out", type=click.Path(readable=False), required=False)
+@click.option("-o", "--output", type=options.FILE, metavar="OUT", help="Another way to give OUT.")
+@click.option(
+    "--format", "form", type=click.Choice(_FORM_NAMES), help="The format, whatever OUT's extension."
+)
 @click.option("--external-data", is_flag=True, help="Move the weights to OUT.data.")
 @click.option("--inline", is_flag=True, help="Bring all external data into OUT.")
-@share_option
-@click.option("--format", "form", type=click.Choice(_FORM_NAMES), help="The form of OUT.")
 @click.option("--infer-shapes", is_flag=True, help="Write every value's shape into the model.")
-@options.size_options
-@options.target_option
+@options.chip_option
 @click.option("--encrypt", metavar="KEY", help="Encrypt ESP-DL with this key: hex, or a file.")
-@click.option("--new-key", type=options.FILE, help="Encrypt with a new key, kept in this new file.")
+@click.option(
+    "--new-key",
+    type=options.FILE,
+    metavar="FILE",
+    help="Encrypt with a new key, kept in this new file.",
+)
 @click.option("--decrypt", is_flag=True, help="Write ESP-DL unencrypted.")
+@options.share_option
+@options.json_option
+@options.size_options
 @options.reading_options
 def command(
     source: str,
-    output: str,
+    out: str | None,
+    output: str | None,
     external_data: bool,
     inline: bool,
     share_data: bool,
@@ -49,13 +60,16 @@ def command(
     encrypt: str | None,
     new_key: str | None,
     decrypt: bool,
+    as_json: bool,
     **reading: Any,
 ) -> None:
-    """Save a model in the form that OUT's extension names. OUT may be IN.
+    """Save a model in the format that OUT's extension names. OUT may be IN.
 
-    The forms are binary ONNX (.onnx), protobuf text (.pbtxt), JSON (.json), ONNX's textual syntax
-    (.onnxtxt) and ESP-DL (.espdl). ESP-DL becomes ONNX that computes what the chip would.
+    To change the opset or the precision, see `netglass edit`.
     """
+    if (out is None) == (output is None):
+        raise click.UsageError("give one file to write, as in `netglass convert IN OUT`")
+    output = output or out or ""
     if external_data + inline + share_data > 1:
         raise click.UsageError("--external-data, --inline and --share-data exclude each other")
     if (encrypt is not None) + (new_key is not None) + decrypt > 1:
@@ -83,7 +97,7 @@ def command(
         if new_key is not None and identity(output) == before:
             os.remove(new_key)  # It opens nothing, and would be in the way of another try.
         raise
-    show_written(written)
+    show_written(written, as_json=as_json)
 
 
 def _infer_shapes(model: Model, dims: dict[str, int], shapes: dict[str, list[int]]) -> None:

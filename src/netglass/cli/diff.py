@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from netglass.cli import options, run_options
+from netglass.cli import options
 from netglass.cli.diff_text import diff_lines
+from netglass.cli.help import Command
 from netglass.cli.output import report, show, show_json
 from netglass.compare.comparison import Diff, RunRequest, diff
 from netglass.errors import NetglassError
@@ -20,42 +21,33 @@ from netglass.text import printable
 _GIT_OLD_FILE, _GIT_NEW_FILE = 1, 4
 
 
-@click.command("diff")
+@click.command("diff", cls=Command)
 @click.argument("files", nargs=-1, type=options.FILE, metavar="A B")
-@click.option("--all", "show_all", is_flag=True, help="List every change.")
 @click.option(
     "--no-weights", is_flag=True, help="Compare the weights' types, but not their values."
 )
 @click.option("--run", is_flag=True, help="Run both on the same inputs, and compare the results.")
-@click.option(
-    "--inputs",
-    type=options.FILE,
-    metavar="FILE.npz",
-    multiple=True,
-    help="The inputs to run them on. May be repeated.",
-)
-@run_options.seed_option
-@click.option("--atol", type=float, help="Pass if the outputs are within this absolute tolerance.")
-@click.option("--rtol", type=float, help="Pass if the outputs are within this relative tolerance.")
-@click.option(
-    "--min-snr", type=float, metavar="DB", help="Pass if each output has at least this SNR."
-)
-@run_options.timeout_option
-@options.size_options
-@options.target_option
+@click.option("--min-snr", type=float, metavar="DB", help="Pass if each output keeps this SNR.")
+@click.option("--atol", type=float, metavar="X", help="Pass within this absolute tolerance.")
+@click.option("--rtol", type=float, metavar="X", help="Pass within this relative tolerance.")
+@options.chip_option
 @click.option("--git", is_flag=True, help="Take the arguments that git gives a diff command.")
+@options.inputs_option(several=True)
+@options.seed_option
+@options.timeout_option
+@options.all_option
 @options.json_option
+@options.size_options
 @options.reading_options
 def command(
     files: tuple[str, ...], show_all: bool, no_weights: bool, git: bool, as_json: bool, **rest: Any
 ) -> None:
     """Show what changed from model A to model B.
 
-    The exit status is 1 if they differ. With --atol, --rtol or --min-snr, it is 1 only if
-    their outputs do.
+    The exit status is 1 if they differ. With --min-snr, --atol or --rtol, it is 1 only if
+    their outputs do. Those three, --inputs, --dim and --shape imply --run.
     """
     reading = options.take_reading(rest)
-
     request = RunRequest(**rest)
     request.validate()
 

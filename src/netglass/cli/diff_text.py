@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from netglass.cli.output import bold, more, section, table
+from netglass.cli.output import bold, more, section, shortened, table
 from netglass.compare.changes import OTHER_LAYOUT, WeightChange
 from netglass.compare.comparison import Diff
 from netglass.compare.report import story
@@ -16,8 +16,9 @@ _MOST_ROWS = 5
 
 
 def diff_lines(found: Diff, title: str, *, show_all: bool) -> list[str]:
-    def shortened(lines: list[str], most: int) -> list[str]:
-        return lines if show_all else lines[:most] + more(len(lines) - most)
+    def with_rest(lines: list[str], most: int) -> list[str]:
+        shown = shortened(lines, most, show_all)
+        return [*shown, *more(len(lines) - len(shown))]
 
     told = story.story(found)
     for heading, changes in ((story.INTERFACE, found.interface), (story.MODEL, found.properties)):
@@ -29,9 +30,9 @@ def diff_lines(found: Diff, title: str, *, show_all: bool) -> list[str]:
     summary = story.headline(found)
     lines = [f"{bold(title)}  {summary}"] if found.only_renamed else [bold(title), f"  {summary}"]
     for heading, sentences in told.items():
-        body = shortened([f"  {sentence}" for sentence in sentences], _MOST_SENTENCES)
+        body = with_rest([f"  {sentence}" for sentence in sentences], _MOST_SENTENCES)
         if rows := tables.get(heading):
-            body += ["", *shortened(rows, 1 + _MOST_ROWS)]
+            body += ["", *with_rest(rows, 1 + _MOST_ROWS)]
         lines += section(heading, body)
     if found.run:
         from netglass.cli.accuracy_text import accuracy_lines

@@ -9,12 +9,13 @@ import click
 
 from netglass.checks.findings import Report
 from netglass.cli import options
-from netglass.cli.output import report, section, show, show_json, table
+from netglass.cli.help import Command, Option, lookup_option
+from netglass.cli.output import report, section, show, show_json, show_written, table
 from netglass.cli.progress import status_line
-from netglass.cli.writing import output_form, share_option, show_written, write_model
+from netglass.cli.writing import output_form, write_model
 from netglass.edit.applying import Edited, apply
 from netglass.edit.draft import EditError
-from netglass.edit.steps import FLAGS, Step, parse
+from netglass.edit.steps import FLAGS, FLAGS_BY_JOB, Step, parse
 from netglass.text import plural
 
 EXIT_REFUSED = 1
@@ -26,14 +27,21 @@ def _settings(form: str) -> dict[str, Any]:
     return {"metavar": form, "multiple": True} if form else {"is_flag": True}
 
 
-class _Edits(click.Command):
+def _pass_table(_: bool) -> list[str]:
+    from netglass.rewrite.simplifying import PASSES
+
+    return table(((each.name, each.summary) for each in PASSES.values()), "<<")
+
+
+class _Edits(Command):
     """Adds a flag for each edit, and hands them to the command as `steps`, in the order given."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
-        self.params[2:2] = (
-            click.Option([name], expose_value=False, help=flag.help, **_settings(flag.form))
-            for name, flag in FLAGS.items()
+        self.params += (
+            Option([name], heading=job, expose_value=False, help=flag.help, **_settings(flag.form))
+            for job, flags in FLAGS_BY_JOB.items()
+            for name, flag in flags.items()
         )
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -48,13 +56,22 @@ class _Edits(click.Command):
 
 @click.command("edit", cls=_Edits)
 @click.argument("source", metavar="IN", type=options.FILE)
-@click.option("-o", "--output", metavar="OUT", type=options.FILE, required=True, help="May be IN.")
-@click.option("--force", is_flag=True, help="Write the result even if it has a new error.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    type=options.FILE,
+    required=True,
+    help="Where to save; may be IN.",
+)
 @click.option("--verify", is_flag=True, help="Run the model before and after, and compare.")
-@click.option("--target", metavar="NAME", help="What to check and --fix for, as in `check`.")
-@share_option
-@options.size_options
+@click.option("--force", is_flag=True, help="Write the result even if it has a new error.")
+@click.option("--target", metavar="TARGET", help="What to check and --fix for, as in `check`.")
+@lookup_option("--passes", _pass_table, is_flag=True, help="List the passes of --simplify.")
+@options.share_option
+@options.timeout_option
 @options.json_option
+@options.size_options
 @options.reading_options
 def command(
     source: str,
@@ -69,15 +86,15 @@ def command(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Simplify, rename, resize, extract or repair, and check the result.
+    """Change a model, and check the result.
 
     Edits may be repeated, and are made in the order given. If the result has an error that IN
     did not, nothing is written and the exit status is 1.
-
-    Within a name, write \\= for = and \\, for a comma.
     """
     if not steps:
-        raise click.UsageError("name at least one edit, such as --rename OLD=NEW")
+        raise click.UsageError("name at least one edit, such as --simplify or --rename OLD=NEW")
+    if any(step.flag == "--inputs" and step.text.lower().endswith(".npz") for step in steps):
+        raise click.UsageError("here --inputs cuts the graph; give inputs to run on with --samples")
     output_form(output)
     edits, model = parse(steps), options.open_model(source, reading)
     try:

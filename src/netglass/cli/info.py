@@ -12,7 +12,18 @@ from netglass.analysis import display
 from netglass.analysis.parameters import ParameterNotes, may_have_notes, parameter_notes
 from netglass.analysis.summary import DataFileUse, Summary, summarize
 from netglass.cli import options
-from netglass.cli.output import bold, column_width, labelled, more, section, show, show_json, table
+from netglass.cli.help import Command
+from netglass.cli.output import (
+    bold,
+    column_width,
+    labelled,
+    more,
+    section,
+    shortened,
+    show,
+    show_json,
+    table,
+)
 from netglass.formats.forms import form_named
 from netglass.graph.modules import weight_modules
 from netglass.model.graph import ValueInfo
@@ -23,13 +34,13 @@ _LONGEST_TEXT = 80
 _LINE_WIDTH = 96
 
 
-@click.command("info")
+@click.command("info", cls=Command)
 @click.argument("model", type=options.FILE)
-@click.option("--all", "everything", is_flag=True, help="Shorten no list and no text.")
+@options.all_option
 @options.json_option
 @options.reading_options
-def command(model: str, everything: bool, as_json: bool, **reading: Any) -> None:
-    """Show what a model is: its interface, operators and weights."""
+def command(model: str, show_all: bool, as_json: bool, **reading: Any) -> None:
+    """Show a model's inputs, outputs, operators and weights, on one screen."""
     loaded = options.open_model(model, reading)
     summary, notes = summarize(loaded), ParameterNotes([], [])
     if may_have_notes(summary.ops, summary.largest):
@@ -41,17 +52,17 @@ def command(model: str, everything: bool, as_json: bool, **reading: Any) -> None
     form = form_named(loaded.origin.form)
     kind = display.format_name(summary) + (f" as {form.title}" if form.is_text else "")
     title = f"{bold(loaded.origin.name or model)}  {kind}, {human_bytes(loaded.origin.size)}"
-    show([title, *_InfoText(loaded, summary, notes, everything).lines()])
+    show([title, *_InfoText(loaded, summary, notes, show_all).lines()])
 
 
 class _InfoText:
     def __init__(
-        self, model: Model, summary: Summary, notes: ParameterNotes, everything: bool
+        self, model: Model, summary: Summary, notes: ParameterNotes, show_all: bool
     ) -> None:
         self.model = model
         self.summary = summary
         self.notes = notes
-        self.everything = everything
+        self.show_all = show_all
 
     def lines(self) -> list[str]:
         summary = self.summary
@@ -68,12 +79,8 @@ class _InfoText:
             *self._warnings(),
         ]
 
-    def _most(self, usual: int, count: int) -> int:
-        """How many rows to show. Hiding one would save no line."""
-        return count if self.everything or count <= usual + 1 else usual
-
     def _text(self, text: str) -> str:
-        if self.everything or len(text) <= _LONGEST_TEXT:
+        if self.show_all or len(text) <= _LONGEST_TEXT:
             return text
         start = text[: _LONGEST_TEXT - 12]
         items = start.rpartition(", ")[0]
@@ -103,7 +110,7 @@ class _InfoText:
     def _members(self) -> list[str]:
         facts = self.summary.espdl
         names = facts.get("members", [])
-        shown = list(enumerate(names[: self._most(12, len(names))]))
+        shown = list(enumerate(shortened(names, 12, self.show_all)))
         rows = [
             (str(at), name, "shown here" if name == facts["member"] else "") for at, name in shown
         ]
@@ -111,13 +118,13 @@ class _InfoText:
 
     def _metadata(self) -> list[str]:
         entries = display.other_metadata(self.summary.metadata)
-        shown = entries[: self._most(6, len(entries))]
+        shown = shortened(entries, 6, self.show_all)
         rows = [(key, self._text(value)) for key, value in shown]
         return [*table(rows, "<<", labels=True), *more(len(entries) - len(shown))]
 
     def _interface(self) -> list[str]:
         sides = {"Inputs": self.summary.inputs, "Outputs": self.summary.outputs}
-        shown = {title: values[: self._most(6, len(values))] for title, values in sides.items()}
+        shown = {title: shortened(values, 6, self.show_all) for title, values in sides.items()}
         width = column_width(value.name for values in shown.values() for value in values)
         lines = []
         for title, values in shown.items():
@@ -137,7 +144,7 @@ class _InfoText:
         counts = [(op, f"{count:,}") for op, count in self.summary.ops.items()]
         widest = column_width(f"{op}  {count}    " for op, count in counts[:12])
         across = max(1, min(3, _LINE_WIDTH // max(widest, 1)))
-        shown = counts if self.everything else counts[: max(4 * across, 6)]
+        shown = counts if self.show_all else counts[: max(4 * across, 6)]
         down = max(1, -(-len(shown) // across))
         columns = [shown[start : start + down] for start in range(0, len(shown), down)]
         rows = [
@@ -154,7 +161,7 @@ class _InfoText:
         return table(rows, "<>><")
 
     def _largest(self) -> list[str]:
-        largest = self.summary.largest if self.everything else self.summary.largest[:3]
+        largest = self.summary.largest if self.show_all else self.summary.largest[:3]
         nameless = {weight.name for weight in largest if "." not in weight.name}
         modules = weight_modules(self.model, nameless) if nameless else {}
         rows = [
@@ -164,7 +171,7 @@ class _InfoText:
 
     def _warnings(self) -> list[str]:
         broken = [file for file in self.summary.data_files if file.unreadable]
-        shown = broken[: self._most(2, len(broken))]
+        shown = shortened(broken, 2, self.show_all)
         messages = list(map(_unreadable, shown))
         if self.summary.graph_name is None:
             messages.append("the model has no graph\n  help: the file may be cut short")

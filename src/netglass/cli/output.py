@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
 from netglass.errors import file_errors
-from netglass.text import non_finite_name, printable, unicode_safe
+from netglass.text import human_bytes, listing, non_finite_name, printable, unicode_safe
+
+Row = TypeVar("Row")
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _BAR_CELLS = 12
@@ -78,6 +81,11 @@ def table(
     return [dim(lines[0]), *lines[1:]] if header else lines
 
 
+def shortened(rows: Sequence[Row], most: int, show_all: bool) -> Sequence[Row]:
+    """The rows to show. Hiding only one would save no line."""
+    return rows if show_all or len(rows) <= most + 1 else rows[:most]
+
+
 def column_width(cells: Iterable[str]) -> int:
     """The widest cell, leaving out any so long that it would push all other rows off the screen."""
     widths = (_width(printable(cell)) for cell in cells)
@@ -92,8 +100,8 @@ def share_cells(part: int, whole: int) -> tuple[str, str]:
     return f"{1000 * part // whole / 10:.1f}%", "█" * cells + " ▏▎▍▌▋▊▉"[eighths].strip()
 
 
-def more(hidden: int, flag: str = "--all") -> list[str]:
-    return [f"  {dim(f'and {hidden:,} more ({flag})')}"] if hidden > 0 else []
+def more(hidden: int) -> list[str]:
+    return [f"  {dim(f'and {hidden:,} more (--all)')}"] if hidden > 0 else []
 
 
 def _pad(cell: str, width: int, align: str) -> str:
@@ -107,6 +115,19 @@ def _width(text: str) -> int:
     from rich.cells import cell_len
 
     return cell_len(text)
+
+
+def show_written(paths: Sequence[str | Path], *, as_json: bool = False, sizes: bool = True) -> None:
+    """The last line of a command that writes files."""
+    names = list(map(str, paths))
+    if as_json:
+        show_json({"written": names})
+        return
+    files = [
+        f"{bold(name)} ({human_bytes(os.path.getsize(name))})" if sizes else bold(name)
+        for name in names
+    ]
+    show([f"wrote {listing(files)}"], err=True)
 
 
 def show_json(data: Any) -> None:

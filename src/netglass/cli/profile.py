@@ -14,8 +14,19 @@ import click
 from netglass.analysis.cost import FIGURES, Cost
 from netglass.analysis.display import node_counts
 from netglass.analysis.profile import Profile
-from netglass.cli import options, run_options
-from netglass.cli.output import bold, more, report, section, share_cells, show, show_json, table
+from netglass.cli import options
+from netglass.cli.help import Command
+from netglass.cli.output import (
+    bold,
+    more,
+    report,
+    section,
+    share_cells,
+    shortened,
+    show,
+    show_json,
+    table,
+)
 from netglass.cli.timing_text import timing_rows, timing_tables
 from netglass.run.timing.profiling import MeasuredProfile, profile
 from netglass.text import human_bytes, human_count, listing, plural, printable
@@ -31,30 +42,32 @@ _MOST_SCOPES = 16
 _LARGEST_SCOPE_SHARE = 0.6
 
 
-@click.command("profile")
+@click.command("profile", cls=Command)
 @click.argument("model", type=options.FILE)
-@options.size_options
 @click.option("--measure", is_flag=True, help="Run the model, and show where its time goes.")
-@run_options.inputs_option
-@run_options.provider_option
 @click.option("--repeats", type=click.IntRange(1), metavar="N", help="How many runs to time.")
-@run_options.timeout_option
 @click.option("--sort", type=click.Choice(list(_SORTS)), help="The figure to sort by.")
-@click.option("--depth", type=click.IntRange(1), help="How many levels of scopes to tell apart.")
-@click.option("--all", "everything", is_flag=True, help="Shorten no table.")
+@click.option(
+    "--depth", type=click.IntRange(1), metavar="N", help="How many levels of modules to tell apart."
+)
 @click.option("--csv", "as_csv", is_flag=True, help="Print a row for each node, as CSV.")
+@options.inputs_option()
+@options.provider_option
+@options.timeout_option
+@options.all_option
 @options.json_option
+@options.size_options
 @options.reading_options
 def command(
     model: str,
     sort: str | None,
     depth: int | None,
-    everything: bool,
+    show_all: bool,
     as_csv: bool,
     as_json: bool,
     **rest: Any,
 ) -> None:
-    """Show each node's shapes, MACs, parameters and memory, or its measured time."""
+    """Show MACs, parameters and memory, or measured time, by operator, module and node."""
     if as_csv and as_json:
         raise click.UsageError("--csv and --json exclude each other")
     found = profile(options.open_model(model, options.take_reading(rest)), **rest)
@@ -63,11 +76,11 @@ def command(
     elif as_csv:
         show([_csv(found)])
     elif isinstance(found, MeasuredProfile) and not sort:
-        tables = timing_tables(found, depth or _readable_depth(found), everything=everything)
+        tables = timing_tables(found, depth or _readable_depth(found), show_all=show_all)
         show([bold(model), "", *_totals(found), *tables])
     else:
         figure = _SORTS[sort or ("macs" if found.known_macs else "parameters")]
-        show([bold(model), "", *_totals(found), *_tables(found, figure, depth, everything)])
+        show([bold(model), "", *_totals(found), *_tables(found, figure, depth, show_all)])
     for level, message in _gaps(found):
         report(level, message)
 
@@ -103,7 +116,7 @@ def _incomplete(text: str, known: int) -> str:
     return f"incomplete: at least {text}" if known else "unknown"
 
 
-def _tables(found: Profile, figure: str, depth: int | None, everything: bool) -> list[str]:
+def _tables(found: Profile, figure: str, depth: int | None, show_all: bool) -> list[str]:
     whole = sum(node.cost.figure(figure).known for node in found.nodes)
     outputs = {node.name: node.outputs for node in found.nodes}
 
@@ -112,7 +125,7 @@ def _tables(found: Profile, figure: str, depth: int | None, everything: bool) ->
 
     def rows(costs: Mapping[str, Cost], last: str) -> list[str]:
         ranked = sorted(costs.items(), key=lambda item: weight(item[1]), reverse=True)
-        shown = ranked if everything or len(ranked) <= _ROWS + 2 else ranked[:_ROWS]
+        shown = shortened(ranked, _ROWS, show_all)
         cells: list[tuple[str, ...]] = [
             ("", "MACs", "parameters", "weights", "activations", "", "", last)
         ]
@@ -120,14 +133,14 @@ def _tables(found: Profile, figure: str, depth: int | None, everything: bool) ->
             types = (str(found.inference[value] or "?") for value in outputs.get(name, ()))
             detail = ", ".join(types) if last == "output" else f"{cost.nodes:,}"
             share = share_cells(cost.figure(figure).known, whole)
-            cells.append((name or "(no scope)", *_figures(cost), *share, detail))
+            cells.append((name or "(no module)", *_figures(cost), *share, detail))
         align = "<>>>>><" + ("<" if last == "output" else ">")
         return [*table(cells, align, header=True), *more(len(ranked) - len(shown))] if costs else []
 
     scopes = found.by_scope(depth or _readable_depth(found))
     return [
         *section("By operator", rows(found.by_op(), "nodes")),
-        *section("By scope", rows(scopes if any(scopes) else {}, "nodes")),
+        *section("By module", rows(scopes if any(scopes) else {}, "nodes")),
         *section("By node", rows({node.name: node.cost for node in found.nodes}, "output")),
     ]
 

@@ -6,8 +6,19 @@ from typing import Any
 
 import click
 
-from netglass.cli import options, run_options
-from netglass.cli.output import bold, more, report, section, show, show_json, table
+from netglass.cli import options
+from netglass.cli.help import Command
+from netglass.cli.output import (
+    bold,
+    more,
+    report,
+    section,
+    shortened,
+    show,
+    show_json,
+    show_written,
+    table,
+)
 from netglass.cli.writing import note_data_sources
 from netglass.errors import UsageError
 from netglass.graph.scope import ScopeTree
@@ -16,14 +27,13 @@ from netglass.run.feeds import read_given
 from netglass.run.outputs import ValueSummary, run, summarize_value
 from netglass.run.runtime import CPU
 from netglass.run.stepping.execution import half_types
-from netglass.text import plural, printable
+from netglass.text import plural
 
 _MOST_ROWS = 10
 
 
-@click.command("run")
+@click.command("run", cls=Command)
 @click.argument("model", type=options.FILE)
-@run_options.inputs_option
 @click.option("-o", "--output", type=options.FILE, metavar="FILE.npz", help="Save the results.")
 @click.option(
     "--value",
@@ -32,16 +42,17 @@ _MOST_ROWS = 10
     multiple=True,
     help="Also give this inner value, or this node's results. May be repeated.",
 )
-@run_options.provider_option
-@run_options.seed_option
-@run_options.timeout_option
-@options.size_options
-@options.target_option
-@click.option("--all", "everything", is_flag=True, help="List every input and output.")
+@options.chip_option
+@options.inputs_option()
+@options.provider_option
+@options.seed_option
+@options.timeout_option
+@options.all_option
 @options.json_option
+@options.size_options
 @options.reading_options
 def command(
-    model: str, inputs: str | None, output: str | None, everything: bool, as_json: bool, **rest: Any
+    model: str, inputs: str | None, output: str | None, show_all: bool, as_json: bool, **rest: Any
 ) -> None:
     """Run a model once, and show or save its outputs."""
     if output is not None and not output.lower().endswith(".npz"):
@@ -64,19 +75,20 @@ def command(
     show(
         [
             f"{bold(model)}  ran on {found.provider}",
-            *section("Inputs", _table(fed, everything), note),
-            *section("Outputs", _table(results, everything)),
-            *section("Inner values", _table(asked, everything=True)),
-            *([f"wrote {printable(output)}"] if output else []),
+            *section("Inputs", _table(fed, show_all), note),
+            *section("Outputs", _table(results, show_all)),
+            *section("Inner values", _table(asked, show_all=True)),
         ]
     )
     if found.provider == CPU and half_types(ScopeTree(opened)):
         hint = "`netglass diff --run` rounds after every node"
         report("note", f"the CPU computes 16-bit floats in float32, which hides overflow; {hint}")
+    if output:
+        show_written([output])
 
 
-def _table(values: list[ValueSummary], everything: bool) -> list[str]:
-    shown = values if everything else values[:_MOST_ROWS]
+def _table(values: list[ValueSummary], show_all: bool) -> list[str]:
+    shown = shortened(values, _MOST_ROWS, show_all)
     rows = [["", "", "min", "max", "mean", ""], *map(_row, shown)]
     return table(rows, "<<>>><", header=True) + more(len(values) - len(shown)) if values else []
 

@@ -13,7 +13,8 @@ from netglass.analysis.parameters import parameter_count
 from netglass.analysis.summary import describe_tensor
 from netglass.analysis.weights import find_tensor, named_tensors, with_distinct_names
 from netglass.cli import options
-from netglass.cli.output import bold, dim, report, section, show, show_json, table
+from netglass.cli.help import Command
+from netglass.cli.output import bold, dim, section, show, show_json, show_written, table
 from netglass.errors import UsageError
 from netglass.formats.loading import load_any
 from netglass.graph.modules import weight_modules
@@ -25,14 +26,20 @@ from netglass.text import human_bytes, human_count, plural, printable
 _VALUES_ON_A_SCREEN = 128
 
 
-@click.command("tensor")
+@click.command("tensor", cls=Command)
 @click.argument("model", type=options.FILE)
 @click.argument("name", required=False)
-@click.option("-o", "--output", type=options.FILE, help="Export to .npy, .npz or .safetensors.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.FILE,
+    metavar="FILE",
+    help="Export to .npy, .npz or .safetensors.",
+)
 @click.option("--constants", is_flag=True, help="List or export Constant nodes' values too.")
 @click.option("--vectors", is_flag=True, help="List or export ESP-DL's test vectors instead.")
 @click.option("--dequantize", is_flag=True, help="Give ESP-DL's integers as real values.")
-@click.option("--all", "everything", is_flag=True, help="Print up to 10,000 values.")
+@options.all_option
 @options.json_option
 @options.reading_options
 def command(
@@ -42,13 +49,14 @@ def command(
     constants: bool,
     vectors: bool,
     dequantize: bool,
-    everything: bool,
+    show_all: bool,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """List a model's weights, show one with statistics, or export them.
+    """List a model's weights, show one with its statistics, or export them.
 
-    MODEL may also be a single tensor, such as a test's input_0.pb.
+    MODEL may also be a single tensor, such as a test's input_0.pb. At most 10,000 values are
+    printed.
     """
     found, _ = load_any(options.source(model), **reading)
     if isinstance(found, Tensor):
@@ -70,12 +78,13 @@ def command(
 
         export_tensors(tensors, output)
         note_data_sources(tensors.values())
-        report("note", f"wrote {plural(len(tensors), 'tensor')} to {bold(output)}")
-    if name is not None and (as_json or output is None):
-        _show_tensor(name, tensors[name], everything, as_json)
-    elif as_json:
-        show_json({"tensors": [describe_tensor(*item) for item in tensors.items()]})
-    elif output is None:
+    if as_json:
+        show_json(_as_dict(tensors, name) | {"written": [output] if output else []})
+    elif output is not None:
+        show_written([output])
+    elif name is not None:
+        show(_details(name, tensors[name], show_all))
+    else:
         modules = weight_modules(found, tensors.keys()) if isinstance(found, Model) else {}
         show(_listing(tensors, modules, constants))
 
@@ -118,28 +127,31 @@ def _listing(
     return [bold(title), *table(rows, "<<><<")]
 
 
-def _show_tensor(name: str, tensor: AnyTensor, everything: bool, as_json: bool) -> None:
+def _as_dict(tensors: Mapping[str, AnyTensor], name: str | None) -> dict[str, Any]:
+    if name is None:
+        return {"tensors": [describe_tensor(*item) for item in tensors.items()]}
     from netglass.analysis.statistics import first_values, tensor_statistics
 
-    statistics = tensor_statistics(tensor)
-    most = display.MOST_VALUES_SHOWN if everything or as_json else _VALUES_ON_A_SCREEN
-    values = first_values(tensor, most)
-    if as_json:
-        show_json(describe_tensor(name, tensor) | asdict(statistics) | {"values": values.tolist()})
-        return
+    tensor = tensors[name]
+    values = first_values(tensor, display.MOST_VALUES_SHOWN).tolist()
+    return describe_tensor(name, tensor) | asdict(tensor_statistics(tensor)) | {"values": values}
+
+
+def _details(name: str, tensor: AnyTensor, show_all: bool) -> list[str]:
+    from netglass.analysis.statistics import first_values, tensor_statistics
+
+    values = first_values(tensor, display.MOST_VALUES_SHOWN if show_all else _VALUES_ON_A_SCREEN)
     facts = filter(
         None, (str(tensor.type), human_bytes(tensor.nbytes), display.storage_text(tensor))
     )
     cells = list(map(display.format_value, values))
     lines = [f"  {line}" for line in display.nested_lines(cells, tensor.shape)]
     if len(cells) < tensor.size:
-        rest = "-o exports them all" if everything else "--all shows more, -o exports them all"
+        rest = "-o exports them all" if show_all else "--all shows more, -o exports them all"
         lines.append(f"  {dim(f'{len(cells):,} of {tensor.size:,} shown ({rest})')}")
-    rows = table(display.statistics_rows(statistics), "<<", labels=True)
-    show(
-        [
-            f"{bold(name)}  {printable(', '.join(facts))}",
-            *(["", *rows] if rows else []),
-            *section("Values", lines),
-        ]
-    )
+    rows = table(display.statistics_rows(tensor_statistics(tensor)), "<<", labels=True)
+    return [
+        f"{bold(name)}  {printable(', '.join(facts))}",
+        *(["", *rows] if rows else []),
+        *section("Values", lines),
+    ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from netglass.analysis.cost import Cost
-from netglass.cli.output import more, section, share_cells, table
+from netglass.cli.output import more, section, share_cells, shortened, table
 from netglass.run.timing.profiling import MeasuredProfile
 from netglass.text import human_count, human_time
 
@@ -22,7 +22,7 @@ def timing_rows(found: MeasuredProfile) -> list[tuple[str, str]]:
     ]
 
 
-def timing_tables(found: MeasuredProfile, depth: int, *, everything: bool) -> list[str]:
+def timing_tables(found: MeasuredProfile, depth: int, *, show_all: bool) -> list[str]:
     whole, kernels = found.measured.times.microseconds, found.kernels_by_node()
     ran = {
         node.name: f"{node.op}, as {' + '.join(dict.fromkeys(kernels[node.name]))}"
@@ -33,7 +33,7 @@ def timing_tables(found: MeasuredProfile, depth: int, *, everything: bool) -> li
 
     def rows(times: Mapping[str, float], costs: Mapping[str, Cost], last: str) -> list[str]:
         ranked = sorted((name for name in times if times[name]), key=lambda name: -times[name])
-        shown = ranked if everything or len(ranked) <= _ROWS + 2 else ranked[:_ROWS]
+        shown = shortened(ranked, _ROWS, show_all)
         cells = [["", "time", "", "", "MACs", "MACs/s", last]]
         for name in shown:
             time, macs = times[name], costs[name].macs
@@ -41,7 +41,7 @@ def timing_tables(found: MeasuredProfile, depth: int, *, everything: bool) -> li
             rate = human_count(round(macs / time * 1e6)) if macs else "-"
             detail = ran[name] if last == "operator" else f"{costs[name].nodes:,}"
             share = share_cells(round(time * 1000), round(whole * 1000))
-            cells.append([name or "(no scope)", human_time(time), *share, count, rate, detail])
+            cells.append([name or "(no module)", human_time(time), *share, count, rate, detail])
         align = "<>><>><" if last == "operator" else "<>><>>>"
         return table(cells, align, header=True) + more(len(ranked) - len(shown)) if shown else []
 
@@ -49,6 +49,6 @@ def timing_tables(found: MeasuredProfile, depth: int, *, everything: bool) -> li
     costs = {node.name: node.cost for node in found.nodes}
     return [
         *section("By operator", rows(found.time_by_op(), found.by_op(), "nodes")),
-        *section("By scope", rows(scopes if any(scopes) else {}, found.by_scope(depth), "nodes")),
+        *section("By module", rows(scopes if any(scopes) else {}, found.by_scope(depth), "nodes")),
         *section("By node", rows(found.time_by_node(), costs, "operator")),
     ]

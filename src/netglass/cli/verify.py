@@ -8,21 +8,22 @@ import click
 
 from netglass.checks.findings import Finding
 from netglass.cli import options
+from netglass.cli.help import Command
 from netglass.cli.output import bold, section, show, show_json, table
 from netglass.espdl.verify import OutputReplay, verify
 from netglass.text import listing, plural, printable
 
 
-@click.command("verify")
+@click.command("verify", cls=Command)
 @click.argument("model", type=options.FILE)
-@options.target_option
+@options.chip_option
+@options.timeout_option
 @options.json_option
 @options.reading_options
 def command(model: str, target: str | None, as_json: bool, **reading: Any) -> None:
     """Replay an ESP-DL model's test vectors on this computer.
 
-    Without --target, each chip is tried. The exit status is 1 if none matches, or if
-    `check` finds that its runtime would compute something else.
+    Without --target, each chip is tried. The exit status is 1 if none matches.
     """
     found = verify(options.open_model(model, reading), target=target)
     if as_json:

@@ -9,21 +9,27 @@ from typing import Any
 import click
 
 from netglass.cli import options
+from netglass.cli.help import Command
 from netglass.cli.output import dim, report, show
 from netglass.viewer.showing import Viewer, open_browser, start_server, workspace_of
 
 
-@click.command("view")
+@click.command("view", cls=Command)
 @click.argument("model", type=options.FILE, required=False)
 @click.argument("other", type=options.FILE, required=False)
-@click.option("--port", type=click.IntRange(0, 65535), help="By default 8750, or else a free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="By default 8750, or else a free one. 0 takes any.",
+)
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @options.size_options
 @options.reading_options
 def command(
     model: str | None, other: str | None, port: int | None, no_browser: bool, **settings: Any
 ) -> None:
-    """Explore a model in the browser, or compare two. `netglass MODEL` does the same."""
+    """Explore a model in the browser, or compare two. The first line printed is the address."""
     sources = [None if each is None else options.source(each) for each in (model, other)]
     workspace = workspace_of(sources, **settings)
     with Viewer(workspace, start_server(port)) as viewer, suppress(KeyboardInterrupt):

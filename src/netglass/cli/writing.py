@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from netglass.cli.output import bold, report, show
+from netglass.cli.output import report
 from netglass.cli.progress import progress_bar
 from netglass.convert.models import save
 from netglass.formats import forms
@@ -17,12 +17,8 @@ from netglass.formats.neighbours import data_paths
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor
 from netglass.model.walk import all_tensors
-from netglass.text import human_bytes, listing, printable
+from netglass.text import listing, printable
 from netglass.wire.reads import identities, identity
-
-share_option = click.option(
-    "--share-data", is_flag=True, help="Let OUT use IN's data files, and make no copy of them."
-)
 
 
 def output_form(output: str, named: str | None = None) -> Form | None:
@@ -30,9 +26,8 @@ def output_form(output: str, named: str | None = None) -> Form | None:
     if output == "-":
         raise click.UsageError("OUT must be a file: - only stands for standard input")
     chosen = forms.form_named(named) if named else forms.form_by_suffix(output)
-    if chosen is None and Path(output).suffix:
-        raise forms.unknown_suffix(output)
-    if chosen is not None and not chosen.is_writable:
+    is_wrong = not chosen.is_writable if chosen else bool(Path(output).suffix)
+    if is_wrong:
         raise forms.unknown_suffix(output)
     return chosen
 
@@ -56,8 +51,3 @@ def note_data_sources(tensors: Iterable[AnyTensor], model: Model | None = None) 
     own = model.origin.data_files if model and model.origin else ()
     if names := list(dict.fromkeys([*own, *(source.name for source in sources if source)])):
         report("note", printable(f"the external data is from {listing(names, most=len(names))}"))
-
-
-def show_written(paths: list[Path]) -> None:
-    files = [f"{bold(str(path))} ({human_bytes(path.stat().st_size)})" for path in paths]
-    show([f"wrote {listing(files)}"], err=True)

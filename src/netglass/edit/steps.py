@@ -57,74 +57,95 @@ def _dim(text: str) -> Dim:
 
 _TEXT = "TEXT"
 
-FLAGS = {
-    "--rename": Flag("OLD=NEW", Rename, "Rename a value, or else a node."),
-    "--rename-node": Flag("NODE=NEW", RenameNode, "Rename a node."),
-    "--set-dim": Flag(
-        "NAME=N",
-        lambda name, size: SetDim(name, _dim(size)),
-        "Give a dimension a size, a name or ? (free). INPUT:AXIS means one without a name.",
-    ),
-    "--batch": Flag(
-        "N|NAME",
-        lambda size: SetBatch(_dim(size)),
-        "Change the batch size, also where it is baked in. A name frees it.",
-    ),
-    "--opset": Flag(
-        "N",
-        lambda number: SetOpset(_dim(number) or number),
-        "Convert to another opset, up or down.",
-    ),
-    "--prepend": Flag("MODEL", Prepend, "Put another model before this one."),
-    "--append": Flag("MODEL", Append, "Put another model after this one."),
-    "--connect": Flag("OUTPUT=INPUT", ConnectFlag, "Connect these when joining the models."),
-    "--inputs": Flag("A,B", lambda *names: Extract(inputs=names), "Start at these values."),
-    "--outputs": Flag("A,B", lambda *names: Extract(outputs=names), "End at these values."),
-    "--extract-nodes": Flag(
-        "A,B", lambda *nodes: ExtractNodes(nodes), "Keep these nodes or scopes."
-    ),
-    "--add-outputs": Flag(
-        "A,B", lambda *names: AddOutputs(names), "Make inner values outputs; * is all."
-    ),
-    "--remove-node": Flag("NODE", RemoveNode, "Remove a node; its consumers get its input."),
-    "--insert": Flag(_TEXT, Insert, "Add nodes. 'x = Relu(x)' comes between x and its consumers."),
-    "--replace": Flag("NODE=TEXT", Replace, "Put nodes in a node's place: 'act=Gelu(x)'."),
-    "--set-input": Flag("NODE:POSITION=VALUE", SetInput, "Have a node read another value."),
-    "--set-type": Flag("NAME=DTYPE", SetType, "Give an input or output another element type."),
-    "--set-attribute": Flag("NODE:NAME=VALUE", SetAttribute, "Set an attribute of a node."),
-    "--remove-attribute": Flag(
-        "NODE:NAME", lambda node, name: SetAttribute(node, name, None), "Remove an attribute."
-    ),
-    "--set-weight": Flag("NAME=FILE.npy", SetWeight, "Replace the values of a weight."),
-    "--set-metadata": Flag("KEY=VALUE", SetMetadata, "Set an entry of the model's metadata."),
-    "--remove-metadata": Flag("KEY", lambda key: SetMetadata(key, None), "Remove an entry."),
-    "--simplify": Flag("", Simplify, "Fold, fuse and clean. The results stay."),
-    "--skip-pass": Flag(
-        "NAME",
-        lambda name: EditSetting("--skip-pass", "--simplify", Simplify, "skip", [name]),
-        "Leave a pass out of --simplify.",
-    ),
-    "--float16": Flag("", Float16, "Convert to float16, but for the nodes that need float32."),
-    "--keep-float32": Flag(
-        "A,B",
-        lambda *names: EditSetting("--keep-float32", "--float16", Float16, "keep_float32", names),
-        "Nodes, modules or operators that --float16 is to leave.",
-    ),
-    "--no-run": Flag(
-        "",
-        lambda: EditSetting("--no-run", "--float16", Float16, "measure", False),
-        "Have --float16 go by the graph alone.",
-    ),
-    "--samples": Flag("FILE.npz", SampleFile, "Inputs for --float16 and --verify to run on."),
-    "--freeze-weights": Flag("", FreezeWeights, "Take weights off the list of inputs."),
-    "--inline-functions": Flag("", InlineFunctions, "Replace calls by their functions' nodes."),
-    "--prune": Flag("", Prune, "Remove what no output needs."),
-    "--sort": Flag("", Sort, "Put the nodes in an order that can run."),
-    "--merge-weights": Flag("", MergeWeights, "Keep one of each set of equal weights."),
-    "--strip-docs": Flag("", StripDocs, "Remove doc strings and exporters' stack traces."),
-    "--fit": Flag("TARGET", Fit, "Rewrite what a target refuses or leaves on the CPU."),
-    "--fix": Flag("", Fix, "Repair what `check` marks as fixable."),
+FLAGS_BY_JOB = {
+    "Simplify and tidy": {
+        "--simplify": Flag("", Simplify, "Fold, fuse and clean, keeping the results."),
+        "--skip-pass": Flag(
+            "NAME",
+            lambda name: EditSetting("--skip-pass", "--simplify", Simplify, "skip", [name]),
+            "Leave a pass out of --simplify.",
+        ),
+        "--freeze-weights": Flag("", FreezeWeights, "Take weights off the list of inputs."),
+        "--inline-functions": Flag("", InlineFunctions, "Replace calls by their functions' nodes."),
+        "--prune": Flag("", Prune, "Remove what no output needs."),
+        "--sort": Flag("", Sort, "Put the nodes in an order that can run."),
+        "--merge-weights": Flag("", MergeWeights, "Keep one of each set of equal weights."),
+        "--strip-docs": Flag("", StripDocs, "Remove doc strings and exporters' stack traces."),
+        "--fix": Flag("", Fix, "Repair what `check` marks as fixable."),
+    },
+    "Convert": {
+        "--opset": Flag(
+            "N",
+            lambda number: SetOpset(_dim(number) or number),
+            "Convert to another opset, up or down.",
+        ),
+        "--float16": Flag("", Float16, "Convert to float16, except the nodes that need float32."),
+        "--keep-float32": Flag(
+            "A,B",
+            lambda *names: EditSetting(
+                "--keep-float32", "--float16", Float16, "keep_float32", names
+            ),
+            "Nodes, modules or operators that --float16 is to leave.",
+        ),
+        "--no-run": Flag(
+            "",
+            lambda: EditSetting("--no-run", "--float16", Float16, "measure", False),
+            "Have --float16 go by the graph alone.",
+        ),
+        "--samples": Flag("FILE.npz", SampleFile, "Inputs for --float16 and --verify to run on."),
+        "--fit": Flag("TARGET", Fit, "Rewrite what a target refuses or leaves on the CPU."),
+    },
+    "Change the interface": {
+        "--batch": Flag(
+            "N|NAME",
+            lambda size: SetBatch(_dim(size)),
+            "Change the batch size, also where it is baked in. A name frees it.",
+        ),
+        "--set-dim": Flag(
+            "NAME=N",
+            lambda name, size: SetDim(name, _dim(size)),
+            "Give a dimension, or INPUT:AXIS, a size, a name or ?.",
+        ),
+        "--set-type": Flag("NAME=DTYPE", SetType, "Give an input or output another element type."),
+        "--rename": Flag("OLD=NEW", Rename, "Rename a value, or else a node."),
+        "--add-outputs": Flag(
+            "A,B", lambda *names: AddOutputs(names), "Make inner values outputs; * is all."
+        ),
+    },
+    "Cut and join": {
+        "--inputs": Flag(
+            "A,B",
+            lambda *names: Extract(inputs=names),
+            "Cut the model so that it starts at these values.",
+        ),
+        "--outputs": Flag(
+            "A,B", lambda *names: Extract(outputs=names), "Cut it so that it ends at these."
+        ),
+        "--extract-nodes": Flag(
+            "A,B", lambda *nodes: ExtractNodes(nodes), "Keep these nodes or modules."
+        ),
+        "--prepend": Flag("MODEL", Prepend, "Put another model before this one."),
+        "--append": Flag("MODEL", Append, "Put another model after this one."),
+        "--connect": Flag("OUTPUT=INPUT", ConnectFlag, "Connect these when joining the models."),
+    },
+    "Change nodes, weights and metadata": {
+        "--rename-node": Flag("NODE=NEW", RenameNode, "Rename a node."),
+        "--remove-node": Flag("NODE", RemoveNode, "Remove a node; its consumers get its input."),
+        "--insert": Flag(
+            _TEXT, Insert, "Add nodes. 'x = Relu(x)' comes between x and its consumers."
+        ),
+        "--replace": Flag("NODE=TEXT", Replace, "Put nodes in a node's place: 'act=Gelu(x)'."),
+        "--set-input": Flag("NODE:POSITION=VALUE", SetInput, "Have a node read another value."),
+        "--set-attribute": Flag("NODE:NAME=VALUE", SetAttribute, "Set an attribute of a node."),
+        "--remove-attribute": Flag(
+            "NODE:NAME", lambda node, name: SetAttribute(node, name, None), "Remove an attribute."
+        ),
+        "--set-weight": Flag("NAME=FILE.npy", SetWeight, "Replace the values of a weight."),
+        "--set-metadata": Flag("KEY=VALUE", SetMetadata, "Set an entry of the model's metadata."),
+        "--remove-metadata": Flag("KEY", lambda key: SetMetadata(key, None), "Remove an entry."),
+    },
 }
+FLAGS = {name: flag for flags in FLAGS_BY_JOB.values() for name, flag in flags.items()}
 
 _LIST = "A,B"
 _ESCAPED = r"\\[\\=,]"

@@ -1,4 +1,4 @@
-"""What only running a model can show."""
+"""Running: what only a run of the model can show."""
 
 from __future__ import annotations
 

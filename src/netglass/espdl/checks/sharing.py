@@ -1,4 +1,4 @@
-"""What ESP-DL changes in place, while another node still needs it."""
+"""ESP-DL's sharing: what the runtime changes in place, while another node still needs it."""
 
 from __future__ import annotations
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.profile import Profile, profile_of, scope_names
-from netglass.errors import UsageError
 from netglass.model.model import Model, checked
 from netglass.model.types import format_shape
 from netglass.text import listing
@@ -78,12 +77,10 @@ def profile(
 ) -> Profile:
     """MACs, parameters and memory for each node of the main graph, with sizes as for `infer`.
 
-    With `measure` it is a MeasuredProfile, at the sizes of the inputs that the model ran on.
+    With `measure`, which `inputs`, `provider` and `repeats` imply, it is a MeasuredProfile, at the
+    sizes of the inputs that the model ran on.
     """
-    if not measure:
-        if (inputs, provider, repeats, timeout) != (None,) * 4:
-            message = "--inputs, --provider, --repeats and --timeout are for measuring"
-            raise UsageError(message, help="add --measure")
+    if not measure and inputs is None and provider is None and repeats is None:
         return profile_of(Analysis(model, dims, shapes))
     from netglass.run.child import time_limit
     from netglass.run.feeds import make_feeds, shapes_of
