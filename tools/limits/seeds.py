@@ -94,10 +94,12 @@ def _cases_of(line: str, domain: str, rng: np.random.Generator) -> Iterator[Case
     op_types, _, opset = title.partition("@")
     inputs = tuple(None if each == "_" else _operand(each, rng) for each in operands)
     attributes = {name: _setting(text) for name, text in (s.split("=", 1) for s in settings)}
-    output_type = attributes.pop("output_type", 0)
+    output_type, is_open = attributes.pop("output_type", 0), bool(attributes.pop("open_sizes", 0))
     for op_type in op_types.split(","):
         asked = tuple(each == "y" for each in outputs)
-        yield Case(domain, op_type, int(opset or 1), inputs, asked, attributes, False, output_type)
+        yield Case(
+            domain, op_type, int(opset or 1), inputs, asked, attributes, is_open, output_type
+        )
 
 
 def _operand(text: str, rng: np.random.Generator) -> Operand:

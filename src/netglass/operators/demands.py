@@ -28,6 +28,18 @@ def require(condition: object, reason: str) -> None:
         raise ShapeConflictError(reason)
 
 
+def require_at_most(small: Size, large: Size, reason: str) -> None:
+    """It says nothing unless the two differ by a number."""
+    if isinstance(spare := large - small, int):
+        require(spare >= 0, reason)
+
+
+def require_multiple(size: Size, factor: Size, reason: str) -> None:
+    """It says nothing unless both are numbers."""
+    if isinstance(size, int) and isinstance(factor, int):
+        require(factor and size % factor == 0, reason)
+
+
 def match(call: Call, found: Size, wanted: Size, reason: Callable[[], str]) -> Size:
     """The simpler of two sizes that must be equal. If one is open, that pins it."""
     if found == wanted:

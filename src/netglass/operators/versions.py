@@ -50,14 +50,17 @@ def ml_opset_beside(opset: int) -> int:
 
 def lowest_ir_version(model: Model, *, counts_metadata: bool = True) -> int:
     """The lowest IR version that has all the opsets and features that the model uses."""
-    needs = [_FIRST_IR_WITH_OPSETS, 7 * bool(model.training_info)]
-    needs.append(11 * bool(model.device_configurations))
+    needs = [_FIRST_IR_WITH_OPSETS]
+    if model.training_info:
+        needs.append(7)
+    if model.device_configurations:
+        needs.append(11)
     releases = _releases()
     for opset in model.opsets:
         if column := {"": 1, ML_DOMAIN: 2}.get(canonical_domain(opset.domain)):
             fitting = (row[0] for row in releases if row[column] >= opset.version)
             needs.append(next(fitting, releases[-1][0]))
-    visits = list(walk(model))
+    visits = walk(model)
     needs += (10 for visit in visits if counts_metadata and _has_metadata(visit.body))
     return max(needs + [need for visit in visits for need in _needs_of(visit)])
 
@@ -79,8 +82,10 @@ def _needs_of(visit: Visit) -> Iterator[int]:
         yield 10 if body.overload or body.value_info else 9 if body.attribute_defaults else 8
     if isinstance(body, Graph):
         values += body.inputs + body.outputs
-        yield FIRST_IR_WITH_DEFAULTS * bool(body.initializers)
-        yield 6 * bool(body.sparse_initializers)
+        if body.initializers:
+            yield FIRST_IR_WITH_DEFAULTS
+        if body.sparse_initializers:
+            yield 6
     unusual = [n for n in body.nodes if n.overload or n.device_configurations]
     yield from (11 if node.device_configurations else 10 for node in unusual)
     yield from (_IR_OF_DTYPE.get(dtype, 0) for dtype in {each.dtype for each in visit.tensors})
@@ -89,10 +94,10 @@ def _needs_of(visit: Visit) -> Iterator[int]:
 
 def _need_of_type(declared: Type | None) -> int:
     match declared:
+        case SparseTensorType():
+            return max(8, _IR_OF_DTYPE.get(declared.dtype, 0))
         case TensorType():
-            return max(
-                _IR_OF_DTYPE.get(declared.dtype, 0), 8 * (type(declared) is SparseTensorType)
-            )
+            return _IR_OF_DTYPE.get(declared.dtype, 0)
         case OptionalType():
             return max(8, _need_of_type(declared.element))
         case SequenceType():

@@ -9,14 +9,7 @@ from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FRACTION, words
-from netglass.operators.demands import (
-    has_axis,
-    holding,
-    needs,
-    require,
-    require_stretches,
-    since,
-)
+from netglass.operators.demands import has_axis, holding, needs, require, require_stretches, since
 from netglass.operators.entry import Trait, define
 from netglass.operators.families.elementwise import broadcast_inputs, computing, open_meets_fixed
 from netglass.operators.lanes import (

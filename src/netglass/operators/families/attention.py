@@ -14,6 +14,8 @@ from netglass.operators.demands import (
     not_of_type,
     refuses,
     require,
+    require_at_most,
+    require_multiple,
     require_shape,
     require_stretches,
     require_within,
@@ -26,13 +28,10 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape
-from netglass.operators.lanes import (
-    Lane,
-    first_axis,
-)
+from netglass.operators.lanes import Lane, first_axis
 from netglass.operators.layout import Layout, scalars
-from netglass.operators.shapes import like_input
-from netglass.operators.sizes import Size, product
+from netglass.operators.shapes import broadcast, like_input
+from netglass.operators.sizes import Size, lowest, product
 
 LAYER = Category.LAYER
 
@@ -45,18 +44,19 @@ def by_heads(call: Call, position: int, attribute: str) -> Shape:
         return shape
     (batch, sequence, hidden), count = shape, call.integer(attribute, 0)
     require(count > 0, f"{call.named(position)} has rank 3, so it needs {attribute}")
-    if isinstance(hidden, int):
-        require(hidden % count == 0, f"{call.named(position)} can't have {count} heads")
+    require_multiple(hidden, count, f"{call.named(position)} can't have {count} heads")
     return batch, count, sequence, hidden // count
 
 
 def _attention(call: Call) -> list[Result]:
     batch, heads, sequence, _ = by_heads(call, 0, "q_num_heads")
     key, value = by_heads(call, 1, "kv_num_heads"), by_heads(call, 2, "kv_num_heads")
-    length = key[2] + (call.shape(4, rank=4)[2] if call.has(4) else 0)
-    is_packed = len(call.shape(0)) == 3
+    length, is_packed = _key_count(call), len(call.shape(0)) == 3
+    result = (
+        (batch, sequence, heads * value[3]) if is_packed else (batch, heads, sequence, value[3])
+    )
     return [
-        (batch, sequence, heads * value[3]) if is_packed else (batch, heads, sequence, value[3]),
+        None if _mask_widens_result(call) else result,
         (batch, key[1], length, key[3]),
         (batch, value[1], length, value[3]),
         (batch, heads, sequence, length),
@@ -64,29 +64,53 @@ def _attention(call: Call) -> list[Result]:
 
 
 def _keys_and_values_fit(call: Call) -> None:
-    batch, heads, queries, size = by_heads(call, 0, "q_num_heads")
+    batch, heads, _, size = by_heads(call, 0, "q_num_heads")
     (_, shared, keys, _), value = (by_heads(call, at, "kv_num_heads") for at in (1, 2))
     is_packed, why = len(call.shape(0)) == 3, f"for {call.named(0)}"
     for at, width in ((1, size), (2, value[3])):
         wanted = (batch, keys, shared * width) if is_packed else (batch, shared, keys, width)
         require_shape(call, at, wanted, why)
-    if isinstance(heads, int) and isinstance(shared, int):
-        require(
-            shared and heads % shared == 0, f"{heads} heads of queries can't share {shared} of keys"
-        )
+    require_multiple(heads, shared, f"{heads} heads of queries can't share {shared} of keys")
     past = call.shape(4, rank=4)[2] if call.has(4) else 0
     require_shape(call, 4, (batch, shared, past, size), why)
     require_shape(call, 5, (batch, shared, past, value[3]), why)
     require_shape(call, "nonpad_kv_seqlen", [batch], "a length for each row")
-    # From opset 24 a shorter mask is padded.
-    length = call.shape(3, least=1)[-1] if call.opset >= 24 else past + keys
-    require_stretches(call, 3, (batch, heads, queries, length))
+
+
+def _key_count(call: Call) -> Size:
+    """With those of the past."""
+    return by_heads(call, 1, "kv_num_heads")[2] + (call.shape(4, rank=4)[2] if call.has(4) else 0)
+
+
+def _masked_scores(call: Call) -> Shape:
+    """From opset 24 a shorter mask is padded."""
+    keys = call.shape(3, least=1)[-1] if call.opset >= 24 else _key_count(call)
+    return (*by_heads(call, 0, "q_num_heads")[:3], keys)
+
+
+def _mask_widens_result(call: Call) -> bool:
+    """The function body adds the mask to the scores, and Add stretches either side."""
+    if not (mask := call.input(3).shape) or _has_kernel(call):
+        return False
+    pairs = zip(reversed(mask), reversed(_masked_scores(call)), strict=False)
+    return len(mask) > 4 or any(size == 1 and lowest(own) > 1 for own, size in pairs)
+
+
+def _mask_stretches(call: Call) -> None:
+    require_stretches(call, 3, _masked_scores(call))
+
+
+def _mask_broadcasts(call: Call) -> None:
+    if _mask_widens_result(call):
+        broadcast(_masked_scores(call), call.shape(3))
+    else:
+        _mask_stretches(call)
 
 
 def _mask_for_each_query(call: Call) -> None:
     mask, queries = call.shape(3, least=2), by_heads(call, 0, "q_num_heads")[2]
-    keys = by_heads(call, 1, "kv_num_heads")[2] + (call.shape(4, 4)[2] if call.has(4) else 0)
-    require_shape(call, 3, (*mask[:-2], queries, keys), "for each query and key; Expand it")
+    wanted = (*mask[:-2], queries, _key_count(call))
+    require_shape(call, 3, wanted, "for each query and key; Expand it")
 
 
 def _has_kernel(call: Call) -> bool:
@@ -118,8 +142,7 @@ def _macs(call: Call) -> Size:
 def _rotation_fits(call: Call) -> None:
     batch, _, length, size = by_heads(call, 0, "num_heads")
     rotated, why = call.integer("rotary_embedding_dim", 0) or size, f"for {call.named(0)}"
-    if isinstance(spare := size - rotated, int):
-        require(spare >= 0, f"it can't rotate {rotated} of the {size} numbers of a head")
+    require_at_most(rotated, size, f"it can't rotate {rotated} of the {size} numbers of a head")
     rows = call.shape(1, rank=2)[:1] if call.has(3) else (batch, length)
     for position in (1, 2):
         require_shape(call, position, (*rows, rotated // 2), why)
@@ -155,10 +178,8 @@ def _runtime_rotation(call: Call) -> None:
 def _caches_as_long(call: Call) -> None:
     if call.has("position_ids") and not call.integer("is_packed_batching", 0):
         rows, length = call.shape("cos_cache", 2)[0], call.shape(0, least=3)[-2]
-        if isinstance(spare := rows - length, int):
-            require(
-                spare >= 0, f"{call.named('cos_cache')} is shorter than the sequence of {length}"
-            )
+        reason = f"{call.named('cos_cache')} is shorter than the sequence of {length}"
+        require_at_most(length, rows, reason)
 
 
 def _sections(call: Call) -> None:
@@ -167,10 +188,7 @@ def _sections(call: Call) -> None:
     rotated = call.integer("rotary_embedding_dim", 0) or (
         call.shape(0)[-1] if len(call.shape(0)) == 4 else 2
     )
-    require(
-        not isinstance(rotated, int) or rotated % 2 == 0,
-        f"it can't rotate {rotated} numbers in pairs",
-    )
+    require_multiple(rotated, 2, f"it can't rotate {rotated} numbers in pairs")
     half = call.integer("rotary_embedding_dim", 0) // 2 or call.shape("cos_cache", 2)[1]
     require(
         not isinstance(half, int) or sum(sections) == half, f"mrope_section must add up to {half}"
@@ -196,7 +214,13 @@ define(
     demands=[
         together("past_key past_value"),
         _keys_and_values_fit,
-        since(25, together("present_key present_value"), _heads_only_if_packed),
+        _mask_broadcasts,
+        since(
+            25,
+            together("present_key present_value"),
+            _heads_only_if_packed,
+            when_given("nonpad_kv_seqlen", refuses("past_key present_key")),
+        ),
     ],
     limits=[
         when(lambda call: call.input(0).dtype is not DType.FLOAT16, "", same_type("Q V")),
@@ -212,6 +236,7 @@ define(
             setting("qk_matmul_output_mode", between(-1, 3)),
         ),
     ],
+    tolerated=[_mask_stretches],
     macs=_macs,
     lanes=first_axis(1, 2, 4, 5, 6, broadcast={3: 4}),
 )

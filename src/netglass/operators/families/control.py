@@ -30,9 +30,8 @@ _MOST_ROUNDS = 4
 
 def _branch(call: Call) -> list[Result]:
     frames = [call.frame.subgraph(call, name) for name in ("then_branch", "else_branch")]
-    if (
-        condition := call.scalar(0)
-    ) is not None:  # The other branch may be invalid for these shapes.
+    if (condition := call.scalar(0)) is not None:
+        # The other branch may be invalid for these shapes.
         frames = [frames[0 if condition else 1]]
     outputs = [frame.run([]) for frame in frames]
     call.frame.adopt(call, frames)
@@ -188,15 +187,12 @@ def _sequence_map(call: Call) -> list[Result]:
 def _as_declared(call: Call, *positions: int) -> None:
     """onnxruntime holds these inputs to the shapes that the body declares for them."""
     body = call.frame.subgraph(call, "body").scope.body
-    for position in positions if isinstance(body, Graph) else ():
-        for value in body.inputs[position : position + 1]:
-            declared = None if isinstance(value, str) else value.type
-            if isinstance(declared, TensorType) and call.input(position).contradicts(
-                declared.shape
-            ):
-                raise ShapeConflictError(
-                    f"{call.named(position)} is declared as {declared} in the body"
-                )
+    assert isinstance(body, Graph)
+    for position in positions:
+        declared = body.inputs[position].type if position < len(body.inputs) else None
+        if isinstance(declared, TensorType):
+            reason = f"{call.named(position)} is declared as {declared} in the body"
+            require(not call.input(position).contradicts(declared.shape), reason)
 
 
 def _states_as_declared(call: Call) -> None:

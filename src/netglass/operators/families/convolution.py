@@ -7,12 +7,18 @@ from collections.abc import Sequence
 from netglass.operators.call import Call, Result, ShapeConflictError
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, POSITIVE
-from netglass.operators.demands import holding, match, needs, require, require_shape
+from netglass.operators.demands import (
+    holding,
+    match,
+    needs,
+    require,
+    require_at_most,
+    require_multiple,
+    require_shape,
+)
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape, show_shape
-from netglass.operators.lanes import (
-    first_axis,
-)
+from netglass.operators.lanes import first_axis
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, channels_last
 from netglass.operators.sizes import Size, product, smaller
@@ -103,8 +109,7 @@ def _weights_fit(call: Call) -> None:
     at, group = _weights(call), call.integer("group", 1)
     weights = call.shape(at, least=3)
     require(0 not in weights[2:], f"{call.named(at)} has an empty kernel")
-    if isinstance(weights[0], int):
-        require(weights[0] % group == 0, f"{call.named(at)} can't be split into {group} groups")
+    require_multiple(weights[0], group, f"{call.named(at)} can't be split into {group} groups")
     if kernel := call.ints("kernel_shape"):
         require_shape(call, at, (*weights[:2], *kernel), f"for kernel_shape {list(kernel)}")
     made = weights[1] * group if "Transpose" in call.node.op_type else weights[0]
@@ -134,21 +139,15 @@ def _transposed_limits(call: Call) -> None:
         most = max(stride, dilation) if is_free else stride
         require(extra < most, f"output_padding {extra} must be below the stride {stride}")
     shape = call.output_shape()[2:]
-    require(
-        0 not in shape,
-        f"its output would have the sizes {show_shape(shape)}",
-    )
+    require(0 not in shape, f"its output would have the sizes {show_shape(shape)}")
     if call.ints("output_shape"):
         if all_known(call.shape(0)):  # Only its inference minds the batch and channels there.
             per_axis(call, "output_shape", rank, 1)
         for size, wanted, window in zip(
             call.shape(0)[2:], shape, windows(call, call.shape(1)[2:]), strict=True
         ):
-            if isinstance(spare := wanted - (size - 1) * window.stride - window.reach, int):
-                require(
-                    spare < window.stride,
-                    f"output_shape {show_shape(shape)} is too large for {call.named(0)}",
-                )
+            reason = f"output_shape {show_shape(shape)} is too large for {call.named(0)}"
+            require_at_most(wanted, size * window.stride + window.reach - 1, reason)
 
 
 def _fused_activation(call: Call) -> None:
@@ -170,10 +169,7 @@ def _sum_like_output(call: Call) -> None:
 def _deformation(call: Call) -> None:
     batch, _, *sizes = convolution(call)
     data, groups = call.shape(0), call.integer("offset_group", 1)
-    if isinstance(data[1], int):
-        require(
-            data[1] % groups == 0, f"{call.named(0)} can't be split into {groups} offset groups"
-        )
+    require_multiple(data[1], groups, f"{call.named(0)} can't be split into {groups} offset groups")
     points = groups * product(call.shape(1)[2:])
     require_shape(
         call, "offset", (batch, points * len(sizes), *sizes), "for each point of the kernel"

@@ -6,14 +6,7 @@ from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, at_least, between, one_of
-from netglass.operators.demands import (
-    holding,
-    needs,
-    not_of_type,
-    setting,
-    single,
-    when,
-)
+from netglass.operators.demands import holding, needs, not_of_type, setting, single, when
 from netglass.operators.entry import define, unknown_macs
 from netglass.operators.layout import Layout, scalars
 

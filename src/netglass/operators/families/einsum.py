@@ -7,16 +7,10 @@ from string import ascii_letters
 
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
-from netglass.operators.demands import (
-    require,
-)
+from netglass.operators.demands import require
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape
-from netglass.operators.lanes import (
-    Lane,
-    from_the_end,
-    rank_of,
-)
+from netglass.operators.lanes import Lane, from_the_end, rank_of
 from netglass.operators.shapes import all_known, broadcast
 from netglass.operators.sizes import Size, product
 

@@ -18,10 +18,7 @@ from netglass.operators.demands import before, match, require, require_shape
 from netglass.operators.dtypes import dtype_by_schema
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import Fact, Shape
-from netglass.operators.lanes import (
-    broadcasting,
-    every_axis,
-)
+from netglass.operators.lanes import broadcasting, every_axis
 from netglass.operators.shapes import broadcast, like_input
 from netglass.operators.sizes import Expr, Size, at_most, differ, larger, lowest, smaller
 from netglass.operators.values import Ratio

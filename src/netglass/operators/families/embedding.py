@@ -13,6 +13,7 @@ from netglass.operators.demands import (
     needs,
     not_empty,
     require,
+    require_at_most,
     require_shape,
     require_within,
     together,
@@ -23,11 +24,7 @@ from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import define
 from netglass.operators.families.linear import BLOCK_SIZES
 from netglass.operators.families.linear_attention import captures_as_asked, offsets_cover
-from netglass.operators.lanes import (
-    Lane,
-    first_axis,
-    rank_of,
-)
+from netglass.operators.lanes import Lane, first_axis, rank_of
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import replaced
 from netglass.operators.sizes import ceil_divide
@@ -64,8 +61,9 @@ def _tables_fit(call: Call) -> None:
     require_within(call, 0, 0, words, f"the {words} words")
     if call.has(1):
         require_within(call, 1, 0, call.shape(4, 2)[0], call.named(4))
-    if not call.has("position_ids") and isinstance(spare := call.shape(3, 2)[0] - tokens[1], int):
-        require(spare >= 0, f"{call.named(3)} is shorter than {call.named(0)}")
+    if not call.has("position_ids"):
+        reason = f"{call.named(3)} is shorter than {call.named(0)}"
+        require_at_most(tokens[1], call.shape(3, 2)[0], reason)
 
 
 def _gives_mask_index(call: Call) -> None:

@@ -15,9 +15,7 @@ from netglass.operators.demands import (
     when_given,
 )
 from netglass.operators.entry import define, unknown_macs
-from netglass.operators.lanes import (
-    first_axis,
-)
+from netglass.operators.lanes import first_axis
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import like_input
 from netglass.operators.sizes import product

@@ -20,10 +20,7 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import OTHER, SEQUENCE, Fact
-from netglass.operators.lanes import (
-    all_but_last,
-    every_axis,
-)
+from netglass.operators.lanes import all_but_last, every_axis
 from netglass.operators.layout import Layout
 from netglass.operators.schemas import CONSTANT_DTYPES
 from netglass.operators.shapes import like_input

@@ -26,11 +26,7 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import Shape
-from netglass.operators.lanes import (
-    Lane,
-    LaneRule,
-    first_axis,
-)
+from netglass.operators.lanes import Lane, LaneRule, first_axis
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.sizes import Size, larger, total
 
@@ -45,6 +41,10 @@ def _widths(call: Call) -> Shape:
     return given or (call.shape(1, rank=2)[1] // 3,) * 3
 
 
+def _past_length(call: Call) -> Size:
+    return call.shape("past", rank=5)[3] if call.has("past") else 0
+
+
 def _shares_buffer(call: Call) -> bool:
     return bool(call.integer("past_present_share_buffer", 0)) and call.has("past")
 
@@ -52,8 +52,7 @@ def _shares_buffer(call: Call) -> bool:
 def _projecting(call: Call) -> list[Result]:
     (batch, sequence, _), heads = call.shape(0, rank=3), call.integer("num_heads")
     _, key, value = _widths(call)
-    length = call.shape("past", rank=5)[3] if call.has("past") else 0
-    length += 0 if _shares_buffer(call) else sequence
+    length = _past_length(call) + (0 if _shares_buffer(call) else sequence)
     return [
         (batch, sequence, value),
         (2, batch, heads, length, key // heads) if key == value else None,
@@ -61,17 +60,14 @@ def _projecting(call: Call) -> list[Result]:
 
 
 def _projection_fits(call: Call) -> None:
-    (batch, sequence, width), heads, widths = (
-        call.shape(0, rank=3),
-        call.integer("num_heads"),
-        _widths(call),
-    )
+    batch, sequence, width = call.shape(0, rank=3)
+    heads, widths = call.integer("num_heads"), _widths(call)
     require_shape(call, 1, (width, total(widths)), "for query, key and value")
     require_shape(call, "bias", [total(widths)], "for query, key and value")
     for each in (size for size in widths if isinstance(size, int)):
         require(each > 0 and each % heads == 0, f"a width of {each} can't have {heads} heads")
     require(widths[0] == widths[1], "query and key must be equally wide")
-    past = call.shape("past", rank=5)[3] if call.has("past") else 0
+    past = _past_length(call)
     require_shape(call, "past", (2, batch, heads, past, widths[1] // heads), f"for {call.named(0)}")
     if not _shares_buffer(call):
         _MASKS(call, batch=batch, length=sequence, keys=past + sequence)
@@ -83,7 +79,7 @@ def _no_rotation(call: Call) -> None:
 
 def _projecting_macs(call: Call) -> Size:
     (batch, sequence, width), (query, key, value) = call.shape(0, rank=3), _widths(call)
-    length = sequence + (call.shape("past", rank=5)[3] if call.has("past") else 0)
+    length = sequence + _past_length(call)
     return batch * sequence * (width * (query + key + value) + length * (query + value))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from netglass.operators.call import Call
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, words
-from netglass.operators.demands import needs, require, require_shape, when_given
+from netglass.operators.demands import needs, require_multiple, require_shape, when_given
 from netglass.operators.entry import define
 from netglass.operators.layout import Bindings, Layout
 from netglass.operators.shapes import all_like_input, like_input
@@ -34,10 +34,8 @@ def _gated_add(call: Call) -> None:
 
 def _whole_groups(call: Call) -> None:
     width, group = call.shape(0, least=1)[-1], call.input("scale").size
-    if isinstance(width, int) and isinstance(group, int):
-        require(
-            group and width % group == 0, f"{call.named(0)} is no multiple of {call.named('scale')}"
-        )
+    if group is not None:
+        require_multiple(width, group, f"{call.named(0)} is no multiple of {call.named('scale')}")
     require_shape(call, "gate", call.shape(0), f"like {call.named(0)}")
 
 

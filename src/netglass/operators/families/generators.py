@@ -10,20 +10,11 @@ from netglass.operators import values
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, dtypes
-from netglass.operators.demands import (
-    holding,
-    not_empty,
-    require,
-    setting,
-    when_constant,
-)
+from netglass.operators.demands import holding, not_empty, require, setting, when_constant
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import MOST_VALUES, Fact, from_tensor
-from netglass.operators.lanes import (
-    every_axis,
-    first_axis,
-)
+from netglass.operators.lanes import every_axis, first_axis
 from netglass.operators.layout import Layout, each, scalars
 from netglass.operators.schemas import CONSTANT_DTYPES
 from netglass.operators.shapes import like_input
@@ -72,11 +63,8 @@ def _shape(call: Call) -> Result:
 
 
 def _range(call: Call) -> Result:
-    bounds = start, limit, delta = [
-        call.scalar(0),
-        call.scalar(1),
-        call.scalar(2) if call.has(2) else 1,
-    ]
+    start, limit, delta = call.scalar(0), call.scalar(1), call.scalar(2) if call.has(2) else 1
+    bounds = start, limit, delta
     require(delta != 0, "delta is 0")
     if not isinstance(delta, int | float) or None in bounds:
         return (call.fresh(),)

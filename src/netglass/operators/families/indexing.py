@@ -13,6 +13,7 @@ from netglass.operators.choices import NOT_NEGATIVE, words
 from netglass.operators.demands import (
     distinct_axes,
     require,
+    require_at_most,
     require_indices,
     require_shape,
     require_within,
@@ -21,13 +22,7 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import Fact
-from netglass.operators.lanes import (
-    Lane,
-    all_but,
-    all_but_axis,
-    first_axis,
-    rank_of,
-)
+from netglass.operators.lanes import Lane, all_but, all_but_axis, first_axis, rank_of
 from netglass.operators.layout import Layout, each
 from netglass.operators.shapes import all_known, like_input, replaced
 from netglass.operators.sizes import Size, at_most, ceil_divide, larger, lowest, product, smaller
@@ -176,9 +171,7 @@ def _update_fits_cache(call: Call) -> None:
     require_shape(call, 1, replaced(cache, axis, update[axis]), f"for {call.named(0)}")
     require_shape(call, 2, cache[:1], "a place for each row")
     room = cache[axis] - update[axis]
-    require(
-        not isinstance(room, int) or room >= 0, f"{call.named(1)} is longer than {call.named(0)}"
-    )
+    require_at_most(0, room, f"{call.named(1)} is longer than {call.named(0)}")
     high = room + 1 if call.text("mode") == "linear" else 2**63
     require_within(call, 2, 0, high, f"the room in {call.named(0)}")
 

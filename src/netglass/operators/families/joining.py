@@ -15,11 +15,7 @@ from netglass.operators.choices import POSITIVE
 from netglass.operators.demands import either, match, not_empty, require, since
 from netglass.operators.entry import define
 from netglass.operators.facts import Extremes, Fact, Shape, show_shape
-from netglass.operators.lanes import (
-    Lane,
-    all_but_axis,
-    rank_of,
-)
+from netglass.operators.lanes import Lane, all_but_axis, rank_of
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known, replaced
 from netglass.operators.sizes import ceil_divide, total

@@ -20,9 +20,7 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define, unknown_macs
 from netglass.operators.families.attention import by_heads
-from netglass.operators.lanes import (
-    first_axis,
-)
+from netglass.operators.lanes import first_axis
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known, all_like_input
 from netglass.operators.sizes import Size, larger, product

@@ -24,14 +24,7 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.families.reduction import listed_axes, reduced
-from netglass.operators.lanes import (
-    Lane,
-    all_but,
-    all_but_axis,
-    broadcasting,
-    first_axis,
-    rank_of,
-)
+from netglass.operators.lanes import Lane, all_but, all_but_axis, broadcasting, first_axis, rank_of
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_like_input, like_input
 

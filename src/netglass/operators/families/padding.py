@@ -14,14 +14,13 @@ from netglass.operators.demands import (
     distinct_axes,
     not_of_type,
     require,
+    require_at_most,
     single,
+    when_constant,
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import Fact, show_shape
-from netglass.operators.lanes import (
-    all_but,
-    first_axis,
-)
+from netglass.operators.lanes import all_but, first_axis
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known
 from netglass.operators.sizes import larger
@@ -84,15 +83,13 @@ def _crop(call: Call) -> Result:
     left, top, right, bottom = border
     sizes = call.ints("scale") or (height - top - bottom, width - left - right)
     require(len(sizes) == 2, "scale must be a height and a width")
-    for room in (
-        height - top - bottom,
-        width - left - right,
-        height - top - sizes[0],
-        width - left - sizes[1],
+    reason = f"{call.named(0)} is too small for this crop"
+    for room, border_after, size in (
+        (height - top, bottom, sizes[0]),
+        (width - left, right, sizes[1]),
     ):
-        require(
-            not isinstance(room, int) or room >= 0, f"{call.named(0)} is too small for this crop"
-        )
+        require_at_most(border_after, room, reason)
+        require_at_most(size, room, reason)
     return batch, channels, *sizes
 
 
@@ -111,8 +108,13 @@ define(
     Category.SHAPE,
     _pad,
     accepts={"mode": words("constant reflect edge wrap")},
-    demands=[Layout(pads="_", axes="_"), single("constant_value")],
-    limits=[_enough_to_repeat],
+    demands=[
+        Layout(pads="_ | 1 _", axes="_"),
+        when_constant("pads axes", Layout(pads="_")),
+        single("constant_value"),
+    ],
+    limits=[_enough_to_repeat, when_constant("axes", not_of_type("axes", DType.INT32))],
+    tolerated=[Layout(pads="_")],
     lanes=all_but(_padded_axes),
     inline="pads axes",
 )

@@ -13,6 +13,7 @@ from netglass.operators.demands import (
     needs,
     not_empty,
     require,
+    require_at_most,
     require_shape,
     require_within,
     setting,
@@ -21,10 +22,7 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.facts import show_shape
-from netglass.operators.lanes import (
-    Lane,
-    first_axis,
-)
+from netglass.operators.lanes import Lane, first_axis
 from netglass.operators.layout import Layout, each, scalars
 from netglass.operators.shapes import channels_last
 from netglass.operators.sizes import ceil_divide, product
@@ -86,6 +84,16 @@ def _window_fits(call: Call) -> None:
         )
 
 
+def _window_within_padding(call: Call) -> None:
+    """onnxruntime gives one position to a window that hangs over by less than a stride."""
+    _window_fits(call)
+    if 0 not in call.shape(0) and not (pads_to_same_size(call) or call.flag("ceil_mode")):
+        kernel = call.ints("kernel_shape")
+        reason = f"the kernel {list(kernel)} is larger than {call.named(0)} with its pads"
+        for size, window in zip(call.shape(0)[2:], windows(call, kernel), strict=True):
+            require_at_most(window.reach, size + window.before + window.after, reason)
+
+
 def _has_rows(call: Call) -> None:
     if call.output_shape()[2] == 0:  # The kernel divides by their number.
         _window_fits(call)
@@ -135,8 +143,8 @@ def _indices_within_output(call: Call) -> None:
         all(not isinstance(n, int) or n > 0 for n in least[2:]),
         f"its output would have the shape {show_shape(least)}",
     )
-    if isinstance(spare := product(shape) - product(least), int):
-        require(spare >= 0, f"output_shape must hold at least {show_shape(least)}")
+    reason = f"output_shape must hold at least {show_shape(least)}"
+    require_at_most(product(least), product(shape), reason)
     require_within(call, 1, 0, product(shape), f"the output {show_shape(shape)}")
 
 
@@ -192,7 +200,7 @@ define(
     pool,
     accepts=WINDOW_SETTINGS,
     limits=_SLIDING,
-    tolerated=[_window_fits],
+    tolerated=[_window_within_padding],
     lanes=_pool_lanes,
 )
 define(
@@ -205,7 +213,7 @@ define(
         when(lambda call: not _is_blocked(call), "", setting("storage_order", FLAG)),
         _no_negative_padding,
     ],
-    tolerated=[_window_fits],
+    tolerated=[_window_within_padding],
     lanes=_pool_lanes,
 )
 define(
@@ -282,7 +290,7 @@ define(
     accepts=WINDOW_SETTINGS,
     demands=[BLOCKED],
     limits=[*_LIMITS, _has_rows],
-    tolerated=[_window_fits],
+    tolerated=[_window_within_padding],
     lanes=first_axis(),
 )
 define(

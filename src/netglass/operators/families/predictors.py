@@ -9,9 +9,7 @@ from netglass.operators.demands import needs, require, same_length, when_given
 from netglass.operators.entry import define
 from netglass.operators.facts import Fact
 from netglass.operators.families.features import classes, listed, rows
-from netglass.operators.lanes import (
-    all_but_last,
-)
+from netglass.operators.lanes import all_but_last
 from netglass.operators.layout import Layout
 from netglass.operators.sizes import Size
 
@@ -129,7 +127,8 @@ def _linked_trees(call: Call) -> None:
             if mode != b"LEAF":
                 require(child != number, f"node {number} of tree {tree} leads to itself")
                 named.add((tree, child))
-    for tree, number in sorted(named - nodes)[:1]:
+    if missing := named - nodes:
+        tree, number = min(missing)
         raise ShapeConflictError(f"tree {tree} has no node {number}")
     count = classes(call)[1] if prefix == "class" else call.integer("n_targets", 0)
     require(count > 0, f"it has no {prefix} to give")

@@ -8,19 +8,9 @@ from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Demand, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import POSITIVE, words
-from netglass.operators.demands import (
-    needs,
-    not_of_type,
-    require,
-    require_within,
-    setting,
-)
+from netglass.operators.demands import needs, not_of_type, require, require_within, setting
 from netglass.operators.entry import define
-from netglass.operators.lanes import (
-    Lane,
-    LaneRule,
-    sharing_a_scale,
-)
+from netglass.operators.lanes import Lane, LaneRule, sharing_a_scale
 from netglass.operators.layout import Layout
 from netglass.operators.sizes import Size, product
 

@@ -13,10 +13,7 @@ from netglass.operators.choices import FLAG
 from netglass.operators.demands import require, unless_empty
 from netglass.operators.entry import define
 from netglass.operators.facts import Fact, Shape, show_shape
-from netglass.operators.lanes import (
-    all_but,
-    all_but_axis,
-)
+from netglass.operators.lanes import all_but, all_but_axis
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, like_input, replaced
 from netglass.operators.sizes import Expr, larger, product, smaller, total

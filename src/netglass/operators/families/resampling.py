@@ -24,10 +24,7 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import define
 from netglass.operators.families.pooling import BLOCKED
-from netglass.operators.lanes import (
-    Lane,
-    first_axis,
-)
+from netglass.operators.lanes import Lane, first_axis
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known
 from netglass.operators.sizes import Size
@@ -196,7 +193,7 @@ def _affine_grid(call: Call) -> Result:
 def _resize_lanes(call: Call) -> Iterable[Lane]:
     """An axis that keeps its size is left alone, unless it is cropped."""
     result = resize(call)
-    if call.text("coordinate_transformation_mode") == "tf_crop_and_resize" or not result:
+    if _is_cropped(call) or not result:
         raise NotKnownError
     pairs = enumerate(zip(call.shape(0), result, strict=True))
     return (Lane({0: axis}) for axis, (before, after) in pairs if before == after)

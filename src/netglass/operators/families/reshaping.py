@@ -21,13 +21,7 @@ from netglass.operators.demands import (
 )
 from netglass.operators.entry import Trait, define
 from netglass.operators.facts import Fact, Shape, show_shape
-from netglass.operators.lanes import (
-    Lane,
-    all_but_last,
-    every_axis,
-    first_axis,
-    rank_of,
-)
+from netglass.operators.lanes import Lane, all_but_last, every_axis, first_axis, rank_of
 from netglass.operators.layout import Layout, scalars
 from netglass.operators.shapes import all_known, broadcast, like_input, replaced, reshaped
 from netglass.operators.sizes import Expr, Size, lowest, product
@@ -68,7 +62,10 @@ def _remaining(shape: Shape, others: list[Size]) -> Size | None:
     """The size that is left. Equal sizes cancel first, which needs no algebra."""
     left, divisors = list(shape), []
     for size in others:
-        left.remove(size) if size in left and size != 0 else divisors.append(size)
+        if size in left and size != 0:
+            left.remove(size)
+        else:
+            divisors.append(size)
     return None if 0 in divisors else product(left) // product(divisors)
 
 
@@ -156,11 +153,8 @@ def _tile(call: Call) -> Result:
 
 
 def _reverse_sequence(call: Call) -> None:
-    shape, time, batch = (
-        call.shape(0, least=2),
-        call.integer("time_axis"),
-        call.integer("batch_axis"),
-    )
+    shape = call.shape(0, least=2)
+    time, batch = call.integer("time_axis"), call.integer("batch_axis")
     require(time != batch, "time_axis and batch_axis must differ")
     steps, rows = shape[:2] if time == 0 else shape[1::-1]
     Layout(sequence_lens="_")(call)
@@ -176,10 +170,8 @@ def _reverse_sequence(call: Call) -> None:
 def _unfold(call: Call) -> Result:
     shape, size = call.shape(0), call.integer("size")
     axis = call.axis(len(shape), -1, "dim")
-    require(
-        not isinstance(length := shape[axis], int) or size <= length,
-        f"size {size} is longer than axis {axis} of {call.named(0)}",
-    )
+    if isinstance(shape[axis], int):  # Only onnxruntime's inference minds a size of 0.
+        require(0 < size <= shape[axis], f"size {size} does not fit axis {axis} of {call.named(0)}")
     return (*replaced(shape, axis, (shape[axis] - size) // call.integer("step", 1) + 1), size)
 
 
@@ -259,8 +251,9 @@ define(
     "ms:UnfoldTensor",
     SHAPE,
     _unfold,
-    accepts={"size step": POSITIVE},
+    accepts={"size": NOT_NEGATIVE, "step": POSITIVE},
     limits=[gives_types(dtypes(DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.INT64))],
+    tolerated=[setting("size", POSITIVE)],
 )
 
 define("InsertZeros StreamingCache", SHAPE)  # ESP-DL's own. Its dialect has their shapes.

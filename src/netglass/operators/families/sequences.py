@@ -13,14 +13,7 @@ from netglass.operators.choices import NOT_NEGATIVE
 from netglass.operators.demands import holding, match, not_empty, require
 from netglass.operators.entry import define
 from netglass.operators.facts import OPTIONAL, SEQUENCE, UNKNOWN, Fact, join
-from netglass.operators.lanes import (
-    Lane,
-    LaneRule,
-    all_but,
-    all_but_axis,
-    every_axis,
-    rank_of,
-)
+from netglass.operators.lanes import Lane, LaneRule, all_but, all_but_axis, every_axis, rank_of
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import all_known, replaced
 from netglass.operators.sizes import Size, total

@@ -13,17 +13,14 @@ from netglass.operators.demands import (
     holding,
     not_empty,
     require,
-    require_shape,
+    require_at_most,
     setting,
     single,
     when_constant,
 )
 from netglass.operators.dtypes import dtype_from
 from netglass.operators.entry import define
-from netglass.operators.lanes import (
-    all_but,
-    first_axis,
-)
+from netglass.operators.lanes import all_but, first_axis
 from netglass.operators.layout import Layout, each
 from netglass.operators.shapes import replaced
 from netglass.operators.sizes import Size
@@ -53,6 +50,11 @@ def _parts(call: Call) -> None:
     Layout(input=pattern)(call)
 
 
+def _something_to_transform(call: Call) -> None:
+    is_empty = 0 in call.shape(0) and 0 not in call.output_shape()
+    require(not is_empty, f"{call.named(0)} has no samples")
+
+
 def _frame_length(call: Call) -> Size:
     return call.shape(2, least=1)[0] if call.has(2) else call.size(3)
 
@@ -70,9 +72,11 @@ def _short_time_fourier(call: Call) -> Result:
 def _frames_fit(call: Call) -> None:
     require(call.has(2) or call.has(3), "it needs a window or a frame_length")
     length = call.size(3) if call.has(3) else _frame_length(call)
-    when_constant("frame_step", lambda call: require_shape(call, 2, [length], "like a frame"))(call)
-    if isinstance(spare := call.shape(0, least=2)[1] - length, int):
-        require(spare >= 0, f"{call.named(0)} is shorter than a frame of {length}")
+    samples = call.shape(0, least=2)[1]
+    # onnxruntime's inference looks at the window's rank only if it can count the frames.
+    window = Layout(window="length" if isinstance(samples, int) else "length ...")
+    when_constant("frame_step", lambda call: window(call, length=length))(call)
+    require_at_most(length, samples, f"{call.named(0)} is shorter than a frame of {length}")
 
 
 def _edges_within_spectrum(call: Call) -> None:
@@ -119,12 +123,14 @@ define(
     _fourier,
     demands=[
         when_constant("axis", Layout(axis="")),
-        when_constant("dft_length", Layout(dft_length="")),
+        when_constant("dft_length axis", Layout(dft_length="")),
         not_empty("axis"),
         single("dft_length"),
         holding("dft_length", POSITIVE),
         _parts,
     ],
+    limits=[_something_to_transform],
+    tolerated=[Layout(dft_length="")],
     lanes=all_but(_transformed_axes),
     inline="axis",
 )
@@ -139,6 +145,7 @@ define(
         holding("frame_step frame_length", POSITIVE),
         _frames_fit,
     ],
+    tolerated=[Layout(window="_")],
     lanes=first_axis(),
     inline="frame_step frame_length",
 )

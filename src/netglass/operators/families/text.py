@@ -8,21 +8,10 @@ from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, words
-from netglass.operators.demands import (
-    is_given,
-    needs,
-    not_empty,
-    require,
-    same_length,
-    when_given,
-)
+from netglass.operators.demands import is_given, needs, not_empty, require, same_length, when_given
 from netglass.operators.entry import define
 from netglass.operators.families.elementwise import broadcast_inputs
-from netglass.operators.lanes import (
-    all_but_last,
-    broadcasting,
-    every_axis,
-)
+from netglass.operators.lanes import all_but_last, broadcasting, every_axis
 from netglass.operators.layout import Layout
 from netglass.operators.shapes import like_input
 

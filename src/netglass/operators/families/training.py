@@ -8,10 +8,7 @@ from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.demands import require
 from netglass.operators.entry import define
-from netglass.operators.lanes import (
-    Lane,
-    first_axis,
-)
+from netglass.operators.lanes import Lane, first_axis
 from netglass.operators.layout import Layout
 from netglass.operators.values import extremes_of
 
