@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bz2
 import gzip
+import importlib
 import io
 import lzma
 import tarfile
@@ -12,6 +13,8 @@ import zipfile
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 import netglass as ng
 from netglass.formats.espdl.containers import PACK_KINDS, with_header, write_pack
@@ -38,7 +41,6 @@ def own_models() -> list[bytes]:
 
 def operator_models() -> list[bytes]:
     """One of onnx's test models for each operator, with its small integer inputs made constant."""
-    import numpy as np
     from onnx.backend.test.loader import load_model_tests
 
     with warnings.catch_warnings():
@@ -58,6 +60,28 @@ def operator_models() -> list[bytes]:
     return [data for data in by_operator.values() if len(data) <= _LARGEST_BYTES]
 
 
+def runnable_model() -> ng.Model:
+    """It has each kind of value, attribute and weight."""
+    model = ng.load((_HERE / "runnable.onnxtxt").read_bytes())
+    assert model.graph is not None
+    values = ng.Tensor.from_numpy([1], "sparse", dtype="float32")
+    model.graph.sparse_initializers.append(ng.SparseTensor(values, ng.Tensor.from_numpy([2]), (4,)))
+    return model
+
+
+def random_graphs(count: int) -> list[bytes]:
+    """Those that the simplifier's tests use, with what exporters leave for it."""
+    make = importlib.import_module("tests.rewrite.random_graphs").random_graph
+    models = (make(seed).SerializeToString() for seed in range(count))
+    return [data for data in models if len(data) <= _LARGEST_BYTES]
+
+
+def lone_tensor() -> bytes:
+    from onnx import numpy_helper
+
+    return bytes(numpy_helper.from_array(np.ones((1, 2), np.float32), "lone").SerializeToString())
+
+
 def as_text(models: list[bytes], form: str) -> list[bytes]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ng.NetglassWarning)
@@ -72,16 +96,10 @@ def espdl_files() -> list[bytes]:
 
 @cache
 def ort_files() -> list[bytes]:
-    """onnxruntime writes them, from a model with each kind of value, attribute and weight."""
+    """onnxruntime writes them."""
     import onnxruntime
 
-    model = ng.load((_HERE / "runnable.onnxtxt").read_bytes())
-    assert model.graph is not None
-    values, indices = (
-        ng.Tensor.from_numpy([1], "sparse", dtype="float32"),
-        ng.Tensor.from_numpy([2]),
-    )
-    model.graph.sparse_initializers.append(ng.SparseTensor(values, indices, (4,)))
+    model = runnable_model()
     levels, files = onnxruntime.GraphOptimizationLevel, []
     with TemporaryDirectory() as folder:
         for level in (levels.ORT_DISABLE_ALL, levels.ORT_ENABLE_EXTENDED):

@@ -1,16 +1,19 @@
-"""One target under atheris: `python -m fuzz.session TARGET FOLDER [libFuzzer's options]`.
+"""One target under atheris: `python -m fuzz.session TARGET FOLDER MINUTES LAYERS [options]`.
 
 A fault doesn't end the run. The smallest input for each place that fails is kept in FOLDER/faults.
+The minutes are CPU time, so a busy machine does no less. The tally is printed as JSON.
 """
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
+import json
 import os
-import pkgutil
+import re
 import resource
 import signal
 import sys
+import time
 import traceback
 from pathlib import Path
 from random import Random
@@ -21,28 +24,33 @@ import atheris
 MEMORY_BYTES = 2**30
 CPU_SECONDS_PER_INPUT = 10
 
-_LAYERS = ("wire", "model", "graph", "operators", "formats", "analysis", "checks", "drawing")
 
-
-def main(name: str, folder: Path, options: list[str]) -> None:
-    _import_instrumented()
-    from fuzz.mutations import mutated
+def main(name: str, folder: Path, minutes: float, layers: list[str], options: list[str]) -> None:
+    _import_instrumented(layers)
     from fuzz.targets import TARGETS
 
     target = TARGETS[name]
+    tally = {"executions": 0, "accepted": 0}
+    start = time.process_time()
 
     def run(data: bytes) -> None:
+        if (seconds := time.process_time() - start) > 60 * minutes:
+            print(json.dumps(tally | {"seconds": seconds}), flush=True)
+            os._exit(0)  # libFuzzer can't be told to stop.
+        tally["executions"] += 1
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_INPUT)
         try:
-            target.run(data)
+            tally["accepted"] += target.run(data)
         except (Exception, _TooSlow) as fault:
             _keep(folder / "faults", data, fault)
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
     def mutate(data: bytes, most: int, seed: int) -> bytes:
-        changed = mutated(data, target.form, Random(seed)) if target.form and seed % 2 else None
-        return changed[:most] if changed else bytes(atheris.Mutate(data, most))
+        changed = target.mutated(data, Random(seed))
+        if changed is None:
+            return bytes(atheris.Mutate(data, most))
+        return changed if len(changed) <= most else data
 
     signal.signal(signal.SIGPROF, _give_up)
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
@@ -58,20 +66,27 @@ def _give_up(number: int, frame: FrameType | None) -> None:
     raise _TooSlow
 
 
-def _import_instrumented() -> None:
+def _import_instrumented(layers: list[str]) -> None:
     """All at once, since modules that load on first use would escape atheris."""
-    with atheris.instrument_imports(include=["netglass"]):
-        for layer in _LAYERS:
-            package = importlib.import_module(f"netglass.{layer}")
-            for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-                importlib.import_module(module.name)
+    spec = importlib.util.find_spec("netglass")
+    assert spec is not None
+    assert spec.origin is not None
+    root = Path(spec.origin).parent
+    paths = (path.relative_to(root.parent).with_suffix("") for path in sorted(root.rglob("*.py")))
+    modules = {".".join(path.parts).removesuffix(".__init__"): path.parts[1] for path in paths}
+    others = [name for name, layer in modules.items() if layer not in layers]
+    with atheris.instrument_imports(include=["netglass"], exclude=others):
+        for name, layer in modules.items():
+            if layer in layers:
+                importlib.import_module(name)
 
 
 def _keep(folder: Path, data: bytes, fault: BaseException) -> None:
     frames = traceback.extract_tb(fault.__traceback__)
     ours = [frame for frame in frames if f"{os.sep}netglass{os.sep}" in frame.filename]
     place = (ours or frames)[-1]
-    path = folder / f"{type(fault).__name__}-{Path(place.filename).stem}-{place.lineno}"
+    kind = getattr(fault, "kind", "") or f"{Path(place.filename).stem}-{place.lineno}"
+    path = folder / re.sub(r"\W+", "-", f"{type(fault).__name__}-{kind}")[:100]
     if not path.exists() or len(data) < path.stat().st_size:
         folder.mkdir(exist_ok=True)
         path.write_bytes(data)
@@ -81,4 +96,4 @@ def _keep(folder: Path, data: bytes, fault: BaseException) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), sys.argv[3:])
+    main(sys.argv[1], Path(sys.argv[2]), float(sys.argv[3]), sys.argv[4].split(), sys.argv[5:])
