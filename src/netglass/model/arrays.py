@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -108,6 +109,21 @@ def from_raw(data: bytes | memoryview, dtype: DType, most: int) -> NDArray[Any]:
     if dtype is DType.BOOL and (octets := np.frombuffer(data, np.uint8)).max(initial=0) > 1:
         return np.not_equal(octets, 0)  # numpy misbehaves on booleans that are neither 0 nor 1.
     return np.frombuffer(data, dtype.numpy())
+
+
+def converted(values: ArrayLike, dtype: DType) -> NDArray[Any] | None:
+    """The values in that element type. Floats may be rounded; any other change gives None."""
+    try:
+        given = np.asarray(values)
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            cast = given.astype(dtype.numpy(), copy=False)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    is_record_or_time = given.dtype.names is not None or given.dtype.kind in "Mm"
+    if is_record_or_time or (given.dtype.kind in "OSUT") != (dtype is DType.STRING):
+        return None
+    is_rounded = dtype.kind == "complex" or (dtype.kind == "float" and given.dtype.kind != "c")
+    return cast if is_rounded or cast is given or np.array_equal(cast, given) else None
 
 
 def widened(array: NDArray[Any]) -> NDArray[Any]:

@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-import warnings
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
-from os import PathLike, fspath
+from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,7 +13,9 @@ from numpy.typing import NDArray
 
 from netglass.analysis.infer.inference import infer
 from netglass.analysis.infer.inputs import checked_sizes
-from netglass.errors import UsageError, file_errors
+from netglass.errors import UsageError
+from netglass.formats.numpy_files import read_npz
+from netglass.model.arrays import converted
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, ValueInfo
 from netglass.model.model import Model
@@ -99,24 +98,13 @@ def shapes_of(feeds: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
 
 def read_given(given: Given | None) -> Mapping[str, Any]:
     if isinstance(given, str | PathLike):
-        return _read_npz(given)
+        return read_npz(given)
     if given is not None and not isinstance(given, Mapping):
         message = (
             f"inputs go by name, in a mapping or an .npz file, not in a {type(given).__name__}"
         )
         raise UsageError(message, help="as in {'image': array}")
     return given or {}
-
-
-def _read_npz(path: str | PathLike[str]) -> dict[str, Any]:
-    advice = "write it with numpy.savez, an array for each input, under the input's name"
-    with file_errors("read", path), open(path, "rb") as file:
-        try:
-            with np.lib.npyio.NpzFile(file) as arrays:
-                return dict(arrays)
-        except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            message = f"{fspath(path)} is not an .npz file of plain arrays"
-            raise UsageError(message, detail=str(error), help=advice) from None
 
 
 def _given_values(graph: Graph, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -153,21 +141,14 @@ def as_declared(value: Any, declared: ValueInfo) -> Any:
     if not isinstance(declared.type, TensorType) or not declared.type.dtype.known:
         return value
     dtype = declared.type.dtype
-    message = f"the value for {quoted(declared.name)} does not fit its type, {declared.type}"
-    try:
-        given = np.asarray(value)
-        is_text = given.dtype.kind in "OSUT"
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            cast = given.astype(dtype.numpy(), copy=False)
-    except (TypeError, ValueError) as error:
-        raise UsageError(message, detail=str(error)) from None
-    is_rounded = dtype.kind in ("float", "complex") and not np.iscomplexobj(given)
-    if is_text != (dtype is DType.STRING) or not (
-        is_rounded or cast is given or np.array_equal(cast, given)
-    ):
-        detail = f"it is {given.dtype}, with values that {dtype} can't hold"
-        raise UsageError(message, detail=detail, help=f"convert it to {dtype} as the model expects")
-    return cast
+    if (array := converted(value, dtype)) is None:
+        kind = getattr(value, "dtype", f"a {type(value).__name__}")
+        raise UsageError(
+            f"the value for {quoted(declared.name)} does not fit its type, {declared.type}",
+            detail=f"it is {kind}, with values that {dtype} can't hold",
+            help=f"convert it to {dtype} as the model expects",
+        )
+    return array
 
 
 def _open_sizes(types: Sequence[Type | None], symbols: Sequence[str]) -> dict[str, int]:

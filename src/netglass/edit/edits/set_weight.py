@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from netglass.analysis.weights import find_tensor, named_tensors
-from netglass.edit.arrays import as_dtype, read_npy
+from netglass.edit.arrays import as_dtype
 from netglass.edit.draft import Draft, Edit
 from netglass.errors import UsageError
 from netglass.graph.constants import constant_value
@@ -33,6 +33,8 @@ class SetWeight(Edit):
     keeps_results = False
 
     def run(self, draft: Draft) -> None:
+        from netglass.formats.numpy_files import read_npy
+
         name, old = self._find(draft.model)
         is_path = isinstance(self.values, str | os.PathLike)
         array = as_dtype(read_npy(self.values) if is_path else self.values, old.dtype, name)

@@ -12,6 +12,11 @@ from typing import Any, NamedTuple
 from netglass.errors import UsageError
 
 _SUFFIX = "_kernel_time"
+_HOLDERS = {
+    *("If", "Loop", "Scan", "SequenceMap"),
+    *("BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"),
+}
+"""The operators that run subgraphs."""
 
 
 class TimedKernel(NamedTuple):
@@ -45,7 +50,7 @@ def read_kernels(events: Any, *, warm_up: int = 1) -> list[TimedKernel]:
         return _kernels(
             sorted(timed, key=lambda each: (each.start, -each.duration)), starts, warm_up
         )
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
         advice = "write one with SessionOptions.enable_profiling, and take it as it is"
         raise UsageError("this is not a profile from onnxruntime", help=advice) from None
 
@@ -78,16 +83,3 @@ def _kernels(events: list[_Event], starts: list[float], warm_up: int) -> list[Ti
         kernel._replace(microseconds=statistics.median(run[key] for run in counted))
         for key, kernel in kernels.items()
     ]
-
-
-_HOLDERS = {
-    "If",
-    "Loop",
-    "Scan",
-    "SequenceMap",
-    "BeamSearch",
-    "GreedySearch",
-    "Sampling",
-    "WhisperBeamSearch",
-}
-"""The operators that run subgraphs."""
