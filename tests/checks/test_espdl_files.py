@@ -1,5 +1,6 @@
 """ESP-DL models, against the table of checks in the format's description."""
 
+import shutil
 import struct
 
 import pytest
@@ -131,6 +132,8 @@ def test_each_member_of_a_pack_is_checked_and_a_wrong_digest_is_an_error(tmp_pat
     pack = tmp_path / "pack.espdl"
     names = ng.pack([VECTORS / "pad_s3_s8.espdl", VECTORS / "gelu_s3_s8.espdl"], pack, kind="PDL3")
     assert [each["member"] for each in run_json("check", pack)["files"]] == names
+    archive = shutil.make_archive(tmp_path / "zipped", "zip", tmp_path, pack.name)
+    assert [each["member"] for each in run_json("check", archive)["files"]] == names
 
     data = bytearray(pack.read_bytes())
     data[30] ^= 1

@@ -97,9 +97,7 @@ def storage_text(tensor: AnyTensor) -> str:
     if isinstance(tensor, SparseTensor):
         return f"sparse, {parameter_count(tensor):,} stored"
     if tensor.exponents:
-        from netglass.formats.espdl.layouts import layout_tag
-
-        layout = layout_tag(tensor).removeprefix("UNK")
+        layout = tensor.layout.removeprefix("UNK")
         return ", ".join(filter(None, (exponents_text(tensor.exponents), layout)))
     return f"in {tensor.external_data.get('location', '?')}" if tensor.is_external else ""
 

@@ -167,9 +167,7 @@ def describe_tensor(name: str, tensor: AnyTensor) -> dict[str, Any]:
     sizes = {"parameters": parameter_count(tensor), "bytes": tensor.nbytes}
     described = describe_value(name, tensor.type) | sizes
     if isinstance(tensor, Tensor) and tensor.exponents:
-        from netglass.formats.espdl.layouts import layout_tag
-
-        described |= {"exponents": list(tensor.exponents), "layout": layout_tag(tensor) or None}
+        described |= {"exponents": list(tensor.exponents), "layout": tensor.layout or None}
     return described
 
 

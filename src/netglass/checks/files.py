@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from netglass.analysis.infer.inputs import sizes_for
@@ -73,15 +72,19 @@ def check_file(
                 warnings.simplefilter("ignore", NetglassWarning)  # The rules say it better.
                 model = load(source, member=wanted, **reading)
         except NetglassError as error:
-            wanted, *others = (wanted is None and _members_in(source)) or [wanted]
-            pending += others
+            is_first_of_pack = wanted is None and error.members and error.needs != "member"
+            if is_first_of_pack and isinstance(source, str | bytes):
+                wanted = error.members[0]
+                pending += error.members[1:]
             yield Checked(path, _unreadable(error), wanted or "")
             continue
         with model:
-            chosen, pack = _pack_of(model)
-            if wanted is None and pack:
-                source = source if isinstance(source, str) else pack  # A stream has been read.
-                pending += _members_in(pack)[1:]
+            origin = model.origin
+            pack = origin.pack if origin else None
+            if origin and pack and (wanted is None or origin.in_archive):
+                # A stream has been read, and in an archive `member` would choose the pack.
+                source = source if isinstance(source, str) and not origin.in_archive else pack.data
+                pending += pack.members[1:]
             try:
                 report = judge(model)
             except UsageError as error:
@@ -89,6 +92,7 @@ def check_file(
                 raise
             except NetglassError as error:
                 report = _unreadable(error)
+        chosen = pack.member if pack else ""
         yield Checked(path, report, chosen, len(model.graph.nodes) if model.graph else 0)
 
 
@@ -109,30 +113,6 @@ class SharedSizes:
         if self._unused:
             message = f"no model has a dimension or an input named {quoted(self._unused[0])}"
             raise UsageError(message, help="`netglass info` lists a model's inputs")
-
-
-def _pack_of(model: Model) -> tuple[str, bytes]:
-    """The member that the model is, and its pack."""
-    if not (model.origin and model.origin.members):
-        return "", b""
-    from netglass.formats.espdl.files import container_of
-
-    container = container_of(model)
-    return (container.member, container.pack) if container and container.pack else ("", b"")
-
-
-def _members_in(source: Input) -> list[str | None]:
-    """Empty unless it is a pack whose list can be read."""
-    from netglass.formats.espdl.containers import read_pack
-    from netglass.formats.espdl.files import is_pack
-
-    with suppress(OSError, NetglassError):
-        if isinstance(source, str) and os.path.isfile(source):
-            with open(source, "rb") as file:
-                source = file.read() if is_pack(file.peek(4)) else b""
-        if isinstance(source, bytes) and is_pack(source):
-            return list(read_pack(source, "").members)
-    return []
 
 
 def _unreadable(error: NetglassError) -> Report:

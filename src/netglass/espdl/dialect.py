@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from netglass.espdl.hints import chips_by_weights, espdl_facts
 from netglass.espdl.operators import rewritten_weights
-from netglass.formats.espdl.layouts import laid_out_weights, layout_tag
+from netglass.formats.espdl.layouts import laid_out_weights
 from netglass.graph.dialect import Dialect
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Graph, Node, Opset
 from netglass.model.model import Model
-from netglass.model.tensor import Tensor
 from netglass.targets.espressif import Chips
 
 if TYPE_CHECKING:
@@ -42,10 +41,6 @@ class EspdlDialect(Dialect):
         from netglass.espdl.shapes import ESPDL_RULES
 
         return ESPDL_RULES
-
-    def layout_of(self, weight: Tensor) -> str:
-        """It is in the doc string."""
-        return layout_tag(weight)
 
     def storage_keys(self, graph: Graph) -> Mapping[str, Hashable]:
         """A weight's layout. One that the runtime rewrites is equal to no other."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from netglass.errors import TensorDataError
 from netglass.formats.espdl import containers
 from netglass.formats.espdl.files import container_of
-from netglass.formats.espdl.layouts import block_size, layout_tag
+from netglass.formats.espdl.layouts import block_size
 from netglass.model.dtypes import DType
 from netglass.model.graph import Graph, Node
 from netglass.model.model import Model
@@ -40,7 +40,7 @@ def quant_type(node: Node) -> str:
 
 def chips_by_weights(graph: Graph) -> ChipHint:
     """The chips that can run these weights at all."""
-    blocks = {block_size(layout_tag(tensor)) for tensor in graph.initializers} - {None}
+    blocks = {block_size(tensor.layout) for tensor in graph.initializers} - {None}
     if blocks == {0}:
         return ChipHint((ESP32,), "its weights have a plain layout")
     if any(len(tensor.exponents) > 1 for tensor in graph.initializers):
@@ -103,7 +103,7 @@ def espdl_facts(model: Model) -> dict[str, Any]:
         "chip_reason": hint.reason,
         "chip_in_path": named and named.name,
         "quant_types": _counts(map(quant_type, graph.nodes)),
-        "layouts": _counts(map(layout_tag, graph.initializers)),
+        "layouts": _counts(tensor.layout for tensor in graph.initializers),
         "test_inputs": [tensor.name for tensor in graph.test_inputs],
         "test_outputs": [tensor.name for tensor in graph.test_outputs],
     }

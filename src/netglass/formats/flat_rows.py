@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from netglass.errors import DecodeError, LimitError
-from netglass.formats.onnx.adapters import VALUE_FIELDS, check_rank
+from netglass.formats.onnx.adapters import VALUE_FIELDS, ZERO_VALUES, check_rank
 from netglass.limits import MAX_NESTING
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
@@ -24,7 +24,6 @@ ENTRIES = Vector(Table(key=TEXT, value=TEXT))
 OPSETS = Vector(Table(domain=TEXT, version="q"))
 
 _DIMENSION = Table(value=Table(dim_type="b", dim_value="q", dim_param=TEXT), denotation=TEXT)
-_ZEROS: dict[str, Any] = {"f": 0.0, "i": 0, "s": b""}
 
 
 def type_kinds(inner: Table) -> list[Table]:
@@ -72,7 +71,7 @@ class NodeReader:
         slot, reference = VALUE_FIELDS.get(kind, ""), row.get("ref_attr_name", "")
         value = row.get(slot)
         if value is None:
-            value = None if reference else () if kind.is_list else _ZEROS.get(slot)
+            value = None if reference else () if kind.is_list else ZERO_VALUES.get(slot)
         elif convert := self._item_readers.get(slot):
             value = tuple(map(convert, value)) if kind.is_list else convert(value)
         return Attribute(row.get("name", ""), kind, value, reference, row.get("doc_string", ""))

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, NamedTuple, TypeAlias
 from netglass.errors import UsageError
 from netglass.formats.onnx.schema import Message
 from netglass.model.graph import Graph
-from netglass.model.model import Model
+from netglass.model.model import Model, PackEntry
 from netglass.model.tensor import Tensor
 from netglass.wire.sources import Blob, Source
 
@@ -34,8 +34,7 @@ class Decoded(NamedTuple):
     """The tensors whose data is external, if the reader has them at hand. That saves a walk."""
     container: object = None
     """What the writer needs to give the same bytes for an unchanged model."""
-    member: str = ""
-    members: tuple[str, ...] = ()
+    pack: PackEntry | None = None
     """If the form is itself a pack of models."""
 
 

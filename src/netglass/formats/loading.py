@@ -138,10 +138,9 @@ def _load(opened: Opened, options: _LoadOptions) -> tuple[Model | Tensor, Origin
 
     form, root = (forms.BINARY, root) if root else _identify(source, name, options.format)
     decoded = _read(form, ReadRequest(source, name, root, options.key, member))
-    if member is not None and not decoded.members:
+    if member is not None and decoded.pack is None:
         raise UsageError(f"{name} holds one model, so it has no members", file=name)
-    found = _as_model(decoded.content)
-    external = decoded.external
+    found, external, pack = _as_model(decoded.content), decoded.external, decoded.pack
     if external is None:
         tensors = [found] if isinstance(found, Tensor) else all_tensors(found)
         external = [tensor for tensor in tensors if tensor.is_external]
@@ -172,8 +171,9 @@ def _load(opened: Opened, options: _LoadOptions) -> tuple[Model | Tensor, Origin
         has_external_data=bool(external),
         data_files=tuple(each.name for each in data_files),
         in_archive=archive is not None,
-        member=chosen or decoded.member,
-        members=tuple(archive.models) if archive else decoded.members,
+        member=chosen or (pack.member if pack else ""),
+        members=tuple(archive.models) if archive else pack.members if pack else (),
+        pack=pack,
     )
 
 

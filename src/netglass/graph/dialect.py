@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Graph, Node, Opset
 from netglass.model.model import Model
-from netglass.model.tensor import Tensor
 
 if TYPE_CHECKING:
     from netglass.operators.call import Rule
@@ -41,10 +40,6 @@ class Dialect:
     def shape_rules(self) -> Mapping[str, Rule]:
         """For the operators whose shapes are not ONNX's."""
         return {}
-
-    def layout_of(self, weight: Tensor) -> str:
-        """The name of the order of its bytes in the file, if that is stated."""
-        return ""
 
     def storage_keys(self, graph: Graph) -> Mapping[str, Hashable]:
         """By name, what must be equal beside the values for one weight to stand for another."""

@@ -17,6 +17,15 @@ if TYPE_CHECKING:
     from netglass.model.devices import DeviceConfiguration
 
 
+class PackEntry(NamedTuple):
+    """A model's place in a file that holds several of its own form."""
+
+    data: bytes
+    """The whole pack."""
+    member: str
+    members: tuple[str, ...]
+
+
 class Origin(NamedTuple):
     """Where a model was loaded from."""
 
@@ -37,6 +46,7 @@ class Origin(NamedTuple):
     member: str = ""
     members: tuple[str, ...] = ()
     """The models of the archive or pack that it is one of."""
+    pack: PackEntry | None = None
 
 
 @part

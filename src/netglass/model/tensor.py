@@ -110,6 +110,12 @@ class Tensor(Part):
         return (_element_count(self.shape) * self.dtype.bits + 7) // 8
 
     @property
+    def layout(self) -> str:
+        """In ESP-DL, the order of its bytes in the file, such as `(N/16)HWC16`. Else empty."""
+        marker, _, tag = self.doc_string.partition("==>")
+        return tag.strip() if marker.strip() == "layout" else ""
+
+    @property
     def parts(self) -> list[Tensor]:
         """The dense tensors that hold it, as for a sparse one."""
         return [self]

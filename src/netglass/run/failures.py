@@ -40,7 +40,8 @@ def find_failure(tree: ScopeTree, options: FeedOptions) -> RunFailure | None:
     larger = list(_larger_feeds(tree.model, feeds, options._replace(given=given)))
     if (error := _error(tags.model, [feeds, *larger], optimize=True)) is None:
         return None
-    *_, node = None, *tags.nodes_in(error.detail)
+    mentioned = list(tags.nodes_in(error.detail))
+    node = mentioned[-1] if mentioned else None
     error.detail = tags.restored(error.detail)
     if isinstance(error, AbortedError) and error.timed_out:
         loops = [(s, at) for s in tree.walk() for at, n in enumerate(s.nodes) if n.op == "Loop"]

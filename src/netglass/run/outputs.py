@@ -21,6 +21,7 @@ from netglass.run.feeds import Given, make_feeds, shapes_of
 from netglass.run.session import Session, exposing
 from netglass.text import listing, quoted, suggestion
 from netglass.wire.atomic import replacing
+from netglass.wire.reads import InputFile
 
 
 class ValueSummary(NamedTuple):
@@ -71,9 +72,9 @@ class RunOutputs(Mapping[str, Any]):
             "outputs": [each._asdict() for each in self.summaries()],
         }
 
-    def save(self, path: str | PathLike[str], *, sources: Iterable[Any] = ()) -> None:
+    def save(self, path: str | PathLike[str], *, sources: Iterable[InputFile] = ()) -> None:
         """As .npz. An item of a sequence is called `name/0`, and of a map `name/key`."""
-        with replacing(Path(path), tuple(sources)) as file, zipfile.ZipFile(file, "w") as archive:
+        with replacing(Path(path), sources) as file, zipfile.ZipFile(file, "w") as archive:
             for name, array in (each for item in self.items() for each in _flattened(*item)):
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, array, allow_pickle=False)

@@ -18,6 +18,8 @@ from netglass.targets.provider import PluginProvider, Provider, plain_message
 from netglass.targets.registry import TARGETS
 
 CPU = "CPUExecutionProvider"
+OPTIMIZED_GRAPH = "optimized.onnx"
+"""Its file name in the `trace_folder`."""
 
 _FATAL_ONLY = 4
 # How onnxruntime spells the types that it can't hand to numpy.
@@ -83,9 +85,6 @@ class LoadedModel:
         for part in self._session.get_provider_graph_assignment_info():
             found.setdefault(part.ep_name, []).extend(node.op_type for node in part.get_nodes())
         return found
-
-
-OPTIMIZED_GRAPH = "optimized.onnx"
 
 
 def _options(settings: Settings) -> Any:

@@ -2,6 +2,9 @@
 
 from netglass.errors import DecodeError
 
+FETCH_AGAIN = "the download or copy probably stopped early; fetch the file again"
+"""The advice for a file that is cut short."""
+
 
 class WireError(DecodeError):
     """The bytes break the wire format at `offset`."""

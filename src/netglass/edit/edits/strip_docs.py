@@ -21,8 +21,9 @@ class StripDocs(Edit):
 
     def run(self, draft: Draft) -> None:
         counts = {"doc string": 0, "stack trace": 0}
+        keeps_layouts = dialect_of(draft.model).is_compiled
         for part in _documented(draft.model):
-            is_layout = isinstance(part, Tensor) and dialect_of(draft.model).layout_of(part)
+            is_layout = keeps_layouts and isinstance(part, Tensor) and part.layout
             if part.doc_string and not is_layout:
                 part.doc_string = ""
                 counts["doc string"] += 1

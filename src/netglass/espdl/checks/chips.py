@@ -9,7 +9,7 @@ from netglass.checks.locations import WHOLE_FILE, at_body, at_field
 from netglass.checks.registry import Problem
 from netglass.espdl.checks.network import Network, chip_rule
 from netglass.espdl.hints import chip_in_path, wide_biases
-from netglass.formats.espdl.layouts import block_size, layout_tag
+from netglass.formats.espdl.layouts import block_size
 from netglass.targets.espressif import ESP32, ESP32_P4, ESP32_S3, S3_BIAS_BITS, find_chip
 from netglass.targets.target import When
 from netglass.text import plural, quoted
@@ -25,12 +25,13 @@ def espdl_wrong_layout(network: Network) -> Iterator[Problem]:
     """The weights are laid out for another chip, so the results are wrong and nothing says so."""
     is_blocked = network.chips[0].blocks_weights
     wrong = [
-        (stored, tag)
+        (stored, part.layout)
         for stored in network.stored
-        for tag in map(layout_tag, stored.parts)
-        if (block := block_size(tag)) is not None and bool(block) != is_blocked
+        for part in stored.parts
+        if (block := block_size(part.layout)) is not None and bool(block) != is_blocked
     ]
-    for stored, tag in wrong[:1]:
+    if wrong:
+        stored, tag = wrong[0]
         yield Problem(
             stored.location,
             f"{quoted(stored.name)} has the layout {tag}, which is for "

@@ -56,9 +56,9 @@ def _is_rewritten(layer: Layer) -> bool:
     if layer.op == "Cast":
         return layer.dtype(0) == layer.network.fact(layer.output).dtype
     if layer.op == "Expand":  # As PyTorch writes `normalize`, which becomes LpNormalization.
-        maker = scope.producer.get(layer.input(0))
-        readers = {scope.nodes[at].op for at in scope.consumers.get(layer.output, ())}
-        return maker is not None and scope.nodes[maker].op == "Clip" and readers == {"Div"}
+        producer = scope.producer.get(layer.input(0))
+        consumers = {node.op for node in layer.consumers()}
+        return producer is not None and scope.nodes[producer].op == "Clip" and consumers == {"Div"}
     return layer.op in _REWRITTEN
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from netglass.errors import DecodeError, UsageError
 from netglass.text import quoted
+from netglass.wire.errors import FETCH_AGAIN
 
 PACK_KINDS = ("PDL1", "PDL2", "PDL3")
 DEFAULT_PACK_VERSION = "v1.0"
@@ -15,7 +16,6 @@ DEFAULT_PACK_VERSION = "v1.0"
 _ALIGNMENT = 16
 _ENTRY = struct.Struct("<3I")
 _VERSION, _SIZE, _DIGEST = slice(4, 20), slice(20, 24), slice(24, 56)
-_FETCH_AGAIN = "the download or copy probably stopped early; fetch the file again"
 
 
 class Header(NamedTuple):
@@ -28,7 +28,7 @@ class Header(NamedTuple):
 
 def read_header(data: bytes | memoryview, name: str) -> Header:
     if len(data) < 16:
-        raise DecodeError(f"{name} is cut short, inside its header", file=name, help=_FETCH_AGAIN)
+        raise DecodeError(f"{name} is cut short, inside its header", file=name, help=FETCH_AGAIN)
     magic, mode, length, first_word = struct.unpack_from("<4s3I", data)
     if magic not in (b"EDL1", b"EDL2") or mode > 1:
         detail = f"its header is {bytes(data[:12]).hex(' ')}"
@@ -38,7 +38,7 @@ def read_header(data: bytes | memoryview, name: str) -> Header:
     if length > len(data) - start:
         detail = f"it needs {length:,} bytes and {len(data) - start:,} remain"
         message = f"{name} is cut short"
-        raise DecodeError(message, file=name, offset=start, detail=detail, help=_FETCH_AGAIN)
+        raise DecodeError(message, file=name, offset=start, detail=detail, help=FETCH_AGAIN)
     return Header(kind, bool(mode), start, start + length)
 
 

@@ -11,7 +11,7 @@ from netglass.formats.espdl.keys import crypt, read_key
 from netglass.formats.espdl.reader import read_payload
 from netglass.formats.form import Decoded, Key
 from netglass.formats.members import choose_member
-from netglass.model.model import Model
+from netglass.model.model import Model, PackEntry
 
 
 class Container(NamedTuple):
@@ -46,8 +46,9 @@ def open_espdl(data: bytes, name: str, key: Key | None, member: str | None) -> D
     chosen, members = _choose(pack, name, member), tuple(pack.members)
     file, name = bytes(pack.members[chosen]), f"{name}/{chosen}"
     container = Container(file, _key_used(file, name, secret), data, chosen, member is not None)
+    entry = PackEntry(data, chosen, members)
     try:
-        return Decoded(read_model(file, name, secret), None, container, chosen, members)
+        return Decoded(read_model(file, name, secret), container=container, pack=entry)
     except NetglassError as error:
         error.members = members  # Another one may open.
         raise

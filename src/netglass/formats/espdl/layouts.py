@@ -22,9 +22,7 @@ _BLOCKED_TAG = re.compile(r"(?:\(N/(8|16)\)|N(8|16))H?WC\d+(_UNALIGNED)?")
 
 
 def layout_tag(tensor: Tensor) -> str:
-    """Such as `(N/16)HWC16`, or empty."""
-    marker, _, tag = tensor.doc_string.partition("==>")
-    return tag.strip() if marker.strip() == "layout" else ""
+    return tensor.layout
 
 
 def block_size(tag: str) -> int | None:
@@ -93,7 +91,7 @@ def laid_out_weights(graph: Graph) -> Iterator[tuple[Tensor, BlockLayout]]:
     }
     for tensor in graph.initializers:
         node = users.get(tensor.name)
-        block = block_size(layout_tag(tensor)) if node and tensor.dtype.bits >= 8 else None
+        block = block_size(tensor.layout) if node and tensor.dtype.bits >= 8 else None
         if node is not None and block is not None:
             yield tensor, BlockLayout(node.op_type, block, node.get("group", 1) not in (0, 1))
 

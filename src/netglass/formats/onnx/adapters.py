@@ -87,7 +87,7 @@ VALUE_FIELDS = {
     AttributeType.TYPE_PROTOS: "type_protos",
 }
 _TYPE_OF_FIELD = {name: kind for kind, name in VALUE_FIELDS.items()}
-_ZEROS: dict[str, Any] = {"f": 0.0, "i": 0, "s": b""}
+ZERO_VALUES: dict[str, Any] = {"f": 0.0, "i": 0, "s": b""}
 
 
 class AttributeMessage(Mapped):
@@ -109,8 +109,8 @@ class AttributeMessage(Mapped):
             attribute.value = self._held(name, values.pop(name))
         elif not attribute.reference and attribute.type.is_list:
             attribute.value = ()
-        elif not attribute.reference and name in _ZEROS:  # proto3 writers leave zeros out.
-            attribute.value = _ZEROS[name]
+        elif not attribute.reference and name in ZERO_VALUES:  # proto3 writers leave zeros out.
+            attribute.value = ZERO_VALUES[name]
             omitted.add(name)
         if omitted or values:
             spelling = attribute.spelling or Spelling()
@@ -138,7 +138,7 @@ class AttributeMessage(Mapped):
         elif item.type.is_list:
             present = isinstance(value, Run) or len(value) > 0
         else:  # repr tells -0.0 from 0.0.
-            present = name not in spelling.omitted or repr(value) != repr(_ZEROS[name])
+            present = name not in spelling.omitted or repr(value) != repr(ZERO_VALUES[name])
         if present:
             record[name] = value
         if "type" in spelling.omitted and name in record:

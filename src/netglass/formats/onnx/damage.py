@@ -6,13 +6,12 @@ from netglass.errors import DecodeError, NetglassError
 from netglass.formats.onnx.schema import Message
 from netglass.limits import MAX_NESTING
 from netglass.text import plural
-from netglass.wire.errors import LengthPastEndError, TruncatedError, WireError
+from netglass.wire.errors import FETCH_AGAIN, LengthPastEndError, TruncatedError, WireError
 from netglass.wire.sources import Source
 from netglass.wire.varint import MAX_VARINT_BYTES, decode_varint
 from netglass.wire.windows import SourceCursor
 
 _SAMPLE_BYTES = 1 << 16
-_FETCH_AGAIN = "the download or copy probably stopped early; fetch the file again"
 _COPY_AS_BINARY = (
     "fetch or copy it again in binary mode; in Git, add `*.onnx binary` to .gitattributes"
 )
@@ -25,7 +24,7 @@ def explain(error: DecodeError, source: Source, name: str, root: Message) -> Net
     if isinstance(error, TruncatedError) and not error.where:
         return _cut_short(source, name, root)
     if source.size > 64 and not any(source.read(source.size - 64, 64)):
-        message, advice = f"{name} is incomplete: it ends in zeros", _FETCH_AGAIN
+        message, advice = f"{name} is incomplete: it ends in zeros", FETCH_AGAIN
     else:
         message, advice = f"{name} is damaged", "fetch the file again, or export the model again"
     return DecodeError(
@@ -82,7 +81,7 @@ def _cut_short(source: Source, name: str, root: Message) -> DecodeError:
         where=".".join(path),
         offset=cut.offset,
         detail=f"it needs {plural(cut.needed, 'byte')} and {cut.remaining:,} {verb}",
-        help=_FETCH_AGAIN,
+        help=FETCH_AGAIN,
     )
 
 

@@ -170,8 +170,8 @@ def _reverse_sequence(call: Call) -> None:
 def _unfold(call: Call) -> Result:
     shape, size = call.shape(0), call.integer("size")
     axis = call.axis(len(shape), -1, "dim")
-    if isinstance(shape[axis], int):  # Only onnxruntime's inference minds a size of 0.
-        require(0 < size <= shape[axis], f"size {size} does not fit axis {axis} of {call.named(0)}")
+    if isinstance(length := shape[axis], int):  # Only onnxruntime's inference minds a size of 0.
+        require(0 < size <= length, f"size {size} does not fit axis {axis} of {call.named(0)}")
     return (*replaced(shape, axis, (shape[axis] - size) // call.integer("step", 1) + 1), size)
 
 

@@ -202,9 +202,8 @@ class _KernelTracer:
         if kernel.node_index is None or kernel.name != f"{kernel.op}_{kernel.node_index}":
             return None
         for scope, positions in self._indexed.items():
-            if (scope.parent is not None) == kernel.is_nested and 0 <= kernel.node_index < len(
-                positions
-            ):
+            is_subgraph = scope.parent is not None
+            if is_subgraph == kernel.is_nested and 0 <= kernel.node_index < len(positions):
                 node = scope.nodes[positions[kernel.node_index]]
                 if not node.name and node.op_type == kernel.op:
                     return scope, positions[kernel.node_index]

@@ -135,10 +135,8 @@ def resize_export(layer: Layer) -> Iterator[Breach]:
         yield Breach("Resize with axes", "give a scale or a size for every axis", "axes")
     if layer.input(3):
         yield from only_with(layer, "keep_aspect_ratio_policy", "stretch")
-    if (layer.setting("mode", "nearest"), layer.setting(_MAPPING, "")) == (
-        "nearest",
-        "align_corners",
-    ):
+    is_nearest = layer.setting("mode", "nearest") == "nearest"
+    if is_nearest and layer.setting(_MAPPING, "") == "align_corners":
         yield Breach("nearest Resize with align_corners", "use asymmetric", _MAPPING)
 
 
