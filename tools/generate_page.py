@@ -34,7 +34,7 @@ _PLAIN = {
     NoneType: "null",
     object: "unknown",
 }
-_ALIASES = ("Row", "Bounds", "ValueId", "OperatorId", "TensorId", "EdgeLabel")
+_ALIASES = ("Row", "Bounds", "ValueId", "OperatorId", "TensorId", "EdgeLabel", "WeightOrder")
 
 
 def generate() -> dict[str, str]:

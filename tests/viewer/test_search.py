@@ -19,8 +19,19 @@ def test_a_result_opens_the_groups_on_its_way(view, towers):
     assert "block.5" in page.ids()
 
 
-def test_the_language_of_searches(view, towers):
-    page = view(towers)
+@pytest.fixture(params=["served", "exported"])
+def show(request, view, visit, tmp_path):
+    """The server answers in Python, and an exported page in JavaScript."""
+
+    def export(model):
+        ng.draw(model, tmp_path / "m.html")
+        return visit((tmp_path / "m.html").as_uri())
+
+    return view if request.param == "served" else export
+
+
+def test_the_language_of_searches(show, towers):
+    page = show(towers)
     weights = [f"block.{n}.mix.weight" for n in range(8)]
     expected = {
         "op=softmax": SOFTMAXES,
@@ -38,6 +49,10 @@ def test_the_language_of_searches(view, towers):
         "4x4": [f"/block.{n}/mix/MatMul" for n in range(8)] + weights,
         "block.2.mix.weight": [weights[2], "/block.2/mix/MatMul"],
         "/(/": [],
+        "op=Abs [n,4]": ["/Abs"],
+        "op=Abs type=float32[n,4]": ["/Abs"],
+        "/block.2/gate/Neg": ["/block.2/gate/Neg", "/block.2/gate/Neg_output_0"],
+        "a+b\\": [],
     }
 
     assert {query: page.results(query) for query in expected} == expected
@@ -70,8 +85,8 @@ def test_a_weight_is_found_with_its_reader(view, towers):
         ("Downstream", {*(f"block.{n}" for n in range(2, 8)), "/Sub", "output:y"}),
     ],
 )
-def test_tracing_reaches_through_closed_groups(view, towers, way, reached):
-    page = view(towers)
+def test_tracing_reaches_through_closed_groups(show, towers, way, reached):
+    page = show(towers)
     page.pick("block.2")
 
     page.push(way)
@@ -134,11 +149,27 @@ def test_numbers_and_types_are_matched_whole(view):
     assert counts == {"axis=1": 0, "axis=-1": 1, "int8": 0, "64x56": 0, "164x56": 1}
 
 
-def test_a_value_is_traced(view, towers):
-    page = view(towers)
-    page.find('"/Abs_output_0"')
+def test_a_value_is_traced_without_its_siblings(show):
+    g = ng.GraphBuilder()
+    left, right = g.op.Split(g.input("x", "float32", [4]), outputs=["left", "right"], num_outputs=2)
+    g.output(g.op.Abs(left), "float32", [2], name="y")
+    g.output(g.op.Neg(right), "float32", [2], name="z")
+    page = show(g.build())
+    page.find('"left"')
 
     page.press("d")
 
     expect(page.locator(".box.traced")).to_have_count(3)
-    assert set(page.ids(".box.traced")) == {"/Abs", "/Sub", "output:y"}
+    assert set(page.ids(".box.traced")) == {"/Split", "/Abs", "output:y"}
+
+
+def test_results_are_selected_and_coloured(show, towers):
+    page = show(towers)
+    page.results("block.3 op=Neg")
+    page.push("Colour these")
+    page.results("op=softmax")
+    page.push("Select these")
+
+    expect(page.section("Selected").get_by_role("button")).to_have_text(SOFTMAXES)
+    expect(page.locator(".box.tint-0")).to_have_attribute("data-node", "block.3")
+    expect(page.locator(".box.holding")).to_have_count(8)

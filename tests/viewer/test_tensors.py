@@ -136,6 +136,7 @@ def test_the_table_of_weights_sorts_and_filters(view, example):
     sizes = sorted((tensor.size for tensor in example.graph.initializers), reverse=True)
 
     def column(at):
+        page.settle()
         return table.locator(f"tbody td:nth-child({at})").all_text_contents()
 
     page.push("Values")

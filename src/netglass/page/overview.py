@@ -43,6 +43,7 @@ def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewDat
     return {
         "name": model_name(model),
         "format": display.format_name(summary),
+        "nodes": summary.total_nodes,
         "figures": _figures(summary, analysis, diagram.assumed),
         "rows": [
             *filled([("file size", human_bytes(origin.size) if origin and is_saved else "")]),

@@ -106,15 +106,43 @@ class SheetData(TypedDict):
     shut: NotRequired[list[str]]
 
 
-class IndexData(TypedDict):
-    """Every item and flow in brief. Items refer to each other by position."""
+class LineageData(TypedDict):
+    """Where some items lie. Those that the model lacks are left out."""
 
-    items: list[tuple[str, str, str, int, list[Row]]]
-    """Id, kind, title, parent, and what else a search finds it by. A parent comes first."""
-    flows: list[tuple[int, int, str, str]]
-    """Source, target, and the value's name and type."""
-    unnamed: list[int]
+    parents: list[tuple[str, str]]
+    """Of the items and of the groups around them. The outermost have the parent ""."""
+    unnamed: list[str]
     """The nodes whose ids are only their places in the file."""
+
+
+# Searching
+
+
+class TermData(TypedDict):
+    keys: list[str]
+    """The fields that it looks in. If none, it looks in all."""
+    pattern: str
+
+
+class QueryData(TypedDict):
+    text: str
+    """As it was typed, in lower case."""
+    terms: list[TermData]
+
+
+class ResultData(TypedDict):
+    kind: str
+    """`node`, `value` or `weight`."""
+    name: str
+    note: str
+    item: str
+    """The node itself, a value's producer, or a weight's first consumer if it has one."""
+
+
+class ResultsData(TypedDict):
+    first: list[ResultData]
+    total: int
+    hasNodes: bool
 
 
 # The panel
@@ -132,6 +160,7 @@ class EndData(TypedDict):
 class OverviewData(TypedDict):
     name: str
     format: str
+    nodes: int
     figures: list[Row]
     rows: list[Row]
     metadata: list[Row]
@@ -245,6 +274,8 @@ class OperatorData(TypedDict):
 
 class WeightData(TypedDict):
     name: str
+    order: str
+    """What its name is sorted by."""
     role: str
     type: str
     values: int
@@ -254,8 +285,24 @@ class WeightData(TypedDict):
     """The module that uses it, unless its name tells that."""
     node: str
     """The name of the Constant node that holds it."""
-    consumers: list[LinkData]
-    """The first only."""
+    consumer: str
+    """The id of the first, if it has any."""
+    operator: str
+    """That consumer's."""
+
+
+WeightOrder: TypeAlias = Literal["", "order", "type", "values", "bytes", "operator", "storage"]
+
+
+class WeightsData(TypedDict):
+    """A part of the table, and the sums over all that fits the filter."""
+
+    rows: list[WeightData]
+    count: int
+    values: int
+    bytes: int
+    constants: bool | None
+    """Whether Constant nodes are listed. None if the model has none."""
 
 
 class ChangeData(TypedDict):
@@ -287,8 +334,13 @@ class ExportData(TypedDict):
     version: str
     theme: str
     overview: OverviewData
-    index: IndexData
+    entries: list[tuple[ResultData, Sequence[Row]]]
+    """All that a search can find, with what it is found by."""
+    flows: list[tuple[str, str, str]]
+    """Source, target, and the value's name."""
     weights: list[WeightData]
+    constants: bool | None
+    """Whether the table lists Constant nodes at first."""
     comparison: ComparisonData | None
     sheets: list[tuple[str, SheetData]]
     items: list[tuple[str, ItemData]]

@@ -12,10 +12,10 @@ from netglass.drawing.diagram import Diagram, Look
 from netglass.drawing.sheet import Sheet
 from netglass.page.assembly import assembled
 from netglass.page.details import Details
-from netglass.page.index import describe_index
 from netglass.page.operators import describe_operator
 from netglass.page.overview import describe_overview
 from netglass.page.payloads import ComparisonData, ExportData, ItemData, TensorId
+from netglass.page.search import KINDS, SearchIndex, describe_result
 from netglass.page.sheets import describe_sheet
 
 _LARGEST_UNCOMPRESSED = 1 << 20
@@ -31,6 +31,7 @@ def standalone_page(
 
 def _content(diagram: Diagram, first: Sheet, look: Look, theme: str, notes: object) -> ExportData:
     details = Details(diagram)
+    index = SearchIndex(details.tensors)
     described = {item.id: details.describe(item) for item in diagram.parents}
     sheets = {"": describe_sheet(diagram, first, diagram.root)}
     for group in diagram.root.groups():
@@ -42,8 +43,10 @@ def _content(diagram: Diagram, first: Sheet, look: Look, theme: str, notes: obje
         "version": __version__,
         "theme": theme,
         "overview": {**describe_overview(diagram), "bodies": []},
-        "index": describe_index(diagram),
-        "weights": details.tensors.table(),
+        "entries": [(describe_result(each), each.fields) for each in index.entries(KINDS)],
+        "flows": [(flow.source.id, flow.target.id, flow.made.name) for flow in diagram.scene.flows],
+        "weights": details.tensors.table,
+        "constants": details.tensors.lists_constants,
         "comparison": _comparison(diagram),
         "sheets": list(sheets.items()),
         "items": list(described.items()),

@@ -101,23 +101,39 @@ class Tensors:
             "exponents": list(tensor.exponents) if isinstance(tensor, Tensor) else [],
         }
 
+    @cached_property
     def table(self) -> list[WeightData]:
         nodes = (node for body in bodies(self.diagram.model) for node in body.nodes)
         constants = {out: n.name for n in nodes if n.op_type == "Constant" for out in n.outputs}
-        return [
-            {
+
+        def row(name: str, tensor: AnyTensor) -> WeightData:
+            role, layer = self._roles.get(id(tensor), "Constant"), self.modules.get(name, "")
+            consumers = self._consumers.get(id(tensor))
+            storage = (role != "Initializer" and role, self._packed.get(name), storage_text(tensor))
+            return {
                 "name": name,
-                "role": self._roles.get(id(tensor), "Constant"),
+                "order": layer.replace("/", ".") or name,
+                "role": role,
                 "type": str(tensor.type),
                 "values": min(parameter_count(tensor), 2**63),
                 "bytes": min(tensor.nbytes, 2**63),
-                "storage": ", ".join(filter(None, (self._packed.get(name), storage_text(tensor)))),
-                "layer": self.modules.get(name, ""),
+                "storage": ", ".join(part for part in storage if part),
+                "layer": layer,
                 "node": constants.get(name, ""),
-                "consumers": links(self._consumers.get(id(tensor), [])[:1]),
+                "consumer": consumers[0].id if consumers else "",
+                "operator": consumers[0].title if consumers else "",
             }
-            for name, tensor in self.named.items()
-        ]
+
+        return [row(name, tensor) for name, tensor in self.named.items()]
+
+    @cached_property
+    def lists_constants(self) -> bool | None:
+        """Whether the table starts with Constant nodes, in which some exporters keep the weights.
+
+        None if there are none.
+        """
+        sizes = [each["bytes"] for each in self.table if each["role"] == "Constant"]
+        return 2 * sum(sizes) > sum(each["bytes"] for each in self.table) if sizes else None
 
 
 def _tensors_of(attribute: Attribute) -> Sequence[AnyTensor]:

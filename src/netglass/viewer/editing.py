@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from netglass.drawing.scene import items
@@ -79,6 +79,15 @@ def redo(model: Model, edits: Iterable[Amendment]) -> Model:
     for edit in edits:
         model = apply(model, edit.steps, target=edit.intent.target, force=True).model
     return model
+
+
+def values_before(item: Item) -> Iterator[str]:
+    """Those that the node's graph defines before it, the nearest first."""
+    site = _site(item)
+    scope = site.frame.scope
+    for node in reversed(scope.nodes[: site.position]):
+        yield from filter(None, node.outputs)
+    yield from dict.fromkeys([*scope.inputs, *scope.initializers])
 
 
 def output_name(version: Version) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from netglass.analysis.analysis import Analysis
 from netglass.drawing.diagram import Diagram
 from netglass.page.details import Details
+from netglass.page.search import SearchIndex
 from netglass.viewer.versions import Version
 
 
@@ -28,3 +29,7 @@ class Study:
     @cached_property
     def details(self) -> Details:
         return Details(self.diagram)
+
+    @cached_property
+    def index(self) -> SearchIndex:
+        return SearchIndex(self.details.tensors)

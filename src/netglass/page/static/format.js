@@ -1,4 +1,4 @@
-// Numbers for people, as the command line writes them.
+// Numbers and names for people, as the command line writes them.
 
 /**
  * @param {number} number
@@ -43,4 +43,18 @@ export const plural = (number, noun) => `${whole(number)} ${noun}${number === 1 
 export function shortened(text, longest) {
   const half = Math.floor((longest - 1) / 2);
   return text.length <= longest ? text : `${text.slice(0, half)}…${text.slice(-half)}`;
+}
+
+/**
+ * Numbers in texts count as numbers, so that `layer.2` comes before `layer.10`.
+ * @template T
+ * @param {T[]} rows
+ * @param {(row: T) => string | number} key
+ * @param {number} sign
+ */
+export function sortedBy(rows, key, sign) {
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const order = (/** @type {string | number} */ a, /** @type {string | number} */ b) =>
+    typeof a === "number" ? a - Number(b) : compare(a, `${b}`);
+  return rows.toSorted((a, b) => sign * order(key(a), key(b)));
 }

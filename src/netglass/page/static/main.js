@@ -14,7 +14,8 @@ import { Stage } from "./graph/stage.js";
 import { mountPanel } from "./panel/panel.js";
 import { App } from "./state/app.js";
 import { workInBackground } from "./state/background.js";
-import { openSource } from "./state/sources.js";
+import { exportedSource } from "./state/exported.js";
+import { serverSource } from "./state/sources.js";
 import { mountTabs } from "./tabs/tabs.js";
 
 /** @param {App} app */
@@ -32,7 +33,8 @@ function followTheme(app) {
   );
 }
 
-const source = await openSource();
+const exported = document.getElementById("model")?.textContent;
+const source = exported ? await exportedSource(exported) : serverSource();
 const app = new App(source, await source.ask("status", {}));
 // The server starts on the model while the page sets itself up.
 const { hash } = location;

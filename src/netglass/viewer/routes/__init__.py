@@ -22,6 +22,6 @@ def route(function: _Route) -> _Route:
 @cache
 def all_routes() -> dict[str, Callable[..., object]]:
     """A route imports slow modules only when it is asked, not to delay the first picture."""
-    for module in ("downloads", "edits", "files", "graph", "running", "tensors"):
+    for module in ("downloads", "edits", "files", "graph", "running", "searching", "tensors"):
         import_module(f"{__name__}.{module}")
     return _ROUTES

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from netglass.errors import NetglassError, UsageError
 from netglass.viewer.payloads import EditRequestData, EditsData, SubjectData, VersionId
 from netglass.viewer.routes import route
 from netglass.viewer.versions import Version
 from netglass.viewer.workspace import Workspace
+
+_MOST_OFFERED = 500
 
 
 @route
@@ -27,6 +31,14 @@ def edit(
     with workspace.reporting() as report:
         edited, made = amend(workspace.model(version), intent_of(study, request, other), report)
     return workspace.derive(version, (*version.edits, made), previous=version, model=edited).id
+
+
+@route
+def earlier_values(workspace: Workspace, subject: SubjectData, id: str) -> list[str]:
+    """Some that a node could read, the nearest first."""
+    from netglass.viewer.editing import values_before
+
+    return list(islice(values_before(workspace.study(subject).diagram.item(id)), _MOST_OFFERED))
 
 
 @route

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from netglass.page.index import describe_index
 from netglass.page.operators import describe_operator
 from netglass.page.overview import describe_overview
 from netglass.page.payloads import (
     ComparisonData,
-    IndexData,
     ItemData,
     OperatorData,
     OperatorId,
@@ -36,11 +34,6 @@ def sheet(workspace: Workspace, subject: SubjectData, layout: LayoutData) -> She
     described["open"] = sorted(group.id for group in folds.chosen)
     described["shut"] = sorted(group.id for group in folds.start - folds.opened)
     return described
-
-
-@route
-def index(workspace: Workspace, subject: SubjectData) -> IndexData:
-    return describe_index(workspace.study(subject).diagram)
 
 
 @route

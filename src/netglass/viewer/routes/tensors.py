@@ -2,15 +2,48 @@
 
 from __future__ import annotations
 
-from netglass.page.payloads import TensorData, TensorId, WeightData
+import re
+
+from netglass.page.payloads import QueryData, TensorData, TensorId, WeightOrder, WeightsData
+from netglass.page.search import fitting
 from netglass.viewer.payloads import StatisticsData, SubjectData
 from netglass.viewer.routes import route
 from netglass.viewer.workspace import Workspace
 
 
 @route
-def weights(workspace: Workspace, subject: SubjectData) -> list[WeightData]:
-    return workspace.study(subject).details.tensors.table()
+def weights(
+    workspace: Workspace,
+    subject: SubjectData,
+    query: QueryData,
+    constants: bool | None,
+    order: WeightOrder,
+    sign: int,
+    span: tuple[int, int],
+) -> WeightsData:
+    """The rows from the first number of `span` up to the second."""
+    study = workspace.study(subject)
+    tensors = study.details.tensors
+    if constants is None or tensors.lists_constants is None:
+        constants = tensors.lists_constants
+    rows = [each for each in tensors.table if constants or each["role"] != "Constant"]
+    if query["text"]:
+        names = {each.name for each in fitting(study.index.entries(["weight"]), query)}
+        rows = [each for each in rows if each["name"] in names]
+    if order:
+        rows.sort(key=lambda each: _natural(each[order]), reverse=sign < 0)
+    return {
+        "rows": rows[slice(*span)],
+        "count": len(rows),
+        "values": sum(each["values"] for each in rows),
+        "bytes": sum(each["bytes"] for each in rows),
+        "constants": constants,
+    }
+
+
+def _natural(key: object) -> str:
+    """So that `layer.2` comes before `layer.10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(key).lower())
 
 
 @route

@@ -96,8 +96,7 @@ export function extract(app, ids) {
  * @param {Value} input
  */
 export async function rewire(app, id, { name, position }) {
-  const { flows } = await app.index();
-  const choices = [...new Set(flows.map(([, , value]) => value))];
+  const choices = await app.ask("earlier_values", { id });
   prompt(app, "Read another value", [{ label: "Value", text: name, choices }], (value) => [
     { flag: "--set-input", ids: [id], parts: [`${position}`, value] },
     IN_PLACE,

@@ -16,8 +16,6 @@ import { applyEdit, forcing } from "./editing.js";
  * @property {string[]} [choices] Suggestions.
  */
 
-const MOST_CHOICES = 2000;
-
 /**
  * @param {Question} question
  * @param {number} at
@@ -26,7 +24,7 @@ function field({ label, text, draft, hint, choices = [] }, at) {
   const list = choices.length > 0 && `choices-${at}`;
   const input = html("input", { "aria-label": label, spellcheck: "false", list });
   input.value = text ?? draft ?? "";
-  const options = choices.slice(0, MOST_CHOICES).map((value) => html("option", { value }));
+  const options = choices.map((value) => html("option", { value }));
   const parts = [html("span", {}, label), input, hint && html("small", {}, hint)];
   return {
     input,

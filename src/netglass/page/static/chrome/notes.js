@@ -34,7 +34,6 @@ async function load(app, file) {
   const content = await new Response(file).json().catch((error) => {
     throw new ProblemError({ message: `${file.name} is not JSON`, detail: error.message });
   });
-  const index = await app.index();
   if (model === null || model !== app.view.model) return;
   const [before, { document }] = [app.data, app];
   const keep = () => {
@@ -44,10 +43,13 @@ async function load(app, file) {
   };
   const isProfile = Array.isArray(content) && isOwnData(content);
   if (isProfile && app.source.isLive) return (await loadProfile(app, content)) || keep();
-  const data = before.merged(content, model, index);
-  const ids = data.nodes === before.nodes ? [] : [...data.nodes.keys()];
-  if (ids.length && !ids.some((id) => index.numbers.has(id))) return keep();
-  app.annotate(data);
+  const data = before.merged(content);
+  const hasNodes = data.nodes !== before.nodes;
+  const ids = hasNodes ? [...data.nodes.keys()] : [];
+  const tree = await app.treeOf(ids);
+  if (model !== app.view.model) return;
+  if (ids.length && !ids.some((id) => tree.has(id))) return keep();
+  app.annotate(hasNodes ? data.with({ model, unnamed: tree.unnamed }) : data);
   if (isProfile) {
     const text = "Only kernels with a node's name are shown. `netglass view` traces the rest.";
     app.update({ remark: { text } });

@@ -5,11 +5,9 @@ import { plural, whole } from "../format.js";
 import { clamp } from "../graph/camera.js";
 import { refill } from "../refill.js";
 import { locate, locateValue, pickAll } from "../state/actions.js";
-import { entriesOf } from "../state/model-index.js";
-import { search } from "../state/query.js";
+import { queryOf } from "../state/query.js";
+import { problemOf } from "../state/sources.js";
 import { NOTHING_PICKED } from "../state/view.js";
-
-/** @import { Entry } from "../state/model-index.js" */
 
 const MOST_LISTED = 200;
 const STEPS = new Map(Object.entries({ ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 }));
@@ -17,8 +15,9 @@ const HINT = 'Conv 64x56 · "exact" · /regex.*/ · perm=0,2,1';
 
 export class Search {
   #kinds = new Set(["node", "value", "weight"]);
-  /** @type {Entry[]} */
+  /** @type {Result[]} */
   #found = [];
+  #latest = 0;
   #active = 0;
   /** @type {Promise<unknown>} */
   #searching = Promise.resolve();
@@ -89,48 +88,62 @@ export class Search {
     this.#setOpen(false);
   }
 
+  /** One search runs at a time, and of those that wait only the last. */
   #run() {
+    const [ticket, typed] = [++this.#latest, this.#input.value];
     this.#setOpen(true);
-    this.#searching = this.app.attempt(async () => {
-      const query = this.#input.value;
-      const [index, weights] = await Promise.all([this.app.index(), this.app.ask("weights", {})]);
-      if (query !== this.#input.value) return;
-      const entries = [...index.entries, ...entriesOf(weights)];
-      this.#found = search(
-        entries.filter(({ kind }) => this.#kinds.has(kind)),
-        query,
-      );
-      this.#render(query);
+    if (!typed.trim()) return this.#tell(HINT);
+    this.#tell("Searching…", this.#found);
+    const request = { query: queryOf(typed), kinds: [...this.#kinds], most: MOST_LISTED };
+    this.#searching = this.#searching.then(async () => {
+      try {
+        const results = ticket === this.#latest && (await this.app.ask("search", request));
+        if (results && ticket === this.#latest) this.#render(typed, results);
+      } catch (error) {
+        if (ticket === this.#latest) this.#tell(problemOf(error).message);
+      }
     });
   }
 
-  /** @param {string} query */
-  #render(query) {
-    const { app } = this;
-    const option = (/** @type {Entry} */ entry, /** @type {number} */ at) =>
+  /**
+   * @param {string} text
+   * @param {Result[]} found
+   * @param {HTMLElement[]} actions
+   */
+  #tell(text, found = [], actions = []) {
+    const option = (/** @type {Result} */ result, /** @type {number} */ at) =>
       html(
         "li",
-        { id: `result-${at}`, role: "option", onclick: () => this.#take(entry) },
-        html("span", {}, entry.name),
-        html("small", {}, entry.kind === "node" ? entry.note : `${entry.kind} · ${entry.note}`),
+        { id: `result-${at}`, role: "option", onclick: () => this.#take(result) },
+        html("span", {}, result.name),
+        html("small", {}, result.kind === "node" ? result.note : `${result.kind} · ${result.note}`),
       );
-    const nodes = this.#found.flatMap(({ kind, pick }) => (kind === "node" && pick.item) || []);
+    if (found !== this.#found) fill(this.#list, (this.#found = found).map(option));
+    refill(this.#footer, html("span", { class: "muted" }, text), actions);
+    this.#activate(0);
+  }
+
+  /**
+   * @param {string} query
+   * @param {Results} results
+   */
+  #render(query, { first, total, hasNodes }) {
+    const { app } = this;
     const colour = () => {
       const rule = { query, color: app.data.rules.length };
       app.annotate(app.data.with({ rules: [...app.data.rules, rule] }));
       this.#close();
     };
-    const total = plural(this.#found.length, "result");
-    const tally =
-      this.#found.length > MOST_LISTED ? `The first ${whole(MOST_LISTED)} of ${total}` : total;
-    const select = () => pickAll(app, nodes).then(() => this.#close());
-    fill(this.#list, this.#found.slice(0, MOST_LISTED).map(option));
-    refill(
-      this.#footer,
-      html("span", { class: "muted" }, query.trim() ? tally : HINT),
-      nodes.length > 0 && [button("Select these", select), button("Colour these", colour)],
-    );
-    this.#activate(0);
+    const select = async () => {
+      await pickAll(app, await app.ask("matches", { query: queryOf(query) }));
+      this.#close();
+    };
+    const part = total > first.length ? `The first ${whole(first.length)} of ` : "";
+    const actions = [
+      button("Select these", () => app.attempt(select)),
+      button("Colour these", colour),
+    ];
+    this.#tell(part + plural(total, "result"), first, hasNodes ? actions : []);
   }
 
   /** @param {number} at */
@@ -152,13 +165,14 @@ export class Search {
     else if (this.#found.length) this.#take(this.#found[this.#active]);
   }
 
-  /** @param {Entry} entry */
-  async #take({ pick: { item, value, tensor } }) {
+  /** @param {Result} result */
+  #take({ kind, name, item }) {
     const { app } = this;
     this.#close(); // At once, since the user may be typing elsewhere by the time it is shown.
-    if (tensor)
-      await app.go({ ...NOTHING_PICKED, pick: { tensor }, tab: "graph" }, { reveal: item });
-    else if (value) await locateValue(app, value);
-    else if (item !== undefined) await locate(app, item);
+    if (kind === "node") return locate(app, item);
+    if (kind === "value") return locateValue(app, [item, name]);
+    /** @type {Picked} */
+    const pick = { tensor: ["named", name] };
+    return app.go({ ...NOTHING_PICKED, pick, tab: "graph" }, { reveal: item || undefined });
   }
 }

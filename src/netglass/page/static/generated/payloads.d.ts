@@ -6,6 +6,7 @@ type ValueId = [string, string];
 type OperatorId = [string, string, number];
 type TensorId = ["named", string] | ["input", string, number] | ["attribute", string, number, number];
 type EdgeLabel = [string, number, number, string];
+type WeightOrder = "" | "order" | "type" | "values" | "bytes" | "operator" | "storage";
 type Link = {
   id: string;
   title: string;
@@ -55,10 +56,28 @@ type Sheet = {
   open?: Array<string>;
   shut?: Array<string>;
 };
-type Index = {
-  items: Array<[string, string, string, number, Array<[string, string]>]>;
-  flows: Array<[number, number, string, string]>;
-  unnamed: Array<number>;
+type Lineage = {
+  parents: Array<[string, string]>;
+  unnamed: Array<string>;
+};
+type Term = {
+  keys: Array<string>;
+  pattern: string;
+};
+type Query = {
+  text: string;
+  terms: Array<Term>;
+};
+type Result = {
+  kind: string;
+  name: string;
+  note: string;
+  item: string;
+};
+type Results = {
+  first: Array<Result>;
+  total: number;
+  hasNodes: boolean;
 };
 type End = {
   id: string;
@@ -69,6 +88,7 @@ type End = {
 type Overview = {
   name: string;
   format: string;
+  nodes: number;
   figures: Array<[string, string]>;
   rows: Array<[string, string]>;
   metadata: Array<[string, string]>;
@@ -162,6 +182,7 @@ type Operator = {
 };
 type Weight = {
   name: string;
+  order: string;
   role: string;
   type: string;
   values: number;
@@ -169,7 +190,15 @@ type Weight = {
   storage: string;
   layer: string;
   node: string;
-  consumers: Array<Link>;
+  consumer: string;
+  operator: string;
+};
+type Weights = {
+  rows: Array<Weight>;
+  count: number;
+  values: number;
+  bytes: number;
+  constants: boolean | null;
 };
 type Change = {
   id: string;
@@ -194,8 +223,10 @@ type Export = {
   version: string;
   theme: string;
   overview: Overview;
-  index: Index;
+  entries: Array<[Result, Array<[string, string]>]>;
+  flows: Array<[string, string, string]>;
   weights: Array<Weight>;
+  constants: boolean | null;
   comparison: Comparison | null;
   sheets: Array<[string, Sheet]>;
   items: Array<[string, Item]>;
@@ -340,14 +371,17 @@ interface Routes {
   accuracy: { request: { subject: Subject }; answer: Accuracy };
   comparison: { request: { subject: Subject }; answer: Comparison };
   discard: { request: { model: VersionId }; answer: VersionId };
+  earlier_values: { request: { subject: Subject; id: string }; answer: Array<string> };
   edit: { request: { subject: Subject; request: EditRequest; model: VersionId }; answer: VersionId };
   edits: { request: { model: VersionId }; answer: Edits };
   example: { request: {  }; answer: VersionId };
   files: { request: { model: VersionId }; answer: Files };
   findings: { request: { subject: Subject; target: string; scan: boolean }; answer: CheckReport };
-  index: { request: { subject: Subject }; answer: Index };
   item: { request: { subject: Subject; id: string }; answer: Item };
   layout_file: { request: { subject: Subject; layout: Layout }; answer: string };
+  lineage: { request: { subject: Subject; ids: Array<string> }; answer: Lineage };
+  matches: { request: { subject: Subject; query: Query }; answer: Array<string> };
+  matching: { request: { subject: Subject; query: Query; among: Array<string> }; answer: Array<string> };
   measure: { request: { subject: Subject }; answer: Times };
   member: { request: { model: VersionId; name: string }; answer: VersionId };
   model_file: { request: { model: VersionId }; answer: string };
@@ -356,15 +390,17 @@ interface Routes {
   overview: { request: { subject: Subject }; answer: Overview };
   page_file: { request: { subject: Subject; layout: Layout; notes: unknown }; answer: string };
   replay: { request: { model: VersionId; may_skip: boolean }; answer: VersionId };
+  search: { request: { subject: Subject; query: Query; kinds: Array<string>; most: number }; answer: Results };
   sheet: { request: { subject: Subject; layout: Layout }; answer: Sheet };
   statistics: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number] }; answer: Statistics };
   status: { request: {  }; answer: Status };
   targets: { request: { subject: Subject }; answer: Array<string> };
   tensor: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number] }; answer: Tensor };
   text: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number]; real: boolean }; answer: string };
+  trace: { request: { subject: Subject; ids: Array<string>; value: [string, string] | null; way: string; among: Array<string> }; answer: Array<string> };
   trace_profile: { request: { subject: Subject; events: Array<unknown> }; answer: Times };
   unlock: { request: { model: VersionId; key: Array<number> }; answer: VersionId };
   uploaded: { request: { batch: string; shown: Array<VersionId>; may_open: boolean }; answer: Uploaded };
-  weights: { request: { subject: Subject }; answer: Array<Weight> };
+  weights: { request: { subject: Subject; query: Query; constants: boolean | null; order: "" | "order" | "type" | "values" | "bytes" | "operator" | "storage"; sign: number; span: [number, number] }; answer: Weights };
   window: { request: { subject: Subject; tensor: ["named", string] | ["input", string, number] | ["attribute", string, number, number]; corner: Array<number>; counts: Array<number>; real: boolean }; answer: Array<string> };
 }

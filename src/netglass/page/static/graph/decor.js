@@ -3,16 +3,15 @@
 import { figure } from "../format.js";
 import { HEAT_SCALE, SIGNS, TINTS } from "../generated/shared.js";
 import { selection } from "../state/actions.js";
-import { search } from "../state/query.js";
+import { queryOf } from "../state/query.js";
 import { SNR } from "../state/running.js";
 import { PLACEMENT, placementColouring } from "./placement.js";
 import { snrColouring } from "./snr.js";
 
 /** @import { App } from "../state/app.js" */
-/** @import { ModelIndex } from "../state/model-index.js" */
 
 /**
- * @typedef {object} Colouring What needs the whole model's index.
+ * @typedef {object} Colouring What depends on more than the sheet.
  * @property {Set<string>[]} traces The items that each trace reaches.
  * @property {Set<string>} consumers Of the weight that is selected.
  * @property {Set<string>} holders The groups around what is selected.
@@ -25,7 +24,7 @@ import { snrColouring } from "./snr.js";
 /** @type {Record<string, string>} */
 const BADGES = { error: "!", warning: "?", ...SIGNS };
 
-/** @type {Map<string, (app: App, index: ModelIndex) => Pick<Colouring, "tints" | "legend" | "swatches">>} */
+/** @type {Map<string, (app: App) => Promise<Pick<Colouring, "tints" | "legend" | "swatches">>>} */
 const SCHEMES = new Map(Object.entries({ [SNR]: snrColouring, [PLACEMENT]: placementColouring }));
 
 /** @type {Colouring} */
@@ -58,39 +57,48 @@ export async function colouringOf(app, sheet) {
   const drawn = new Set([...sheet.boxes, ...sheet.frames].map(({ id }) => id));
   const unseen = [...selection(view), ...consumers].filter((id) => !drawn.has(id));
   const scheme = SCHEMES.get(view.color);
-  const needsIndex =
-    ways.length || key !== undefined || scheme || data.rules.length || unseen.length;
-  if (!needsIndex) return tensor ? { ...NO_COLOURING, consumers } : NO_COLOURING;
-  const index = await app.index();
-  const around = (/** @type {Iterable<number>} */ leaves) =>
-    new Set(index.totals([...leaves].map((leaf) => [leaf, 1])).keys());
-  const traces = ways.map((way) => {
-    const { value } = view.pick ?? {};
-    if (!value) return around(index.reach(selection(view), way));
-    const reached = index.reach(way === "up" ? [value[0]] : index.consumers(value), way);
-    return around([...reached, ...index.leaves([value[0]])]);
-  });
-  const colours = scheme ? scheme(app, index) : heatOf(app, index, sheet, key);
-  /** @type {Map<string, string>} */
-  const ruled = new Map();
-  for (const { query, color } of data.rules) {
-    const found = search(index.entries, query).flatMap(({ pick }) => pick.item ?? []);
-    for (const id of index.withGroups(found)) ruled.set(id, tintOf(color));
-  }
-  return { traces, consumers, holders: index.withGroups(unseen), ruled, ...colours };
+  const isPlain = !ways.length && key === undefined && !scheme && !data.rules.length;
+  if (isPlain && !unseen.length) return tensor ? { ...NO_COLOURING, consumers } : NO_COLOURING;
+  const values = [...sheet.edges, ...sheet.boxes].flatMap((each) => each.value?.[0] ?? []);
+  const among = [...new Set([...drawn, ...values])];
+  const start = { ids: selection(view), value: view.pick?.value ?? null };
+  const trace = async (/** @type {string} */ way) =>
+    new Set(await app.ask("trace", { ...start, way, among }));
+  const [traces, tree, ruled, colours] = await Promise.all([
+    Promise.all(ways.map(trace)),
+    app.treeOf(unseen),
+    ruledTints(app, among),
+    scheme ? scheme(app) : heatOf(app, sheet, key),
+  ]);
+  return { traces, consumers, holders: tree.withGroups(unseen), ruled, ...colours };
 }
 
 /**
  * @param {App} app
- * @param {ModelIndex} index
+ * @param {string[]} among
+ */
+async function ruledTints(app, among) {
+  /** @type {Map<string, string>} */
+  const tints = new Map();
+  for (const { query, color } of app.data.rules.filter((rule) => rule.query.trim())) {
+    const found = await app.ask("matching", { query: queryOf(query), among });
+    for (const id of found) tints.set(id, tintOf(color));
+  }
+  return tints;
+}
+
+/**
+ * @param {App} app
  * @param {Sheet} sheet
  * @param {string | undefined} key
  */
-function heatOf({ data, view, catalog }, index, sheet, key) {
+async function heatOf(app, sheet, key) {
+  const { data, view, catalog } = app;
   /** @type {Map<string, string>} */
   const tints = new Map();
   if (key === undefined) return { tints, legend: null };
-  const totals = index.sums(data.nodesOf(view.model), key);
+  const nodes = data.nodesOf(view.model);
+  const totals = (await app.treeOf(nodes.keys())).sums(nodes, key);
   if (!totals.size) return { tints, legend: null };
   const shown = sheet.boxes.flatMap(({ id }) => totals.get(id) ?? []).sort((a, b) => a - b);
   const [least = 0, largest = least] = [shown[0], shown.at(-1)];

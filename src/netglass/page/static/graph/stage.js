@@ -44,8 +44,7 @@ export class Stage {
         const { pick, also, trace, color } = app.view;
         return [app.shown?.sheet, pick, also, trace, color, app.data, app.report, app.settings];
       },
-      // Without the index the plain marks remain, and the panel says why.
-      () => this.#colour().catch(() => {}),
+      () => this.#colour(),
     );
   }
 
@@ -144,8 +143,9 @@ export class Stage {
     const { sheet } = this.canvas;
     const { view, data } = app;
     if (!sheet) return;
-    this.redecorate(); // At once, since the rest may have to wait for the index.
-    const colouring = await colouringOf(app, sheet);
+    this.redecorate(); // At once, since the rest may have to wait for the server.
+    let colouring = NO_COLOURING;
+    await app.attempt(async () => (colouring = await colouringOf(app, sheet)));
     const isCurrent = (/** @type {keyof View} */ key) => view[key] === app.view[key];
     if (sheet !== this.canvas.sheet || data !== app.data) return;
     if (!isCurrent("pick") || !isCurrent("trace") || !isCurrent("color")) return;

@@ -217,7 +217,7 @@ async function ownData(app, id, isGroup) {
   const nodes = app.data.nodesOf(app.view.model);
   const own = new Map(nodes.get(id));
   for (const key of isGroup ? app.data.keys.numeric : []) {
-    const total = (await app.index()).sums(nodes, key).get(id);
+    const total = (await app.treeOf(nodes.keys())).sums(nodes, key).get(id);
     if (total !== undefined) own.set(key, total);
   }
   return [...own];

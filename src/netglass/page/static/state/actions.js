@@ -47,9 +47,7 @@ export function selection({ pick, also }) {
  */
 export async function isByPlace(app, { pick, also }) {
   const id = pick?.item ?? pick?.value?.[0];
-  if (id === undefined) return false;
-  const { unnamed } = await app.index();
-  return [id, ...also].some((each) => unnamed.has(each));
+  return id !== undefined && (await app.treeOf([id, ...also])).unnamed.length > 0;
 }
 
 /**

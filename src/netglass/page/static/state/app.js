@@ -2,7 +2,7 @@
 
 import { Catalog } from "./catalog.js";
 import { Desk } from "./desk.js";
-import { ModelIndex } from "./model-index.js";
+import { ItemTree } from "./item-tree.js";
 import { problemOf } from "./sources.js";
 import { betweenVisits } from "./storage.js";
 import { Tasks, isCancelled } from "./tasks.js";
@@ -50,8 +50,6 @@ export class App {
   trail = new Trail((hash) => this.restore(hash));
   /** @type {(() => void)[]} */
   #watchers = [];
-  /** @type {WeakMap<Index, ModelIndex>} */
-  #indexes = new WeakMap();
 
   /**
    * @param {Source} source
@@ -136,11 +134,14 @@ export class App {
     return this.source.ask(route, whole, signal);
   }
 
-  async index() {
-    const data = await this.ask("index", {});
-    const index = this.#indexes.get(data) ?? new ModelIndex(data);
-    this.#indexes.set(data, index);
-    return index;
+  /**
+   * Where some items lie in the model that is shown.
+   * @param {Iterable<string>} named
+   */
+  async treeOf(named) {
+    const ids = [...named];
+    const lineage = ids.length ? await this.ask("lineage", { ids }) : { parents: [], unnamed: [] };
+    return new ItemTree(lineage);
   }
 
   /** Learn of new documents and versions. They are only ever added, so a late answer is known. */

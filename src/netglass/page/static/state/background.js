@@ -1,5 +1,8 @@
 // What is worked out once the graph is drawn: its findings, or the changes between two models.
 
+/** To check more would slow the first clicks, so that waits until the Findings tab is opened. */
+const MOST_CHECKED_UNASKED = 20_000;
+
 /** @param {import("./app.js").App} app */
 export function workInBackground(app) {
   let latest = 0;
@@ -7,6 +10,8 @@ export function workInBackground(app) {
     const [ticket, { other, target, scan }] = [++latest, app.view];
     Object.assign(app, { report: null, changes: [] });
     if (!app.shown || (other === null && !app.source.isLive)) return;
+    if (other === null && !target && !scan && app.shown.overview.nodes > MOST_CHECKED_UNASKED)
+      return;
     // After the first paint, so that it delays nothing.
     await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
     if (ticket !== latest) return;

@@ -60,26 +60,13 @@ export class OwnData {
   /**
    * With the parts that a file has in place of the old ones.
    * @param {any} content
-   * @param {VersionId} model
-   * @param {import("./model-index.js").ModelIndex} index
    */
-  merged(content, model, index) {
+  merged(content) {
     if (!isOwnData(content)) {
       const help = "give an onnxruntime profile, or JSON with nodes, overlays, rules or metadata";
       throw new ProblemError({ message: "that file holds no data for nodes", help });
     }
-    const parts = Array.isArray(content) ? { nodes: kernelTimes(content) } : partsOf(content);
-    return parts.nodes ? this.with(parts).withNodes(parts.nodes, model, index) : this.with(parts);
-  }
-
-  /**
-   * @param {OwnData["nodes"]} nodes
-   * @param {VersionId} model
-   * @param {import("./model-index.js").ModelIndex} index
-   */
-  withNodes(nodes, model, index) {
-    const unnamed = [...nodes.keys()].filter((id) => index.unnamed.has(id));
-    return this.with({ nodes, model, unnamed });
+    return this.with(Array.isArray(content) ? { nodes: kernelTimes(content) } : partsOf(content));
   }
 }
 

@@ -74,13 +74,16 @@ function lastRuns(events) {
  * @param {Times} times
  */
 async function showTimes(app, model, { microseconds, summary }) {
-  const index = await app.index();
+  const { unnamed } = await app.treeOf([
+    ...app.data.nodes.keys(),
+    ...microseconds.map(([id]) => id),
+  ]);
   if (model === null || model !== app.view.model) return;
   const nodes = new Map([...app.data.nodesOf(model)].map(([id, held]) => [id, new Map(held)]));
   for (const held of nodes.values()) held.delete(TIME);
   for (const [id, time] of microseconds) nodes.set(id, new Map(nodes.get(id)).set(TIME, time));
   const kept = [...nodes].filter(([, held]) => held.size);
-  app.annotate(app.data.withNodes(new Map(kept), model, index));
+  app.annotate(app.data.with({ nodes: new Map(kept), model, unnamed }));
   await app.reach({ color: `data:${TIME}` });
   app.update({ remark: { text: summary } });
 }

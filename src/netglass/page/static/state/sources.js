@@ -1,4 +1,4 @@
-// Where answers come from: the server, or the data inside an exported page.
+// Asking the server. An exported page has `exported.js` in its place.
 
 import { download } from "../dom.js";
 import { IS_WIDGET, askKernel } from "./kernel.js";
@@ -10,8 +10,9 @@ const KEPT = [
   "edits",
   "files",
   "findings",
-  "index",
   "item",
+  "lineage",
+  "matching",
   "operator",
   "overview",
   "sheet",
@@ -19,6 +20,7 @@ const KEPT = [
   "targets",
   "tensor",
   "text",
+  "trace",
   "weights",
   "window",
 ];
@@ -88,7 +90,7 @@ export async function downloadOffer(address, signal) {
 }
 
 /** @returns {Source} */
-function serverSource() {
+export function serverSource() {
   /** @type {Map<string, Promise<any>>} */
   const kept = new Map();
   return {
@@ -104,85 +106,4 @@ function serverSource() {
       return answer;
     },
   };
-}
-
-/**
- * A large page holds its data compressed.
- * @param {string} text
- * @returns {Promise<Export>}
- */
-async function unpack(text) {
-  const content = JSON.parse(text);
-  if (typeof content !== "string") return content;
-  const packed = new Blob([Uint8Array.from(atob(content), (char) => char.charCodeAt(0))]);
-  return new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).json();
-}
-
-/**
- * @template Key, Found
- * @param {[Key, Found][]} pairs
- */
-function finder(pairs) {
-  const found = new Map(pairs.map(([key, value]) => [JSON.stringify(key), value]));
-  return (/** @type {Key} */ key) => found.get(JSON.stringify(key));
-}
-
-/**
- * An exported comparison has two versions, though its data is of both at once.
- * @param {Export} content
- * @returns {Status}
- */
-function statusOf({ version, comparison, overview: { name } }) {
-  const ids = /** @type {VersionId[]} */ (comparison ? [0, 1] : [0]);
-  return {
-    release: version,
-    given: ids.length,
-    dims: {},
-    documents: ids.map((latest) => ({ name, member: "", latest })),
-    versions: ids.map((base) => ({ document: base, base, edits: 0, previous: null })),
-    largestUpload: 0,
-    activity: "",
-  };
-}
-
-/**
- * @param {string} text
- * @returns {Promise<Source>}
- */
-async function embeddedSource(text) {
-  const content = await unpack(text);
-  if (content.theme === "dark") document.documentElement.dataset.defaultTheme = "dark";
-  const [sheet, item] = [finder(content.sheets), finder(content.items)];
-  const [tensor, operator] = [finder(content.tensors), finder(content.operators)];
-  const [[, first]] = content.sheets;
-  const onFirst = new Set([...first.boxes, ...first.frames].map((box) => box.id));
-  const holderOf = (/** @type {string} */ id) =>
-    (!onFirst.has(id) && item(id)?.path.at(-1)?.id) || "";
-  /** @type {{[R in keyof Routes]?: (request: Routes[R]["request"]) => Routes[R]["answer"] | null | undefined}} */
-  const routes = {
-    status: () => statusOf(content),
-    files: () => ({ identity: location.pathname, missing: [], members: [], member: "" }),
-    overview: () => content.overview,
-    index: () => content.index,
-    weights: () => content.weights,
-    comparison: () => content.comparison,
-    sheet: ({ layout: { inside, reveal } }) => sheet(reveal ? holderOf(reveal) : inside) ?? first,
-    item: (request) => item(request.id),
-    tensor: (request) => tensor(request.tensor),
-    operator: (request) => operator(request.operator),
-  };
-  return {
-    isLive: false,
-    notes: /** @type {Source["notes"]} */ (content.notes ?? undefined),
-    async ask(route, request) {
-      const answer = routes[route]?.(request);
-      if (!answer) throw new ProblemError({ message: "that is not in this file" });
-      return answer;
-    },
-  };
-}
-
-export async function openSource() {
-  const embedded = document.getElementById("model")?.textContent;
-  return embedded ? embeddedSource(embedded) : serverSource();
 }

@@ -79,7 +79,7 @@ function invitation(app) {
  * @param {WeightChange[]} weights
  */
 function weightTable(context, weights) {
-  /** @type {(title: string, at: number) => import("./table.js").Column<WeightChange>} */
+  /** @type {(title: string, at: number) => import("./table.js").KeyedColumn<WeightChange>} */
   const column = (title, at) => {
     const text = (/** @type {WeightChange["figures"][0]} */ x) =>
       typeof x !== "number" ? x : at === 1 ? x.toFixed(6) : figure(x);
@@ -90,7 +90,7 @@ function weightTable(context, weights) {
       show: (w) => text(w.figures[at]),
     };
   };
-  /** @type {import("./table.js").Column<WeightChange>[]} */
+  /** @type {import("./table.js").KeyedColumn<WeightChange>[]} */
   const columns = [
     {
       title: "Weight",

@@ -5,12 +5,13 @@ import { figure, plural } from "../format.js";
 import { jump } from "../panel/parts.js";
 import { sortableTable } from "./table.js";
 
-/** @typedef {import("./table.js").Column<[string, Map<string, unknown>]>} Column */
+/** @typedef {import("./table.js").KeyedColumn<[string, Map<string, unknown>]>} Column */
 
 /** @param {import("../panel/parts.js").Context} context */
 export async function dataTab(context) {
   const { app } = context;
-  const { numbers } = await app.index();
+  const nodes = app.data.nodesOf(app.view.model);
+  const tree = await app.treeOf(nodes.keys());
   const { all, numeric } = app.data.keys;
   /** @returns {Column} */
   const column = (/** @type {string} */ key) => {
@@ -28,11 +29,11 @@ export async function dataTab(context) {
   const node = {
     title: "Node",
     key: ([id]) => id,
-    show: ([id]) => (numbers.has(id) ? jump(context, id, { item: id }) : id),
+    show: ([id]) => (tree.has(id) ? jump(context, id, { item: id }) : id),
   };
-  const rows = [...app.data.nodesOf(app.view.model)];
+  const rows = [...nodes];
   const table = sortableTable(app, "Your data", [node, ...all.map(column)], rows);
-  const strays = rows.filter(([id]) => !numbers.has(id)).length;
+  const strays = rows.filter(([id]) => !tree.has(id)).length;
   const total = `${plural(rows.length, "node")}${strays ? `, ${strays} not in this model` : ""}`;
   const forget = async () => {
     await app.go({ tab: "graph", color: "" });

@@ -102,7 +102,12 @@ export async function findingsTab(context) {
     checkbox("Scan the weights", scan, (isOn) => app.go({ scan: isOn })),
   ];
   try {
+    const subject = app.shown?.subject;
     const report = await app.ask("findings", { target, scan }, app.tasks.signal);
+    // A large model's report comes only this way.
+    const { shown, view } = app;
+    if (subject === shown?.subject && target === view.target && scan === view.scan)
+      app.update({ report });
     const tools = html("div", { class: "toolbar" }, choices, repairs(app, report), verdict(report));
     return [[tools], ...findingList(context, report)];
   } catch (error) {
