@@ -151,7 +151,7 @@ def test_numbers_and_types_are_matched_whole(view):
 
 def test_a_value_is_traced_without_its_siblings(show):
     g = ng.GraphBuilder()
-    left, right = g.op.Split(g.input("x", "float32", [4]), outputs=["left", "right"], num_outputs=2)
+    left, right = g.op.Split(g.input("x", "float32", [4]), outputs=["left", "right"])
     g.output(g.op.Abs(left), "float32", [2], name="y")
     g.output(g.op.Neg(right), "float32", [2], name="z")
     page = show(g.build())
