@@ -130,7 +130,7 @@ def _edited(
         edit.run(draft)
         if not edit.is_local:
             draft.commit()
-    draft.commit()
+    draft.commit(keep_tree=True)
     return draft
 
 

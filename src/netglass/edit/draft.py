@@ -100,12 +100,12 @@ class Draft:
                 self.commit()
             self._former_types = FormerTypes(self.editor.tree)
 
-    def commit(self, *, resized: bool = False) -> None:
+    def commit(self, *, resized: bool = False, keep_tree: bool = False) -> None:
         """Make the model whole. Scopes and graph editors from before are then void.
 
-        `resized` says that a fixed size of an input has changed.
+        `resized` says that a fixed size of an input has changed. `keep_tree` is the editor's.
         """
-        self.editor.commit()
+        self.editor.commit(keep_tree=keep_tree)
         vars(self).pop("analysis", None)
         if leftovers := self.editor.leftovers:
             self.say(f"removed {leftovers} that nothing needs any more")

@@ -66,10 +66,10 @@ class Scope:
         """In a faulty graph, the nodes that make a value which is defined already."""
         self.consumers: dict[str, list[int]] = {}
         self.is_surely_sorted = True
-        """False once a value is read before it is made, or a node's reads have changed."""
-        self._link(body.nodes)
+        """False once a value has been read at a position before the one that makes it."""
+        self.link(body.nodes)
 
-    def _link(self, nodes: Iterable[Node]) -> None:
+    def link(self, nodes: Iterable[Node]) -> None:
         """Enter the next nodes as producers and consumers."""
         reads, producer, consumers, given = self.reads, self.producer, self.consumers, self.given
         for position, node in enumerate(nodes, len(reads)):
@@ -86,53 +86,6 @@ class Scope:
                     self.redefiners.setdefault(name, []).append(position)
                 elif name:
                     producer[name] = position
-
-    def append(self, node: Node) -> int:
-        """Add a node to the body, and give its position."""
-        self.nodes.append(node)
-        self._link([node])
-        self.update_captures([*self.reads[-1], *node.outputs])
-        return len(self.nodes) - 1
-
-    def unlink(self, position: int, gap: Node) -> None:
-        """Take a node out, and leave one that does nothing in its place."""
-        node, self.nodes[position] = self.nodes[position], gap
-        self.children.pop(position, None)
-        for name in set(self.reads[position]):
-            self.update_read(position, name)
-        for name in node.outputs:
-            if self.producer.get(name) == position:
-                del self.producer[name]
-                if self.redefiners.get(name):
-                    self.producer[name] = self.redefiners[name].pop(0)
-            elif position in self.redefiners.get(name, ()):
-                self.redefiners[name].remove(position)
-
-    def update_read(self, position: int, name: str) -> None:
-        """After a change to a node or its subgraphs: list it as a value's consumer, or don't."""
-        node, reads = self.nodes[position], self.reads[position]
-        is_read = name in node.inputs or name in self.tree.dialect.implicit_inputs(node)
-        for child in self.children.get(position, ()):
-            is_read = is_read or (child.is_used(name) and not child.defines(name))
-        if is_read == (name in reads):
-            return
-        if is_read:
-            self.is_surely_sorted = False
-            self.reads[position] = (*reads, name)
-            self.consumers.setdefault(name, []).append(position)
-        else:
-            self.reads[position] = tuple([each for each in reads if each != name])
-            for _ in range(reads.count(name)):
-                self.consumers[name].remove(position)
-            if not self.consumers[name]:
-                del self.consumers[name]
-        self.update_captures([name])
-
-    def update_captures(self, names: Iterable[str]) -> None:
-        """Tell the graphs around it that it may have begun or ceased to take these from them."""
-        if self.holder:
-            for name in names:
-                self.holder.scope.update_read(self.holder.position, name)
 
     def _indirect_reads(self, position: int, node: Node) -> tuple[str, ...]:
         dialect = self.tree.dialect

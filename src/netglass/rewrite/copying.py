@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from netglass.model.attribute import Attribute
-from netglass.model.graph import Graph
+from netglass.model.graph import Graph, Node
 from netglass.model.part import Part
 from netglass.model.tensor import SparseTensor, Tensor
 from netglass.model.types import Type
@@ -18,6 +18,9 @@ _Item = TypeVar("_Item")
 
 _IMMUTABLE = frozenset({str, int, float, bool, bytes, tuple, type(None)})
 
+# Filling the slots of a blank object takes half the time of calling `__init__`.
+_new = object.__new__
+
 
 def copied(item: _Item) -> _Item:
     """A copy that can be changed at any depth without changing `item`."""
@@ -25,14 +28,22 @@ def copied(item: _Item) -> _Item:
     return copy
 
 
+def copied_tensor(tensor: Tensor, name: str | None = None) -> Tensor:
+    copy = _new(Tensor)
+    copy.name = tensor.name if name is None else name
+    copy.dtype, copy.shape, copy.exponents = tensor.dtype, tensor.shape, tensor.exponents
+    copy.raw_data, copy.typed_data = tensor.raw_data, tensor.typed_data
+    copy.is_external, copy.external_data = tensor.is_external, tensor.external_data
+    copy.data_file, copy.segment = tensor.data_file, tensor.segment and copied(tensor.segment)
+    copy.metadata, copy.doc_string = {**tensor.metadata}, tensor.doc_string
+    copy.spelling = tensor.spelling
+    return copy
+
+
 @cache
 def _copier(cls: Any) -> Callable[[Any], Any]:
-    if cls is list:
-        return _each
-    if cls is dict:
-        return dict
-    if cls is Attribute:
-        return _attribute
+    if cls in _SHORTCUTS:
+        return _SHORTCUTS[cls]
     if issubclass(cls, Type) or not issubclass(cls, Part):
         return lambda item: item
     values = attrgetter(*(field.name for field in fields(cls)))
@@ -43,10 +54,36 @@ def _each(items: Any) -> list[Any]:
     return [item if type(item) in _IMMUTABLE else _copier(item.__class__)(item) for item in items]
 
 
+def _list(items: list[Any]) -> list[Any]:
+    classes = set(map(type, items))
+    return list(map(_copier(*classes), items)) if len(classes) == 1 else _each(items)
+
+
+def _node(node: Node) -> Node:
+    copy, devices = _new(Node), node.device_configurations
+    copy.op_type, copy.domain, copy.overload = node.op_type, node.domain, node.overload
+    copy.inputs, copy.outputs, copy.name = node.inputs[:], node.outputs[:], node.name
+    copy.attributes = list(map(_attribute, node.attributes)) if node.attributes else []
+    copy.metadata, copy.doc_string = {**node.metadata}, node.doc_string
+    copy.device_configurations, copy.spelling = _each(devices) if devices else (), node.spelling
+    return copy
+
+
 def _attribute(item: Attribute) -> Attribute:
     value = item.stored
-    if type(value) is tuple and value and isinstance(value[0], Graph | Tensor | SparseTensor):
-        value = tuple(_each(value))
+    if type(value) is tuple:
+        if value and isinstance(value[0], (Graph, Tensor, SparseTensor)):
+            value = tuple(_each(value))
     elif type(value) not in _IMMUTABLE:
         value = copied(value)
     return Attribute(item.name, item.type, value, item.reference, item.doc_string, item.spelling)
+
+
+_SHORTCUTS: dict[type, Callable[[Any], Any]] = {
+    list: _list,
+    dict: dict,
+    Node: _node,
+    Tensor: copied_tensor,
+    Attribute: _attribute,
+}
+"""For containers, and for the parts of which a model may have a million."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from functools import cached_property
 from typing import Self
 
 from netglass.build.names import Names
@@ -66,15 +65,19 @@ class Editor:
         self.digests: dict[tuple[int, bool], tuple[Tensor, Hashable]] = {}
         """Of the weights that were read for comparing, whole or not, by `id`."""
         self._committed_changes = 0
+        self._tree: ScopeTree | None = None
         self._graphs: dict[Scope, GraphEditor] = {}
         self._frames: dict[Scope, LiveFrame] = {}
         self._called: list[Function] = []
+        self._names: Names | None = None
+        self._nodes_by_name: dict[str, list[tuple[GraphEditor, Node]]] | None = None
 
-    @cached_property
+    @property
     def tree(self) -> ScopeTree:
-        tree = ScopeTree(self.model)
-        self._called = [each.function for each in called_functions(tree) if each.function]
-        return tree
+        if self._tree is None:
+            self._tree = tree = ScopeTree(self.model)
+            self._called = [each.function for each in called_functions(tree) if each.function]
+        return self._tree
 
     @property
     def is_open(self) -> bool:
@@ -87,7 +90,8 @@ class Editor:
 
     def graph(self, scope: Scope) -> GraphEditor:
         if scope not in self._graphs:
-            self._require_current(scope)
+            if scope.tree is not self._tree:
+                raise _void_graph()
             self._graphs[scope] = GraphEditor(self, scope)
         return self._graphs[scope]
 
@@ -103,83 +107,91 @@ class Editor:
         for root in (self.tree.main, *self.tree.functions):
             yield from self.graph(root).walk()
 
-    @cached_property
+    @property
     def names(self) -> Names:
-        """Gives out names that nothing in the model has."""
-        names = Names()
-        for scope in self.tree.walk(training=True):
-            names.nodes.claimed.update(node.name for node in scope.nodes)
-            names.chosen.claimed.update(scope.given, scope.producer, scope.consumers, scope.outputs)
-            names.chosen.claimed.update(value.name for value in scope.body.value_info)
-        return names
+        """Gives out names that nothing in the model has, or had before it was renamed."""
+        if self._names is None:
+            self._names = names = Names()
+            values = names.chosen.claimed
+            values.update(self.former_names, self.former_names.values())
+            for scope in self.tree.walk(training=True):
+                names.nodes.claimed.update([node.name for node in scope.nodes])
+                values.update(scope.given, scope.producer, scope.consumers, scope.outputs)
+                values.update([value.name for value in scope.body.value_info])
+        return self._names
 
     def fresh_name(self, base: str) -> str:
         """A name that no value has: `base`, or that with a number."""
         return self.names.chosen.fresh(base)
 
     def nodes_named(self, name: str) -> list[tuple[GraphEditor, Node]]:
+        if self._nodes_by_name is None:
+            self._nodes_by_name = {}
+            for graph in self.graphs():
+                for node in graph.scope.nodes:
+                    if node.name:
+                        self._nodes_by_name.setdefault(node.name, []).append((graph, node))
         return [
             (graph, node)
             for graph, node in self._nodes_by_name.get(name, ())
             if node.name == name and node in graph and graph.scope in self._graphs
         ]
 
-    @cached_property
-    def _nodes_by_name(self) -> dict[str, list[tuple[GraphEditor, Node]]]:
-        found: dict[str, list[tuple[GraphEditor, Node]]] = {}
-        for graph in self.graphs():
-            for node in graph.scope.nodes:
-                if node.name:
-                    found.setdefault(node.name, []).append((graph, node))
-        return found
-
     def note_names(self, graph: GraphEditor, node: Node) -> None:
         """Enter the names of a node that is new or was renamed."""
         self.names.nodes.claimed.add(node.name)
         self.names.chosen.claimed.update(node.outputs)
-        if node.name and "_nodes_by_name" in vars(self):
+        if node.name and self._nodes_by_name is not None:
             others = [each for each in self.nodes_named(node.name) if each[1] is not node]
             self._nodes_by_name[node.name] = [*others, (graph, node)]
 
     def note_rename(self, old: str, new: str) -> None:
-        self.names.chosen.claimed.add(new)
+        if self._names is not None:
+            self._names.chosen.claimed.add(new)
         self.former_names[new] = self.former_names.get(old, old)
 
     def forget_facts(self) -> None:
         self._frames = {}
 
-    def frame(self, scope: Scope, *, create: bool = True) -> LiveFrame | None:
-        """Without `create`, None if nobody has asked for a fact there since it last changed."""
-        if scope.parent is not None:
-            outer = self.frame(scope.parent, create=create)
-            return outer and outer.of_subgraph(scope, create=create)
-        if create and scope not in self._frames:
-            self._frames[scope] = LiveFrame(ExactEngine(self.tree), scope)
-        return self._frames.get(scope)
+    def frame(self, scope: Scope) -> LiveFrame:
+        if (frame := self._frames.get(scope)) is None:
+            if scope.parent is not None:
+                return self.frame(scope.parent).of_subgraph(scope)
+            frame = self._frames[scope] = LiveFrame(ExactEngine(self.tree), scope)
+        return frame
+
+    def known_frame(self, scope: Scope) -> LiveFrame | None:
+        """None if nobody has asked for a fact there since it last changed."""
+        if scope.parent is None:
+            return self._frames.get(scope)
+        outer = self.known_frame(scope.parent)
+        return outer and outer.known_subgraph(scope)
 
     def note_change(self, scope: Scope) -> None:
         """What holds or calls a scope may now give other results."""
-        self._require_current(scope)
+        if scope.tree is not self._tree:
+            raise _void_graph()
         self.changes += 1
         while scope.holder is not None:
-            if frame := self.frame(scope.holder.scope, create=False):
+            if frame := self.known_frame(scope.holder.scope):
                 frame.forget([scope.holder.position], with_subgraphs=False)
             scope = scope.holder.scope
-        if scope.function is not None:
+        if type(scope.body) is Function:
             self._frames = {scope: self._frames[scope]} if scope in self._frames else {}
 
-    def _require_current(self, scope: Scope) -> None:
-        if scope.tree is not vars(self).get("tree"):
-            advice = "after a commit, take it anew from the editor's `main` or `graphs()`"
-            raise UsageError("this graph is from before the editor's last commit", help=advice)
+    def commit(self, *, keep_tree: bool = False) -> None:
+        """Close the gaps and put the nodes in order. Earlier `GraphEditor`s are then void.
 
-    def commit(self) -> None:
-        """Close the gaps and put the nodes in order. Earlier `GraphEditor`s are then void."""
+        `keep_tree` promises that the model was changed by no other means. If no node or weight
+        has come, gone or been rewired either, then its scopes need not be read again.
+        """
+        if keep_tree and all(graph.is_only_renamed for graph in self._graphs.values()):
+            self._committed_changes = self.changes
+            return
         for graph in self._graphs.values():
             graph.commit()
         was_called, self._called, self._graphs, self._frames = self._called, [], {}, {}
-        for cached in ("tree", "names", "_nodes_by_name"):
-            vars(self).pop(cached, None)
+        self._tree = self._names = self._nodes_by_name = None
         self._committed_changes = self.changes
         if was_called:
             live = {id(each.body) for each in called_functions(ScopeTree(self.model))}
@@ -199,3 +211,8 @@ class Editor:
 
     def __exit__(self, *exception: object) -> None:
         self.commit()
+
+
+def _void_graph() -> UsageError:
+    advice = "after a commit, take it anew from the editor's `main` or `graphs()`"
+    return UsageError("this graph is from before the editor's last commit", help=advice)

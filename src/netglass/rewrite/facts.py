@@ -10,6 +10,7 @@ from netglass.graph.scope import Scope
 from netglass.model.graph import Graph, Node
 from netglass.model.tensor import AnyTensor
 from netglass.operators.facts import UNKNOWN, Fact, from_tensor
+from netglass.rewrite.wiring import GAP
 
 
 class LiveFrame(Frame):
@@ -19,6 +20,7 @@ class LiveFrame(Frame):
         super().__init__(engine, scope, outer=outer)
         self._subgraphs: dict[int, dict[Scope, LiveFrame]] = {}
         """By the position of the node that holds them."""
+        self._is_blank = True
         if outer is not None:
             self.enter(outer._inputs_of(scope))
         elif isinstance(scope.body, Graph):
@@ -26,18 +28,24 @@ class LiveFrame(Frame):
         else:
             self.enter([UNKNOWN] * len(scope.inputs))
 
-    def of_subgraph(self, scope: Scope, *, create: bool = True) -> LiveFrame | None:
+    def of_subgraph(self, scope: Scope) -> LiveFrame:
         assert scope.holder is not None
-        frames = self._subgraphs.setdefault(scope.holder.position, {})
-        if create and scope not in frames:
-            frames[scope] = LiveFrame(self.engine, scope, self)
-        return frames.get(scope)
+        if (frame := self.known_subgraph(scope)) is None:
+            frame = LiveFrame(self.engine, scope, self)
+            self._subgraphs.setdefault(scope.holder.position, {})[scope] = frame
+        return frame
+
+    def known_subgraph(self, scope: Scope) -> LiveFrame | None:
+        assert scope.holder is not None
+        frames = self._subgraphs.get(scope.holder.position)
+        return frames.get(scope) if frames else None
 
     def _inputs_of(self, subgraph: Scope) -> list[Fact]:
         """What holds in every turn of a loop, as inference of the whole loop found it."""
         if not subgraph.inputs or subgraph.holder is None:
             return []
-        self._work_out(subgraph.holder.position)
+        if not all(name in self.facts for name in subgraph.holder.node.outputs if name):
+            self._work_out(subgraph.holder.position)
         runs = self.children.get(subgraph.holder.position, ())
         settled = next((run for run in runs if run.scope is subgraph), None)
         return [settled.fact(name) for name in subgraph.inputs] if settled else []
@@ -50,24 +58,37 @@ class LiveFrame(Frame):
             return self.facts.get(name, UNKNOWN)
         return self.outer.fact(name) if self.outer else UNKNOWN
 
+    def infer_all(self) -> None:
+        """Where it has not begun, and the nodes are stored in an order that can run."""
+        scope = self.scope
+        if self._is_blank and scope.is_surely_sorted:
+            self._infer([at for at, node in enumerate(scope.nodes) if node is not GAP])
+
     def _work_out(self, position: int) -> None:
         """Infer a node after all that it needs. No recursion, since graphs are deep."""
         scope, facts = self.scope, self.facts
-        pending, entered = [position], set[int]()
+        nodes, reads, producer = scope.nodes, scope.reads, scope.producer
+        pending, entered, order = [position], set(), []
         while pending:
-            position = pending[-1]
-            outputs = [name for name in scope.nodes[position].outputs if name]
-            if position in entered:
-                entered.remove(pending.pop())
-                if not (scope.function and has_references(scope, position)):
-                    self.infer_nodes([position])
-            elif all(name in facts for name in outputs):
-                pending.pop()
-            else:
+            position = pending.pop()
+            if position < 0:  # All that it needs has been listed.
+                order.append(~position)
+            elif position not in entered:
                 entered.add(position)
-                facts.update(dict.fromkeys(outputs, UNKNOWN))  # So that a cycle ends here.
-                missing = (name for name in scope.reads[position] if name not in facts)
-                pending += (scope.producer[name] for name in missing if name in scope.producer)
+                pending.append(~position)
+                for name in nodes[position].outputs:
+                    if name:
+                        facts[name] = UNKNOWN  # So that a cycle ends here.
+                for name in reads[position]:
+                    if name not in facts and name in producer:
+                        pending.append(producer[name])
+        self._infer(order)
+
+    def _infer(self, positions: list[int]) -> None:
+        self._is_blank = False
+        if self.scope.function:
+            positions = [each for each in positions if not has_references(self.scope, each)]
+        self.infer_nodes(positions)
 
     def add_constant(self, name: str, tensor: AnyTensor) -> None:
         self.facts[name] = self._shared(from_tensor(tensor))

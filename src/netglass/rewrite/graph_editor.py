@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from netglass.build.operators import Operators
@@ -17,6 +16,8 @@ from netglass.model.graph import Function, Node, Opset, canonical_domain
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.operators.facts import Fact
+from netglass.rewrite import wiring
+from netglass.rewrite.copying import copied_tensor
 from netglass.rewrite.facts import LiveFrame
 from netglass.rewrite.graph_view import GraphView, Named, name_of
 from netglass.rewrite.inserting import Inserter
@@ -25,9 +26,6 @@ from netglass.text import quoted
 
 if TYPE_CHECKING:
     from netglass.rewrite.editor import Editor
-
-_GAP = Node()
-"""Stands where a node was erased, so that the others keep their positions."""
 
 
 class GraphEditor(GraphView):
@@ -67,10 +65,7 @@ class GraphEditor(GraphView):
         name = name if exactly else self.editor.fresh_name(name)
         if self.takes_initializers:
             self._note_change()
-            self.editor.weight_balance += 1
-            self.mentions.add_weight(tensor := replace(tensor, name=name))
-            if frame := self._frame:
-                frame.add_constant(name, tensor)
+            self._add_weight(copied_tensor(tensor, name))
         else:
             self._link(constant_node(name, tensor), (-1, len(scope.nodes), math.inf))
         self.unnamed.add(name)
@@ -82,11 +77,13 @@ class GraphEditor(GraphView):
         """Have a node read another value. The former goes if nothing needs it any more."""
         position, new = self.position(node), name_of(value)
         self._note_change()
-        self._is_plain.pop(position, None)
         node.inputs += [""] * (slot + 1 - len(node.inputs))
         old, node.inputs[slot] = node.inputs[slot], new
+        if self._operators and not (old and new):  # It may now fit its signature, or no longer.
+            self._operators.remove(position, node)
+            self._operators.add(position, node)
         for name in filter(None, (old, new)):
-            self.scope.update_read(position, name)
+            wiring.update_read(self.scope, position, name)
         self._infer_again(position)
         self.sweep([old])
 
@@ -133,6 +130,11 @@ class GraphEditor(GraphView):
         self._follow(known)
         self.sweep([*reads, *(old for old, value in pairs if isinstance(value, Tensor))])
 
+    def make_initializer(self, node: Node, tensor: Tensor) -> None:
+        """Have the graph hold a Constant's tensor: `replace`, with less to keep track of."""
+        self._unlink(node)
+        self._add_weight(copied_tensor(tensor, node.outputs[0]))
+
     def needs_identity(self, old: Named, new: Named) -> bool:
         """Whether both names have to stay, so that only an Identity can make `new` be `old`."""
         return self.is_output(old) and (self.is_output(new) or self.producer(new) is None)
@@ -154,25 +156,30 @@ class GraphEditor(GraphView):
     def rename(self, old: Named, new: str) -> None:
         """Change a value's name wherever it is mentioned. The new name must be free."""
         scope, old = self.scope, name_of(old)
-        self._note_change()
+        if scope.definer(new) or scope.is_used(new):
+            self._note_change()
+        else:
+            self.editor.note_change(scope)
         self.unnamed.discard(old)
         self.editor.note_rename(old, new)
         self._redirect(old, new, scope.consumers.get(old, ()))
-        if old in scope.redefiners:
-            scope.redefiners[new] = scope.redefiners.pop(old)
-        if old in scope.producer:
-            scope.producer[new] = scope.producer.pop(old)
-        for position in (scope.producer.get(new), *scope.redefiners.get(new, ())):
-            if position is not None:
-                node = scope.nodes[position]
-                node.outputs = renamed(node.outputs, old, new)
-                _rename_in_sharding(node, old, new)
+        for position in wiring.rename_result(scope, old, new):
+            node = scope.nodes[position]
+            node.outputs = renamed(node.outputs, old, new)
+            _rename_in_sharding(node, old, new)
         self.mentions.rename(old, new)
-        scope.update_captures([old, new])
+        wiring.update_captures(scope, [old, new])
         for training in scope.tree.training if scope.is_main else ():
             self.editor.graph(training)._recapture(old, new)
         if (frame := self._frame) and old in frame.facts:
             frame.facts[new] = frame.facts.pop(old)
+
+    def rename_output(self, old: str, new: str) -> None:
+        """Have the graph give another value as an output, under that value's name."""
+        if old in self.scope.output_set:
+            self._note_change()
+            self.mentions.rename_output(old, new)
+            wiring.update_captures(self.scope, [old, new])
 
     def unshadow(self) -> dict[str, str]:
         """Rename the values that hide one of an outer graph. Gives their new names."""
@@ -185,7 +192,7 @@ class GraphEditor(GraphView):
         return names
 
     def rename_node(self, node: Node, name: str) -> None:
-        self.editor.changes += 1
+        self._note_change()
         node.name = name
         self.editor.note_names(self, node)
 
@@ -197,21 +204,23 @@ class GraphEditor(GraphView):
 
     def sweep(self, values: Iterable[Named]) -> None:
         """Remove those of the values that nothing uses, and what only they needed."""
-        pending = [(self, name_of(value)) for value in values]
-        leftovers = self.editor.leftovers
+        scope, leftovers = self.scope, self.editor.leftovers
+        pending = list(map(name_of, values))
         while pending:
-            graph, name = pending.pop()
-            graph = graph.home(name)
-            if graph.is_used(name):
+            if (name := pending.pop()) in scope.consumers:
                 continue
-            scope = graph.scope
-            if (node := graph.producer(name)) and not any(map(graph.is_used, node.outputs)):
-                pending += ((graph, read) for read in scope.reads[graph.position(node)])
-                graph.discard(node)
-                leftovers.nodes += 1
-            elif name in scope.initializers and not graph.is_input(name):
-                leftovers.add_weight(scope.initializers[name])
-                graph.discard_weight(name)
+            if (position := scope.producer.get(name)) is not None:
+                node = scope.body.nodes[position]
+                if not any(map(self.is_used, node.outputs)):
+                    pending += scope.reads[position]
+                    self.discard(node)
+                    leftovers.nodes += 1
+            elif name in scope.initializers:
+                if not self.is_output(name) and not self.is_input(name):
+                    leftovers.add_weight(scope.initializers[name])
+                    self.discard_weight(name)
+            elif (home := self.home(name)) is not self:
+                home.sweep([name])
 
     def discard(self, node: Node, *, keep_types: bool = False) -> None:
         """Remove just this node, whatever reads its outputs."""
@@ -246,17 +255,19 @@ class GraphEditor(GraphView):
             self.mentions.forget(name)
         return len(stale)
 
+    @property
+    def is_only_renamed(self) -> bool:
+        """Whether all that has changed, if anything, is the names of values."""
+        return self._was_sorted is None
+
     def commit(self) -> None:
         """For `Editor.commit`."""
-        if self._was_sorted is None:
+        if self.is_only_renamed:
             return
-        scope = self.scope
-        order = self.order()
-        places = {position: place for place, position in enumerate(order)}
-        edges = [(places[s], places[t]) for t in order for s in scope.predecessors(t)]
-        if self._was_sorted and any(source > target for source, target in edges):
-            order = [order[place] for place in topological_order(len(order), edges).positions]
-        scope.body.nodes = [scope.nodes[position] for position in order]
+        scope, order = self.scope, self.order()
+        if self._was_sorted and (self._ranks or not scope.is_surely_sorted):
+            order = _runnable(scope, order)
+        scope.body.nodes = list(map(scope.nodes.__getitem__, order))
         self.mentions.commit()
         self._was_sorted = None
 
@@ -264,7 +275,7 @@ class GraphEditor(GraphView):
 
     @property
     def _frame(self) -> LiveFrame | None:
-        return self.editor.frame(self.scope, create=False)
+        return self.editor.known_frame(self.scope)
 
     def _note_change(self) -> None:
         if self._was_sorted is None:
@@ -274,7 +285,9 @@ class GraphEditor(GraphView):
 
     def _link(self, node: Node, rank: tuple[float, ...]) -> None:
         self._note_change()
-        position = self.scope.append(node)
+        position = wiring.append_node(self.scope, node)
+        if self._operators:
+            self._operators.add(position, node)
         self._positions[id(node)], self._ranks[position], self._order = position, rank, None
         self.editor.node_balance += 1
         self.editor.note_names(self, node)
@@ -287,6 +300,12 @@ class GraphEditor(GraphView):
                 for inner in graph.scope.nodes:
                     self.editor.note_names(graph, inner)
                     self._import(inner)
+
+    def _add_weight(self, tensor: Tensor) -> None:
+        self.editor.weight_balance += 1
+        self.mentions.add_weight(tensor)
+        if frame := self._frame:
+            frame.add_constant(tensor.name, tensor)
 
     def _import(self, node: Node) -> None:
         """Have the model, and the function if any, import the version that a new node is for."""
@@ -304,10 +323,12 @@ class GraphEditor(GraphView):
         children = self.subgraphs(node) if position in self.scope.children else []
         self._note_change()
         del self._positions[id(node)]
+        if self._operators:
+            self._operators.remove(position, node)
         self._order = None
-        for graph in [each for child in children for each in child.walk()]:
+        for graph in [each for child in children for each in child.walk()] if children else ():
             self.editor.release(graph)
-        self.scope.unlink(position, _GAP)
+        wiring.remove_node(self.scope, position)
         self.editor.node_balance -= 1
         if frame := self._frame:
             for name in node.outputs:
@@ -361,8 +382,9 @@ class GraphEditor(GraphView):
                     attribute.value = new.encode("utf-8", "surrogateescape")
             for child in scope.children.get(position, ()):
                 self.editor.graph(child)._recapture(old, new)
-            scope.update_read(position, old)
-            scope.update_read(position, new)
+            wiring.update_read(scope, position, old)
+            if new:
+                wiring.update_read(scope, position, new)
 
     def _recapture(self, old: str, new: str) -> None:
         """Read another value of the graphs around this one."""
@@ -371,7 +393,7 @@ class GraphEditor(GraphView):
                 self.rename(new, self.editor.fresh_name(new))
             self._redirect(old, new, self.scope.consumers.get(old, ()))
             self.mentions.rename_output(old, new)
-            self.scope.update_captures([old, new])
+            wiring.update_captures(self.scope, [old, new])
 
     def _known_facts(self, names: Iterable[str]) -> dict[str, Fact]:
         facts = frame.facts if (frame := self._frame) else {}
@@ -389,6 +411,18 @@ class GraphEditor(GraphView):
         if frame := self._frame:
             frame.drop(position)
         self._follow(known)
+
+
+def _runnable(scope: Scope, order: list[int]) -> list[int]:
+    """The positions in that order, or as near it as lets each value be made before it is read."""
+    unmade, nodes, reads = set(scope.producer), scope.nodes, scope.reads
+    for position in order:
+        if not unmade.isdisjoint(reads[position]):
+            places = {position: place for place, position in enumerate(order)}
+            edges = [(places[s], places[t]) for t in order for s in scope.predecessors(t)]
+            return [order[place] for place in topological_order(len(order), edges).positions]
+        unmade.difference_update(nodes[position].outputs)
+    return order
 
 
 def _rename_in_sharding(node: Node, old: str, new: str) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from netglass.build.values import Value
@@ -14,10 +15,9 @@ from netglass.model.graph import Graph, Node
 from netglass.model.tensor import Tensor
 from netglass.model.types import Type
 from netglass.operators.facts import MOST_VALUES, Fact
-from netglass.operators.schemas import Schema, find_schema, is_known_domain
-from netglass.rewrite.facts import has_references
+from netglass.operators.schemas import Schema, find_schema
 from netglass.rewrite.mentions import Mentions
-from netglass.rewrite.signatures import conforms
+from netglass.rewrite.operator_index import OperatorIndex
 
 if TYPE_CHECKING:
     from netglass.rewrite.editor import Editor
@@ -28,7 +28,7 @@ Named: TypeAlias = str | Value
 
 
 def name_of(value: Named) -> str:
-    return value.name if isinstance(value, Value) else value
+    return value if isinstance(value, str) else value.name
 
 
 class GraphView:
@@ -39,12 +39,13 @@ class GraphView:
     def __init__(self, editor: Editor, scope: Scope) -> None:
         self.editor = editor
         self.scope = scope
-        self._positions = {id(node): position for position, node in enumerate(scope.nodes)}
+        self._positions = dict(zip(map(id, scope.nodes), count()))
         self._ranks: dict[int, tuple[float, ...]] = {}
         """Where each new node, which is stored at the end, belongs."""
         self._order: list[int] | None = None
-        self._is_plain: dict[int, bool] = {}
+        self._operators: OperatorIndex | None = None
         self._schemas: dict[tuple[str, str, str], Schema | None] = {}
+        self.mentions = Mentions(scope)
 
     def __contains__(self, node: Node) -> bool:
         return id(node) in self._positions
@@ -54,15 +55,24 @@ class GraphView:
 
         The graph may change meanwhile: erased nodes are skipped, and new ones are not given.
         """
-        nodes, op_types = self.scope.nodes, {op.rpartition("::")[2] for op in ops}
-        chosen = [nodes[at] for at in self.order() if not ops or nodes[at].op_type in op_types]
-        return (node for node in chosen if node in self and (not ops or self.is_op(node, *ops)))
+        if not ops:
+            return self._remaining(self.order())
+        return self.nodes_at(chain.from_iterable(map(self.operators.positions, set(ops))))
+
+    def nodes_at(self, positions: Iterable[int]) -> Iterator[Node]:
+        """Those at some positions that are plain uses of their operators, as `nodes` gives them."""
+        return filter(self.operators.is_plain, self._remaining(self._sorted(positions)))
+
+    @property
+    def operators(self) -> OperatorIndex:
+        if self._operators is None:
+            self._operators = OperatorIndex(self.scope, self.schema)
+        return self._operators
 
     def order(self) -> list[int]:
         """The positions of the nodes, as they will stand."""
         if self._order is None:
-            kept = self._positions.values()
-            self._order = sorted(kept, key=self._rank) if self._ranks else list(kept)
+            self._order = self._sorted(self._positions.values())
         return self._order
 
     def is_op(self, node: Node, *ops: str) -> bool:
@@ -71,14 +81,7 @@ class GraphView:
         It is not if it breaks the operator's signature, calls a function of that name, or leaves
         an attribute to the caller of the function that it is in.
         """
-        if node.op not in ops:
-            return False
-        if (position := self.position(node)) not in self._is_plain:
-            schema, scope = self.schema(node), self.scope
-            is_plain = conforms(node, schema) if schema else not is_known_domain(node.key[0])
-            takes_attributes = scope.function and has_references(scope, position)
-            self._is_plain[position] = is_plain and not takes_attributes
-        return self._is_plain[position]
+        return (node.op if node.domain else node.op_type) in ops and self.operators.is_plain(node)
 
     def schema(self, node: Node) -> Schema | None:
         """The signature of the node's operator. None for an unknown one, or a function."""
@@ -125,16 +128,20 @@ class GraphView:
         ]
 
     def position(self, node: Node) -> int:
-        if id(node) not in self._positions:
+        if (position := self._positions.get(id(node))) is None:
             advice = "it was erased, or belongs to another graph"
             raise UsageError(f"{node!r:.80} is not in {self.scope.address}", help=advice)
-        return self._positions[id(node)]
+        return position
 
     def producer(self, value: Named, *ops: str) -> Node | None:
         """The node of this graph that makes a value, if it is one of `ops` or none are given."""
         position = self.scope.producer.get(name_of(value))
-        node = None if position is None else self.scope.nodes[position]
-        return node if node is None or not ops or self.is_op(node, *ops) else None
+        if position is None:
+            return None
+        node = self.scope.body.nodes[position]
+        if ops and (node.op if node.domain else node.op_type) not in ops:
+            return None
+        return node if not ops or self.operators.is_plain(node) else None
 
     def consumers(self, value: Named) -> list[Node]:
         """The nodes of this graph that read a value, also from within their subgraphs."""
@@ -159,28 +166,42 @@ class GraphView:
         return name in scope.given and name in scope.inputs
 
     def is_used(self, value: Named) -> bool:
-        return bool(self.scope.consumers.get(name_of(value))) or self.is_output(value)
+        name, scope = name_of(value), self.scope
+        return name in scope.consumers or name in scope.output_set or name in self.mentions.pinned
 
     def is_private(self, value: Named, node: Node) -> bool:
         """Whether a value of this graph is read by that node and needed nowhere else."""
         name, position = name_of(value), self.position(node)
-        is_shared = any(each != position for each in self.scope.consumers.get(name, ()))
-        return self.scope.defines(name) and not is_shared and not self.is_output(name)
+        consumers = self.scope.consumers.get(name)
+        if consumers and not consumers[0] == consumers[-1] == position:
+            return False
+        return self.scope.defines(name) and not self.is_output(name)
 
     def constant(self, value: Named) -> Tensor | None:
         """Its tensor, if it is an initializer or Constant that no caller or training sets."""
-        name = name_of(value)
-        tensor = self.scope.constant(name)
+        name, scope = value if isinstance(value, str) else value.name, self.scope
+        tensor = scope.initializers.get(name)
+        if tensor is None:
+            if scope.parent is not None and not scope.defines(name):
+                return self.editor.graph(scope.parent).constant(name)
+            if not self.operators.positions("Constant"):
+                return None
+            tensor = scope.stored(name)
         if not isinstance(tensor, Tensor) or tensor.segment is not None:
             return None
-        is_pinned = name in self.home(name).mentions.pinned
-        return None if is_pinned or not _is_at_hand(tensor) else tensor
+        if name in scope.defaults or name in self.mentions.pinned:
+            return None
+        # A model can be rewritten without its data file, around the weights that are in there.
+        is_missing = tensor.is_external and not (tensor.data_file and tensor.data_file.source)
+        return None if is_missing else tensor
 
     def fact(self, value: Named) -> Fact:
         """What inference knows of a value, for every input that the model may be given."""
-        frame = self.editor.frame(self.scope)
-        assert frame is not None
-        return frame.fact(name_of(value))
+        return self.editor.frame(self.scope).fact(value if isinstance(value, str) else value.name)
+
+    def infer_all(self) -> None:
+        """For a pass that will ask for most facts. One sweep is quicker than node by node."""
+        self.editor.frame(self.scope).infer_all()
 
     def type_of(self, value: Named) -> Type | None:
         return self.fact(value).to_type()
@@ -206,14 +227,25 @@ class GraphView:
             for child in self.scope.children.get(position, ()):
                 yield from self.editor.graph(child).walk()
 
-    @cached_property
-    def mentions(self) -> Mentions:
-        return Mentions(self.scope)
+    def _remaining(self, positions: list[int]) -> Iterator[Node]:
+        nodes, present = self.scope.nodes, self._positions
+        chosen = zip(positions, list(map(nodes.__getitem__, positions)), strict=True)
+        return (node for at, node in chosen if nodes[at] is node or id(node) in present)
+
+    def _sorted(self, positions: Iterable[int]) -> list[int]:
+        """Ranks are slow to compare, so the new nodes are merged into the others."""
+        ordered = sorted(positions)
+        first_new = bisect_left(ordered, len(self.scope.nodes) - len(self._ranks))
+        if first_new == len(ordered):
+            return ordered
+        merged, start = [], 0
+        for position in sorted(ordered[first_new:], key=self._ranks.__getitem__):
+            rank = self._ranks[position]
+            stop = bisect_left(ordered, rank[0], start, first_new)
+            merged += ordered[start:stop]
+            merged.append(position)
+            start = stop
+        return merged + ordered[start:first_new]
 
     def _rank(self, position: int) -> tuple[float, ...]:
         return self._ranks.get(position) or (position, math.inf)
-
-
-def _is_at_hand(tensor: Tensor) -> bool:
-    """A model can be rewritten without its data file, around the weights that are in there."""
-    return not tensor.is_external or bool(tensor.data_file and tensor.data_file.source)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from netglass.build.operators import Operators
@@ -50,6 +51,27 @@ class Match:
 
     def constant(self, term: Term) -> Tensor | None:
         return self.graph.constant(self[term])
+
+
+def possible_roots(graph: GraphEditor, pattern: Term) -> Iterator[Node]:
+    """The nodes at which it may end, found from its rarest operator: an Erf, and not each Mul."""
+    rarest, *onwards = min(_paths(pattern), key=lambda ops: len(graph.operators.positions(ops[0])))
+    nodes, consumers = graph.scope.nodes, graph.scope.consumers
+    positions: Iterable[int] = graph.operators.positions(rarest)
+    for op in onwards:
+        results = (name for position in positions for name in nodes[position].outputs[:1])
+        positions = {at for name in results for at in consumers.get(name, ()) if nodes[at].op == op}
+    return graph.nodes_at(positions)
+
+
+@lru_cache(maxsize=256)
+def _paths(term: Term) -> list[tuple[str, ...]]:
+    """From each operator of a pattern, one row of operators that leads to its last."""
+    inner = (each for each in term.inputs if isinstance(each, Term) and not each.variable)
+    paths: dict[str, tuple[str, ...]] = {term.op: (term.op,)}
+    for path in (path for each in inner for path in _paths(each)):
+        paths.setdefault(path[0], (*path, term.op))
+    return list(paths.values())
 
 
 def matches(graph: GraphEditor, pattern: Term, root: Node) -> Iterator[Match]:

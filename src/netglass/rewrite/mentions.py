@@ -23,7 +23,7 @@ class Mentions:
         """Values that have to stay though no node may read them."""
         for note in graph.quantization_annotations:
             self.pinned.update(note.parameters.values())
-        self._dropped: dict[int, object] = {}
+        self._dropped: list[object] = []
 
     @property
     def lists_weights(self) -> bool:
@@ -47,7 +47,7 @@ class Mentions:
         scope = self._scope
         if name in scope.defaults or self.lists_weights:
             self.remove_input(name)
-        self._drop(scope.initializers.pop(name))
+        self._dropped.append(scope.initializers.pop(name))
         del scope.given[name]
         self.forget(name)
 
@@ -63,13 +63,10 @@ class Mentions:
     def forget(self, name: str) -> None:
         """Drop what is said about a value that is gone."""
         graph = self._graph
-        self._drop(*self.declared.pop(name, ()))
+        self._dropped += self.declared.pop(name, ())
         if graph.quantization_annotations or graph.test_outputs:
-            self._drop(*(n for n in graph.quantization_annotations if n.tensor_name == name))
-            self._drop(*(tensor for tensor in graph.test_outputs if tensor.name == name))
-
-    def _drop(self, *parts: object) -> None:
-        self._dropped.update((id(part), part) for part in parts)
+            self._dropped += [n for n in graph.quantization_annotations if n.tensor_name == name]
+            self._dropped += [tensor for tensor in graph.test_outputs if tensor.name == name]
 
     def rename(self, old: str, new: str) -> None:
         scope, graph = self._scope, self._graph
@@ -128,9 +125,10 @@ class Mentions:
         if isinstance(self._scope.body, Graph):
             fields += "initializers", "sparse_initializers"
             fields += "quantization_annotations", "test_outputs"
-        for field in fields if self._dropped else ():
+        dropped = set(map(id, self._dropped))
+        for field in fields if dropped else ():
             parts = getattr(self._scope.body, field)
-            setattr(self._scope.body, field, [p for p in parts if id(p) not in self._dropped])
+            setattr(self._scope.body, field, [p for p in parts if id(p) not in dropped])
 
 
 def renamed(names: list[str], old: str, new: str) -> list[str]:

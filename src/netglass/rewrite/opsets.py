@@ -171,7 +171,6 @@ def rewrite_node(
     Gives the new nodes. If it raises NotConvertibleError, nothing has changed.
     """
     frame, opset = graph.editor.frame(graph.scope), graph.scope.opset_of(node)
-    assert frame is not None
     if opset is None or graph.opset < OLDEST_TARGET:
         raise NotConvertibleError(f"needs opset {OLDEST_TARGET} to be rewritten")
     around = Surroundings(frame, graph.fact, graph.constant, has_kernel)

@@ -12,7 +12,7 @@ from netglass.model.graph import Node
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.rewrite.graph_view import Named
 from netglass.rewrite.inserting import Inserter
-from netglass.rewrite.matching import Match, matches
+from netglass.rewrite.matching import Match, matches, possible_roots
 from netglass.rewrite.runner import Pass, graph_pass, summary_of
 from netglass.rewrite.terms import Term, Terms
 from netglass.text import quoted
@@ -50,7 +50,7 @@ def rewrite(
         @graph_pass(name, since=since)
         def run(graph: GraphEditor) -> None:
             for replacement in replacements:
-                for root in graph.nodes(replacement.pattern.op):
+                for root in possible_roots(graph, replacement.pattern):
                     _apply(graph, replacement, root)
 
         return replace(run, summary=summary_of(describe))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -27,6 +27,8 @@ class Pass:
     name: str
     run: Callable[[Editor], object]
     summary: str = ""
+    enables: Collection[str] | None = None
+    """The only passes that its changes can give more to do. None stands for all."""
 
 
 @dataclass
@@ -80,18 +82,21 @@ def run_passes(
     Gives an effect for each run that changed something, and stops early after `most_effects`.
     """
     effects: list[Effect] = []
-    idle, start = 0, editor.node_balance
+    due, start = set(range(len(passes))), editor.node_balance
     most_added = _MOST_GROWTH * sum(len(scope.nodes) + 10 for scope in editor.tree.walk())
     for turn in range(_MOST_ROUNDS * len(passes) + 1):
-        if idle == len(passes) or len(effects) == most_effects:
+        if not due or len(effects) == most_effects:
             return effects
-        current = passes[turn % len(passes)]
+        if (index := turn % len(passes)) not in due:
+            continue
+        due.remove(index)
+        current = passes[index]
         if progress:
             progress(current.name)
         changes, nodes, weights = editor.changes, editor.node_balance, editor.weight_balance
         current.run(editor)
-        idle = idle + 1 if editor.changes == changes else 0
-        if not idle:
+        if editor.changes > changes:
+            due.update(at for at, each in enumerate(passes) if _follows(each, current))
             balance = editor.node_balance - nodes, editor.weight_balance - weights
             effects.append(Effect(current.name, *balance))
         if turn >= 2 * len(passes) and editor.node_balance - start > most_added:
@@ -101,6 +106,10 @@ def run_passes(
         f"{restless} would go on changing the model for ever",
         help="a replacement must not match its own pattern, nor undo another's",
     )
+
+
+def _follows(later: Pass, earlier: Pass) -> bool:
+    return earlier.enables is None or later.name in earlier.enables
 
 
 def totals(effects: Sequence[Effect]) -> list[Effect]:

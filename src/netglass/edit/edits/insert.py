@@ -150,6 +150,6 @@ def _take_over(graph: GraphEditor, old: str, new: str, added: list[Node]) -> str
         return new
     graph.rename(old, former := graph.editor.fresh_name(f"{old}_before"))
     graph.rename(new, old)
-    graph.mentions.rename_output(former, old)
+    graph.rename_output(former, old)
     graph.sweep([former])
     return old

@@ -30,7 +30,7 @@ class Rename(Edit):
         elif self.old and any(graph.is_used(self.old) for graph in editor.graphs()):
             for graph in editor.graphs():  # Nothing defines it, so this mends a dangling input.
                 graph.replace_uses(self.old, self.new)
-                graph.mentions.rename_output(self.old, self.new)
+                graph.rename_output(self.old, self.new)
             draft.say(f"the consumers of {quoted(self.old)} now read {quoted(self.new)}")
         elif nodes_meant(editor, self.old):
             RenameNode(self.old, self.new).run(draft)

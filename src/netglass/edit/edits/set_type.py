@@ -78,7 +78,7 @@ def _convert_output(main: GraphEditor, name: str, new: DType) -> str:
     cast, producer = main.producer(name, "Cast"), main.producer(name)
     source = cast.inputs[0] if cast and main.fact(cast.inputs[0]).dtype is new else ""
     main.rename(name, former := main.editor.fresh_name(f"{name}_before_cast"))
-    main.mentions.rename_output(former, name)
+    main.rename_output(former, name)
     added = main.builder(producer).op.Cast(source or former, to=new, outputs=name)
     if source and (redundant := main.producer(added)):
         main.replace(redundant, source)

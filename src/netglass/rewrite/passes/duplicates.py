@@ -20,24 +20,26 @@ _LARGEST_COMPARED_BYTES = 4096
 @graph_pass("remove-duplicates")
 def remove_duplicates(graph: GraphEditor) -> None:
     """Keep one of the nodes that do the same to the same values."""
+    alike: dict[Hashable, Node] = {}
     first: dict[Hashable, Node] = {}
     for node in graph.nodes():
-        if node.op_type == "Identity" or (settings := _settings(graph, node)) is None:
-            continue
-        if node.op_type == "Constant" and graph.is_output(node.outputs[0]):
-            continue
-        kept = first.setdefault((_operation(node), settings), node)
-        if kept is not node and kept in graph:
-            graph.replace(node, *kept.outputs)
-
-
-def _operation(node: Node) -> Hashable:
-    return node.op_type, *(sorted(node.inputs) if node.op_type in COMMUTATIVE else node.inputs)
+        inputs = sorted(node.inputs) if node.op_type in COMMUTATIVE else node.inputs
+        operation = node.op_type, *inputs
+        if (earlier := alike.setdefault(operation, node)) is node:
+            continue  # As most nodes are alone on their inputs, their settings are never read.
+        if earlier in graph and (settings := _settings(graph, earlier)) is not None:
+            first.setdefault((operation, settings), earlier)
+        if (settings := _settings(graph, node)) is not None:
+            kept = first.setdefault((operation, settings), node)
+            if kept is not node and kept in graph:
+                graph.replace(node, *kept.outputs)
 
 
 def _settings(graph: GraphEditor, node: Node) -> Hashable | None:
     """All that tells a node from another on the same inputs. None if it has to stay anyway."""
-    if not graph.is_op(node, node.op_type):
+    if node.op_type == "Identity" or not graph.is_op(node, node.op_type):
+        return None
+    if node.op_type == "Constant" and graph.is_output(node.outputs[0]):
         return None
     values = {each.name: _value(each) for each in node.attributes}
     if has_trait(node, Trait.RANDOM) or None in values.values():

@@ -31,13 +31,17 @@ class _Affine(NamedTuple):
 
 def _free_to_round(graph: GraphEditor, *ops: str) -> Iterator[Node]:
     exact = feeding_a_phase(graph)
-    return (node for node in graph.nodes(*ops) if graph.position(node) not in exact)
+    return (node for node in graph.nodes(*ops) if not exact or graph.position(node) not in exact)
 
 
 @graph_pass("fuse-gemm", since=7)
 def fuse_gemm(graph: GraphEditor) -> None:
     """Make a Gemm of a MatMul of matrices and the bias after it."""
-    for node in _free_to_round(graph, "Add"):
+    products = (node.outputs[0] for node in graph.nodes("MatMul"))
+    matrices = [name for name in products if len(graph.fact(name).shape or ()) == 2]
+    consumers = {at for name in matrices for at in graph.scope.consumers.get(name, ())}
+    adds = consumers.intersection(graph.operators.positions("Add")) - feeding_a_phase(graph)
+    for node in graph.nodes_at(adds):
         for product, bias in (node.inputs, node.inputs[::-1]):
             matmul = graph.producer(product, "MatMul")
             if matmul is None or not graph.is_private(product, node) or not graph.constant(bias):

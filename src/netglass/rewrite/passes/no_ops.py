@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 
 from netglass.model.dtypes import DType
 from netglass.model.graph import Node
+from netglass.model.tensor import Tensor
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.rewrite.runner import graph_pass
 
@@ -17,12 +19,17 @@ _FIRST_OPSET_WITHOUT_IS_TEST = 7
 @graph_pass("remove-no-ops")
 def remove_no_ops(graph: GraphEditor) -> None:
     """Remove Identity and Dropout, and any node that leaves its input as it is."""
+    graph.infer_all()
     for node in graph.nodes(*_PASSED_ON):
-        if not node.outputs[0] or any(graph.is_used(name) for name in node.outputs[1:] if name):
+        if not node.outputs[0] or (len(node.outputs) > 1 and _has_second_result(graph, node)):
             continue
         source = _PASSED_ON[node.op_type](graph, node)
         if source and (node.op != "Identity" or not graph.needs_identity(node.outputs[0], source)):
             graph.replace(node, source)
+
+
+def _has_second_result(graph: GraphEditor, node: Node) -> bool:
+    return any(graph.is_used(name) for name in node.outputs[1:] if name)
 
 
 def _first_if(test: Callable[[GraphEditor, Node], object]) -> Callable[[GraphEditor, Node], str]:
@@ -39,17 +46,28 @@ def _keeps_dtype(graph: GraphEditor, node: Node) -> bool:
     return bool(dtype) and dtype is graph.fact(node.outputs[0]).dtype
 
 
-def _is_all(graph: GraphEditor, name: str, number: int) -> bool:
-    tensor = graph.constant(name)
-    if tensor is None or tensor.dtype is DType.STRING or not tensor.size:
+def _is_all(tensor: Tensor | None, number: int) -> bool:
+    if tensor is None or tensor.dtype is DType.STRING:
         return False
-    return all((block == number).all() for block in tensor.blocks())
+    raw = None if tensor.is_external else tensor.raw_data
+    if type(raw) is bytes and not raw.startswith(_first_bytes(tensor.dtype, number)):
+        return False
+    return tensor.size > 0 and all((block == number).all() for block in tensor.blocks())
+
+
+@cache
+def _first_bytes(dtype: DType, number: int) -> tuple[bytes, ...]:
+    """What raw data can start with if it holds that number. Most biases are told by this alone."""
+    if dtype not in (DType.FLOAT16, DType.FLOAT32, DType.FLOAT64):
+        return (b"",)
+    equal = (number,) if number else (0.0, -0.0)
+    return tuple(Tensor.from_numpy(each, dtype=dtype).tobytes() for each in equal)
 
 
 def _is_off(graph: GraphEditor, node: Node) -> bool:
     if graph.opset < _FIRST_OPSET_WITHOUT_IS_TEST:
         return bool(node.get("is_test"))
-    return not any(node.inputs[2:]) or _is_all(graph, node.inputs[2], 0)
+    return not any(node.inputs[2:]) or _is_all(graph.constant(node.inputs[2]), 0)
 
 
 def _takes_all(graph: GraphEditor, node: Node) -> bool:
@@ -80,8 +98,8 @@ def _pools_nothing(graph: GraphEditor, node: Node) -> bool:
 
 def _other_of_neutral(graph: GraphEditor, node: Node) -> str:
     for slot in (0,) if node.op_type in _ONLY_ON_THE_RIGHT else (0, 1):
-        constant = graph.constant(other := node.inputs[1 - slot])
-        if constant is not None and _is_all(graph, other, _NEUTRAL[node.op_type]):
+        constant = graph.constant(node.inputs[1 - slot])
+        if constant is not None and _is_all(constant, _NEUTRAL[node.op_type]):
             is_neutral = not constant.shape or _keeps_shape(graph, node, slot)
             return node.inputs[slot] if is_neutral else ""
     return ""
@@ -89,7 +107,7 @@ def _other_of_neutral(graph: GraphEditor, node: Node) -> str:
 
 def _chosen(graph: GraphEditor, node: Node) -> str:
     for slot, condition in ((1, 1), (2, 0)):
-        if _is_all(graph, node.inputs[0], condition) and _keeps_shape(graph, node, slot):
+        if _is_all(graph.constant(node.inputs[0]), condition) and _keeps_shape(graph, node, slot):
             return node.inputs[slot]
     return ""
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TypeAlias
 
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
@@ -13,17 +14,25 @@ from netglass.rewrite.passes.shapes import has_failing_node
 from netglass.rewrite.passes.slices import TO_THE_END
 from netglass.rewrite.runner import graph_pass
 
+_Operands: TypeAlias = Iterator[tuple[int, Sequence[int]]]
+"""Inputs of a node by their slots, each with the numbers that can stand for it."""
+
 
 @graph_pass("fix-shape-operands", since=5)
 def fix_shape_operands(graph: GraphEditor) -> None:
     """Give Reshape, Expand and Slice constants in place of sizes that are computed."""
-    for node in () if has_failing_node(graph) else graph.nodes("Reshape", "Expand", "Slice"):
-        if any(name and not graph.constant(name) for name in node.inputs[1:3]):
-            shape = graph.fact(node.inputs[0]).shape
-            if shape is not None:
-                {"Reshape": _reshape, "Expand": _expand, "Slice": _slice}[node.op](
-                    graph, node, shape
-                )
+    constants: dict[Hashable, str] = {}
+    for node in () if has_failing_node(graph) else graph.nodes(*_OPERANDS):
+        if all(map(graph.constant, filter(None, node.inputs[1:3]))):
+            continue
+        shape = graph.fact(node.inputs[0]).shape
+        for slot, numbers in () if shape is None else _OPERANDS[node.op_type](graph, node, shape):
+            key = (dtype := graph.fact(node.inputs[slot]).dtype), *numbers
+            if key not in constants or not graph.scope.defines(constants[key]):
+                largest = 2 ** (dtype.bits - 1) - 1
+                tensor = Tensor.from_numpy([min(each, largest) for each in numbers], dtype=dtype)
+                constants[key] = graph.add_constant(tensor, "sizes")
+            graph.set_input(node, slot, constants[key])
 
 
 def constant_target(before: Shape, wanted: Sequence[Size]) -> list[int] | None:
@@ -47,7 +56,7 @@ def constant_target(before: Shape, wanted: Sequence[Size]) -> list[int] | None:
     return target if target.count(-1) < 2 and is_safe else None
 
 
-def _reshape(graph: GraphEditor, node: Node, shape: Shape) -> None:
+def _reshape(graph: GraphEditor, node: Node, shape: Shape) -> _Operands:
     wanted = graph.fact(node.inputs[1]).values
     if wanted is None or None in wanted:
         return
@@ -63,20 +72,20 @@ def _reshape(graph: GraphEditor, node: Node, shape: Shape) -> None:
     if target is not None:
         if node.get("allowzero"):
             graph.set_attributes(node, [])
-        _set(graph, node, 1, target)
+        yield 1, target
 
 
-def _expand(graph: GraphEditor, node: Node, shape: Shape) -> None:
+def _expand(graph: GraphEditor, node: Node, shape: Shape) -> _Operands:
     """A 1 stands for the size that the input has."""
     wanted = graph.fact(node.inputs[1]).values
     if wanted is not None:
         own = (*(1,) * len(wanted), *shape)[len(shape) :]
         target = [1 if size == has else size for size, has in zip(wanted, own, strict=True)]
         if all(isinstance(size, int) for size in target):
-            _set(graph, node, 1, target)
+            yield 1, target
 
 
-def _slice(graph: GraphEditor, node: Node, shape: Shape) -> None:
+def _slice(graph: GraphEditor, node: Node, shape: Shape) -> _Operands:
     """A bound may lie past the end, or a fixed way before it."""
     for slot in (1, 2):
         bounds = graph.fact(node.inputs[slot]).values
@@ -90,7 +99,7 @@ def _slice(graph: GraphEditor, node: Node, shape: Shape) -> None:
             fixed = [_bound(each, shape[axis]) for each, axis in zip(bounds, axes, strict=True)]
             numbers = [each for each in fixed if each is not None]
             if len(numbers) == len(bounds):
-                _set(graph, node, slot, numbers)
+                yield slot, numbers
 
 
 def _bound(bound: Size, size: Size) -> int | None:
@@ -103,8 +112,4 @@ def _bound(bound: Size, size: Size) -> int | None:
     return offset if isinstance(offset := bound - size, int) else None
 
 
-def _set(graph: GraphEditor, node: Node, slot: int, numbers: Sequence[int]) -> None:
-    dtype = graph.fact(node.inputs[slot]).dtype
-    largest = 2 ** (dtype.bits - 1) - 1
-    tensor = Tensor.from_numpy([min(each, largest) for each in numbers], dtype=dtype)
-    graph.set_input(node, slot, graph.add_constant(tensor, "sizes"))
+_OPERANDS = {"Reshape": _reshape, "Expand": _expand, "Slice": _slice}

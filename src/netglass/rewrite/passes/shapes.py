@@ -37,8 +37,9 @@ def has_failing_node(graph: GraphEditor) -> bool:
 
     The model may work all the same. With constants for sizes, a runtime would not even load it.
     """
-    if graph.scope.holder is None or (frame := graph.editor.frame(graph.scope)) is None:
+    if graph.scope.holder is None:
         return False
+    frame = graph.editor.frame(graph.scope)
     for name in graph.scope.producer:
         frame.fact(name)
     failing = (at for at, objection in frame.objections.items() if objection.is_fatal)
