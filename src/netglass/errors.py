@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -113,6 +114,14 @@ class NetglassWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(printable(message), NetglassWarning, stacklevel=3)
+
+
+def install_advice(extra: str) -> str:
+    """This very interpreter's pip finds netglass installed, so it fetches only the extra."""
+    import shlex
+
+    command = shlex.join([sys.executable, "-m", "pip", "install", f"netglass[{extra}]"])
+    return f"install the `{extra}` extra: {command}"
 
 
 _ADVICE = {

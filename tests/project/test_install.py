@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import urllib.request
 import venv
 import zipfile
@@ -60,7 +61,16 @@ USES_OF_THE_RUNTIME = [
     f"run '{MODEL}' -o 'é sortie.npz'",
     f"diff '{MODEL}' '{MODEL}' --run",
     f"edit '{MODEL}' -o 'é sûr.onnx' --rename h0=hidden --verify",
+    f"check '{MODEL}' --run",
+    f"profile '{MODEL}' --measure --repeats 1",
 ]
+USES_OF_OTHER_EXTRAS = {
+    "remote": "info http://127.0.0.1:9/model.onnx",
+    **{
+        name: f"check '{MODEL}' --target {name}"
+        for name in ("openvino", "qnn", "tensorrt", "webgpu")
+    },
+}
 
 
 @pytest.fixture(scope="module")
@@ -203,6 +213,19 @@ def test_running_a_model_works_or_names_the_extra(installed, read_only):
 
         assert result.returncode == (0 if installed.has_runtime else 2), result.stderr
         assert ("[run]" in result.stderr) != installed.has_runtime
+
+
+def test_each_other_extra_is_named_by_what_needs_it(installed, read_only):
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    assert extras.keys() == {*USES_OF_OTHER_EXTRAS, "run", "notebook"}  # A notebook falls back.
+
+    for extra, line in USES_OF_OTHER_EXTRAS.items():
+        result = installed.run(line)
+
+        assert result.returncode == 2
+        assert f"[{extra}]" in result.stderr
 
 
 def test_a_read_only_folder_is_refused_as_a_target(installed, read_only):

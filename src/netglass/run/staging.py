@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
 
-from netglass.errors import UsageError, file_errors
+from netglass.errors import UsageError, file_errors, install_advice
 from netglass.formats.forms import BINARY
 from netglass.formats.onnx.placement import can_be_external
 from netglass.formats.saving import save, to_bytes
@@ -49,8 +49,7 @@ def has_runtime() -> bool:
 def staged(model: Model) -> Iterator[StagedModel]:
     """Raises if the model can't be run here, for want of onnxruntime or for its size."""
     if not has_runtime():
-        advice = "install netglass with its `run` extra, as in pip install '.[run]'"
-        raise UsageError("running a model needs onnxruntime", help=advice)
+        raise UsageError("running a model needs onnxruntime", help=install_advice("run"))
     check_inlined_size(model)
     size = sum(tensor.nbytes for tensor in all_tensors(model))
     if size <= _MOST_BYTES_PIPED:

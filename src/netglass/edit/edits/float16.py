@@ -12,7 +12,7 @@ from netglass.edit.draft import Draft, Edit
 from netglass.edit.edits.extract_nodes import nodes_or_modules
 from netglass.edit.edits.sort import Sort
 from netglass.edit.lookup import name_list, node_label
-from netglass.errors import RunError, UsageError
+from netglass.errors import RunError, UsageError, install_advice
 from netglass.graph.address import Address
 from netglass.model.walk import all_tensors
 from netglass.rewrite.inlining import inline_functions
@@ -80,7 +80,7 @@ class Float16(Edit):
             return runs, measure_ranges(draft.model, runs)
         reason, advice = "as asked", "compare the two with `netglass diff --run`"
         if self.measure and not has_runtime():
-            reason, advice = "for want of onnxruntime", "install netglass with its `run` extra"
+            reason, advice = "for want of onnxruntime", install_advice("run")
         elif self.measure:
             try:
                 runs = [make_feeds(draft.model, seed=seed) for seed in _MADE_UP_SEEDS]

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
-from netglass.errors import LimitError, UsageError
+from netglass.errors import LimitError, UsageError, install_advice
 from netglass.formats.onnx.external import (
     POINT_AT_IT,
     hidden_file,
@@ -21,6 +21,7 @@ from netglass.formats.remote.source import MissingFileError, RemoteSource
 from netglass.formats.remote.urls import Url
 from netglass.limits import MAX_REMOTE_DATA_FILES
 from netglass.model.tensor import DataFile
+from netglass.text import listing
 from netglass.wire.sources import Source
 
 _PACKAGES = ("fsspec", "httpx2", "huggingface_hub")
@@ -31,9 +32,9 @@ _FILE_PAGE = r"^(https://github\.com/[^/]+/[^/]+|https?://[^?#]+/-)/blob/"
 
 def open_url(url: Url, member: str | None) -> tuple[RemoteSource, str | None]:
     """The file, and `member` unless that has chosen it in a repository."""
-    if not all(map(find_spec, _PACKAGES)):
-        advice = "install netglass with its `remote` extra, as in pip install '.[remote]'"
-        raise UsageError(f"opening {url} needs fsspec and huggingface_hub", help=advice)
+    if missing := [name for name in _PACKAGES if not find_spec(name)]:
+        message = f"opening {url} needs {listing(missing)}"
+        raise UsageError(message, help=install_advice("remote"))
     mirror = os.environ.get("HF_ENDPOINT", "").rstrip("/")
     if re.match(_HUB, url) or (mirror and url.startswith(f"{mirror}/")):
         from netglass.formats.remote import hub
@@ -44,9 +45,8 @@ def open_url(url: Url, member: str | None) -> tuple[RemoteSource, str | None]:
     if url.lower().startswith(("http://", "https://")):
         from netglass.formats.remote.http import HttpFile, new_client
 
-        return RemoteSource(
-            HttpFile(re.sub(_FILE_PAGE, r"\1/raw/", url.whole), new_client())
-        ), member
+        raw = re.sub(_FILE_PAGE, r"\1/raw/", url.whole)
+        return RemoteSource(HttpFile(raw, new_client())), member
     from netglass.formats.remote.filesystems import open_file
 
     return RemoteSource(open_file(url)), member
