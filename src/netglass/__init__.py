@@ -23,7 +23,7 @@ _HOMES = {
     "picture": "Picture draw",
     "errors": "DecodeError FileError LimitError NetglassError NetglassWarning NotAModelError "
     "RunError TensorDataError TextSyntaxError UsageError",
-    "espdl.dequantize": "dequantize",
+    "model.exponents": "dequantize",
     "espdl.lower": "lower",
     "espdl.verify": "Verification verify",
     "formats.espdl.packing": "pack unpack",

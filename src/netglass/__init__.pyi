@@ -33,7 +33,6 @@ from netglass.errors import RunError as RunError
 from netglass.errors import TensorDataError as TensorDataError
 from netglass.errors import TextSyntaxError as TextSyntaxError
 from netglass.errors import UsageError as UsageError
-from netglass.espdl.dequantize import dequantize as dequantize
 from netglass.espdl.lower import lower as lower
 from netglass.espdl.verify import Verification as Verification
 from netglass.espdl.verify import verify as verify
@@ -44,6 +43,7 @@ from netglass.formats.loading import load_tensor as load_tensor
 from netglass.model.attribute import Attribute as Attribute
 from netglass.model.attribute import AttributeType as AttributeType
 from netglass.model.dtypes import DType as DType
+from netglass.model.exponents import dequantize as dequantize
 from netglass.model.graph import Function as Function
 from netglass.model.graph import Graph as Graph
 from netglass.model.graph import Node as Node

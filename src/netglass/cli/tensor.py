@@ -98,7 +98,7 @@ def _test_vectors(model: Model) -> dict[str, AnyTensor]:
 
 
 def _dequantized(tensor: AnyTensor) -> AnyTensor:
-    from netglass.espdl.dequantize import dequantize
+    from netglass.model.exponents import dequantize
 
     if isinstance(tensor, SparseTensor) or not tensor.exponents:
         return tensor

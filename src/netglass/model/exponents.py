@@ -1,4 +1,4 @@
-"""The real values that ESP-DL's integers stand for."""
+"""The real values that integers with exponents stand for, as ESP-DL stores them."""
 
 from __future__ import annotations
 

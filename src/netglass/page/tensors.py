@@ -11,7 +11,6 @@ from netglass.analysis.weights import find_tensor, named_tensors
 from netglass.drawing.diagram import Diagram
 from netglass.drawing.scene.items import Item
 from netglass.errors import UsageError
-from netglass.formats.espdl.layouts import layout_tag
 from netglass.graph.constants import attribute_tensor
 from netglass.graph.modules import weight_modules
 from netglass.model.attribute import Attribute, AttributeType
@@ -146,7 +145,7 @@ def _tensors_of(attribute: Attribute) -> Sequence[AnyTensor]:
 
 
 def _storage_rows(tensor: Tensor) -> list[Row]:
-    layout, exponents = layout_tag(tensor), tensor.exponents
+    layout, exponents = tensor.layout, tensor.exponents
     where = ", ".join(f"{key} {text}" for key, text in tensor.external_data.items())
     return [
         ("description", "" if layout else tensor.doc_string),

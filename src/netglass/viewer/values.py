@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from netglass.analysis import display
 from netglass.analysis.statistics import first_values, histogram, tensor_statistics, values_at
 from netglass.errors import UsageError
-from netglass.espdl.dequantize import scales
+from netglass.model.exponents import scales
 from netglass.model.tensor import AnyTensor, Tensor
 from netglass.viewer.payloads import StatisticsData
 

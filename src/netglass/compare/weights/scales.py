@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from netglass.compare.quantized import CONVERSIONS, Operand, input_at, quantized_operands
 from netglass.compare.sides import SampledWeight, Side
-from netglass.espdl.dequantize import scales as exponent_scales
 from netglass.model.arrays import widened
 from netglass.model.bitpacking import unpack_bits
 from netglass.model.dtypes import DType
+from netglass.model.exponents import scales as exponent_scales
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.operators.catalog import op_types_with

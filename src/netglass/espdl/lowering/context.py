@@ -13,9 +13,9 @@ from netglass.build.body import BodyBuilder
 from netglass.build.builder import GraphBuilder
 from netglass.build.values import Value
 from netglass.errors import UsageError
-from netglass.espdl.dequantize import dequantize
 from netglass.espdl.hints import chips_by_weights
 from netglass.model.dtypes import DType
+from netglass.model.exponents import dequantize
 from netglass.model.graph import Graph, Node
 from netglass.model.tensor import Tensor
 from netglass.operators.schemas import find_schema, port_at

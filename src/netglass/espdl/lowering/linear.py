@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netglass.errors import UsageError
-from netglass.espdl.dequantize import scales
 from netglass.espdl.lowering.context import QUANTIZED, NodeLowering, lowers
 from netglass.formats.espdl.layouts import BlockLayout
 from netglass.model.dtypes import DType
+from netglass.model.exponents import scales
 from netglass.model.tensor import Tensor
 
 # float32 counts exactly to 2**24. Half of that leaves room for the 0.5 that rounding adds.

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from netglass.errors import UsageError
-from netglass.espdl.dequantize import dequantize
 from netglass.espdl.lowering.context import QUANTIZED, NodeLowering, lowers
 from netglass.model.dtypes import DType
+from netglass.model.exponents import dequantize
 from netglass.text import quoted
 
 # Other operators carry a table in int16 too, but the chip computes them in floats.

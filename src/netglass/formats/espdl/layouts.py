@@ -21,10 +21,6 @@ _PLAIN_TAGS = ("NHWC", "NWC", "HWCN", "WCN")
 _BLOCKED_TAG = re.compile(r"(?:\(N/(8|16)\)|N(8|16))H?WC\d+(_UNALIGNED)?")
 
 
-def layout_tag(tensor: Tensor) -> str:
-    return tensor.layout
-
-
 def block_size(tag: str) -> int | None:
     """How many output channels are interleaved: 0 for a plain layout, None for row-major."""
     if match := _BLOCKED_TAG.fullmatch(tag):
