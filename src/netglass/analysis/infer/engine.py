@@ -229,9 +229,10 @@ class Frame:
             names = node.outputs
             settings = plain_settings(node) if node.attributes else ()
             given = len(names) if all(names) else tuple(map(bool, names))
-            call = node.op_type, node.domain, node.overload, settings, given
-            key = call + tuple(map(id, map(known, node.inputs)))
-            outputs, twins[position] = recall(key) or self._worked_out(position, call)
+            key = [node.op_type, node.domain, node.overload, settings, given]
+            for name in node.inputs:
+                key.append(id(known(name)))
+            outputs, twins[position] = recall(tuple(key)) or self._worked_out(position, key[:5])
             if not declared.isdisjoint(names):
                 outputs = self._as_declared(position, outputs)
             if given == 1:
@@ -246,7 +247,7 @@ class Frame:
     def _shared(self, fact: Fact) -> Fact:
         return self.distinct_facts.setdefault(fact, fact)
 
-    def _worked_out(self, position: int, call: tuple[object, ...]) -> tuple[list[Fact], int]:
+    def _worked_out(self, position: int, call: list[object]) -> tuple[list[Fact], int]:
         """A node's outputs and its twin, where its inputs are new or not all this frame's."""
         node = self.scope.nodes[position]
         inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
