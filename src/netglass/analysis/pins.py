@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from netglass.analysis.infer.engine import Frame
+from netglass.analysis.infer.settings import rough_settings
 from netglass.operators.call import Call, NotKnownError, PinnedSizeError, ShapeConflictError
 from netglass.operators.evaluation import validate
 from netglass.operators.facts import Shape, show_shape
@@ -80,16 +81,29 @@ def _objections(frame: Frame) -> Iterator[Pin]:
 
 def _silent_pins(frame: Frame) -> Iterator[Pin]:
     """Where inference lets a symbol pass: it meets a number by broadcasting, or a -1 absorbs it."""
+    harmless: set[object] = set()
     for position in frame.originals():
         node = frame.scope.nodes[position]
         if len(node.inputs) < 2 or position in frame.objections:
             continue
-        call, operator = frame.call_at(position), frame.operator_at(position)
-        is_open = any(Expr in map(type, fact.shape) for fact in call.inputs if fact and fact.shape)
-        with suppress(ShapeConflictError, NotKnownError, OverflowError):
-            if (is_open or node.op == "Expand") and operator and validate(operator, call):
-                yield from _broadcast(call, operator.lanes)
-                yield from _absorbed(frame, call) if node.op == "Reshape" else ()
+        facts = [frame.fact(name) if name else None for name in node.inputs]
+        sizes = [fact.shape if fact and fact.dtype.kind == "float" else id(fact) for fact in facts]
+        settings = rough_settings(node)
+        if (key := (node.op, settings, *sizes)) not in harmless:
+            yield from (pins := _pins_at(frame, position))
+            if not pins and settings is not None:
+                harmless.add(key)
+
+
+def _pins_at(frame: Frame, position: int) -> list[Pin]:
+    call, operator = frame.call_at(position), frame.operator_at(position)
+    is_open = any(Expr in map(type, fact.shape) for fact in call.inputs if fact and fact.shape)
+    pins: list[Pin] = []
+    with suppress(ShapeConflictError, NotKnownError, OverflowError):
+        if (is_open or call.node.op == "Expand") and operator and validate(operator, call):
+            pins += _broadcast(call, operator.lanes)
+            pins += _absorbed(frame, call) if call.node.op == "Reshape" else ()
+    return pins
 
 
 def _broadcast(call: Call, rule: LaneRule | None) -> Iterator[Pin]:

@@ -6,8 +6,9 @@ import csv
 import io
 import shlex
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeAlias
 
 import click
 
@@ -30,6 +31,9 @@ from netglass.cli.output import (
 from netglass.cli.timing_text import timing_rows, timing_tables
 from netglass.run.timing.profiling import MeasuredProfile, profile
 from netglass.text import human_bytes, human_count, listing, plural, printable
+
+_Row: TypeAlias = tuple[str, Cost, Sequence[str]]
+"""A name, its cost, and the outputs if it is a node."""
 
 _SORTS = {
     "macs": "macs",
@@ -117,31 +121,37 @@ def _incomplete(text: str, known: int) -> str:
 
 
 def _tables(found: Profile, figure: str, depth: int | None, show_all: bool) -> list[str]:
-    whole = sum(node.cost.figure(figure).known for node in found.nodes)
-    outputs = {node.name: node.outputs for node in found.nodes}
+    by_op = found.by_op()
+    whole = sum(cost.figure(figure).known for cost in by_op.values())
 
+    @cache
     def weight(cost: Cost) -> tuple[int, ...]:
         return cost.figure(figure).known, cost.parameters, cost.known_activation_bytes
 
-    def rows(costs: Mapping[str, Cost], last: str) -> list[str]:
-        ranked = sorted(costs.items(), key=lambda item: weight(item[1]), reverse=True)
+    def rows(costs: Iterable[_Row], last: str) -> list[str]:
+        ranked = sorted(costs, key=lambda row: weight(row[1]), reverse=True)
         shown = shortened(ranked, _ROWS, show_all)
         cells: list[tuple[str, ...]] = [
             ("", "MACs", "parameters", "weights", "activations", "", "", last)
         ]
-        for name, cost in shown:
-            types = (str(found.inference[value] or "?") for value in outputs.get(name, ()))
+        for name, cost, outputs in shown:
+            types = (str(found.inference[value] or "?") for value in outputs)
             detail = ", ".join(types) if last == "output" else f"{cost.nodes:,}"
             share = share_cells(cost.figure(figure).known, whole)
             cells.append((name or "(no module)", *_figures(cost), *share, detail))
         align = "<>>>>><" + ("<" if last == "output" else ">")
-        return [*table(cells, align, header=True), *more(len(ranked) - len(shown))] if costs else []
+        lines = [*table(cells, align, header=True), *more(len(ranked) - len(shown))]
+        return lines if ranked else []
 
+    def groups(costs: Mapping[str, Cost]) -> list[str]:
+        return rows(((name, cost, ()) for name, cost in costs.items()), "nodes")
+
+    nodes = ((node.name, node.cost, node.outputs) for node in found.nodes)
     scopes = found.by_scope(depth or _readable_depth(found))
     return [
-        *section("By operator", rows(found.by_op(), "nodes")),
-        *section("By module", rows(scopes if any(scopes) else {}, "nodes")),
-        *section("By node", rows({node.name: node.cost for node in found.nodes}, "output")),
+        *section("By operator", groups(by_op)),
+        *section("By module", groups(scopes if any(scopes) else {})),
+        *section("By node", rows(nodes, "output")),
     ]
 
 
@@ -150,12 +160,15 @@ def _readable_depth(found: Profile) -> int:
     nodes, depth = Counter(node.scope for node in found.nodes), 1
 
     def sizes(depth: int) -> Counter[tuple[str, ...]]:
-        return Counter(scope[:depth] for scope in nodes.elements())
+        counts = Counter[tuple[str, ...]]()
+        for scope, count in nodes.items():
+            counts[scope[:depth]] += count
+        return counts
 
     while depth < max(map(len, nodes), default=0):
         [(largest, size)] = sizes(depth).most_common(1)
         is_lumped = len(largest) == depth and size > _LARGEST_SCOPE_SHARE * len(found.nodes)
-        if len(sizes(depth + 1)) > _MOST_SCOPES and not is_lumped:
+        if len({scope[: depth + 1] for scope in nodes}) > _MOST_SCOPES and not is_lumped:
             break
         depth += 1
     return depth

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from netglass.analysis.infer.settings import plain_settings
 from netglass.errors import LimitError
 from netglass.graph.order import run_order
 from netglass.graph.scope import Scope, ScopeTree
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING
-from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.attribute import Attribute
 from netglass.model.dtypes import DType
 from netglass.model.graph import Function, Graph, Node, canonical_domain
 from netglass.model.tensor import AnyTensor, Tensor
@@ -33,9 +34,6 @@ _APPLYING_WEIGHTS = frozenset(
 )
 _NODES_PER_FRAME = 10  # Entering a body costs about as much.
 _VISITS_ALLOWED = 4  # Per stored node, beyond the limit: a loop's body takes a few turns to settle.
-_PLAIN_TYPES = frozenset(
-    kind for kind in AttributeType if kind.item.name in ("INT", "FLOAT", "STRING")
-)
 
 
 class Conflict(NamedTuple):
@@ -247,7 +245,7 @@ class Frame:
     def _shared(self, fact: Fact) -> Fact:
         return self.distinct_facts.setdefault(fact, fact)
 
-    def _worked_out(self, position: int, call: list[object]) -> tuple[list[Fact], int]:
+    def _worked_out(self, position: int, call: Sequence[object]) -> tuple[list[Fact], int]:
         """A node's outputs and its twin, where its inputs are new or not all this frame's."""
         node = self.scope.nodes[position]
         inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
@@ -391,19 +389,6 @@ class Frame:
     def _record(self, position: int, message: str) -> None:
         node, where = self.scope.nodes[position], str(self.scope.address.node(position))
         self.conflicts[Conflict(where, node.name, f"{node.op_type}: {message}")] = None
-
-
-def plain_settings(node: Node) -> tuple[object, ...] | None:
-    """A node's attributes as a key. None if one holds a graph, or values that are on disk."""
-    settings: list[object] = []
-    for each in node.attributes:
-        value = each.stored
-        if type(value) is Tensor and type(value.raw_data) is bytes and not value.is_external:
-            value = value.dtype, value.shape, value.raw_data
-        elif each.type not in _PLAIN_TYPES or type(value) not in (int, float, bytes, tuple):
-            return None
-        settings += each.name, each.type, value
-    return tuple(settings)
 
 
 def frames_within(frame: Frame) -> Iterator[Frame]:
