@@ -6,6 +6,7 @@ import argparse
 import subprocess
 import sys
 import tempfile
+from operator import truediv
 from pathlib import Path
 
 from benchmarks.measure import Measurement, race
@@ -52,7 +53,7 @@ def _run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
             print_row("model", *results, f"time / {suite.yardstick}", "target")
             print_row(*["---"] * (len(results) + 3))
         ratio = results["netglass"].seconds / results[suite.yardstick].seconds
-        verdict, met = _judge(suite.targets[name], ratio, results)
+        verdict, met = _judge(suite.targets[name], suite.yardstick, results)
         print_row(name, *results.values(), f"{ratio:.3f}", verdict)
         all_met &= met
     return all_met
@@ -67,10 +68,13 @@ def model_path(folder: Path, name: str) -> Path:
     return path
 
 
-def _judge(target: Target, ratio: float, results: dict[str, Measurement]) -> tuple[str, bool]:
-    ours, goals = results["netglass"], {}
-    if target.ratio is not None:
-        goals[f"{target.ratio:.3g}"] = ratio <= target.ratio
+def _judge(target: Target, yardstick: str, results: dict[str, Measurement]) -> tuple[str, bool]:
+    ours, theirs, goals = results["netglass"], results[yardstick], {}
+    if target.ratio is not None and target.in_every_round:
+        worst = max(map(truediv, ours.rounds, theirs.rounds))
+        goals[f"{target.ratio:.3g} in every round (worst {worst:.2f})"] = worst <= target.ratio
+    elif target.ratio is not None:
+        goals[f"{target.ratio:.3g}"] = ours.seconds <= target.ratio * theirs.seconds
     if target.beside is not None and target.beside[0] in results:
         peer, most = target.beside
         goals[f"{most:.3g} of {peer}"] = ours.seconds <= most * results[peer].seconds

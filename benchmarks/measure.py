@@ -16,6 +16,8 @@ _MAXRSS_PER_MIB = 2**20 if sys.platform == "darwin" else 2**10
 class Measurement(NamedTuple):
     seconds: float
     peak_mib: float
+    rounds: tuple[float, ...] = ()
+    """The seconds of each run, if these are the medians of several."""
 
     def __str__(self) -> str:
         return f"{self.seconds:.3f} s, {self.peak_mib:,.0f} MiB"
@@ -48,7 +50,9 @@ def race(
             runs[name].append(run_once(command))
             reset()
     # The first round only warms the page cache.
-    return {
-        name: Measurement(*map(statistics.median, zip(*found[1:], strict=True)))
-        for name, found in runs.items()
-    }
+    return {name: _medians(found[1:]) for name, found in runs.items()}
+
+
+def _medians(runs: Sequence[Measurement]) -> Measurement:
+    seconds, peaks, _ = zip(*runs, strict=True)
+    return Measurement(statistics.median(seconds), statistics.median(peaks), seconds)

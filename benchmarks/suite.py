@@ -18,6 +18,8 @@ class Target(NamedTuple):
     megabytes: float | None = None
     beside: tuple[str, float] | None = None
     """A second peer, and the ratio to its time."""
+    in_every_round: bool = False
+    """Whether `ratio` holds for each round, and not only for the medians."""
 
 
 @dataclass(frozen=True)

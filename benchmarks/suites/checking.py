@@ -13,8 +13,12 @@ with contextlib.suppress(onnx.shape_inference.InferenceError):
 """
 
 
+def full_check(model: Path) -> list[str]:
+    return python(_FULL_CHECK, model)
+
+
 def _check(model: Path, scratch: Path) -> dict[str, list[str]]:
-    return {"netglass": netglass("check", model), "onnx.checker": python(_FULL_CHECK, model)}
+    return {"netglass": netglass("check", model), "onnx.checker": full_check(model)}
 
 
 def _scan(model: Path, scratch: Path) -> dict[str, list[str]]:
@@ -25,8 +29,7 @@ _TARGETS = {
     "heavy-1g": Target(1 / 10),
     "minilm": Target(1),
     "kokoro": Target(1),
-    "piper": Target(2),
-    "deep-100k": Target(4),
+    "piper": Target(1),
 }
 
 SUITES = [

@@ -84,7 +84,6 @@ SUITES = [
             "kokoro": Target(),
             "heavy-1g": Target(1 / 3, 150),
             "external-4g": Target(megabytes=150),
-            "deep-100k": Target(),
         },
     ),
 ]

@@ -10,7 +10,7 @@ ESPDL_SAMPLES = Path(__file__).parents[3] / "shared/espdl"
 
 _STRESS_MODELS = (
     *("heavy-1g", "floats-100m", "external-4g"),
-    *("wide-5k", "flat-10k", "deep-10k", "deep-100k", "forest"),
+    *("wide-5k", "flat-10k", "deep-10k", "deep-100k", "varied-100k", "forest"),
 )
 _AHEAD_ON_EVERY_MODEL = dict.fromkeys(REAL_MODELS + _STRESS_MODELS, Target(1))
 
@@ -19,7 +19,7 @@ _ONNX_LOAD = "import onnx; m = onnx.load(sys.argv[1], load_external_data=False);
 _COUNT = "from collections import Counter; print(Counter(n.op_type for n in {nodes}))"
 
 
-def info_commands(model: Path, scratch: Path) -> dict[str, list[str]]:
+def _info(model: Path, scratch: Path) -> dict[str, list[str]]:
     ir_load = "import onnx_ir; m = onnx_ir.load(sys.argv[1]); "
     return {
         "netglass": netglass("info", model),
@@ -59,7 +59,7 @@ SUITES = [
     ),
     Suite(
         "info",
-        info_commands,
+        _info,
         "onnx",
         _AHEAD_ON_EVERY_MODEL
         | {
@@ -67,6 +67,7 @@ SUITES = [
             "piper": Target(1 / 2, 60),
             "kokoro": Target(1 / 4, 60),
             "heavy-1g": Target(1 / 15, 60),
+            "deep-100k": Target(1, in_every_round=True),
         },
     ),
     Suite(

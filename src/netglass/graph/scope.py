@@ -78,7 +78,10 @@ class Scope:
                 names += self._indirect_reads(position, node)
             reads.append(names)
             for name in names:
-                consumers.setdefault(name, []).append(position)
+                if (earlier := consumers.get(name)) is None:
+                    consumers[name] = [position]
+                else:
+                    earlier.append(position)
             for name in node.outputs:
                 if name in consumers:
                     self.is_surely_sorted = False
