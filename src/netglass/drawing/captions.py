@@ -34,7 +34,7 @@ class Captions(NamedTuple):
 
     def lines(self, item: Item) -> list[str]:
         if item.site is None or item.kind != items.OPERATOR:
-            return item.lines
+            return item.lines or list(filter(None, [item.inside.outline]))
         site = item.site
         lines = _constant_lines(site) or [
             *(weight_lines(site) if self.weights else ()),

@@ -101,7 +101,7 @@ def summary_line(group: Item, *, is_open: bool = False) -> str:
     is_notable = cost.parameters > (0 if group.has_weights else _FEW_PARAMETERS)
     parameters = f"{human_count(cost.parameters)} params" if is_notable else ""
     return " · ".join(
-        filter(None, [size, parameters, "" if is_open else group.makeup, group.alike])
+        filter(None, [size, parameters, "" if is_open else group.inside.makeup, group.alike])
     )
 
 
@@ -114,7 +114,7 @@ def frame_card(group: Item, lines: Sequence[str]) -> Card:
 def card_of(item: Item, lines: Sequence[str], notes: Sequence[str]) -> Card:
     if item.kind in items.CHAINS:
         return _card(f"{item.title} · {item.cost.nodes:,}", tuple(notes))
-    summary = summary_line(item) if item.children else ""
+    summary = summary_line(item) if item.is_group else ""
     shown = tuple(filter(None, (summary, *lines, *notes)))
     return _card(item.title, shown, is_operator=item.kind == items.OPERATOR)
 

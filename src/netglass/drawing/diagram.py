@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,11 +10,12 @@ from netglass.analysis.analysis import Analysis
 from netglass.drawing.captions import Captions
 from netglass.drawing.heat import Heat
 from netglass.drawing.scene import items, opening, parts
+from netglass.drawing.scene.flows import Scene
 from netglass.drawing.scene.gather import gather
 from netglass.drawing.scene.groups import make_group
-from netglass.drawing.scene.idioms import mark_idioms
-from netglass.drawing.scene.items import Flow, Item, Produced
-from netglass.drawing.scene.nesting import group, wiring_of
+from netglass.drawing.scene.idioms import IdiomFinder
+from netglass.drawing.scene.items import Flow, Inside, Item, Nest, Produced
+from netglass.drawing.scene.nesting import GroupTree
 from netglass.drawing.scene.opening import Opening
 from netglass.drawing.sheet import Sheet, compose
 from netglass.errors import UsageError
@@ -81,7 +82,10 @@ class Diagram:
         costs = analysis.costs
         drawn = costs.main if scope.is_main else costs.by_itself(analysis.frame(scope))
         merged = compared.merged if compared else None
-        self.scene = gather(drawn, merged, open_functions=grouping != FLAT)
+        self._table = table = gather(drawn, merged, open_functions=grouping != FLAT)
+        self.scene = Scene(table.order, table.sources, table.item, table.flows_into)
+        self._tree: GroupTree | None = None
+        """Unless all items have been made."""
         self.focus: Item | None = None
         if around:
             self.scene, self.focus = parts.neighbourhood(self.scene, *around)
@@ -94,6 +98,7 @@ class Diagram:
         if hidden:
             self.scene = parts.without_operators(self.scene, self.root, hidden)
             self.overview.intersection_update(self.root.groups())
+            self._tree = None
         if merged:
             self._show_changes(merged)
 
@@ -107,23 +112,21 @@ class Diagram:
         )
 
     def _group(self, grouping: str) -> Opening:
-        leaves = self.scene.leaves
+        table, closed = self._table, Opening(set(), set())
         if grouping == FLAT:
-            self.root = make_group("", items.SCOPE, "", leaves)
-            return Opening(set(), set())
-        operators = sum(leaf.kind == items.OPERATOR for leaf in leaves)
-        wiring = wiring_of(self.scene)
-        if grouping == AUTO and operators <= opening.SMALL_MODEL:
-            for leaf in leaves:
-                leaf.path = tuple(nest for nest in leaf.path if nest.kind != items.SCOPE)
-            self.root = group(wiring)
-            return Opening(set(), set()).changed(set(self.root.groups()))
-        mark_idioms(wiring)
-        self.root = group(wiring)
+            self.root = make_group("", items.SCOPE, "", self.scene.leaves)
+            return closed
+        if grouping == AUTO and len(table.order) - len(table.pills) <= opening.SMALL_MODEL:
+            table.paths = [tuple(x for x in path if isinstance(x, Nest)) for path in table.paths]
+            self.root = GroupTree(table, None).root
+            return closed.changed(set(self.root.groups()))
+        self._tree = GroupTree(table, IdiomFinder(table, self.scene))
+        self.root = self._tree.root
         return opening.overview(self.root, self._fits)
 
     def _fits(self, trial: Opening) -> bool:
-        sheet = compose(self.root, trial, self.scene.flows, Sheet(False, None), Captions())
+        flows = self._flows_into(_shown(self.root, trial.groups))
+        sheet = compose(self.root, trial, flows, Sheet(False, None), Captions())
         return sheet.width <= _FIRST_SCREEN[0] and sheet.height <= _FIRST_SCREEN[1]
 
     def _show_changes(self, merged: Merged) -> None:
@@ -134,44 +137,52 @@ class Diagram:
                 self.overview.update(self.groups_around(item) if item.mark else ())
 
     @cached_property
-    def parents(self) -> dict[Item, Item]:
-        return {child: each for each in (self.root, *self.root.groups()) for child in each.children}
-
-    @cached_property
     def by_id(self) -> dict[str, Item]:
-        return {item.id: item for item in (self.root, *self.parents)}
+        """This makes every item. `find` makes only the groups around one."""
+        return {item.id: item for item in (self.root, *self.root.within())}
 
     @cached_property
-    def flows_at(self) -> dict[Item, list[Flow]]:
-        """What enters and leaves each leaf."""
-        flows: dict[Item, list[Flow]] = {leaf: [] for leaf in self.scene.leaves}
-        for flow in self.scene.flows:
-            for end in dict.fromkeys(flow[:2]):
-                flows[end].append(flow)
-        return flows
+    def parents(self) -> dict[Item, Item]:
+        return {item: item.parent or self.root for item in self.root.within()}
 
-    @cached_property
-    def consumers(self) -> dict[Produced, list[Item]]:
-        found: dict[Produced, list[Item]] = {}
-        for flow in self.scene.flows:
-            found.setdefault(flow.made, []).append(flow.target)
-        return found
+    def find(self, item_id: str) -> Item | None:
+        return self._tree.find(item_id) if self._tree else self.by_id.get(item_id)
 
     def item(self, item_id: str) -> Item:
-        if item_id not in self.by_id:
+        if (found := self.find(item_id)) is None:
             raise UsageError(f"there is no node or group named {quoted(item_id)}")
-        return self.by_id[item_id]
+        return found
+
+    def has(self, leaf: Item) -> bool:
+        """False for one that is hidden, or outside a neighbourhood."""
+        return self._tree is not None or self.by_id.get(leaf.id) is leaf
 
     def groups_around(self, item: Item) -> list[Item]:
         """Outer ones first, without the root."""
-        groups = []
-        while (item := self.parents.get(item, self.root)) is not self.root:
-            groups.append(item)
+        if self._tree and not item.is_group and not item.stands_for:
+            self._tree.place(item)
+        groups, group = [], item.parent
+        while group and group is not self.root:
+            groups.append(group)
+            group = group.parent
         return groups[::-1]
 
-    def flows_of(self, group: Item) -> list[Flow]:
-        """Those within a group, and those that enter or leave it."""
-        return list(dict.fromkeys(flow for leaf in group.leaves() for flow in self.flows_at[leaf]))
+    def consumers(self, made: Produced) -> list[Item]:
+        sources = [made.leaf] if self.has(made.leaf) else []
+        if self.focus:  # At a neighbourhood's edge, a pill takes the place of the leaf.
+            sources = self.scene.leaves
+        flows = (flow for leaf in sources for flow in self.scene.flows_out_of(leaf))
+        return [flow.target for flow in flows if flow.made == made]
+
+    def subgraphs(self) -> Iterator[Item]:
+        """Their groups. Only the groups around those that are taken get made."""
+        if self._tree is None:
+            return (group for group in self.root.groups() if group.kind == items.SUBGRAPH)
+        return self._tree.subgraphs()
+
+    def _flows_into(self, boxes: list[Item]) -> list[Flow]:
+        flows = (flow for box in boxes for flow in self.scene.flows_into(box))
+        return sorted(flows, key=lambda flow: flow.target.number)
 
     def sheet(
         self,
@@ -182,10 +193,11 @@ class Diagram:
         framed: Collection[Item] = (),
     ) -> Sheet:
         """Lay out the whole, or the `inside` of one group. The reader opened the `framed`."""
-        root, flows = self.root, self.scene.flows
-        if inside is not None and inside is not root:
-            pills, flows = parts.cut_out(set(inside.leaves()), self.flows_of(inside))
-            root = Item(inside.id, items.SCOPE, inside.title, children=[*inside.children, *pills])
+        root = inside or self.root
+        flows = self._flows_into(_shown(root, opened))
+        if root is not self.root:
+            pills, flows = parts.cut_out({*root.numbers}, flows + self.scene.flows_out_of(root))
+            root = Item(root.id, items.SCOPE, "", known_inside=Inside([*root.children, *pills]))
         heat = Heat(look.color, _shown(root, opened), self.assumed) if look.color else None
         return compose(
             root,
@@ -193,7 +205,7 @@ class Diagram:
             flows,
             Sheet(look.sideways, heat),
             look.captions,
-            stubs=not self.is_flat or len(self.scene.leaves) > _MOST_FLAT_WITHOUT_STUBS,
+            stubs=not self.is_flat or len(self.scene.order) > _MOST_FLAT_WITHOUT_STUBS,
         )
 
 

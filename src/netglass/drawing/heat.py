@@ -44,7 +44,7 @@ class Heat:
     def note(self, item: Item) -> str:
         """Colour is never the only sign, so each box states its figure."""
         name, figure = self.figure_name, item.cost.figure(self.figure_name)
-        if figure.exact == 0 or (name == "parameters" and item.children):
+        if figure.exact == 0 or (name == "parameters" and item.is_group):
             return ""
         unit = {"macs": " MACs", "parameters": " params"}.get(name, "" if figure.known else " size")
         return item.cost.text(name) + unit

@@ -75,7 +75,7 @@ class Sheet:
         measure = self.heat.figure_name if self.heat else "parameters"
         figures = {box.item: box.item.cost.figure(measure).known for box in self.boxes}
         whole = sum(n for item, n in figures.items() if item.kind != items.SUBGRAPH)
-        return {x: 1000 * n // max(whole, n) / 1000 for x, n in figures.items() if n and x.children}
+        return {x: 1000 * n // max(whole, n) / 1000 for x, n in figures.items() if n and x.is_group}
 
 
 # What a link joins within one group: a child, or the place where a box's value enters or leaves.
@@ -154,7 +154,8 @@ class _Composer:
         self.levels: dict[Item, _OpenGroup] = {}
         self.around: dict[Item, tuple[Item, ...]] = {root: ()}
         """The open groups around each visible item, from the root."""
-        self.shown_as: dict[Item, Item] = {}
+        self.shown_as: dict[int, Item] = {}
+        """The box of each leaf, by its number."""
         self.cards: dict[Item, Card] = {}
         self.labels: dict[Item, str] = {}
         self.notes = defaultdict[Item, list[str]](list)
@@ -168,8 +169,7 @@ class _Composer:
             if child in opened:
                 self._survey(child, opened)
             else:
-                inside = [leaf for each in (child, *child.groups()) for leaf in each.children]
-                self.shown_as.update(dict.fromkeys([child, *inside], child))
+                self.shown_as.update(dict.fromkeys(child.numbers, child))
 
     def compose(self, flows: list[Flow], stubs: bool) -> Sheet:
         drawn = self._main_flows(flows)
@@ -196,8 +196,8 @@ class _Composer:
         """One edge stands for all values between two boxes, so it is that of the main one."""
         main: dict[tuple[Item, Item], Flow] = {}
         for flow in flows:
-            source, target = self.shown_as[flow.source], self.shown_as[flow.target]
-            if source is not target or not source.children:
+            source, target = self.shown_as[flow.source.number], self.shown_as[flow.target.number]
+            if source is not target or not source.is_group:
                 known = main.get((source, target))
                 if known is None or _importance(flow) > _importance(known):
                     main[source, target] = flow
@@ -220,9 +220,11 @@ class _Composer:
 
     def _without_repeats(self, flows: list[Flow]) -> list[Flow]:
         """What each layer of an open stack reads is drawn to the first, and results likewise."""
-        layer_of = {layer: layer for layer in self.stack_of}
-        for layer in self.levels.keys() & self.stack_of.keys():
-            layer_of.update(dict.fromkeys(layer.within(), layer))
+        layer_of = {
+            box: layer
+            for box, around in self.around.items()
+            if (layer := next(filter(self.stack_of.__contains__, (*around, box)), None))
+        }
         rows = defaultdict[tuple[str, Item, Item], dict[Item, Flow]](dict)
         for flow in flows if layer_of else ():
             for way, box, end in (("to", *flow[:2]), ("from", flow.target, flow.source)):
@@ -230,7 +232,7 @@ class _Composer:
                     rows[way, box, self.stack_of[layer_of[end]]][layer_of[end]] = flow
         repeats: dict[Flow, None] = {}
         for (way, box, stack), row in rows.items():
-            if len(row) == stack.layers:
+            if len(row) == stack.inside.layers:
                 others = list(row)[1:] if way == "to" else list(row)[:-1]
                 repeats.update({row[layer]: None for layer in others if layer not in self.levels})
                 self.notes[box].append(f"{way} each of {len(row):,} layers")

@@ -141,7 +141,7 @@ class _Painter:
     def box(self, box: Placed, *, is_focus: bool) -> str:
         (item, card, x, y, width, height), theme = box, self.theme
         step = self.heat.step(item) if self.heat else None
-        is_pill, is_group = item.is_port, bool(item.children)
+        is_pill, is_group = item.is_port, item.is_group
         fill = theme.group if is_group and not item.is_faint and not self.heat else theme.card
         fill = theme.heat[step] if step is not None else theme.canvas if is_pill else fill
         stroke = theme.edge if is_pill else theme.border

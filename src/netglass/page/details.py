@@ -48,7 +48,7 @@ class Details:
     @cached_property
     def _subgraphs(self) -> dict[tuple[Address, int], Item]:
         """Each subgraph's group, by the path of its node and the graph's identity."""
-        sites = ((group.site, group) for group in reversed(list(self.diagram.root.groups())))
+        sites = ((group.site, group) for group in self.diagram.subgraphs())
         return {(x.path, id(x.subgraph.body)): group for x, group in sites if x and x.subgraph}
 
     def describe(self, item: Item) -> ItemData:
@@ -154,15 +154,14 @@ class Details:
         return described
 
     def _group_ports(self, group: Item) -> tuple[list[PortData], list[PortData]]:
-        inside, flows = set(group.leaves()), self.diagram.flows_of(group)
-        entering = dict.fromkeys(flow.made for flow in flows if flow.source not in inside)
-        leaving = dict.fromkeys(flow.made for flow in flows if flow.target not in inside)
+        scene = self.diagram.scene
+        entering = dict.fromkeys(flow.made for flow in scene.flows_into(group))
+        leaving = dict.fromkeys(flow.made for flow in scene.flows_out_of(group))
         # Every group may read one mask, so that its consumers are not listed with each.
         return _unnamed(map(self._value, entering)), _unnamed(map(self._made, leaving))
 
     def _sources(self, leaf: Item) -> dict[str, Produced]:
-        flows = self.diagram.flows_at.get(leaf, ())
-        return {flow.value: flow.made for flow in reversed(flows) if flow.target is leaf}
+        return {flow.value: flow.made for flow in reversed(self.diagram.scene.flows_into(leaf))}
 
     def _read(self, frame: Frame, name: str, sources: Mapping[str, Produced]) -> ValueData:
         if name not in sources:
@@ -170,7 +169,7 @@ class Details:
         return {**self._value(sources[name]), "name": name}
 
     def _made(self, made: Produced) -> ValueData:
-        return {**self._value(made), "consumers": links(self.diagram.consumers.get(made, ()))}
+        return {**self._value(made), "consumers": links(self.diagram.consumers(made))}
 
     def _value(self, made: Produced) -> ValueData:
         leaf, name = made

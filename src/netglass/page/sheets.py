@@ -21,14 +21,14 @@ def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> SheetData:
             "kind": item.kind,
             "title": card.title,
             "category": item.category,
-            "parent": diagram.parents.get(item, inside).id,
+            "parent": (item.parent or inside).id,
             "bounds": (round(x, 1), round(y, 1), round(width, 1), round(height, 1)),
         }
         if card.lines:
             described["lines"] = card.lines
-        if item.children:
+        if item.is_group:
             described["group"] = True
-        if item.children and item.is_port:
+        if item.is_group and item.is_port:
             described["family"] = True
         if item.is_faint:
             described["faint"] = True
@@ -38,7 +38,7 @@ def describe_sheet(diagram: Diagram, sheet: Sheet, inside: Item) -> SheetData:
             described["share"] = shares[item]
         if heat and (step := heat.step(item)) is not None:
             described["heat"] = step + 1
-        if (made := item.stands_for) and made.leaf in diagram.parents:
+        if (made := item.stands_for) and diagram.has(made.leaf):
             described["value"] = (made.leaf.id, made.name)
         return described
 

@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.sites import Site
 from netglass.edit.applying import apply
@@ -138,8 +137,8 @@ def _site(item: Item) -> Site:
 
 def _outer_site(leaf: Item) -> Site:
     """A function's nodes can't be taken out of it, so their call stands for them."""
-    calls = (nest.key for nest in leaf.path if nest.kind == items.FUNCTION)
-    return next((call for call in calls if isinstance(call, Site)), _site(leaf))
+    site = _site(leaf)
+    return site.caller or site
 
 
 def _weight_name(study: Study, tree: ScopeTree, tensor_id: TensorId) -> str:

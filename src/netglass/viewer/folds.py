@@ -27,7 +27,7 @@ class Folds:
         for group in self._groups([layout.get("within", "")]):
             self.opened.add(group)
             self.opened.update(each for each in group.groups() if each.kind not in items.CHAINS)
-        if "reveal" in layout and (wanted := diagram.by_id.get(layout["reveal"])):
+        if "reveal" in layout and (wanted := diagram.find(layout["reveal"])):
             self.opened.update(around := diagram.groups_around(wanted))
             self.inside = self.inside if self.inside in around else diagram.root
 
@@ -40,5 +40,5 @@ class Folds:
         return self.diagram.sheet(self.opened, self.look, inside=self.inside, framed=self.chosen)
 
     def _groups(self, ids: Iterable[str]) -> set[Item]:
-        found = filter(None, map(self.diagram.by_id.get, ids))
-        return {item for item in found if item.children and item is not self.diagram.root}
+        found = filter(None, map(self.diagram.find, ids))
+        return {item for item in found if item.is_group and item is not self.diagram.root}

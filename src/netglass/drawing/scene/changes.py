@@ -27,7 +27,7 @@ def compared_models(first: Model, second: Model) -> ComparedModels:
 def mark_groups(group: Item, merged: Merged) -> Counter[str]:
     """Give each group a line that counts the changes within it. Gives those of `group`."""
     if group.kind == items.FUNCTION and group.site:
-        group.mark = merged.mark_of(group.site.node, str(group.site.address))
+        group.mark = merged.mark_of(group.site.node, group.site.address)
     counts = Counter[str]()
     for child in group.children:
         counts += mark_groups(child, merged)

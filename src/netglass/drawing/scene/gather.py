@@ -2,273 +2,224 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from itertools import chain, compress
+from operator import not_
+from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
 
 from netglass.analysis.cost import Cost, FrameCosts
-from netglass.analysis.infer.engine import Frame
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import (
-    LARGEST_SETTING,
-    Flow,
-    Item,
-    Nest,
-    Produced,
-    Scene,
-    brief_type,
+from netglass.drawing.scene.items import Item, Nest, NestPath, brief_type
+from netglass.drawing.scene.leaves import DEEPEST_CALL, DrawnBody, LeafTable, ValueRead
+from netglass.drawing.scene.sites import Site
+from netglass.drawing.scene.traits import (
+    FLAGS,
+    OMITTED,
+    Role,
+    Traits,
+    as_faint,
+    may_be_shape,
+    prepared_role,
+    stored_role,
+    traits_of,
 )
-from netglass.drawing.scene.sites import Site, StoredInput
 from netglass.graph.address import MAIN_GRAPH, Address
 from netglass.graph.constants import constant_value
 from netglass.graph.modules import Module, modules_in
+from netglass.graph.order import run_order, topological_order
 from netglass.graph.scope import Scope
-from netglass.model.dtypes import DType
-from netglass.model.graph import Node, ValueInfo
+from netglass.model.graph import ValueInfo
 from netglass.model.types import Type
-from netglass.operators.catalog import category_of
-from netglass.operators.categories import Category
 from netglass.operators.facts import Fact
-from netglass.operators.values import small_shape
 
 if TYPE_CHECKING:
     from netglass.compare.report.merging import Merged
 
-_DEEPEST_CALL = 8
 _MOST_INLINED_NODES = 200_000
-_PLUMBING = (Category.SHAPE, Category.QUANTIZATION)
+
+_Roles: TypeAlias = dict[str, Role | None]
+"""By name. Activations are left out."""
+_Answer = TypeVar("_Answer")
 
 
-def gather(costs: FrameCosts, merged: Merged | None, *, open_functions: bool) -> Scene:
-    gatherer = _Gatherer(merged, open_functions)
-    body = _DrawnBody(costs, costs.frame.scope.address, ())
-    gatherer.add_body(body)
-    declared = {x.name: x.type for x in body.scope.body.outputs if isinstance(x, ValueInfo)}
-    for name in dict.fromkeys(body.scope.outputs):
+def gather(costs: FrameCosts, merged: Merged | None, *, open_functions: bool) -> LeafTable:
+    gatherer, scope = _Gatherer(merged, open_functions), costs.frame.scope
+    table, body = gatherer.table, DrawnBody(costs.frame, scope.address)
+    gatherer.add_body(body, costs, {})
+    declared = {x.name: x.type for x in scope.body.outputs if isinstance(x, ValueInfo)}
+    for name in dict.fromkeys(scope.outputs):
         pill = gatherer.add_pill(items.OUTPUT, name, body, declared.get(name))
-        gatherer.pending.append((body, name, pill))
-    return gatherer.finish()
+        gatherer.add_reads(pill, body, [name])
+        if body.source(name)[0] is None:
+            table.item(pill).lines.append(f"undefined: {name}")
+    _link(table)
+    table.order = _just_in_time(table, _sorted(table) if merged else table.order)
+    return table
 
 
-@dataclass(eq=False)
-class _DrawnBody:
-    """One graph, or one call of a function, and what stands for each of its values."""
+class _ByFact(Generic[_Answer]):
+    """Asks once for each fact. Equal facts are one object, and its id is quicker to hash."""
 
-    costs: FrameCosts
-    path: Address
-    nests: tuple[Nest, ...]
-    outer: _DrawnBody | None = None
-    sources: dict[str, Item | StoredInput] = field(default_factory=dict)
-    aliases: dict[str, tuple[_DrawnBody, str]] = field(default_factory=dict)
-    """The values that pass into or out of a call."""
+    def __init__(self, ask: Callable[[Fact], _Answer]) -> None:
+        self._ask = ask
+        self._answers: dict[int, _Answer] = {}
 
-    @property
-    def frame(self) -> Frame:
-        return self.costs.frame
-
-    @property
-    def scope(self) -> Scope:
-        return self.costs.frame.scope
-
-    def source(self, name: str) -> tuple[Item | StoredInput | None, str]:
-        """Follows a name into and out of calls. Gives its name at the source too."""
-        body: _DrawnBody | None = self
-        hops = 0  # In a faulty model, aliases can form a cycle.
-        while body is not None and hops < 4 * _DEEPEST_CALL:
-            if name in body.sources:
-                return body.sources[name], name
-            hops += name in body.aliases
-            body, name = body.aliases.get(name) or (body.outer, name)
-        return None, name
+    def of(self, fact: Fact) -> _Answer:
+        if id(fact) not in self._answers:
+            self._answers[id(fact)] = self._ask(fact)
+        return self._answers[id(fact)]
 
 
 class _Gatherer:
     def __init__(self, merged: Merged | None, open_functions: bool) -> None:
         self.merged = merged
         self.open_functions = open_functions
-        self.leaves: list[Item] = []
-        self.pending: list[tuple[_DrawnBody, str, Item]] = []
-        """Reads, which are resolved last, since nodes may be out of order."""
-        self.ids: set[str] = set()
-        self.prepared: set[Item] = set()
+        self.table = LeafTable()
         self.inlined = 0
+        self._stored_role = _ByFact(stored_role).of
+        self._may_be_shape = _ByFact(may_be_shape).of
 
-    def finish(self) -> Scene:
-        flows = []
-        for body, name, consumer in self.pending:
-            source, first_name = body.source(name)
-            if isinstance(source, Item):
-                fact = body.frame.fact(name)
-                fact = fact if fact.values is None else Fact(fact.dtype, fact.shape)
-                is_faint = source.is_faint or consumer.is_faint
-                made = Produced(source, first_name)
-                flows.append(Flow(source, consumer, name, fact, made, is_faint))
-            elif source is None:
-                consumer.lines.append(f"undefined: {name}")
-        return Scene(self.leaves, flows)
+    def add_reads(self, number: int, body: DrawnBody, names: Sequence[str]) -> None:
+        reads = self.table.further_reads.setdefault(number, [])
+        reads += (ValueRead(body, name) for name in names)
 
-    def _add(self, wanted_id: str, kind: str, title: str, path: tuple[Nest, ...]) -> Item:
-        unique = wanted_id if wanted_id not in self.ids else f"{wanted_id}#{len(self.leaves)}"
-        self.ids.add(unique)
-        self.leaves.append(Item(unique, kind, title, path=path))
-        return self.leaves[-1]
-
-    def add_pill(
-        self, kind: str, name: str, body: _DrawnBody, declared: Type | None = None
-    ) -> Item:
-        is_main = body.path == MAIN_GRAPH
-        prefix = "" if is_main else f"{body.path}."
-        pill = self._add(f"{prefix}{kind}:{name}", kind, name, body.nests)
-        pill.lines = [text] if (text := brief_type(body.frame.fact(name), declared)) else []
-        pill.frame = body.frame
+    def add_pill(self, kind: str, name: str, body: DrawnBody, declared: Type | None = None) -> int:
+        is_main, fact = body.address == MAIN_GRAPH, body.frame.fact(name)
+        prefix = "" if is_main else f"{body.address}."
+        pill = Item(f"{prefix}{kind}:{name}", kind, name, frame=body.frame)
+        pill.lines = [text] if (text := brief_type(fact, declared)) else []
         if self.merged and is_main:
             marks = self.merged.inputs if kind == items.INPUT else self.merged.outputs
             pill.mark = marks.get(name)
-        return pill
+        traits = Traits(result=None if fact.dtype.kind == "float" else FLAGS)
+        return self.table.add_pill(pill, traits, body.path)
 
-    def add_body(self, body: _DrawnBody) -> None:
-        scope, costs = body.scope, list(body.costs.nodes)
-        for name, weight in scope.initializers.items():
-            body.sources[name] = StoredInput(weight, body.frame.fact(name), name, scope)
-        is_called = scope.function is scope.body and bool(body.nests)
-        for name in () if is_called else scope.inputs:
+    def add_body(self, body: DrawnBody, costs: FrameCosts, roles: _Roles) -> None:
+        """`roles` has those of the values that come from outside, and gets the others."""
+        table, scope, fact = self.table, body.frame.scope, body.frame.fact
+        table.add_body(body, costs.nodes, _paths(body.path, modules_in(scope)))
+        roles[""] = OMITTED
+        roles.update({name: self._stored_role(fact(name)) for name in scope.initializers})
+        is_called = scope.function is scope.body and bool(body.path)
+        for name in () if is_called else dict.fromkeys(scope.inputs):
             if name not in scope.initializers:
-                body.sources[name] = self.add_pill(items.INPUT, name, body)
-        kept = []
-        for position, node in enumerate(scope.nodes):
-            if (consumer := _fold_constant(body, node)) is None:
-                kept.append(position)
-            else:
-                # Its weight counts for its consumer already.
-                costs[consumer] = Cost(costs[consumer].nodes + 1, *costs[consumer][1:])
-        modules, paths = modules_in(scope), dict[Module, tuple[Nest, ...]]()
+                body.pills[name] = pill = self.add_pill(items.INPUT, name, body)
+                roles[name] = table.traits[pill].result
+        self._add_nodes(body, costs, roles)
+        if self.merged:
+            self._add_marks(body, self.merged)
+
+    def _add_nodes(self, body: DrawnBody, costs: FrameCosts, roles: _Roles) -> None:
+        table, scope, fact = self.table, body.frame.scope, body.frame.fact
+        nodes, role_of, prepared = scope.nodes, roles.get, costs.prepared
         may_call = self.open_functions and bool(scope.tree.functions)
-        for position in kept:
-            if (module := modules[position]) not in paths:
-                paths[module] = _nested(body.nests, module)
-            site = Site(body.frame, position, body.path)
-            if not (may_call and self._inline(body, site, paths[module], costs[position])):
-                self._add_operator(body, site, paths[module]).cost = costs[position]
+        for position in run_order(scope).positions:
+            node, number = nodes[position], body.first + position
+            if node.op_type == "Constant" and self._fold(body, position):
+                roles[node.outputs[0]] = self._stored_role(fact(node.outputs[0]))
+                continue
+            if may_call and self._inline(body, costs, position, roles):
+                continue
+            inputs = list(map(role_of, node.inputs))
+            if position in scope.children:
+                inputs += self._add_subgraphs(body, costs, position, roles)
+            traits = traits_of(node.domain, node.op_type, *inputs)
+            if traits.may_be_faint and all(self._may_be_shape(fact(x)) for x in node.outputs if x):
+                traits = as_faint(traits)
+            if position in prepared:
+                traits = traits._replace(signature=0)
+                roles.update({x: prepared_role(fact(x), traits) for x in node.outputs if x})
+            elif traits.result:
+                roles.update(dict.fromkeys(filter(None, node.outputs), traits.result))
+            table.traits[number] = traits
+            table.order.append(number)
 
-    def _add_operator(self, body: _DrawnBody, site: Site, path: tuple[Nest, ...]) -> Item:
-        scope, node = body.scope, site.node
-        # A function's node is drawn once for each call, and only the first can have its name.
-        is_named = node.name and scope.tree.name_uses[node.name] == 1 and node.name not in self.ids
-        item = self._add(
-            node.name if is_named else str(site.path), items.OPERATOR, node.op_type, path
-        )
-        item.category, item.site = category_of(node.domain, node.op_type), site
-        sources = self._read_inputs(body, site, item)
-        if self.merged and (mark := self.merged.mark_of(node, str(site.address))):
-            item.mark = mark
-            self.pending += [(body, name, item) for name in mark.former_inputs]
-        outputs = [name for name in node.outputs if name]
-        for name in outputs:
-            body.sources.setdefault(name, item)
-        item.is_faint = _computes_shapes(node, sources, list(map(body.frame.fact, outputs)))
-        if site.weights and not item.is_faint:
-            item.has_weights = any(_is_learnt(weight.fact) for weight in site.weights.values())
-        if site.position in body.costs.prepared:
-            self.prepared.add(item)
-        elif not item.is_faint:
-            item.signature = self._signature(item, site, sources)
-        if site.position in scope.children:
-            self._add_subgraphs(body, site, item)
-        return item
+    def _fold(self, body: DrawnBody, position: int) -> bool:
+        """Show a Constant within its one consumer.
 
-    def _read_inputs(
-        self, body: _DrawnBody, site: Site, item: Item
-    ) -> dict[str, Item | StoredInput | None]:
-        sources = {}
-        for position, name in enumerate(site.node.inputs):
-            if name:
-                sources[name] = source = body.source(name)[0]
-                if isinstance(source, StoredInput):
-                    site.weights[position] = source
-                else:
-                    self.pending.append((body, name, item))
-        return sources
+        One that is an output, or that a subgraph uses, keeps its box.
+        """
+        scope = body.frame.scope
+        node = scope.nodes[position]
+        if len(node.outputs) != 1 or (name := node.outputs[0]) in scope.output_set:
+            return False
+        consumers = scope.consumers.get(name)
+        if not consumers or len(consumers) != scope.nodes[consumers[0]].inputs.count(name):
+            return False
+        if name in scope.redefiners or constant_value(node) is None:
+            return False
+        body.folded.add(position)
+        costs, consumer = self.table.costs, body.first + consumers[0]
+        # Its weight counts for its consumer already.
+        costs[consumer] = Cost(costs[consumer].nodes + 1, *costs[consumer][1:])
+        return True
 
-    def _signature(
-        self, item: Item, site: Site, sources: dict[str, Item | StoredInput | None]
-    ) -> int:
-        """Exporters share reshapes, casts and masks among layers, so those can't count."""
-        fixed = (
-            site.frame.fact(name)
-            for name, source in sources.items()
-            if isinstance(source, StoredInput) or source in self.prepared
-        )
-        weights = [fact.shape for fact in fixed if _is_weight(fact)]
-        is_plumbing = item.title == "Where" or (item.category in _PLUMBING and not weights)
-        return 0 if is_plumbing else hash((item.title, *weights))
+    def _add_marks(self, body: DrawnBody, merged: Merged) -> None:
+        scope = body.frame.scope
+        for position, node in enumerate(scope.nodes):
+            if mark := merged.mark_of(node, scope.address.node(position)):
+                self.table.marks[body.first + position] = mark
+                self.add_reads(body.first + position, body, mark.former_inputs)
 
-    def _add_subgraphs(self, body: _DrawnBody, site: Site, holder: Item) -> None:
-        """Each is a group that stands before its node and hands it its results."""
-        node = site.node
-        for costs in body.costs.within(site.position):
-            scope = costs.frame.scope
+    def _add_subgraphs(
+        self, body: DrawnBody, costs: FrameCosts, position: int, roles: _Roles
+    ) -> list[Role | None]:
+        """Each is a group that stands before its node. Gives None if they hand it activations."""
+        node, number = body.frame.scope.nodes[position], body.first + position
+        results: list[Role | None] = []
+        for inner_costs in costs.within(position):
+            scope = inner_costs.frame.scope
             if scope.holder is None:  # A call, with a graph as an argument.
-                return
-            title = f"{node.op_type} {scope.holder.attribute.name}"
-            nest = Nest(items.SUBGRAPH, title, Site(site.frame, site.position, body.path, scope))
-            path = _moved(scope.address, site.address, site.path)
-            inner = _DrawnBody(costs, path, (*holder.path, nest), outer=body)
-            self.add_body(inner)
-            self.pending += [(inner, name, holder) for name in scope.outputs]
+                break
+            site = Site(body.frame, position, body.address, scope, caller=body.caller)
+            nest = Nest(items.SUBGRAPH, f"{node.op_type} {scope.holder.attribute.name}", site)
+            address = _moved(scope.address, site.address, site.path)
+            path = (*self.table.paths[number], nest)
+            inner = DrawnBody(inner_costs.frame, address, path, body, body.caller)
+            inner_roles = {name: roles.get(name) for name in scope.captures}
+            self.add_body(inner, inner_costs, inner_roles)
+            self.add_reads(number, inner, scope.outputs)
             for outer, own in zip(reversed(node.inputs), reversed(scope.inputs), strict=False):
-                if outer and isinstance(pill := inner.sources[own], Item):
-                    self.pending.append((body, outer, pill))
+                if outer and own in inner.pills:
+                    self.add_reads(inner.pills[own], body, [outer])
+            results += (None for name in scope.outputs if inner_roles.get(name) is None)
+        return results
 
-    def _inline(self, body: _DrawnBody, site: Site, path: tuple[Nest, ...], cost: Cost) -> bool:
+    def _inline(self, body: DrawnBody, costs: FrameCosts, position: int, roles: _Roles) -> bool:
         """Draw a call of a function as a group of its body's nodes, if there is room."""
-        node = site.node
-        function = body.scope.tree.callee(node)
+        scope, number = body.frame.scope, body.first + position
+        node, path = scope.nodes[position], self.table.paths[number]
+        function = scope.tree.callee(node)
         if function is None or not function.nodes:
             return False
-        calls = [nest.title for nest in path if nest.kind == items.FUNCTION]
-        if node.op_type in calls or len(calls) >= _DEEPEST_CALL:
+        calls = [x.title for x in path if isinstance(x, Nest) and x.kind == items.FUNCTION]
+        if node.op_type in calls or len(calls) >= DEEPEST_CALL:
             return False
         self.inlined += len(function.nodes)
         if self.inlined > _MOST_INLINED_NODES:
             return False
-        [costs] = body.costs.within(site.position)
-        inner = _DrawnBody(
-            costs, site.path, (*path, Nest(items.FUNCTION, node.op_type, site, cost))
-        )
+        [inner_costs], site = costs.within(position), body.site(position)
+        nest = Nest(items.FUNCTION, node.op_type, site, self.table.costs[number])
+        inner = DrawnBody(inner_costs.frame, site.path, (*path, nest), caller=body.caller or site)
+        inner_roles: _Roles = {}
         for formal, actual in zip(function.inputs, node.inputs, strict=False):
-            inner.aliases[formal] = body, actual
-        for position, name in enumerate(node.inputs):
-            if isinstance(source := body.source(name)[0], StoredInput):
-                site.weights[position] = source
+            inner.aliases[formal], inner_roles[formal] = (body, actual), roles.get(actual)
+        self.add_body(inner, inner_costs, inner_roles)
         for formal, actual in zip(function.outputs, node.outputs, strict=False):
-            body.aliases[actual] = inner, formal
-        self.add_body(inner)
+            if actual:
+                body.aliases[actual], roles[actual] = (inner, formal), inner_roles.get(formal)
+        for name in filter(None, node.outputs[len(function.outputs) :]):
+            body.aliases[name] = inner, ""
         return True
 
 
-def _fold_constant(body: _DrawnBody, node: Node) -> int | None:
-    """Show a Constant within its one consumer, whose position this gives.
-
-    One that is an output, or that a subgraph uses, keeps its box.
-    """
-    if node.op_type != "Constant" or len(node.outputs) != 1:
-        return None
-    scope, [name] = body.scope, node.outputs
-    consumers = scope.consumers.get(name, [])
-    if len(set(consumers)) != 1 or name in scope.output_set:
-        return None
-    value = constant_value(node)
-    if value is None or len(consumers) != scope.nodes[consumers[0]].inputs.count(name):
-        return None
-    body.sources[name] = StoredInput(value, body.frame.fact(name), name, scope, is_constant=True)
-    return consumers[0]
-
-
-def _nested(nests: tuple[Nest, ...], module: Module) -> tuple[Nest, ...]:
+def _paths(around: NestPath, modules: list[Module]) -> Sequence[NestPath]:
     """Exporters name a subgraph's nodes from the root, so they repeat the modules around it."""
-    outer = tuple(nest.title for nest in nests if nest.kind == items.SCOPE)
-    own = module[len(outer) :] if module[: len(outer)] == outer else module
-    return (*nests, *(Nest(items.SCOPE, name) for name in own))
+    if not around:
+        return modules
+    outer = tuple(step for step in around if isinstance(step, str))
+    paths = {x: around + (x[len(outer) :] if x[: len(outer)] == outer else x) for x in {*modules}}
+    return list(map(paths.__getitem__, modules))
 
 
 def _moved(address: Address, old_start: Address, new_start: Address) -> Address:
@@ -277,25 +228,61 @@ def _moved(address: Address, old_start: Address, new_start: Address) -> Address:
     return address._replace(parent=_moved(address.parent, old_start, new_start))
 
 
-@lru_cache(maxsize=1024)
-def _is_weight(fact: Fact) -> bool:
-    return _is_learnt(fact) and isinstance(size := fact.size, int) and size > LARGEST_SETTING
+def _link(table: LeafTable) -> None:
+    """Fill in the sources. That comes last, since a faulty model's values may form a cycle."""
+    for body in table.bodies:
+        scope, maker_of = body.frame.scope, _makers(body).get
+        sources = [tuple(filter(None, map(maker_of, node.inputs))) for node in scope.nodes]
+        table.sources[body.first : body.first + len(sources)] = sources
+    for number, reads in table.further_reads.items():
+        makers = (body.source(name)[0] for body, name in reads)
+        table.sources[number] += tuple(maker for maker in makers if isinstance(maker, int))
 
 
-def _is_learnt(fact: Fact) -> bool:
-    """Not a lone number, and no list of sizes or flags."""
-    return fact.dtype not in (DType.INT64, DType.BOOL) and any(n != 1 for n in fact.shape or ())
+def _makers(body: DrawnBody) -> dict[str, int | None]:
+    """The leaf that makes each value, or None."""
+    scope: Scope = body.frame.scope
+    numbers: list[int | None] = list(range(body.first, body.first + len(scope.nodes)))
+    for position in body.folded:
+        numbers[position] = None
+    made = map(numbers.__getitem__, scope.producer.values())
+    makers = dict(zip(scope.producer, made, strict=True))
+    makers.update(body.pills)
+    for name in chain(body.aliases, scope.captures if body.outer else ()):
+        source = body.source(name)[0]
+        makers[name] = source if isinstance(source, int) else None
+    return makers
 
 
-def _computes_shapes(
-    node: Node, sources: dict[str, Item | StoredInput | None], outputs: list[Fact]
-) -> bool:
-    if node.op_type in ("Shape", "Size"):
-        return True
-    for source in sources.values():
-        if source is None or (isinstance(source, Item) and not source.is_faint):
-            return False
-    return all(
-        (fact.dtype.kind != "float" or fact.values) and small_shape(fact.shape) is not None
-        for fact in outputs
-    )
+def _sorted(table: LeafTable) -> list[int]:
+    """In a comparison, nodes also have the inputs that they had before."""
+    order = table.order
+    place = {leaf: at for at, leaf in enumerate(order)}
+    edges = ((place[a], place[b]) for b in order for a in table.sources[b] if a != b)
+    return [order[at] for at in topological_order(len(order), edges).positions]
+
+
+def _just_in_time(table: LeafTable, order: list[int]) -> list[int]:
+    """Move what only prepares weights, such as dequantising them, next to its first consumer."""
+    sources = table.sources
+    unfed = compress(order, map(not_, map(sources.__getitem__, order)))
+    if table.pill_numbers.issuperset(unfed):
+        return order
+    movable = set(chain.from_iterable(map(sources.__getitem__, order))) - table.pill_numbers
+    waiting, result = set[int](), list[int]()
+    for leaf in order:
+        if waiting.issuperset(sources[leaf]) and leaf in movable:
+            waiting.add(leaf)
+            continue
+        if waiting.isdisjoint(sources[leaf]):
+            result.append(leaf)
+            continue
+        pending = [(leaf, iter(sources[leaf]))]
+        while pending:
+            needed = next(filter(waiting.__contains__, pending[-1][1]), None)
+            if needed is None:
+                result.append(pending.pop()[0])
+            else:
+                waiting.remove(needed)
+                pending.append((needed, iter(sources[needed])))
+    return result + [leaf for leaf in order if leaf in waiting]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
-from netglass.analysis.cost import total_cost
+from netglass.analysis.cost import Cost, total_cost
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Item
+from netglass.drawing.scene.items import Inside, Item
 
 FEWEST_LAYERS = 3
 _MOST_PARTS_NAMED, _MOST_LISTED = 4, 3
@@ -18,31 +19,35 @@ _NUMBERED = re.compile(r"(\D*|.*\D)(\d{1,9})")
 
 
 def make_group(group_id: str, kind: str, title: str, children: list[Item]) -> Item:
-    # A subgraph's cost is part of its node's.
-    cost = total_cost(child.cost for child in children if child.kind != items.SUBGRAPH)
-    signature = sum(child.signature for child in children)
-    group = Item(group_id, kind, title, cost=cost, children=children, signature=signature)
+    numbers = list(chain.from_iterable(child.numbers for child in children))
+    group = Item(group_id, kind, title, numbers, known_inside=Inside(children))
+    group.cost = cost_of_children(children)
+    group.signature = sum(child.signature for child in children)
     group.has_weights = any(child.has_weights for child in children)
-    if kind == items.SCOPE and len(children) == 1 and children[0].kind == items.OPERATOR:
-        group.only_operator = children[0]
+    for child in children:
+        child.parent = group
     return group
 
 
-def describe_layers(group: Item, members: Sequence[Item]) -> None:
+def cost_of_children(children: list[Item]) -> Cost:
+    """A subgraph's cost is part of its node's."""
+    return total_cost(child.cost for child in children if child.kind != items.SUBGRAPH)
+
+
+def describe_layers(group: Item, inside: Inside, members: Sequence[Item]) -> None:
     """Say what a group is made of: a few operators, a list of modules, or equal layers."""
     layers = [member for member in members if member.is_block]
     if group.kind == items.SCOPE and not group.only_operator and 1 < group.size <= _MOST_LISTED:
-        group.makeup = ", ".join(leaf.title for leaf in group.leaves())
+        inside.makeup = ", ".join(leaf.title for member in members for leaf in member.leaves())
         return
     if 4 * sum(layer.size for layer in layers) <= 3 * group.size:
         return
-    if len(layers) >= FEWEST_LAYERS and all(
-        layer.alike and layer.signature == layers[0].signature for layer in layers
-    ):
-        group.layers, group.alike = len(layers), f"{len(layers):,} alike"
-        group.lines = [f"each: {parts}"] if (parts := parts_of(layers[-1])) else []
+    are_equal = len(layers) >= FEWEST_LAYERS and len({layer.signature for layer in layers}) == 1
+    if are_equal and all(layer.alike for layer in layers):
+        inside.layers = len(layers)
+        inside.outline = f"each: {parts}" if (parts := parts_of(layers[-1])) else ""
     elif group.kind == items.SCOPE and (span := span_of(layers)) and span.stem.endswith("s."):
-        group.makeup = f"{span.last - span.first + 1:,} {span.stem[:-1]}"
+        inside.makeup = f"{span.last - span.first + 1:,} {span.stem[:-1]}"
 
 
 def is_named(item: Item) -> bool:
@@ -57,8 +62,8 @@ def parts_of(group: Item) -> str:
     while len(named := list(filter(is_named, group.children))) == 1:
         group = named[0]
     largest = sorted(named, key=lambda block: -block.cost.parameters)[:_MOST_PARTS_NAMED]
-    titles = [block.title.partition("/")[0] for block in named if block in largest]
-    return ", ".join(titles if len(named) == len(titles) else [*titles, "…"])
+    titles = list(dict.fromkeys(block.name or block.title for block in named if block in largest))
+    return ", ".join(titles if len(named) == len(largest) else [*titles, "…"])
 
 
 class NumberedSpan(NamedTuple):
@@ -69,14 +74,21 @@ class NumberedSpan(NamedTuple):
 
 def span_of(blocks: Sequence[Item]) -> NumberedSpan | None:
     """The numbers of some modules or series of them, if they are all of one list."""
-    names = []
-    for end, block in itertools.product((0, -1), blocks):
-        while block.kind == items.RUN:
-            block = block.children[end]
-        name = _NUMBERED.fullmatch(block.title.partition("/")[0])
-        if name is None or block.kind != items.SCOPE:
-            return None
-        names.append((name[1], int(name[2])))
-    if len({stem for stem, _ in names}) != 1:
+    names = {_numbered(_end_of(block, end)) for block in blocks for end in (0, -1)}
+    numbered = sorted(filter(None, names))
+    if not numbered or None in names or numbered[0][0] != numbered[-1][0]:
         return None
-    return NumberedSpan(*min(names), max(names)[1])
+    return NumberedSpan(*numbered[0], numbered[-1][1])
+
+
+def _end_of(block: Item, end: int) -> str:
+    """The name of the first or last module of a series."""
+    while block.kind == items.RUN and not block.opener:
+        block = block.children[end]
+    return block.name if block.kind == items.SCOPE else ""
+
+
+@lru_cache(maxsize=4096)
+def _numbered(name: str) -> tuple[str, int] | None:
+    found = _NUMBERED.fullmatch(name)
+    return (found[1], int(found[2])) if found else None

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from netglass.analysis.cost import Cost
 from netglass.analysis.infer.engine import Frame
@@ -22,19 +22,18 @@ OPERATOR, INPUT, OUTPUT = "operator", "input", "output"
 SCOPE, SUBGRAPH, FUNCTION, RUN = "scope", "subgraph", "function", "run"
 SHAPES, QUANTIZATION = "shapes", "quantization"
 PILLS = (INPUT, OUTPUT)
+LEAVES = (OPERATOR, *PILLS)
 BODIES = (SUBGRAPH, FUNCTION)
 """The groups that are graphs of their own."""
 CHAINS = (SHAPES, QUANTIZATION)
 """The groups that only hide detail. They stay closed unless they are asked for by name."""
 
-LARGEST_SETTING = 16
-"""Stored numbers up to this many are sizes, axes or scales, and say nothing of a layer."""
 _LONGEST_SIZE = 24
 ELIDED = "…"
 
 
 class Nest(NamedTuple):
-    """One of the groups on the way from the whole model down to a node."""
+    """A group around a node that is no module."""
 
     kind: str
     title: str
@@ -44,13 +43,37 @@ class Nest(NamedTuple):
     """Of a call, whose cost is not the sum of its function's."""
 
 
-@dataclass(slots=True, eq=False)
+NestPath: TypeAlias = tuple[str | Nest, ...]
+"""The groups from the whole model down to a node. A module is just its name."""
+
+
+def body_nest(path: NestPath) -> Nest | None:
+    """The outermost subgraph or call."""
+    return next((step for step in path if isinstance(step, Nest) and step.kind in BODIES), None)
+
+
+@dataclass(slots=True)
+class Inside:
+    """What a group holds, and what can be said of that."""
+
+    children: list[Item]
+    makeup: str = ""
+    """What it consists of, in a few words."""
+    layers: int = 0
+    """How many, if it is a stack: a row of equal layers."""
+    outline: str = ""
+    """A line that names its parts."""
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class Item:
-    """An operator, an input or an output; or, with children, a group."""
+    """An operator, an input or an output; or a group of items."""
 
     id: str
     kind: str
     title: str
+    numbers: Sequence[int] = ()
+    """Those of its leaves in the scene, or its own."""
     lines: list[str] = field(default_factory=list)
     """What it says whatever the captions."""
     category: Category = Category.OTHER
@@ -60,19 +83,23 @@ class Item:
     """For a module that is drawn in parts, that of them all."""
     is_faint: bool = False
     """Whether it only computes shapes."""
-    path: tuple[Nest, ...] = ()
-    children: list[Item] = field(default_factory=list)
+    parent: Item | None = None
+    """A leaf has none until the groups around it are made."""
+    known_inside: Inside | None = None
+    opener: Callable[[Item], Inside] | None = None
+    """Makes the inside of a group when that is first looked at."""
+    name: str = ""
+    """That of its module. Its title may also name the wrappers within, or number a part."""
+    idiom: str = ""
+    """The one that a leaf is part of."""
     signature: int = 0
     """Equal for items that compute alike, and 0 for those that only move data."""
-    alike: str = ""
-    makeup: str = ""
-    """What a group consists of, in a few words."""
+    likeness: str = ""
+    """Its place among the groups beside it that are alike."""
     has_weights: bool = False
     """Initializers that only hold axes and sizes are parameters too, but none to speak of."""
     only_operator: Item | None = None
     """That of a module of one node."""
-    layers: int = 0
-    """How many, if it is a stack: a row of equal layers."""
     site: Site | None = None
     """The node that an operator, a call or a subgraph stands for."""
     frame: Frame | None = None
@@ -84,28 +111,56 @@ class Item:
     change: str = ""
     """The kind of its mark, or of those within it."""
 
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.id!r}>"
+
+    @property
+    def number(self) -> int:
+        """That of a leaf."""
+        return self.numbers[0]
+
+    @property
+    def is_group(self) -> bool:
+        return self.kind not in LEAVES
+
+    @property
+    def inside(self) -> Inside:
+        if self.known_inside is None and self.opener:
+            self.known_inside = self.opener(self)
+        return self.known_inside or Inside([])
+
+    @property
+    def children(self) -> list[Item]:
+        return self.inside.children
+
     @property
     def size(self) -> int:
         return self.cost.nodes + self.cost.nested_nodes
 
     @property
     def is_stack(self) -> bool:
-        return self.layers > 0
+        return self.inside.layers > 0
+
+    @property
+    def alike(self) -> str:
+        """Its likeness, or that of its layers."""
+        return self.likeness or (f"{self.inside.layers:,} alike" if self.is_stack else "")
 
     @property
     def is_block(self) -> bool:
         """Whether it is a group that computes something of its own."""
-        return bool(self.children) and self.kind not in CHAINS and self.cost.nodes > 0
+        return self.kind not in LEAVES and self.kind not in CHAINS and self.cost.nodes > 0
 
     @property
     def is_port(self) -> bool:
         """Whether it is an input or an output, or a family of them."""
-        return self.kind in PILLS or (self.kind == RUN and self.children[0].kind in PILLS)
+        is_empty_run = self.kind == RUN and not self.cost.nodes
+        return self.kind in PILLS or (is_empty_run and self.children[0].kind in PILLS)
 
     def groups(self) -> Iterator[Item]:
         """The groups within, outer ones first."""
         for child in self.children:
-            if child.children:
+            if child.is_group:
                 yield child
                 yield from child.groups()
 
@@ -113,18 +168,12 @@ class Item:
         """All that it holds, each group before its members."""
         for child in self.children:
             yield child
-            if child.children:
+            if child.is_group:
                 yield from child.within()
 
     def leaves(self) -> Iterator[Item]:
         """The operators and pills within, or the item itself if it is one."""
-        if self.kind in (OPERATOR, INPUT, OUTPUT):
-            yield self
-        for child in self.children:
-            if child.children:
-                yield from child.leaves()
-            else:
-                yield child
+        return (x for x in self.within() if not x.is_group) if self.is_group else iter([self])
 
 
 class Produced(NamedTuple):
@@ -156,11 +205,6 @@ class Flow(NamedTuple):
         mark = self.target.mark
         is_dropped = mark is not None and self.value in mark.former_inputs
         return is_dropped or "removed" in (self.source.change, self.target.change)
-
-
-class Scene(NamedTuple):
-    leaves: list[Item]
-    flows: list[Flow]
 
 
 @lru_cache(maxsize=4096)

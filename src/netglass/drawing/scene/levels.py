@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Mapping
 
 from netglass.drawing.scene import items
 from netglass.drawing.scene.families import with_families
+from netglass.drawing.scene.flows import Sources
 from netglass.drawing.scene.groups import (
     FEWEST_LAYERS,
     describe_layers,
@@ -19,7 +20,7 @@ from netglass.drawing.scene.idioms import ATTENTION_MASK, SHAPE_ARITHMETIC
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.repeats import repeats_in
 from netglass.drawing.scene.titles import describe_work
-from netglass.drawing.scene.wiring import ItemWiring, components
+from netglass.drawing.scene.wiring import Wiring, components
 
 _MOST_SERIES = 16
 _LARGE_LEVEL = 200
@@ -27,11 +28,8 @@ _MOST_CHILDREN, _MOST_LAYERS = 48, 128
 _CHUNKS, _SMALLEST_CHUNK = 12, 8
 
 
-def shortened_level(
-    members: Mapping[Item, list[Item]], leaves: ItemWiring, prefix: str
-) -> list[Item]:
-    """`members` has the children in an order that can run, each with its leaves."""
-    children = list(members)
+def shortened_level(children: list[Item], sources: Sources, prefix: str) -> list[Item]:
+    """The children come in an order that can run."""
     blocks = [child for child in children if child.is_block]
     if len(blocks) > 1:
         _mark_alike([block for block in blocks if block.kind != items.RUN])
@@ -41,7 +39,7 @@ def shortened_level(
     is_dwarfed = size > _LARGE_LEVEL and 2 * sum(block.size for block in blocks) > size
     may_be_series = len(blocks) >= FEWEST_LAYERS and any(map(_may_be_in_series, blocks))
     if may_be_series or is_dwarfed or len(children) > _MOST_CHILDREN:
-        level = _Regrouper(leaves.between(members), prefix)
+        level = _Regrouper(Wiring.of({child: child.numbers for child in children}, sources), prefix)
         level.gather_series()
         if level.gather_repeats() or is_dwarfed:
             level.gather_loose_nodes()
@@ -53,19 +51,27 @@ def _may_be_in_series(block: Item) -> bool:
     return block.kind == items.FUNCTION or span_of([block]) is not None
 
 
+def _has_stack(blocks: list[Item]) -> bool:
+    return any(block.is_stack for block in blocks)
+
+
+def _are_layers(children: list[Item]) -> bool:
+    return 2 * sum(bool(child.alike) for child in children) >= len(children)
+
+
 def _mark_alike(blocks: list[Item]) -> None:
     blocks = [block for block in blocks if block.signature and not block.only_operator]
     counts, seen = Counter(block.signature for block in blocks), Counter[int]()
     for block in blocks:
         seen[block.signature] += 1
         if counts[block.signature] > 1:
-            block.alike = f"{seen[block.signature]:,} of {counts[block.signature]:,} alike"
+            block.likeness = f"{seen[block.signature]:,} of {counts[block.signature]:,} alike"
 
 
 class _Regrouper:
     """Gathers the children of one group into fewer."""
 
-    def __init__(self, wiring: ItemWiring, prefix: str) -> None:
+    def __init__(self, wiring: Wiring[Item], prefix: str) -> None:
         self.wiring = wiring
         self.prefix = prefix
 
@@ -106,7 +112,7 @@ class _Regrouper:
             latest[stem] = last, key
         keys: dict[Item, Hashable] = {}
         for key in sorted(rows, key=lambda key: -len(rows[key]))[:_MOST_SERIES]:
-            if len(rows[key]) >= FEWEST_LAYERS or any(block.is_stack for block in rows[key]):
+            if len(rows[key]) >= FEWEST_LAYERS or _has_stack(rows[key]):
                 keys |= dict.fromkeys([*self._in_between(rows[key]), *rows[key]], key)
         return keys
 
@@ -114,7 +120,7 @@ class _Regrouper:
         """The blocks that may be in a series: its name, and the numbers that each covers."""
         found, calls = [], Counter[str]()
         for block in self.wiring.order:
-            if not block.is_block or (alike and not block.alike):
+            if not block.is_block or (alike and not block.likeness):
                 continue
             if block.kind == items.FUNCTION and alike:
                 calls[block.title] += 1
@@ -135,14 +141,14 @@ class _Regrouper:
 
     def _series(self, members: list[Item]) -> Item | None:
         blocks = [member for member in members if member.is_block]
-        if len(blocks) < (2 if any(block.is_stack for block in blocks) else FEWEST_LAYERS):
+        if len(blocks) < FEWEST_LAYERS and not (len(blocks) > 1 and _has_stack(blocks)):
             return None
         if span := span_of(blocks):
             title = f"{span.stem}{span.first} … {span.last}"
         else:
             title = " … ".join(dict.fromkeys([blocks[0].title, blocks[-1].title]))
         group = self._run(members, title)
-        describe_layers(group, members)
+        describe_layers(group, group.inside, members)
         return group
 
     def gather_repeats(self) -> bool:
@@ -181,8 +187,7 @@ class _Regrouper:
 
     def _stack(self, layers: list[Item]) -> Item:
         stack = self._run(layers, layers[0].title)
-        stack.layers, stack.alike = len(layers), f"{len(layers):,} alike"
-        stack.lines = [f"each: {layers[0].makeup}"]
+        stack.inside.layers, stack.inside.outline = len(layers), f"each: {layers[0].inside.makeup}"
         return stack
 
     def gather_loose_nodes(self) -> None:
@@ -212,7 +217,7 @@ class _Regrouper:
             return group
         title, operators = describe_work(members)
         group = self._run(members, title)
-        group.makeup = operators
+        group.inside.makeup = operators
         return group
 
     def _run(self, members: list[Item], title: str) -> Item:
@@ -230,8 +235,9 @@ class _Regrouper:
 
     def _cut(self, children: list[Item]) -> list[Item]:
         """Cut a long row into about equal chunks, each cut where the fewest values pass."""
-        are_layers = 2 * sum(bool(child.alike) for child in children) >= len(children)
-        if len(children) <= (_MOST_LAYERS if are_layers else _MOST_CHILDREN):
+        if len(children) <= _MOST_CHILDREN or (
+            len(children) <= _MOST_LAYERS and _are_layers(children)
+        ):
             return children
         passing = self._values_passing(children)
         size = max(-(-len(children) // _CHUNKS), _SMALLEST_CHUNK)

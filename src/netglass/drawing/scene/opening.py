@@ -8,6 +8,7 @@ from typing import NamedTuple
 from netglass.drawing.scene import items
 from netglass.drawing.scene.groups import is_named, parts_of
 from netglass.drawing.scene.items import Item
+from netglass.drawing.scene.traits import LARGEST_SETTING
 from netglass.errors import UsageError
 from netglass.text import quoted, suggestion
 
@@ -45,7 +46,7 @@ def overview(root: Item, fits: Callable[[Opening], bool]) -> Opening:
         if share < _NOTABLE_SHARE:
             break
         alike = {
-            x for x in closed if x is largest or (x.alike and x.signature == largest.signature)
+            x for x in closed if x is largest or (x.signature == largest.signature and x.alike)
         }
         after = [each for item in shown for each in (item.children if item in alike else [item])]
         frameless = set() if _needs_frame(largest, share) else alike
@@ -59,14 +60,15 @@ def overview(root: Item, fits: Callable[[Opening], bool]) -> Opening:
         else:
             refused |= alike
     for group in refused:
-        is_told = group.lines or group.makeup or group.kind == items.RUN
+        inside = group.inside
+        is_told = inside.outline or inside.makeup or group.kind == items.RUN
         if not is_told and group.size > _OUTLINED_SHARE * root.size:
-            group.lines = [parts] if (parts := parts_of(group)) else []
+            inside.outline = parts_of(group)
     return opening
 
 
 def _is_substantial(item: Item, root: Item) -> bool:
-    return item.cost.parameters > items.LARGEST_SETTING or 20 * item.size > root.size
+    return item.cost.parameters > LARGEST_SETTING or 20 * item.size > root.size
 
 
 def _needs_frame(group: Item, share: float) -> bool:
@@ -80,7 +82,7 @@ def _tells_more(group: Item) -> bool:
 
 
 def _must_open(group: Item, share: float, is_bare: bool) -> bool:
-    length = group.layers or sum(child.is_block for child in group.children)
+    length = group.inside.layers or sum(child.is_block for child in group.children)
     is_short = length <= _LONGEST_OPEN_SERIES
     if group.is_stack:
         return is_short and is_bare
@@ -92,7 +94,6 @@ def _must_open(group: Item, share: float, is_bare: bool) -> bool:
 
 def expanded(root: Item, names: Iterable[str]) -> set[Item]:
     """The groups named, with those around and within them."""
-    parents = {child: item for item in (root, *root.groups()) for child in item.children}
     opened = set[Item]()
     for name in names:
         wanted = name.strip("/")
@@ -103,9 +104,9 @@ def expanded(root: Item, names: Iterable[str]) -> set[Item]:
             raise UsageError(f"there is no group named {quoted(name)}", help=advice)
         for item in found:
             opened.update(each for each in item.groups() if each.kind not in items.CHAINS)
-            while item is not root:
+            while item.parent:
                 opened.add(item)
-                item = parents[item]
+                item = item.parent
     return opened
 
 

@@ -2,51 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from itertools import chain
 
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Flow, Item, Scene, brief_type
+from netglass.drawing.scene.flows import Scene
+from netglass.drawing.scene.items import Flow, Item, brief_type
 from netglass.errors import UsageError
 from netglass.text import quoted, suggestion
 
 
 def neighbourhood(scene: Scene, name: str, radius: int) -> tuple[Scene, Item]:
     """The nodes up to `radius` steps before or after one."""
-    by_id = {leaf.id: leaf for leaf in scene.leaves}
-    makers = {flow.value: flow.source for flow in scene.flows}
-    if (centre := by_id.get(name) or makers.get(name)) is None:
-        advice = suggestion(name, by_id) or "give a node's name, its path, or the name of a value"
+    centre = next((leaf for leaf in scene.leaves if leaf.id == name), None)
+    centre = centre or next((flow.source for flow in scene.flows if flow.value == name), None)
+    if centre is None:
+        ids = [leaf.id for leaf in scene.leaves]
+        advice = suggestion(name, ids) or "give a node's name, its path, or the name of a value"
         raise UsageError(f"there is no node named {quoted(name)}", help=advice)
-    before, after = {centre}, {centre}
-    for _ in range(min(radius, len(by_id))):
-        before |= {flow.source for flow in scene.flows if flow.target in before}
-        after |= {flow.target for flow in scene.flows if flow.source in after}
-    kept = before | after
-    pills, flows = cut_out(kept, scene.flows)
-    return Scene([leaf for leaf in scene.leaves if leaf in kept] + pills, flows), centre
+    before = _within_reach(centre.number, radius, scene.sources.__getitem__)
+    kept = before | _within_reach(centre.number, radius, lambda x: scene.consumers.get(x, ()))
+    leaves = [scene.leaf(number) for number in scene.order if number in kept]
+    leaving = (
+        x for leaf in leaves for x in scene.flows_out_of(leaf) if x.target.number not in kept
+    )
+    pills, flows = cut_out(kept, [*chain.from_iterable(map(scene.flows_into, leaves)), *leaving])
+    return Scene.of(leaves + pills, flows), centre
 
 
-def cut_out(kept: Collection[Item], flows: Iterable[Flow]) -> tuple[list[Item], list[Flow]]:
-    """The flows that touch `kept`, and the pills that take the place of their ends outside."""
+def _within_reach(start: int, radius: int, neighbours: Callable[[int], Iterable[int]]) -> set[int]:
+    found, latest = {start}, {start}
+    for _ in range(radius):
+        if not (latest := {each for leaf in latest for each in neighbours(leaf)} - found):
+            break
+        found |= latest
+    return found
+
+
+def cut_out(kept: Collection[int], flows: Iterable[Flow]) -> tuple[list[Item], list[Flow]]:
+    """Pills for the ends of some flows that are not among the `kept` leaves, and the new flows."""
     pills: dict[tuple[str, str], Item] = {}
 
     def end(leaf: Item, kind: str, flow: Flow) -> Item:
-        if leaf in kept:
+        if leaf.number in kept:
             return leaf
-        pill = Item(
-            f"{kind}:{flow.value}", kind, flow.value, [brief_type(flow.fact)] if flow.type else []
-        )
-        pill.stands_for = flow.made
+        pill = Item(f"{kind}:{flow.value}", kind, flow.value, (-1 - len(pills),))
+        pill.lines, pill.stands_for = [brief_type(flow.fact)] if flow.type else [], flow.made
         return pills.setdefault((kind, flow.value), leaf if leaf.id == pill.id else pill)
 
-    touching = [
+    cut = [
         flow._replace(
             source=end(flow.source, items.INPUT, flow), target=end(flow.target, items.OUTPUT, flow)
         )
         for flow in flows
-        if flow.source in kept or flow.target in kept
     ]
-    return list(pills.values()), touching
+    return list(pills.values()), cut
 
 
 def without_operators(scene: Scene, root: Item, operators: Collection[str]) -> Scene:
@@ -56,13 +66,10 @@ def without_operators(scene: Scene, root: Item, operators: Collection[str]) -> S
     """
     hidden = {x for x in scene.leaves if x.kind == items.OPERATOR and x.title in operators}
     for group in reversed([root, *root.groups()]):
-        group.children = [child for child in group.children if child not in hidden]
+        group.inside.children = [child for child in group.children if child not in hidden]
+        group.numbers = [number for child in group.children for number in child.numbers]
         if not group.children:
             hidden.add(group)
-    feeds: dict[Item, list[Flow]] = {leaf: [] for leaf in hidden}
-    for flow in scene.flows:
-        if flow.target in hidden:
-            feeds[flow.target].append(flow)
 
     def shown_feeds(flow: Flow) -> Iterable[Flow]:
         pending, seen = [flow], set[Item]()
@@ -71,7 +78,7 @@ def without_operators(scene: Scene, root: Item, operators: Collection[str]) -> S
                 yield each._replace(target=flow.target, is_faint=each.is_faint or flow.is_faint)
             elif source not in seen:
                 seen.add(source)
-                pending += feeds[source]
+                pending += scene.flows_into(source)
 
     flows = [each for f in scene.flows if f.target not in hidden for each in shown_feeds(f)]
-    return Scene([leaf for leaf in scene.leaves if leaf not in hidden], flows)
+    return Scene.of([leaf for leaf in scene.leaves if leaf not in hidden], flows)

@@ -37,6 +37,8 @@ class Site:
     """If it stands for one of the node's subgraphs."""
     weights: dict[int, StoredInput] = field(default_factory=dict)
     """By the position of the input."""
+    caller: Site | None = None
+    """The outermost call that it lies in."""
 
     @property
     def node(self) -> Node:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from netglass.drawing.scene import items
 from netglass.drawing.scene.idioms import ATTENTION, SHAPE_ARITHMETIC
 from netglass.drawing.scene.items import Item
+from netglass.drawing.scene.traits import LARGEST_SETTING
 from netglass.operators.categories import Category
 
 _MOST_LISTED = 2
@@ -39,7 +40,7 @@ def describe_work(members: Sequence[Item]) -> tuple[str, str]:
     works, operators = Counter[str](), Counter[str]()
     for member in members:
         for weight, work, leaf in map(_work, member.leaves()):
-            works[_idiom_of(leaf) or work] += weight
+            works[leaf.idiom or work] += weight
             operators[leaf.title] += weight
     [(title, most), *others] = works.most_common(2)
     if ATTENTION in works and title != ATTENTION:  # It has no weights, but says the most.
@@ -50,14 +51,10 @@ def describe_work(members: Sequence[Item]) -> tuple[str, str]:
     return title, ", ".join([*main, "…"] if len(+operators) > _MOST_LISTED else main)
 
 
-def _idiom_of(leaf: Item) -> str:
-    return leaf.path[-1].title if leaf.path and leaf.path[-1].kind == items.RUN else ""
-
-
 def _work(leaf: Item) -> tuple[int, str, Item]:
     """Layers say more about a group than the arithmetic between them, and that than plumbing."""
     op_type, parameters = leaf.title, leaf.cost.parameters
-    has_weights = parameters > items.LARGEST_SETTING
+    has_weights = parameters > LARGEST_SETTING
     weight = 40 * parameters.bit_length() if has_weights else 200
     if leaf.is_faint or leaf.kind in items.PILLS:
         return 0, SHAPE_ARITHMETIC, leaf

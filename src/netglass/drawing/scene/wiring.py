@@ -5,24 +5,39 @@ from __future__ import annotations
 import heapq
 import itertools
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Generic, TypeVar
 
-from netglass.drawing.scene.items import Item
+from netglass.drawing.scene.flows import Sources
+
+_Member = TypeVar("_Member", bound=Hashable)
+_Group = TypeVar("_Group", bound=Hashable)
 
 
-class ItemWiring:
+class Wiring(Generic[_Member]):
     """Items in an order that can run. An edge that closes a cycle is left out."""
 
-    def __init__(self, order: Sequence[Item], edges: Iterable[tuple[Item, Item]]) -> None:
+    def __init__(self, order: Sequence[_Member], edges: Iterable[tuple[_Member, _Member]]) -> None:
         self.order = order
         self.position = position = {item: at for at, item in enumerate(order)}
-        self.consumers: dict[Item, list[Item]] = {item: [] for item in order}
-        self.producers: dict[Item, list[Item]] = {item: [] for item in order}
+        self.consumers: dict[_Member, list[_Member]] = {item: [] for item in order}
+        self.producers: dict[_Member, list[_Member]] = {item: [] for item in order}
         for source, target in edges:
             if position[source] < position[target]:
                 self.consumers[source].append(target)
                 self.producers[target].append(source)
 
-    def between(self, members: Mapping[Item, Sequence[Item]]) -> ItemWiring:
+    @staticmethod
+    def of(leaves: Mapping[_Group, Sequence[int]], sources: Sources) -> Wiring[_Group]:
+        """The wiring of some groups, each given with the numbers of its leaves."""
+        group_of: dict[int, _Group] = {}
+        edges: list[tuple[_Group, _Group]] = []
+        for group, numbers in leaves.items():
+            read = itertools.chain.from_iterable(map(sources.__getitem__, numbers))
+            edges += ((x, group) for x in dict.fromkeys(filter(None, map(group_of.get, read))))
+            group_of.update(dict.fromkeys(numbers, group))
+        return Wiring(list(leaves), edges)
+
+    def between(self, members: Mapping[_Group, Sequence[_Member]]) -> Wiring[_Group]:
         """The wiring of some groups, each given with its members."""
         group_of = {member: group for group, each in members.items() for member in each}
         edges = (
@@ -31,9 +46,9 @@ class ItemWiring:
             for consumer in self.consumers[member]
             if consumer in group_of
         )
-        return ItemWiring(list(members), dict.fromkeys(edges))
+        return Wiring(list(members), dict.fromkeys(edges))
 
-    def gathered(self, keys: Mapping[Item, Hashable]) -> list[list[Item]]:
+    def gathered(self, keys: Mapping[_Member, Hashable]) -> list[list[_Member]]:
         """Some of the items, in parts of equal key, in an order that can run.
 
         Where something outside a part both needs and feeds it, the part is cut in two.
@@ -48,7 +63,7 @@ class ItemWiring:
             for consumer in filter(bucket.__contains__, self.consumers[item]):
                 waiting[consumer] += 1
                 from_outside[bucket[consumer]] += bucket[consumer] != number
-        ready: list[list[Item]] = [[] for _ in numbers]
+        ready: list[list[_Member]] = [[] for _ in numbers]
         for item, number in bucket.items():
             if not waiting[item]:
                 ready[number].append(item)
@@ -74,7 +89,7 @@ class ItemWiring:
             self._postpone(parts, bucket)
         return [sorted(part, key=self.position.__getitem__) for part in parts if part]
 
-    def _postpone(self, parts: list[list[Item]], bucket: Mapping[Item, int]) -> None:
+    def _postpone(self, parts: list[list[_Member]], bucket: Mapping[_Member, int]) -> None:
         """Leave in an early part only what is needed before the next part of its kind."""
         place = {item: number for number, part in enumerate(parts) for item in part}
         following: dict[int, int] = {}
@@ -90,12 +105,12 @@ class ItemWiring:
                 following[kind] = number
 
 
-def components(edges: Iterable[tuple[Item, Item]]) -> dict[Item, Item]:
+def components(edges: Iterable[tuple[_Member, _Member]]) -> dict[_Member, _Member]:
     """For each item on an edge, one that stands for all those that it is connected to."""
-    leader: dict[Item, Item] = {}
+    leader: dict[_Member, _Member] = {}
 
-    def find(item: Item) -> Item:
-        while (above := leader.setdefault(item, item)) is not item:
+    def find(item: _Member) -> _Member:
+        while (above := leader.setdefault(item, item)) != item:
             leader[item] = leader[above]
             item = above
         return item

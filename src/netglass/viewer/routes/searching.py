@@ -56,8 +56,9 @@ def trace(
     ]
     reached = set(waiting)
     only = value[1] if value and way == "down" else None  # The producer's other outputs stay out.
+    flows_at = diagram.scene.flows_out_of if way == "down" else diagram.scene.flows_into
     while waiting:
-        for flow in diagram.flows_at[leaf := waiting.pop()]:
+        for flow in flows_at(leaf := waiting.pop()):
             near, far = flow[:2] if way == "down" else (flow.target, flow.source)
             if near is leaf and far not in reached and only in (None, flow.made.name):
                 reached.add(far)

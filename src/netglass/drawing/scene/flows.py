@@ -1,0 +1,82 @@
+"""Leaves and the values that pass between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+from netglass.drawing.scene.items import Flow, Item
+
+Sources: TypeAlias = Sequence[Sequence[int]] | Mapping[int, Sequence[int]]
+"""By a leaf's number, those of the leaves that feed it."""
+
+
+class Scene:
+    """A leaf's item and its flows are made when they are asked for."""
+
+    def __init__(
+        self,
+        order: Sequence[int],
+        sources: Sources,
+        leaf: Callable[[int], Item],
+        entering: Callable[[int], list[Flow]],
+    ) -> None:
+        self.order, self.sources, self.leaf = order, sources, leaf
+        self._entering = entering
+        self._flows_into: dict[Item, list[Flow]] = {}
+
+    @classmethod
+    def of(cls, leaves: Iterable[Item], flows: Iterable[Flow]) -> Scene:
+        by_number = {leaf.number: leaf for leaf in leaves}
+        entering: dict[int, list[Flow]] = {number: [] for number in by_number}
+        for flow in flows:
+            entering[flow.target.number].append(flow)
+        sources = {number: [x.source.number for x in each] for number, each in entering.items()}
+        return cls(list(by_number), sources, by_number.__getitem__, entering.__getitem__)
+
+    @cached_property
+    def leaves(self) -> list[Item]:
+        return list(map(self.leaf, self.order))
+
+    @cached_property
+    def flows(self) -> list[Flow]:
+        return [flow for leaf in self.leaves for flow in self.flows_into(leaf)]
+
+    @cached_property
+    def consumers(self) -> dict[int, list[int]]:
+        """The other way round from `sources`. A leaf that feeds none is left out."""
+        consumers: dict[int, list[int]] = {}
+        for number in self.order:
+            for source in self.sources[number]:
+                consumers.setdefault(source, []).append(number)
+        return consumers
+
+    def flows_into(self, item: Item) -> list[Flow]:
+        """Those that a leaf reads, or that enter a group from outside."""
+        if item not in self._flows_into:
+            flows = self._crossing(item.numbers) if item.is_group else self._entering(item.number)
+            self._flows_into[item] = flows
+        return self._flows_into[item]
+
+    def _crossing(self, numbers: Sequence[int]) -> list[Flow]:
+        inside, sources = set(numbers), self.sources
+        return [
+            flow
+            for number in numbers
+            if not inside.issuperset(sources[number])
+            for flow in self._entering(number)
+            if flow.source.number not in inside
+        ]
+
+    def flows_out_of(self, item: Item) -> list[Flow]:
+        """Those that a leaf feeds, or that leave a group."""
+        inside, consumers = set(item.numbers), self.consumers
+        targets = dict.fromkeys(x for number in item.numbers for x in consumers.get(number, ()))
+        return [
+            flow
+            for target in targets
+            if target not in inside or not item.is_group
+            for flow in self.flows_into(self.leaf(target))
+            if flow.source.number in inside
+        ]

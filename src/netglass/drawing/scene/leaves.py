@@ -1,0 +1,212 @@
+"""The operators and pills of a scene as rows of a table, from which their items are made."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+from netglass.analysis.cost import Cost
+from netglass.analysis.infer.engine import Frame
+from netglass.drawing.scene import items
+from netglass.drawing.scene.items import Flow, Item, Nest, NestPath, Produced
+from netglass.drawing.scene.sites import Site, StoredInput
+from netglass.drawing.scene.traits import Traits
+from netglass.graph.address import Address
+from netglass.graph.constants import constant_value
+from netglass.operators.facts import Fact
+
+if TYPE_CHECKING:
+    from netglass.compare.report.marks import ChangeMark
+
+DEEPEST_CALL = 8
+
+
+@dataclass(eq=False)
+class DrawnBody:
+    """One graph, or one call of a function, and what stands for each of its values."""
+
+    frame: Frame
+    address: Address
+    """The way to it through the calls."""
+    path: NestPath = ()
+    outer: DrawnBody | None = None
+    """The graph whose values it sees."""
+    caller: Site | None = None
+    """The outermost call that it lies in."""
+    first: int = 0
+    """The number of its first node. The others follow, whether or not they are leaves."""
+    pills: dict[str, int] = field(default_factory=dict)
+    folded: set[int] = field(default_factory=set)
+    """The positions of the Constants that show within their consumers."""
+    aliases: dict[str, tuple[DrawnBody, str]] = field(default_factory=dict)
+    """The values that pass into or out of a call."""
+
+    def source(self, name: str) -> tuple[int | StoredInput | None, str]:
+        """Follows a name into and out of calls. Gives its name at the source too."""
+        body: DrawnBody | None = self
+        hops = 0  # In a faulty model, aliases can form a cycle.
+        while body is not None and hops < 4 * DEEPEST_CALL:
+            if name in body.aliases:
+                (body, name), hops = body.aliases[name], hops + 1
+            elif (found := body._own(name)) is not None:
+                return found, name
+            else:
+                body = body.outer
+        return None, name
+
+    def _own(self, name: str) -> int | StoredInput | None:
+        scope = self.frame.scope
+        if (position := scope.producer.get(name)) is None:
+            if name in scope.initializers:
+                return StoredInput(scope.initializers[name], self.frame.fact(name), name, scope)
+            return self.pills.get(name)
+        if position in self.folded and (value := constant_value(scope.nodes[position])):
+            return StoredInput(value, self.frame.fact(name), name, scope, is_constant=True)
+        return self.first + position
+
+    def site(self, position: int) -> Site:
+        site = Site(self.frame, position, self.address, caller=self.caller)
+        for at, name in enumerate(site.node.inputs):
+            if name and isinstance(source := self.source(name)[0], StoredInput):
+                site.weights[at] = source
+        return site
+
+
+class ValueRead(NamedTuple):
+    body: DrawnBody
+    name: str
+
+
+class LeafTable:
+    """Each list has an entry for every number. Those start at 1, so that none is false."""
+
+    def __init__(self) -> None:
+        self.order: list[int] = []
+        """The leaves, in an order that can run."""
+        self.sources: list[tuple[int, ...]] = [()]
+        self.traits: list[Traits] = [Traits()]
+        self.costs: list[Cost] = [Cost()]
+        self.paths: list[NestPath] = [()]
+        self.bodies: list[DrawnBody] = []
+        """In the order of their numbers."""
+        self.pills: dict[str, Item] = {}
+        """By id."""
+        self.further_reads: dict[int, list[ValueRead]] = {}
+        """Besides a node's inputs: what subgraphs hand over, and what the other model read."""
+        self.marks: dict[int, ChangeMark] = {}
+        self._items: dict[int, Item] = {}
+
+    def add_body(self, body: DrawnBody, costs: Sequence[Cost], paths: Sequence[NestPath]) -> None:
+        """Number its nodes. Their traits and sources are for the caller to fill in."""
+        body.first = len(self.costs)
+        self.bodies.append(body)
+        self.costs += costs
+        self.paths += paths
+        self.traits += [Traits()] * len(costs)
+        self.sources += [()] * len(costs)
+
+    def add_pill(self, pill: Item, traits: Traits, path: NestPath) -> int:
+        number = len(self.costs)
+        pill.numbers = (number,)
+        self.pills[pill.id] = self._items[number] = pill
+        self.order.append(number)
+        self.costs.append(pill.cost)
+        self.paths.append(path)
+        self.traits.append(traits)
+        self.sources.append(())
+        return number
+
+    @cached_property
+    def pill_numbers(self) -> set[int]:
+        return {pill.number for pill in self.pills.values()}
+
+    def body_of(self, number: int) -> DrawnBody:
+        """That of an operator."""
+        return self.bodies[bisect_right(self.bodies, number, key=attrgetter("first")) - 1]
+
+    def item(self, number: int) -> Item:
+        # Of two threads that make the same item, the first one's counts.
+        return self._items.get(number) or self._items.setdefault(number, self._operator(number))
+
+    def _operator(self, number: int) -> Item:
+        body, traits = self.body_of(number), self.traits[number]
+        site = body.site(number - body.first)
+        return Item(
+            self._id(body, site.position),
+            items.OPERATOR,
+            traits.op_type,
+            (number,),
+            [f"undefined: {x.name}" for x in self._reads(number) if not x.body.source(x.name)[0]],
+            category=traits.category,
+            cost=self.costs[number],
+            is_faint=traits.is_faint,
+            signature=traits.signature,
+            has_weights=traits.has_weights,
+            site=site,
+            mark=self.marks.get(number),
+        )
+
+    def _id(self, body: DrawnBody, position: int) -> str:
+        """A function's node is drawn once for each call, and only the first can have its name."""
+        scope = body.frame.scope
+        name = scope.nodes[position].name
+        is_own = self.is_node_id(name) and self._first_bodies[scope.address] is body
+        return name if is_own else str(body.address.node(position))
+
+    def is_node_id(self, name: str) -> bool:
+        """Whether one node has this name, and no pill or address can be mistaken for it."""
+        is_unique = bool(name) and self.bodies[0].frame.scope.tree.name_uses[name] == 1
+        return is_unique and name not in self.pills and not name.startswith(self._node_addresses)
+
+    @cached_property
+    def _node_addresses(self) -> str:
+        return f"{self.bodies[0].address.at('node')}["
+
+    @cached_property
+    def _first_bodies(self) -> dict[Address, DrawnBody]:
+        return {body.frame.scope.address: body for body in reversed(self.bodies)}
+
+    @cached_property
+    def numbers_by_id(self) -> dict[str, int]:
+        numbers = {pill.id: pill.number for pill in self.pills.values()}
+        for number in self.order:
+            if number not in self.pill_numbers:
+                body = self.body_of(number)
+                numbers[self._id(body, number - body.first)] = number
+        return numbers
+
+    def _reads(self, number: int) -> Iterator[ValueRead]:
+        if number not in self.pill_numbers:
+            body = self.body_of(number)
+            names = body.frame.scope.nodes[number - body.first].inputs
+            yield from (ValueRead(body, name) for name in names if name)
+        yield from self.further_reads.get(number, ())
+
+    def flows_into(self, number: int) -> list[Flow]:
+        target, flows = self.item(number), []
+        for body, name in self._reads(number):
+            maker, first_name = body.source(name)
+            if isinstance(maker, int):
+                source, fact = self.item(maker), body.frame.fact(name)
+                fact = fact if fact.values is None else Fact(fact.dtype, fact.shape)
+                is_faint = source.is_faint or target.is_faint
+                flows.append(
+                    Flow(source, target, name, fact, Produced(source, first_name), is_faint)
+                )
+        return flows
+
+    def cost_of(self, numbers: Sequence[int], depth: int) -> Iterator[Cost]:
+        """The costs that add up to a group's. A subgraph's or a function's is its node's."""
+        if len(self.bodies) == 1:
+            return map(self.costs.__getitem__, numbers)
+        costs: dict[int | Nest, Cost] = {}
+        for number in numbers:
+            if (nest := items.body_nest(self.paths[number][depth:])) is None:
+                costs[number] = self.costs[number]
+            elif nest.cost:
+                costs[nest] = nest.cost
+        return iter(costs.values())
