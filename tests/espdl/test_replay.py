@@ -7,7 +7,7 @@ import onnx
 import pytest
 
 import netglass as ng
-from netglass.espdl.lowering.context import LOWERERS
+from netglass.espdl.lowering.driver import LOWERERS
 from netglass.run import staging
 from tests.support.command import run, run_json
 from tests.support.espdl import CHIPS, VECTORS, key_of, samples
