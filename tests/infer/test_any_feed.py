@@ -41,6 +41,21 @@ def test_written_shapes_hold_for_any_input(graph, feeds):
     assert str(model.graph.inputs) == interface
 
 
+def test_a_pool_that_overhangs_its_input_keeps_its_size_when_simplified():
+    model = ng.load(
+        parse("""g (float[1, 1, h] x) => (float[?] halved, float[?] pooled) <int64[1] two = {2}> {
+            s = Shape <start = 2> (x)  half = Div (s, two)  halved = ConstantOfShape (half)
+            p = MaxPool <kernel_shape = [2], strides = [2]> (x)
+            t = Shape <start = 2> (p)  pooled = ConstantOfShape (t) }""")
+    )
+
+    simple = ng.edit.apply(model, [ng.edit.Simplify()]).model
+
+    assert ng.infer(model)["p"].shape == (1, 1, "h//2")
+    assert [each.size for each in ng.run(simple, dims={"h": 1}).values()] == [0, 1]
+    assert [each.severity for each in ng.check(model, dims={"h": 1})] == ["warning"]
+
+
 def test_a_shape_may_give_one_name_several_sizes(shared):
     model = ng.load(shared / "faults/edits/one-name-for-two-sizes.onnx")
     shapes = {"x": [1, 3, 8, 12]}

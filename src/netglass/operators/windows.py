@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from netglass.operators.call import Call, ShapeConflictError
 from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, Settings, words
-from netglass.operators.sizes import Size, ceil_divide, smaller
+from netglass.operators.sizes import Expr, Size, ceil_divide, lowest, smaller
 
 WINDOW_SETTINGS: Settings = {
     "auto_pad": words("NOTSET SAME_UPPER SAME_LOWER VALID "),
@@ -63,8 +63,25 @@ def positions(call: Call, sizes: Sequence[Size], kernel: Sequence[Size]) -> list
             counts.append(
                 count if starts_inside else smaller(count, ceil_divide(size + before, stride))
             )
-        elif isinstance(room, int) and room < 0 and "Pool" in call.node.op_type:
-            counts.append(1 - -room // stride)  # As onnx and onnxruntime, which round towards zero.
+        elif "Pool" in call.node.op_type and stride > 1:
+            counts.append(_pool_steps(call, size, room, stride) + 1)
         else:
             counts.append(room // stride + 1)
     return counts
+
+
+def _pool_steps(call: Call, size: Size, room: Size, stride: int) -> Size:
+    """onnx and onnxruntime round towards zero, so a window that overhangs may still get a place.
+
+    A formula leaves that out. That will do to show it, but not where sizes may be anything.
+    """
+    if isinstance(room, int):
+        return -(-room // stride) if room < 0 else room // stride
+    may_overhang = lowest(room - size) + max(lowest(size), 1) < 0
+    return call.fresh() - 1 if may_overhang and _is_for_any_feed(size) else room // stride
+
+
+def _is_for_any_feed(size: Size) -> bool:
+    """Whether a symbol in it may be 0. In what is only shown, those of the inputs are 1 or more."""
+    atoms = [atom for term in size.terms for atom in term] if isinstance(size, Expr) else []
+    return any(any(map(_is_for_any_feed, a.arguments)) if a.op else a.low < 1 for a in atoms)
