@@ -10,33 +10,18 @@ if the agreement on the tests as they are is under 99%.
 from __future__ import annotations
 
 import sys
-import warnings
 from collections import Counter
 from typing import Any
 
-import numpy as np
 import onnx
-from onnx.backend.test.loader import load_model_tests
 
 import netglass as ng
 from netglass.targets.onnxruntime import Release, release_of
+from tools.node_tests import feeds_of, node_tests
 from tools.wheels import Wheel
 
 _VERSIONS = ("1.17", "1.20", "1.23")
 _LEAST_AGREEMENT = 0.99
-
-
-def feeds_of(case: Any) -> dict[str, Any] | None:
-    """None if an old wheel's Python can't take a type. The model is then only loaded."""
-    values = [
-        onnx.numpy_helper.to_array(each) if isinstance(each, onnx.TensorProto) else each
-        for each in case.data_sets[0][0]
-    ]
-    values = [np.array(each) if isinstance(each, np.generic) else each for each in values]
-    arrays = (each for each in values if isinstance(each, np.ndarray))
-    if any(each.dtype.isbuiltin != 1 and each.dtype.kind not in "OU" for each in arrays):
-        return None
-    return dict(zip((value.name for value in case.model.graph.input), values, strict=False))
 
 
 def _restamped(model: onnx.ModelProto, release: Release) -> onnx.ModelProto:
@@ -71,9 +56,7 @@ def agreement(version: str, cases: list[Any], *, restamp: bool) -> Counter[str]:
 
 
 def main(versions: list[str]) -> int:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        cases = load_model_tests(kind="node")
+    cases = node_tests()
     shares: list[float] = []
     for version in versions:
         for restamp in (False, True):

@@ -1,75 +1,117 @@
-"""Hold `check --target VENDOR` against the vendor's answer on the file as it is.
+"""Hold `check --target VENDOR` against the vendor's own answer on the file as it is.
 
     python -m tools.compare_vendors [--every N] [--target NAME]... [MODEL...]
 
-Without models it takes ONNX's node tests. It lists each verdict that differs, and each refusal
-that is on no node.
+Without models it takes ONNX's node tests. Both sides must say the same of the model (refused,
+partly on the CPU, or taken), of each node that the vendor names, and of QNN's partitions. Each
+refusal must be on a node. It lists where that fails, and then exits with 1.
 """
 
 from __future__ import annotations
 
 import argparse
+import os
+import signal
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import onnx
-from onnx.backend.test.loader import load_model_tests
 
 import netglass as ng
-from netglass.run.child import AbortedError, Child
-from netglass.targets.registry import target_named
-from netglass.targets.vendor import Vendor
+from netglass.placement.asking import reusing_processes
+from tools.node_tests import node_tests
+from tools.vendor_answers import VENDORS, OwnAnswer
+
+_SECONDS = 900
 
 
-def _node_tests(folder: Path, every: int) -> Iterator[Path]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        cases = sorted(load_model_tests(kind="node"), key=lambda case: case.name)
-    for case in cases[::every]:
-        assert case.model is not None
+def _answer(vendor: str, path: Path) -> OwnAnswer:
+    """This runs in the worker, which the alarm ends if the vendor hangs."""
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
+    signal.alarm(_SECONDS)
+    answer = VENDORS[vendor](str(path))
+    signal.alarm(0)
+    return answer
+
+
+def _own_answers(vendor: str, paths: list[Path]) -> Iterator[OwnAnswer]:
+    """One process answers until it crashes."""
+    pending = paths[::-1]
+    while pending:
+        with ProcessPoolExecutor(1, get_context("spawn")) as worker:
+            try:
+                while pending:
+                    yield worker.submit(_answer, vendor, pending.pop()).result()
+            except BrokenExecutor:
+                yield OwnAnswer("it crashed")
+
+
+def _verdict(is_refused: object, is_on_cpu: object) -> str:
+    return "refused" if is_refused else "partly on the CPU" if is_on_cpu else "taken"
+
+
+def _difference(own: OwnAnswer, report: ng.Report, names: set[str]) -> str:
+    """`names` are those of the file's nodes. The vendor's others are of nodes that it made."""
+    errors = [each for each in report if each.severity == "error"]
+    assert report.placement is not None
+    taken, elsewhere = set(report.placement.taken), set(report.placement.elsewhere)
+    theirs, ours = _verdict(own.refusal, own.on_cpu), _verdict(errors, elsewhere)
+    if theirs != ours:
+        return f"{theirs} there, {ours} here: {errors[0].message if errors else own.refusal}"
+    if placeless := [each for each in errors if not each.node and each.code == "target-refuses"]:
+        return f"on no node: {placeless[0].message}"
+    if errors and not any(each.node for each in errors):
+        return f"on no node: {errors[0].message}"
+    if missed := names.intersection((*own.blamed, *own.on_cpu)) - elsewhere:
+        return f"{len(missed)} nodes are not told to be elsewhere, such as {min(missed)}"
+    if missed := names.intersection(own.on_target).difference(own.on_cpu) - taken:
+        return f"{len(missed)} nodes are not told to be on the target, such as {min(missed)}"
+    if own.partitions not in (None, report.placement.partitions):
+        return f"{own.partitions} partitions there, {report.placement.partitions} here"
+    return ""
+
+
+def compare(vendor: str, paths: list[Path]) -> Counter[str]:
+    counts = Counter[str]()
+    for path, own in zip(paths, _own_answers(vendor, paths), strict=True):
+        with ng.load(path) as model:
+            assert model.graph is not None
+            uses = Counter(node.name for node in model.graph.nodes)
+            names = {name for name, count in uses.items() if name and count == 1}
+            difference = _difference(own, ng.check(model, target=vendor), names)
+        counts.update(["differ" if difference else _verdict(own.refusal, own.on_cpu)])
+        if difference:
+            print(f"  {path.stem}: {' '.join(difference.split())[:400]}", flush=True)
+    return counts
+
+
+def _saved_node_tests(folder: Path, every: int) -> Iterator[Path]:
+    for case in node_tests()[::every]:
         onnx.save(case.model, path := folder / f"{case.name}.onnx")
         yield path
-
-
-def compare(name: str, paths: list[Path]) -> Counter[str]:
-    vendor, counts, child = target_named(name), Counter[str](), Child()
-    assert isinstance(vendor, Vendor)
-    for path in paths:
-        try:
-            is_refused = bool(child.call(vendor.ask, str(path), seconds=600).refusals)
-        except AbortedError:
-            is_refused, child = True, Child()
-        with ng.load(path) as model:
-            errors = [each for each in ng.check(model, target=name) if each.severity == "error"]
-        is_placeless = bool(errors) and not any(each.node for each in errors)
-        counts.update(models=1, refused=is_refused, placeless=is_placeless)
-        counts.update(agree=is_refused == bool(errors))
-        if is_placeless or is_refused != bool(errors):
-            ours = errors[0].message if errors else "no error"
-            print(f"  {path.stem}: {'refused' if is_refused else 'taken'}; {ours}", flush=True)
-    return counts
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take only every Nth node test")
-    parser.add_argument("--target", action="append")
+    parser.add_argument("--target", action="append", choices=VENDORS)
     given, differences = parser.parse_args(), 0
     with TemporaryDirectory() as folder:
-        paths = given.models or list(_node_tests(Path(folder), given.every))
-        for name in given.target or ("openvino", "webgpu", "qnn", "tensorrt"):
-            counts = compare(name, paths)
-            differences += counts["models"] - counts["agree"]
-            print(
-                f"{name}: agrees on {counts['agree']} of {counts['models']} models; "
-                f"{counts['refused']} refused, {counts['placeless']} of them on no node",
-                flush=True,
-            )
+        paths = given.models or list(_saved_node_tests(Path(folder), given.every))
+        for vendor in given.target or VENDORS:
+            with reusing_processes():
+                counts = compare(vendor, paths)
+            differences += counts.pop("differ", 0)
+            kinds = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.most_common())
+            print(f"{vendor}: agrees on {counts.total():,} of {len(paths):,}: {kinds}", flush=True)
     return int(differences > 0)
 
 

@@ -9,7 +9,6 @@ result. The exit status is 1 if a result is wrong.
 from __future__ import annotations
 
 import sys
-import warnings
 from collections import Counter
 from contextlib import nullcontext
 from typing import Any
@@ -17,12 +16,11 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from onnx.backend.test.loader import load_model_tests
 
 import netglass as ng
 from netglass.edit.draft import Draft
 from netglass.targets.registry import target_named
-from tools.compare_releases import feeds_of
+from tools.node_tests import feeds_of, node_tests
 from tools.wheels import Wheel
 
 
@@ -55,10 +53,7 @@ def _outcome(case: Any, target: str, wheel: Wheel | None) -> str:
 
 def main(targets: list[str]) -> int:
     onnxruntime.set_default_logger_severity(4)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        tests: list[Any] = load_model_tests(kind="node")
-    plain = (each for each in tests if "_expanded" not in each.name)
+    plain = (each for each in node_tests() if "_expanded" not in each.name)
     cases = [each for each in plain if _is_right(each, each.model.SerializeToString())]
     wrong = 0
     for target in targets:

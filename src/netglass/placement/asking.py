@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +22,24 @@ _Result = TypeVar("_Result")
 _SECONDS = 600.0
 """Compiling a large model for an NPU takes minutes."""
 
+_idle: ContextVar[dict[str, Child] | None] = ContextVar("idle_vendors", default=None)
+
+
+@contextmanager
+def reusing_processes() -> Iterator[None]:
+    """Inside the block, a vendor's libraries load once for all the models that it is shown."""
+    if _idle.get() is not None:
+        yield
+        return
+    idle: dict[str, Child] = {}
+    token = _idle.set(idle)
+    try:
+        yield
+    finally:
+        _idle.reset(token)
+        for child in idle.values():
+            child.stop()
+
 
 class Asker:
     """It has a process of its own, since a vendor's library changes the one that loads it."""
@@ -27,11 +47,14 @@ class Asker:
     def __init__(self, vendor: Vendor, folder: Path) -> None:
         self.vendor = vendor
         self._path = folder / "model.onnx"
-        self._child = Child()
+        self._child = (_idle.get() or {}).pop(vendor.name, None) or Child()
         self._is_known_to_work = False
 
     def close(self) -> None:
-        self._child.stop()
+        if (idle := _idle.get()) is None:
+            self._child.stop()
+        else:
+            idle[self.vendor.name] = self._child
 
     def product(self) -> str:
         try:
