@@ -14,8 +14,10 @@ import os
 import signal
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +25,8 @@ from tempfile import TemporaryDirectory
 import onnx
 
 import netglass as ng
-from netglass.placement.asking import reusing_processes
+from netglass.placement.asking import kept_ready
+from netglass.targets.registry import target_named
 from tools.node_tests import node_tests
 from tools.vendor_answers import VENDORS, OwnAnswer
 
@@ -41,16 +44,24 @@ def _answer(vendor: str, path: Path) -> OwnAnswer:
     return answer
 
 
-def _own_answers(vendor: str, paths: list[Path]) -> Iterator[OwnAnswer]:
+@contextmanager
+def own_answers(vendor: str) -> Iterator[Callable[[Path], OwnAnswer]]:
     """One process answers until it crashes."""
-    pending = paths[::-1]
-    while pending:
-        with ProcessPoolExecutor(1, get_context("spawn")) as worker:
-            try:
-                while pending:
-                    yield worker.submit(_answer, vendor, pending.pop()).result()
-            except BrokenExecutor:
-                yield OwnAnswer("it crashed")
+    start = partial(ProcessPoolExecutor, 1, get_context("spawn"))
+    worker = start()
+
+    def answer(path: Path) -> OwnAnswer:
+        nonlocal worker
+        try:
+            return worker.submit(_answer, vendor, path).result()
+        except BrokenExecutor:
+            worker = start()
+            return OwnAnswer("it crashed")
+
+    try:
+        yield answer
+    finally:
+        worker.shutdown()
 
 
 def _verdict(is_refused: object, is_on_cpu: object) -> str:
@@ -62,7 +73,8 @@ def _difference(own: OwnAnswer, report: ng.Report, names: set[str]) -> str:
     errors = [each for each in report if each.severity == "error"]
     assert report.placement is not None
     taken, elsewhere = set(report.placement.taken), set(report.placement.elsewhere)
-    theirs, ours = _verdict(own.refusal, own.on_cpu), _verdict(errors, elsewhere)
+    theirs = _verdict(own.refusal, own.on_cpu)
+    ours = _verdict(errors, elsewhere or report.placement.added_on_cpu)
     if theirs != ours:
         return f"{theirs} there, {ours} here: {errors[0].message if errors else own.refusal}"
     if placeless := [each for each in errors if not each.node and each.code == "target-refuses"]:
@@ -78,9 +90,10 @@ def _difference(own: OwnAnswer, report: ng.Report, names: set[str]) -> str:
     return ""
 
 
-def compare(vendor: str, paths: list[Path]) -> Counter[str]:
+def compare(vendor: str, paths: list[Path], answer: Callable[[Path], OwnAnswer]) -> Counter[str]:
     counts = Counter[str]()
-    for path, own in zip(paths, _own_answers(vendor, paths), strict=True):
+    for path in paths:
+        own = answer(path)
         with ng.load(path) as model:
             assert model.graph is not None
             uses = Counter(node.name for node in model.graph.nodes)
@@ -107,8 +120,8 @@ def main() -> int:
     with TemporaryDirectory() as folder:
         paths = given.models or list(_saved_node_tests(Path(folder), given.every))
         for vendor in given.target or VENDORS:
-            with reusing_processes():
-                counts = compare(vendor, paths)
+            with kept_ready(target_named(vendor)), own_answers(vendor) as answer:
+                counts = compare(vendor, paths, answer)
             differences += counts.pop("differ", 0)
             kinds = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.most_common())
             print(f"{vendor}: agrees on {counts.total():,} of {len(paths):,}: {kinds}", flush=True)

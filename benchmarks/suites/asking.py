@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from functools import partial
 from pathlib import Path
 
-from benchmarks.suite import Suite, Target, netglass, python
+from benchmarks.suite import Suite, Target, netglass
 
-# One call of the vendor's code on the file as it is.
-_OWN_LOAD = """from netglass.targets.registry import target_named
-assert not target_named(sys.argv[1]).ask(sys.argv[2]).refusals
-"""
 _MODELS = {
     "tensorrt": ("minilm", "vit_dynamo"),
     "webgpu": ("minilm", "vit_dynamo"),
@@ -22,7 +19,7 @@ _MODELS = {
 def _commands(target: str, model: Path, scratch: Path) -> dict[str, list[str]]:
     return {
         "netglass": netglass("check", model, "--target", target),
-        "own load": python(_OWN_LOAD, target, model),
+        "own load": [sys.executable, "-m", "tools.vendor_answers", target, str(model)],
     }
 
 

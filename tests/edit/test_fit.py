@@ -9,14 +9,15 @@ import pytest
 import netglass as ng
 from netglass.edit import Fit
 from netglass.edit.draft import Draft
-from netglass.operators.opsets.site import EXPANSIONS, RESTATEMENTS
+from netglass.operators.opsets.site import APPROXIMATIONS, DEQUANTIZATIONS, EXPANSIONS, RESTATEMENTS
+from netglass.placement.asking import kept_ready
 from netglass.rewrite.opsets import rewrite_node
 from netglass.targets import registry
 from netglass.targets.onnxruntime import release_of
 from tests.edit.support import feeds_for, results
 from tests.support import vendors
 from tests.support.checking import findings, parse
-from tests.support.command import run
+from tests.support.command import run, run_json
 
 _MICROSOFT = '"com.microsoft" : 1'
 _ROWS = "float[2,3,8] x, float[2,3,8] s, float[8] g, float[8] b, float[8] c"
@@ -35,7 +36,7 @@ def one_node(inputs, constants, call, opset=18):
     return proto
 
 
-def assert_equal_after(recipes, proto):
+def assert_equal_after(recipes, proto, atol=2e-5):
     draft = Draft(ng.load(proto))
     node = draft.graph.nodes[0]
     made = rewrite_node(draft.editor.main, node, recipes[node.op], release_of().runs)
@@ -44,7 +45,7 @@ def assert_equal_after(recipes, proto):
     expected, found = (results(each, feeds, optimise=False) for each in (proto, after))
     for name, value in expected.items():
         np.testing.assert_allclose(
-            found[name].astype(float), value.astype(float), rtol=2e-4, atol=2e-5, strict=True
+            found[name].astype(float), value.astype(float), rtol=2e-4, atol=atol, strict=True
         )
         assert found[name].dtype == value.dtype
     return node, made
@@ -102,6 +103,68 @@ def test_an_expansion_computes_what_the_node_did(inputs, constants, call, opset)
     assert all(each.op != node.op and not each.domain for each in made)
 
 
+_OCTETS = "uint8[2,3] a = {0, 9, 255, 130, 7, 64}, float s = {0.05}, uint8 z = {120}"
+_MATRIX = "uint8[3,2] w = {1, 200, 30, 4, 150, 6}, float[2] t = {0.01, 0.02}, uint8[2] v = {99, 7}"
+_FILTERS = (
+    "uint8[1,1,2,3] a = {0, 9, 255, 130, 7, 64}, float s = {0.05}, uint8 z = {120}, "
+    "uint8[2,1,1,2] w = {1, 200, 30, 4}, float[2] t = {0.01, 0.02}, uint8[2] v = {99, 99}"
+)
+_NIBBLES = (
+    f"uint8[2,2,8] w = {{{', '.join(str(k * 37 % 256) for k in range(32))}}}, "
+    "float[4] t = {0.1, 0.2, 0.3, 0.4}, uint8[2] v = {59, 130}"
+)
+_GATES = (
+    "int8[1,2,4] w = {9, -80, 33, 127, -5, 60, 14, -99}, int8[1,1,4] r = {70, -20, 45, 3}, "
+    "float[1,4] t = {0.01, 0.02, 0.005, 0.01}, int8[1,4] v = {0, 0, 0, 0}"
+)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "constants", "call", "atol"),
+    [
+        ("", f"{_OCTETS}, {_MATRIX}", "MatMulInteger (a, w, z, v)", 0),
+        ("", _FILTERS, "ConvInteger <pads = [1, 0, 0, 1]> (a, w, z, z)", 0),
+        ("float[4,9] x", "", "y, s, z = DynamicQuantizeLinear (x)", 0),
+        ("", f"{_OCTETS}, {_MATRIX}", "QLinearMatMul (a, s, z, w, t, v, s, z)", 1),
+        ("", f"{_FILTERS}, int32[2] b = {{900, -5}}", "QLinearConv (a, s, z, w, t, v, s, z, b)", 1),
+        ("", _OCTETS, "ms.QLinearAdd (a, s, z, a, s, z, s, z)", 1),
+        ("", _OCTETS, "ms.QLinearMul (a, s, z, a, s, z, s, z)", 1),
+        ("float[2] b", f"{_OCTETS}, {_MATRIX}", "ms.MatMulIntegerToFloat (a, w, s, t, z, v, b)", 0),
+        ("float[2,3] x, float[2] b", _MATRIX, "ms.DynamicQuantizeMatMul (x, w, t, v, b)", 0.05),
+        (
+            "float[3,20] x",
+            _NIBBLES,
+            "ms.MatMulNBits <K = 20, N = 2, bits = 4, block_size = 16> (x, w, t, v)",
+            1e-4,
+        ),
+        (
+            "float[3,32] x",
+            _NIBBLES,
+            "ms.MatMulNBits <K = 32, N = 2, bits = 4, block_size = 16> (x, w, t)",
+            1e-4,
+        ),
+        (
+            "float[3,1,2] x",
+            _GATES,
+            'ms.DynamicQuantizeLSTM <hidden_size = 1> (x, w, r, "", "", "", "", "", t, v, t, v)',
+            0.01,
+        ),
+    ],
+)
+def test_a_quantised_node_is_computed_in_floats(inputs, constants, call, atol):
+    node, made = assert_equal_after(DEQUANTIZATIONS, one_node(inputs, constants, call), atol)
+
+    assert all(each.op != node.op and not each.domain for each in made)
+
+
+@pytest.mark.parametrize("call", ["Erf (x)", "Gelu (x)", "ms.BiasGelu (x, x)"])
+def test_an_approximation_is_near(call):
+    points = ", ".join(map(str, np.linspace(-6, 6, 49)))
+    proto = one_node("", f"float[49] x = {{{points}}}", call, 20)
+
+    assert_equal_after(APPROXIMATIONS, proto, atol=5e-4)
+
+
 _AWKWARD_FOR_CHIPS = [
     (18, "", "Transpose (x)"),
     (18, "", "MaxPool <kernel_shape = [2, 2]> (x)"),
@@ -128,8 +191,10 @@ def test_a_restated_node_computes_the_same_and_suits_a_chip(opset, constants, ca
     assert any(each.startswith("spelled out the settings of 1 node") for each in edited.changes)
 
 
-def fitted(text, target, opset=18, imports="", **options):
-    edited = ng.edit.apply(ng.load(parse(text, opset, imports)), [Fit(target)], **options)
+def fitted(text, target, opset=18, imports="", lossy=False, **options):
+    edited = ng.edit.apply(
+        ng.load(parse(text, opset, imports)), [Fit(target, lossy=lossy)], **options
+    )
     assert edited.outputs
     assert all(each.agrees for each in edited.outputs)
     return edited
@@ -184,8 +249,8 @@ def test_a_remedy_that_does_not_help_is_not_kept_and_the_rest_is_told(monkeypatc
 
     assert "Cast" not in operators(edited)
     assert "folded 1 node: 1 Tanh" in edited.changes
-    assert [(f.code, f.severity, f.node) for f in edited.findings] == [
-        ("target-refuses", "warning", "stubborn")
+    assert [(f.code, f.severity, f.node) for f in edited.remaining] == [
+        ("target-refuses", "error", "stubborn")
     ]
 
 
@@ -228,13 +293,100 @@ def test_open_sizes_are_asked_for_where_the_target_needs_fixed_ones():
         fitted(_GUARDED, "qnn")
 
 
-def test_the_command_tells_what_changed_how_it_compares_and_what_remains(tmp_path):
-    text = "g (float[1,4] x) => (float[1,4] y) { a = Abs (x) [odd] y = Erf (a) }"
-    onnx.save(parse(text), source := tmp_path / "in.onnx")
+@pytest.mark.parametrize("sizes", [{"dims": {"n": 1, "x_dim1": 4}}, {"shapes": {"x": [1, 4]}}])
+def test_a_chip_gets_fixed_sizes(sizes):
+    edited = fitted("g (float[n,?] x) => (float[n,?] y) { y = Relu (x) }", "esp32s3", **sizes)
 
-    result = run("edit", source, "--fit", "esp32s3", "-o", tmp_path / "out.onnx")
+    assert (edited.model.graph.inputs[0].type.shape, edited.remaining) == ((1, 4), [])
 
-    assert result.exit_code == 0
-    assert "wrote 1 node with other operators: 1 Abs" in result.output
-    assert "left 1 finding for esp32s3 without a remedy" in result.output
-    assert "warning[espdl-operator]" in result.output
+
+def test_a_spelled_out_gelu_is_fused_for_a_target_that_lacks_erf():
+    text = """g (float[1,4] x) => (float[1,4] y)
+    <float r = {1.4142135}, float o = {1}, float h = {0.5}> {
+        a = Div (x, r) b = Erf (a) c = Add (b, o) d = Mul (x, c) y = Mul (d, h)
+    }"""
+
+    assert operators(fitted(text, "esp32s3")) == ["Gelu"]
+
+
+def test_a_later_edit_that_spoils_the_fit_is_told():
+    model = ng.load(parse("g (float[1,4] x) => (float[1,4] y) { [act] y = Relu (x) }"))
+
+    edited = ng.edit.apply(model, [Fit("esp32s3"), ("--replace", "act=Erf(x)")])
+
+    assert [each.code for each in edited.remaining] == ["espdl-operator"]
+
+
+_CROPPING = "g (float[3] x{}) => (float[1] y) {} {{ y = Pad (x, p) }}"
+
+
+def test_a_defect_of_a_release_is_a_fault_where_it_is_sure_and_else_a_caveat():
+    sure = _CROPPING.format("", "<int64[2] p = {-4, 2}>")
+    fed = ng.load(parse(_CROPPING.format(", int64[2] p", "")))
+
+    assert [each.code for each in fitted(sure, "onnxruntime:1.23").remaining] == ["release-defect"]
+    assert not fitted(sure, "onnxruntime:1.24").remaining
+    assert len(ng.check(fed, target="onnxruntime:1.23").caveats) == len(ng.check(fed).caveats) + 1
+
+
+_ERF = "g (float[1,4] x) => (float[1,4] y) { a = Abs (x) [odd] y = Erf (a) }"
+
+
+def test_the_command_writes_the_model_and_exits_with_1_while_faults_remain(tmp_path):
+    onnx.save(parse(_ERF), source := tmp_path / "in.onnx")
+    command = "edit", source, "--fit", "esp32s3", "-o", tmp_path / "out.onnx"
+
+    text, exact = run(*command), run_json(*command, status=1)
+    [fault] = exact["remaining"]
+
+    assert (text.exit_code, exact["written"]) == (1, [str(tmp_path / "out.onnx")])
+    assert "error[espdl-operator]" in text.output
+    assert (fault["node"], "--lossy" in fault["fix"]) == ("odd", True)
+    assert run_json(*command, "--lossy")["remaining"] == []
+
+
+def test_the_flag_is_not_named_where_it_would_not_help():
+    [fault] = fitted(_ERF.replace("Erf", "Atanh"), "esp32s3").remaining
+
+    assert "--lossy" not in fault.fix
+
+
+_DOUBLES = """g (float[2,4] x) => (float[2,4] y) <double[4] w = {1, 2, -1e300, 4}> {
+    a = Cast <to = 11> (x) b = Sin (a) c = Max (b, w) d = Neg (c) y = Cast <to = 1> (d)
+}"""
+_LONGS = """g (int32[2,4] i) => (int32[2,4] y) <int64 k = {LARGE}> {
+    a = Cast <to = 7> (i) b = Mul (a, k) c = Sign (b) y = Cast <to = 6> (c)
+}"""
+_QUANTISED = f"""g (float[2,3] x) => (float[2,2] y, float[2,2] u)
+<{_MATRIX}, float g = {{0.05}}, uint8 o = {{0}}, int32[2] bias = {{500, -900}}> {{
+    q, s, z = DynamicQuantizeLinear (x)
+    st = Mul (s, t)
+    p = MatMulInteger (q, w, z, v) f = Cast <to = 1> (p) m = Mul (f, st)
+    p2 = MatMulInteger (q, w, z, v) b2 = Add (p2, bias) f2 = Cast <to = 1> (b2) u = Mul (f2, st)
+    r = QuantizeLinear (m, g, o) y = DequantizeLinear (r, g, o)
+}}"""
+
+
+@pytest.fixture
+def narrow(monkeypatch):
+    monkeypatch.setattr(registry, "TARGETS", [*registry.TARGETS, vendors.Narrow])
+    with kept_ready(vendors.Narrow()):
+        yield
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("narrow")
+def test_what_loses_range_or_accuracy_is_done_only_on_request():
+    for text, expected in (
+        (_DOUBLES, ["Sin", "Max", "Neg"]),
+        (_LONGS.replace("LARGE", "7"), ["Mul", "Sign"]),
+    ):
+        assert any("--lossy" in each.fix for each in fitted(text, "narrow").remaining)
+        assert operators(fitted(text, "narrow", lossy=True)) == expected
+    with pytest.raises(ng.edit.EditError, match="'y' has changed"):
+        fitted(_LONGS.replace("LARGE", str(2**32)), "narrow", lossy=True)
+
+    floats = fitted(_QUANTISED, "narrow", lossy=True)
+
+    assert not floats.remaining
+    assert min(each.snr_db for each in floats.outputs) > 25

@@ -36,6 +36,22 @@ class Hasty(Vendor):
         return Answer()
 
 
+class Narrow(Hasty):
+    """Refuses each node that computes a value of 64 or 8 bits, and opsets after 20."""
+
+    name = extra = "narrow"
+
+    def ask(self, path):
+        model = onnx.shape_inference.infer_shapes(onnx.load(path))
+        if model.opset_import[0].version > 20:
+            return Answer([Refusal("too new")])
+        kinds = onnx.TensorProto.DOUBLE, onnx.TensorProto.INT64, onnx.TensorProto.UINT8
+        values = (*model.graph.value_info, *model.graph.input, *model.graph.output)
+        odd = {each.name for each in values if each.type.tensor_type.elem_type in kinds}
+        at_fault = (n for n in model.graph.node if odd.intersection([*n.input, *n.output]))
+        return Answer([Refusal("no such type", node.name) for node in at_fault])
+
+
 class Driverless(Hasty):
     name = extra = "driverless"
 

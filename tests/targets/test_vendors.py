@@ -2,10 +2,12 @@
 
 from importlib.util import find_spec
 
+import numpy as np
 import onnx
 import pytest
 
 import netglass as ng
+from netglass.formats.handing_over import unchanged_file
 from netglass.run.child import Child
 from netglass.targets import registry
 from netglass.targets.openvino import OpenVino
@@ -22,7 +24,7 @@ def needs(package):
 
 @pytest.fixture(autouse=True)
 def made_up_vendors(monkeypatch):
-    kinds = [*registry.TARGETS, vendors.Hasty, vendors.Driverless, vendors.Absent]
+    kinds = [*registry.TARGETS, vendors.Hasty, vendors.Narrow, vendors.Driverless, vendors.Absent]
     monkeypatch.setattr(registry, "TARGETS", kinds)
 
 
@@ -62,6 +64,30 @@ def test_a_refusal_in_a_function_is_on_its_own_node():
     )
 
     assert found(report, "target-refuses") == ["after", "inside"]
+
+
+def test_an_opset_that_is_refused_is_refused_on_its_nodes_and_fitted():
+    model = ng.load(
+        parse("g (float[2] x) => (float[2] y) { [a] t = Neg (x) [b] y = Relu (t) }", 23)
+    )
+
+    assert found(ng.check(model, target="narrow"), "target-refuses") == ["a", "b"]
+    assert ng.edit.apply(model, [ng.edit.Fit("narrow")]).model.opset_versions == {"": 20}
+
+
+def test_a_model_that_was_changed_after_loading_is_not_judged_by_its_file(tmp_path):
+    model = parse("g (float[2] x) => (float[2] y) { [only] y = Relu (x) }")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.ones(20_000, "f"), "w"))
+    for name, is_external in (("inline.onnx", False), ("external.onnx", True)):
+        onnx.save(model, path := tmp_path / name, save_as_external_data=is_external)
+        renamed, refilled = ng.load(path), ng.load(path)
+        assert unchanged_file(renamed) == path
+
+        renamed.graph.nodes[0].op_type = "Tanh"
+        refilled.graph.initializers[0].set_values(np.zeros(20_000, "f"))
+
+        assert unchanged_file(refilled) is None
+        assert found(ng.check(renamed, target="hasty"), "target-refuses") == ["only"]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +168,18 @@ def test_webgpu_tells_costly_fallbacks_from_shape_arithmetic():
     ]
 
 
+@needs("onnxruntime_ep_webgpu")
+def test_a_node_that_onnxruntime_replaces_by_its_body_is_still_placed():
+    report = check(
+        """g (double[4] x, float[4] like) => (float[4] y) {
+            [wide] a = CastLike (x, like) [last] y = Relu (a)
+        }""",
+        "webgpu",
+    )
+
+    assert (report.placement.elsewhere, report.placement.taken) == (["wide"], ["last"])
+
+
 DENSE = """g (float[n,4] x, float[4,4] w) => (float[n,4] y) {
     [product] a = MatMul (x, w) [best] b = Hardmax (a) [last] y = Relu (b)
 }"""
@@ -152,11 +190,12 @@ def test_qnn_needs_sizes_and_then_counts_its_partitions():
     dynamic, fixed = check(DENSE, "qnn"), check(DENSE, "qnn:sm8550", dims={"n": 2})
 
     assert dynamic.placement.on_target == 0
-    assert all("'n'" in each.message for each in dynamic if each.code == "cpu-fallback")
+    assert all("--dim n=N" in each.fix for each in dynamic if each.code == "cpu-fallback")
     assert fixed.target.endswith("SM8550")
     assert fixed.placement.to_dict() == {
         "on_target": 2,
         "elsewhere": ["best"],
+        "added_on_cpu": {},
         "partitions": 2,
         "macs_share": 1.0,
         "crossings": [

@@ -15,6 +15,7 @@ from netglass.cli.help import Command, lookup_option
 from netglass.cli.output import show, show_json
 from netglass.cli.rules_text import explanations, rule_table
 from netglass.targets.registry import target_named
+from netglass.targets.vendor import Vendor
 from netglass.text import plural
 
 
@@ -56,8 +57,11 @@ def command(
     reading = options.take_reading(asked)
     # A slip in these is the user's, and must not pass for a fault of the first model.
     known_codes(asked["select"] + asked["ignore"])
-    if asked["target"] is not None:
-        target_named(asked["target"])
+    if asked["target"] is not None and isinstance(target := target_named(asked["target"]), Vendor):
+        from netglass.placement.asking import vendor_process
+
+        # Its libraries load while the first model is read, and once for all.
+        click.get_current_context().with_resource(vendor_process(target))
 
     form = "json" if as_json else form
     results: list[Checked] = []

@@ -89,7 +89,8 @@ def command(
     """Change a model, and check the result.
 
     Edits may be repeated, and are made in the order given. If the result has an error that IN
-    did not, nothing is written and the exit status is 1.
+    did not, nothing is written and the exit status is 1. It is 1 too if faults remain after
+    --fit, though the result is then written.
     """
     if not steps:
         raise click.UsageError("name at least one edit, such as --simplify or --rename OLD=NEW")
@@ -117,11 +118,13 @@ def command(
     written = write_model(edited.model, output, share_data=share_data)
     if as_json:
         show_json(edited.to_dict() | {"written": list(map(str, written))})
-        return
-    show([*(edited.changes or ["nothing to change"]), *_verified(edited)])
-    for fold in Report(edited.findings).folded():
-        report(*str(fold).split(": ", 1))
-    show_written(written)
+    else:
+        show([*(edited.changes or ["nothing to change"]), *_verified(edited)])
+        for fold in Report([*edited.remaining, *edited.findings]).folded():
+            report(*str(fold).split(": ", 1))
+        show_written(written)
+    if edited.remaining:
+        raise click.exceptions.Exit(EXIT_REFUSED)
 
 
 def _verified(edited: Edited) -> list[str]:

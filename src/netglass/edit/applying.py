@@ -39,11 +39,14 @@ class Edited:
     """With `verify`, how each output compares with the original's value, at its worst."""
     sizes: Sequence[Mapping[str, int]] = ()
     """With `verify`, the sizes of the open dimensions in each run."""
+    remaining: Sequence[Finding] = ()
+    """After a `Fit`, what its target still refuses or leaves on the CPU, and why."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "changes": self.changes,
             "findings": [Fold(finding, []).to_dict() for finding in self.findings],
+            "remaining": [Fold(finding, []).to_dict() for finding in self.remaining],
             "outputs": [output.to_dict() for output in self.outputs],
             "sizes": list(self.sizes),
         }
@@ -72,8 +75,8 @@ def apply(
     if is_fitting := any(isinstance(each, Fit) for each in parsed):
         from netglass.run.staging import has_runtime
 
-        verify, sizes_given = verify or has_runtime(), checked_sizes(dims, shapes)[0]
-        parsed = [Fit(e.target, e.dims or sizes_given) if type(e) is Fit else e for e in parsed]
+        verify, given = verify or has_runtime(), checked_sizes(dims, shapes)
+        parsed = [each.with_sizes(*given) if isinstance(each, Fit) else each for each in parsed]
     if (dims or shapes) and not (verify or is_fitting):
         message = "--dim and --shape give the sizes at which --verify runs the model"
         raise UsageError(message, help="to change a size in the model, use --set-dim")
@@ -84,6 +87,8 @@ def apply(
     if len(external_tensors(draft.model)) < len(external_tensors(model)):
         compact(draft.model)  # Or the data file would keep the bytes of weights that are gone.
     _refuse_errors(draft.findings, force=force)  # What `check` would add are their echoes.
+    fits = (each for each in parsed if isinstance(each, Fit))
+    remaining = [f for each in fits for f in each.conclude(draft, is_last=each is parsed[-1])]
     told = {(each.code, each.where) for each in draft.findings}
     findings = draft.findings + [f for f in new_findings(draft) if (f.code, f.where) not in told]
     _refuse_errors(findings, force=force)
@@ -94,7 +99,7 @@ def apply(
 
         if is_fitting:
             fixed = set(Analysis(model).open_symbols) - set(draft.analysis.open_symbols)
-            dims = {name: size for name, size in sizes_given.items() if name not in fixed}
+            dims = {name: size for name, size in given[0].items() if name not in fixed}
         must_agree = all(edit.keeps_results for edit in parsed)
         verifier = Verifier(draft, *checked_sizes(dims, shapes))
         outputs, faults = verifier.run(must_agree=must_agree)
@@ -112,7 +117,7 @@ def apply(
             )
         _refuse_errors(faults, force=force)
         findings, sizes = findings + faults, verifier.sizes
-    return Edited(draft.model, draft.changes, findings, outputs, sizes)
+    return Edited(draft.model, draft.changes, findings, outputs, sizes, remaining)
 
 
 def _edited(

@@ -21,6 +21,7 @@ from netglass.rewrite.runner import Effect, PassProgress
 
 if TYPE_CHECKING:
     from netglass.edit.batch.rows import Batching
+    from netglass.edit.fitting.verdict import FitVerdict
     from netglass.edit.lengths.resizing import Stuck
     from netglass.run.feeds import Given
 
@@ -65,6 +66,8 @@ class Draft:
         """Whether floats are now summed or folded in another order, which `verify` allows for."""
         self.min_snr_db: float | None = None
         """After a change of precision, what `verify` asks of an output in place of a tolerance."""
+        self.fit_verdict: FitVerdict | None = None
+        """As the last `Fit` left the model."""
         self.samples: list[Given] = []
         """Inputs of the original that `verify` tries besides those it makes up."""
         self._former_types: FormerTypes | None = None

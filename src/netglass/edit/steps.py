@@ -94,6 +94,11 @@ FLAGS_BY_JOB = {
         ),
         "--samples": Flag("FILE.npz", SampleFile, "Inputs for --float16 and --verify to run on."),
         "--fit": Flag("TARGET", Fit, "Rewrite what a target refuses or leaves on the CPU."),
+        "--lossy": Flag(
+            "",
+            lambda: EditSetting("--lossy", "--fit", Fit, "lossy", True),
+            "Let --fit dequantise, approximate, and compute in 32 bits what had 64.",
+        ),
     },
     "Change the interface": {
         "--batch": Flag(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from contextvars import ContextVar, copy_context
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,85 +16,113 @@ from netglass.model.graph import Graph, Node, Opset, ValueInfo
 from netglass.model.model import Model
 from netglass.model.types import TensorType
 from netglass.run.child import AbortedError, Child
+from netglass.targets.target import Target
 from netglass.targets.vendor import Answer, Refusal, Vendor
 
 _Result = TypeVar("_Result")
 
+PLAIN_IR_VERSION, PLAIN_OPSET = 7, 13
+"""Every vendor takes these."""
+
 _SECONDS = 600.0
 """Compiling a large model for an NPU takes minutes."""
 
-_idle: ContextVar[dict[str, Child] | None] = ContextVar("idle_vendors", default=None)
+_running: ContextVar[VendorProcess | None] = ContextVar("vendor_process", default=None)
 
 
-@contextmanager
-def reusing_processes() -> Iterator[None]:
-    """Inside the block, a vendor's libraries load once for all the models that it is shown."""
-    if _idle.get() is not None:
-        yield
-        return
-    idle: dict[str, Child] = {}
-    token = _idle.set(idle)
-    try:
-        yield
-    finally:
-        _idle.reset(token)
-        for child in idle.values():
-            child.stop()
+class VendorProcess:
+    """A vendor's library changes the process that loads it, so each has one of its own."""
 
-
-class Asker:
-    """It has a process of its own, since a vendor's library changes the one that loads it."""
-
-    def __init__(self, vendor: Vendor, folder: Path) -> None:
+    def __init__(self, vendor: Vendor) -> None:
+        vendor.require()
         self.vendor = vendor
-        self._path = folder / "model.onnx"
-        self._child = (_idle.get() or {}).pop(vendor.name, None) or Child()
-        self._is_known_to_work = False
+        self.has_taken_a_model = False
+        self._child = Child()
+        self._thread = ThreadPoolExecutor(1)  # Its libraries load while this process works on.
+        self._product = self._thread.submit(copy_context().run, self._call, vendor.product)
 
     def close(self) -> None:
-        if (idle := _idle.get()) is None:
-            self._child.stop()
-        else:
-            idle[self.vendor.name] = self._child
+        self._child.stop()
+        self._thread.shutdown()
 
     def product(self) -> str:
         try:
-            return self._call(self.vendor.product)
+            return self._product.result()
         except AbortedError as error:
             advice = self.vendor.driver_advice
             raise UsageError(error.message, detail=error.detail, help=advice) from None
 
-    def ask(self, model: Model) -> Answer:
+    def ask(self, path: Path) -> Answer:
         """A crash is a refusal. A hang raises, since asking again would take as long."""
-        with file_errors("write a copy of the model to", self._path.parent):
-            self._path.write_bytes(to_bytes(model))
+        self.product()
+        if not self._child.is_alive:
+            self._child.stop()
+            self._child = Child()
         try:
-            answer = self._call(self.vendor.ask, str(self._path))
+            answer = self._call(self.vendor.ask, str(path))
         except AbortedError as error:
             if error.timed_out:
                 raise
             answer = Answer([Refusal(error.message)])
-        self._is_known_to_work |= not answer.refusals
+        self.has_taken_a_model |= not answer.refusals
         return answer
 
-    def confirm_that_it_works(self) -> None:
-        """So that a missing driver is not blamed on the model."""
-        if self._is_known_to_work:
-            return
-        if refusals := self.ask(plainest(Model(ir_version=7, opsets=[Opset("", 13)]))).refusals:
-            message = f"{self.vendor.name} refuses even a model of one Relu, so it can't be asked"
-            raise UsageError(message, detail=refusals[0].reason, help=self.vendor.driver_advice)
-
     def _call(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
-        if not self._child.is_alive:
-            self._child.stop()
-            self._child = Child()
         return self._child.call(function, *arguments, seconds=_SECONDS, title=self.vendor.name)
 
 
-def plainest(versions: Model) -> Model:
-    """One Relu, with the IR version and opsets of another model."""
+@contextmanager
+def vendor_process(vendor: Vendor) -> Iterator[VendorProcess]:
+    """That of an enclosing block for the same vendor, or else a new one."""
+    if (running := _running.get()) and running.vendor.name == vendor.name:
+        yield running
+        return
+    with closing(VendorProcess(vendor)) as process:
+        token = _running.set(process)
+        try:
+            yield process
+        finally:
+            _running.reset(token)
+
+
+@contextmanager
+def kept_ready(target: Target) -> Iterator[None]:
+    """If the target is one to ask, it starts now, and one process answers all through the block."""
+    if isinstance(target, Vendor):
+        with vendor_process(target):
+            yield
+    else:
+        yield
+
+
+class Asker:
+    """Shows a vendor models whose weights, if they have any, lie in `folder`."""
+
+    def __init__(self, process: VendorProcess, folder: Path) -> None:
+        self.vendor = process.vendor
+        self._process = process
+        self._path = folder / "model.onnx"
+
+    def ask(self, model: Model) -> Answer:
+        with file_errors("write a copy of the model to", self._path.parent):
+            self._path.write_bytes(to_bytes(model))
+        return self._process.ask(self._path)
+
+    def refusal(self, model: Model) -> str | None:
+        """Its first reason, or None if it refuses nothing."""
+        return next((each.reason for each in self.ask(model).refusals), None)
+
+    def confirm_that_it_works(self) -> None:
+        """So that a missing driver is not blamed on the model."""
+        if not self._process.has_taken_a_model and (reason := self.refusal(one_relu())) is not None:
+            message = f"{self.vendor.name} refuses even a model of one Relu, so it can't be asked"
+            raise UsageError(message, detail=reason, help=self.vendor.driver_advice)
+
+
+def one_relu(ir_version: int = PLAIN_IR_VERSION, opsets: Sequence[Opset] = ()) -> Model:
     x, y = (ValueInfo(name, TensorType(DType.FLOAT32, (1, 4))) for name in "xy")
-    graph = Graph("plainest", [Node("Relu", ["x"], ["y"])], [x], [y])
-    opsets = versions.opsets if "" in versions.opset_versions else [*versions.opsets, Opset("", 13)]
-    return Model(graph, ir_version=versions.ir_version, opsets=opsets)
+    model = Model(Graph("plain", [Node("Relu", ["x"], ["y"])], [x], [y]), ir_version=ir_version)
+    model.opsets = list(opsets)
+    if "" not in model.opset_versions:
+        model.opsets.append(Opset("", PLAIN_OPSET))
+    return model

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+import shlex
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 from netglass.model.dtypes import DType
 from netglass.model.model import Model
 from netglass.operators.runtime import runtime_schema
 from netglass.placement.asking import Asker
-from netglass.placement.refusals import kind_of
 from netglass.placement.sample import NodeSite, Sample
-from netglass.text import listing, quoted
+from netglass.placement.versions import RefusedVersion
+from netglass.targets.vendor import Vendor
+from netglass.text import listing, printable, quoted
 
 _MOST_TRIALS = 150
 _SOME_SIZE = 4
+_MOST_SIZES_NAMED = 6
 _LONGEST_SETTING = 8
 """A longer list is data, as in a forest of trees."""
 _USUAL_DTYPES = (DType.FLOAT32, DType.INT32)
@@ -25,25 +28,55 @@ class Cause(NamedTuple):
     """It follows the operator's name: `on int64`."""
     fix: str
     attribute: str | None = None
+    is_for_any_operator: bool = False
 
 
-_OPEN_SIZE_FIX = "fix the sizes with `netglass edit --set-dim`, or try them here with --dim"
-_UNTOLD = Cause("", "write it with other operators, or do that step outside the model")
+def _fit(vendor: Vendor) -> str:
+    return f"`netglass edit --fit {vendor.name}`"
+
+
+def cause_of_lacking(vendor: Vendor, site: NodeSite) -> Cause:
+    """Also for a node that it refuses in every form that was tried."""
+    from netglass.operators.opsets.site import EXPANSIONS
+
+    if site.node.op in EXPANSIONS:
+        return Cause("", f"try {_fit(vendor)}, which writes it with other operators")
+    return Cause("", "write it with other operators, or do that step outside the model")
+
+
+def cause_of_version(vendor: Vendor, refused: RefusedVersion) -> Cause:
+    domain, version, taken, _ = refused
+    what = "IR version" if domain is None else f"{printable(domain)} opset".lstrip()
+    if version < taken:
+        fix = f"export it with a newer {what}"
+    elif domain:
+        fix = f"it takes up to {taken}: export it for that"
+    else:
+        fix = f"it takes up to {taken}, to which {_fit(vendor)} converts"
+    return Cause(f"at {what} {version}", fix, is_for_any_operator=True)
+
+
+def _cause_of_open_sizes(vendor: Vendor, own: list[str], of_model: list[str]) -> Cause:
+    flags = " ".join(f"--dim {shlex.quote(f'{name}=N')}" for name in of_model[:_MOST_SIZES_NAMED])
+    if vendor.needs_fixed_sizes:
+        fix = f"it needs fixed sizes: give {flags}, here or with {_fit(vendor)}"
+        return Cause("with an open size", fix, is_for_any_operator=True)
+    fix = f"try fixed sizes here with {flags}, and store them with `netglass edit --set-dim`"
+    return Cause(f"with the open size {listing(list(map(quoted, own)))}", fix)
 
 
 class CauseFinder:
-    def __init__(self, asker: Asker, sample: Sample, lacking: Collection[NodeSite]) -> None:
-        """`lacking` are the nodes whose cause is known: the vendor lacks their operator."""
-        self._lacking = lacking
+    def __init__(self, asker: Asker, sample: Sample, known: Mapping[NodeSite, Cause]) -> None:
+        self._known = known
         self._asker = asker
         self._sample = sample
         self._found: dict[Hashable, Cause] = {}
         self._trials_left = _MOST_TRIALS
 
     def cause(self, site: NodeSite) -> Cause:
-        if site in self._lacking:
-            return _UNTOLD
-        if (kind := kind_of(self._sample, site)) not in self._found:
+        if site in self._known:
+            return self._known[site]
+        if (kind := self._sample.kind_of(site)) not in self._found:
             self._found[kind] = self._find(site)
         return self._found[kind]
 
@@ -53,7 +86,7 @@ class CauseFinder:
         results = [sample.fact(site.scope, name) for name in node.outputs if name]
         symbols = sorted({symbol for fact in (*facts, *results) for symbol in fact.symbols})
         given = [symbol for symbol in symbols if symbol in sample.analysis.open_symbols]
-        open_size = Cause(f"with the open size {listing(list(map(quoted, given)))}", _OPEN_SIZE_FIX)
+        open_size = _cause_of_open_sizes(self._asker.vendor, given, sample.analysis.open_symbols)
         if self._asker.vendor.needs_fixed_sizes and symbols:
             fix = "give it a result of fixed size, or do that step outside the model"
             return open_size if given else Cause("with a size that depends on the data", fix)
@@ -65,7 +98,8 @@ class CauseFinder:
         for old in dict.fromkeys(fact.dtype for fact in facts if fact.dtype is not DType.STRING):
             for new in (each for each in _USUAL_DTYPES if old not in (each, DType.FLOAT32)):
                 if self._takes(sample.alone(site, dtypes={old: new})):
-                    return Cause(f"on {old}", f"it takes {new}: Cast around the node")
+                    fix = f"it takes {new}, to which {_fit(self._asker.vendor)} casts where it can"
+                    return Cause(f"on {old}", fix)
         schema = runtime_schema(node.domain, node.op_type, site.scope.opset_of(node) or 1)
         optional = (
             [n for n, each in schema.attributes.items() if not each.required] if schema else []
@@ -77,7 +111,7 @@ class CauseFinder:
         ):
             if self._takes(sample.alone(site, without=name)):
                 return Cause(f"with this {name}", "it takes the default: export it so", name)
-        return _UNTOLD
+        return cause_of_lacking(self._asker.vendor, site)
 
     def _takes(self, model: Model | None) -> bool:
         if model is None or not self._trials_left:

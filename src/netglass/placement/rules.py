@@ -11,13 +11,14 @@ from netglass.checks.subject import Subject
 from netglass.errors import LimitError, TensorDataError
 from netglass.placement.causes import Cause
 from netglass.placement.sample import NodeSite
-from netglass.placement.survey import VendorVerdict, survey
-from netglass.targets.placement import NodePlacement
+from netglass.placement.survey import VendorVerdict, refusal_of_all, survey
 from netglass.targets.target import When
 from netglass.targets.vendor import Vendor
-from netglass.text import human_bytes, plural
+from netglass.text import human_bytes, listing, plural, printable
 
 _LONGEST_REASON = 300
+_ON_SHAPES = ("Shape", "Gather", "Concat", "Squeeze", "Unsqueeze")
+"""What a runtime adds of these reorders sizes, after it has changed a layout."""
 
 
 def _verdict_on(subject: Subject) -> VendorVerdict | None:
@@ -29,7 +30,7 @@ def _verdict_on(subject: Subject) -> VendorVerdict | None:
         verdict = survey(subject.analysis, subject.target)
     except (LimitError, TensorDataError) as error:  # Other rules say where.
         reason = f"it can't be handed over, since {error.message}"
-        return VendorVerdict(subject.title, NodePlacement([], [], 0, None, []), {}, {}, reason)
+        return refusal_of_all(subject.title, reason)
     subject.title, subject.placement = verdict.product, verdict.placement
     if verdict.unasked:
         subject.caveats.append(f"could not ask about {plural(verdict.unasked, 'more node')}")
@@ -43,7 +44,8 @@ TARGET_LEVELS.append((vendor_rule, _verdict_on))
 def _problem(site: NodeSite, cause: Cause, before: str, after: str) -> Problem:
     message = " ".join(filter(None, (before, site.node.op, cause.detail))) + after
     location = at_node(site.scope, site.position, attribute=cause.attribute)
-    return Problem(location, message, cause.fix, kind=f"{site.node.op} {cause.detail}")
+    kind = cause.detail if cause.is_for_any_operator else f"{site.node.op} {cause.detail}"
+    return Problem(location, message, cause.fix, kind=kind)
 
 
 def _shortened(reason: str) -> str:
@@ -57,14 +59,22 @@ def target_refuses(verdict: VendorVerdict) -> Iterator[Problem]:
         yield _problem(site, cause, f"{verdict.product} refuses", f": {_shortened(reason)}")
     if reason := verdict.of_whole_model:
         message = f"{verdict.product} refuses the model: {_shortened(reason)}"
-        yield Problem(WHOLE_FILE, message, "mend any other finding first; else try an older opset")
+        yield Problem(
+            WHOLE_FILE,
+            message,
+            "mend any other finding first, and look at the types of its inputs and outputs",
+        )
 
 
 @vendor_rule("cpu-fallback", Severity.WARNING, When.VENDOR, is_symptom=True)
 def cpu_fallback(verdict: VendorVerdict) -> Iterator[Problem]:
     """The target leaves a node on the CPU. Shape and mask arithmetic is cheap, and passes."""
     for site, cause in verdict.left_on_cpu.items():
-        yield _problem(site, cause, "the target does not take", ", so it runs on the CPU")
+        yield _problem(site, cause, "the target does not take", ", so that work runs on the CPU")
+    added = verdict.placement.added_on_cpu
+    if counts := [f"{n:,} {printable(op)}" for op, n in added.items() if op not in _ON_SHAPES]:
+        message = f"onnxruntime adds {listing(counts)} for the target, and runs that on the CPU"
+        yield Problem(WHOLE_FILE, message, "`netglass edit --simplify` may make that needless")
 
 
 @vendor_rule("placement", Severity.NOTE, When.VENDOR)

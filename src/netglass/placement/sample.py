@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from netglass.analysis.analysis import Analysis
-from netglass.formats.forms import BINARY
+from netglass.analysis.infer.engine import plain_settings
+from netglass.formats.handing_over import write_temporary_copy
 from netglass.formats.loading import load
-from netglass.formats.saving import save
 from netglass.graph.order import run_order
 from netglass.graph.scope import Scope, ScopeTree
 from netglass.model.dtypes import DType
-from netglass.model.graph import Graph, Node, ValueInfo
+from netglass.model.graph import Graph, Node, ValueInfo, canonical_domain
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
 from netglass.model.types import TensorType
@@ -39,19 +37,22 @@ class NodeSite(NamedTuple):
         return self.scope.nodes[self.position]
 
 
+def sites_of(analysis: Analysis) -> list[NodeSite]:
+    scopes = analysis.tree.walk()
+    return [NodeSite(scope, at) for scope in scopes for at in run_order(scope).positions]
+
+
 class Sample:
     """Each node is named by its number. The weights lie in a file, so variants cost little."""
 
     def __init__(self, analysis: Analysis, folder: Path) -> None:
         self.analysis = analysis
-        path, *_ = save(analysis.model, folder / "weights.onnx", BINARY, external_data=True)
+        write_temporary_copy(analysis.model, path := folder / "weights.onnx")
         self.model = load(path)
         assert self.model.graph is not None
         self.graph = self.model.graph
         self._scopes = dict(zip(analysis.tree.walk(), ScopeTree(self.model).walk(), strict=True))
-        self.sites = [
-            NodeSite(scope, at) for scope in self._scopes for at in run_order(scope).positions
-        ]
+        self.sites = sites_of(analysis)
         self._copies = {site: self._scopes[site.scope].nodes[site.position] for site in self.sites}
         self._tags = {site: f"@node{number}@" for number, site in enumerate(self.sites)}
         for site, node in self._copies.items():
@@ -70,8 +71,21 @@ class Sample:
             if isinstance(value.type, TensorType):
                 value.type = value.type.with_shape(None)
 
+    @property
+    def shown(self) -> list[NodeSite]:
+        return [site for site in self.sites if site not in self.left_out]
+
     def fact(self, scope: Scope, name: str) -> Fact:
         return self.analysis.fact(scope, name)
+
+    def kind_of(self, site: NodeSite) -> Hashable:
+        """Equal for two nodes only if they are the same when alone, larger weights aside."""
+        node, scope = site.node, site.scope
+        settings = plain_settings(node) if node.attributes else ()
+        if settings is None:
+            return site
+        inputs = [(self.fact(scope, name), scope.constant(name) is None) for name in node.inputs]
+        return node.key, settings, len(node.outputs), *inputs
 
     def sites_in(self, text: str) -> list[NodeSite]:
         numbers = (int(number) for number in _TAG.findall(text))
@@ -96,6 +110,15 @@ class Sample:
             else:
                 following = [NodeSite(scope, at) for n in lost for at in scope.consumers.get(n, ())]
             pending += (each for each in following if each not in self.left_out)
+
+    def restamp(self, domain: str | None, version: int) -> None:
+        """Give a domain another version, or with None the IR. No node is converted."""
+        if domain is None:
+            self.model.ir_version = version
+        for imports in (self.model.opsets, *(each.opsets for each in self.model.functions)):
+            for opset in imports:
+                if canonical_domain(opset.domain) == domain:
+                    opset.version = version
 
     def avoid_rare_types(self) -> bool:
         """For a vendor that refuses the inputs which stand in. False if that is done already."""
@@ -173,6 +196,11 @@ class Sample:
         self._observe(part, [name for name in scope.producer if name not in scope.consumers])
         return replace(whole, graph=part)
 
+    def giving(self, whole: Model, count: int) -> Model:
+        """`rest()` with only its first outputs."""
+        graph = whole.graph or Graph()
+        return replace(whole, graph=replace(graph, outputs=graph.outputs[:count]))
+
     def alone(
         self,
         site: NodeSite,
@@ -239,5 +267,8 @@ def _declared(name: str, fact: Fact) -> ValueInfo:
 
 
 def _tensor(values: object, shape: Sequence[object], dtype: DType) -> Tensor:
+    import numpy as np  # It would double the time of asking about a small model.
+
     sizes = [size for size in shape if isinstance(size, int)]
-    return Tensor.from_numpy(np.asarray(values).astype(dtype.numpy()).reshape(sizes))
+    with np.errstate(all="ignore"):  # Only the type is on trial.
+        return Tensor.from_numpy(np.asarray(values).astype(dtype.numpy()).reshape(sizes))

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from netglass.analysis.analysis import Analysis
-from netglass.placement.asking import Asker
-from netglass.placement.causes import Cause, CauseFinder
+from netglass.formats.handing_over import unchanged_file
+from netglass.placement.asking import Asker, VendorProcess, vendor_process
+from netglass.placement.assignment import sides_of
+from netglass.placement.causes import Cause, CauseFinder, cause_of_lacking
 from netglass.placement.partitions import bookkeeping, placement_of
 from netglass.placement.refusals import RefusalSearch
-from netglass.placement.sample import NodeSite, Sample
+from netglass.placement.sample import NodeSite, Sample, sites_of
 from netglass.run.child import AbortedError
 from netglass.run.inlining import check_inlined_size
 from netglass.targets.placement import NodePlacement
-from netglass.targets.vendor import Assignment, Vendor
+from netglass.targets.vendor import Vendor
 
 
 class VendorVerdict(NamedTuple):
@@ -35,68 +36,58 @@ class VendorVerdict(NamedTuple):
 
 
 def survey(analysis: Analysis, vendor: Vendor) -> VendorVerdict:
-    vendor.require()
-    check_inlined_size(analysis.model)
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="netglass-")))
-        threads = stack.enter_context(ThreadPoolExecutor(1))
-        asker = stack.enter_context(closing(Asker(vendor, folder)))
-        started = threads.submit(asker.product)  # Its libraries load while the copy is written.
-        sample = Sample(analysis, folder)
-        stack.enter_context(sample.model)
-        product = started.result()
+    with vendor_process(vendor) as process:
+        check_inlined_size(analysis.model)
         try:
-            return _verdict(asker, sample, product)
+            return _survey(analysis, process)
         except AbortedError as error:
-            return VendorVerdict(product, NodePlacement([], [], 0, None, []), {}, {}, error.message)
+            return refusal_of_all(process.product(), error.message)
+
+
+def refusal_of_all(product: str, reason: str) -> VendorVerdict:
+    return VendorVerdict(product, NodePlacement([], [], 0, None, []), {}, {}, reason)
+
+
+def _survey(analysis: Analysis, process: VendorProcess) -> VendorVerdict:
+    """A vendor that takes a whole file needs no names for its nodes, and so no copy."""
+    is_file_enough = not (process.vendor.falls_back or analysis.dims or analysis.shapes)
+    path = unchanged_file(analysis.model) if is_file_enough else None
+    refusals = process.ask(path).refusals if path else ()
+    if path and not refusals:
+        placement = placement_of(analysis, dict.fromkeys(sites_of(analysis)), (), (), None)
+        return VendorVerdict(process.product(), placement, {}, {})
+    with TemporaryDirectory(prefix="netglass-") as folder:
+        sample = Sample(analysis, Path(folder))
+        with sample.model:
+            verdict = _verdict(Asker(process, Path(folder)), sample, process.product())
+    if refusals and not (verdict.refused or verdict.of_whole_model):
+        return refusal_of_all(verdict.product, refusals[0].reason)  # For how it is stored.
+    return verdict
 
 
 def _verdict(asker: Asker, sample: Sample, product: str) -> VendorVerdict:
     search = RefusalSearch(asker, sample)
     search.run()
-    answer, shown = search.answer, [site for site in sample.sites if site not in sample.left_out]
-    if answer is None:
-        sides = {}
-    elif answer.assignments is None:
-        sides = dict.fromkeys(shown, True)
+    answer, refused = search.answer, search.reasons
+    if answer and answer.assignments is not None:
+        sides, added_on_cpu, split = sides_of(asker, sample, answer.assignments)
     else:
-        sides = _sides(sample, shown, answer.assignments)
-    sides |= dict.fromkeys(search.reasons, False)
+        sides = dict.fromkeys(sample.shown if answer else (), True)
+        added_on_cpu, split = Counter(), set()
+    sides |= search.sides_alone | dict.fromkeys(refused, False)
     taken = dict.fromkeys(site for site in sample.sites if sides.get(site))
     elsewhere = dict.fromkeys(site for site in sample.sites if sides.get(site) is False)
-    light = bookkeeping(sample.analysis) - search.reasons.keys() if taken and elsewhere else set()
-    partitions = answer.partitions if answer and not search.reasons else None
-    finder = CauseFinder(asker, sample, search.lacking)
-    costly = (site for site in elsewhere if site not in light and site not in search.reasons)
-    unasked = len(sample.left_out if answer else sample.sites) - len(search.reasons)
+    light = bookkeeping(sample.analysis) - refused.keys() if taken and elsewhere else set()
+    partitions = answer.partitions if answer and not refused else None
+    placement = placement_of(sample.analysis, taken, elsewhere, light, partitions)
+    in_part = {s: cause_of_lacking(asker.vendor, s)._replace(detail="in full") for s in split}
+    finder = CauseFinder(asker, sample, search.causes | in_part)
+    costly = (site for site in elsewhere if site not in light and site not in refused)
     return VendorVerdict(
         product,
-        placement_of(sample.analysis, taken, elsewhere, light, partitions),
-        {s: (finder.cause(s), search.reasons[s]) for s in elsewhere if s in search.reasons},
+        replace(placement, added_on_cpu=dict(added_on_cpu.most_common())),
+        {site: (finder.cause(site), refused[site]) for site in elsewhere if site in refused},
         {site: finder.cause(site) for site in costly},
         search.of_whole_model,
-        unasked if search.reasons else 0,
+        search.unasked,
     )
-
-
-def _sides(
-    sample: Sample, shown: list[NodeSite], assignments: Sequence[Assignment]
-) -> dict[NodeSite, bool]:
-    """Whether each node is on the target. One that became several is there only if all are."""
-    sides: dict[NodeSite, bool] = {}
-    nameless = []
-    for each in assignments:
-        sites = sample.sites_in(each.name)
-        nameless += [] if sites else [each]
-        for site in sites:
-            sides[site] = sides.get(site, True) and each.is_on_target
-    # A node that is made anew, or from an operator's body, has at most the operator's name.
-    vanished: dict[str, list[NodeSite]] = {}
-    for site in (site for site in shown if site not in sides):
-        vanished.setdefault(site.node.op_type, []).append(site)
-    for each in nameless:
-        expanded = [op_type for op_type in vanished if f"_{op_type}_" in each.name]
-        for op_type in expanded or ([] if each.is_on_target else [each.op_type]):
-            for site in vanished.get(op_type, ()):
-                sides[site] = sides.get(site, True) and each.is_on_target
-    return {site: side for site, side in sides.items() if site not in sample.left_out}

@@ -32,6 +32,7 @@ class Chips(Target):
 
     occasions: ClassVar = {"onnx": When.QUANTISING, "espdl": When.ESPDL}
     rules = "netglass.espdl.checks"
+    needs_fixed_sizes = True
 
     def __init__(self, *chips: Chip) -> None:
         self.chips = chips

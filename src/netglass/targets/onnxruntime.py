@@ -65,6 +65,10 @@ class Release(Target):
     def is_newest(self) -> bool:
         return self is release_of()
 
+    def is_older_than(self, version: str) -> bool:
+        versions = list(releases())
+        return versions.index(self.version) < versions.index(version)
+
     @property
     def was_asked(self) -> bool:
         """If not, only its versions are known, and it borrows the rest from the oldest that was."""
@@ -93,11 +97,10 @@ class Release(Target):
 
     def late_settings(self, schema: Schema) -> list[list[str]]:
         """The attributes that it can't yet run when they are set, each list all together."""
-        versions = list(releases())
         return [
             names.split()
             for (op_type, names), since in _LATE_SETTINGS.items()
-            if op_type == schema.name and versions.index(self.version) < versions.index(since)
+            if op_type == schema.name and self.is_older_than(since)
         ]
 
     def kernels_of(self, schema: Schema) -> list[Kernel]:
@@ -129,6 +132,11 @@ class Release(Target):
         ):
             return True
         return self.expands(schema, opset, first)
+
+    def has_body(self, schema: Schema) -> bool:
+        """Whether it knows the operator as a function of others too."""
+        is_own = bool(schema.domain) and schema.name in _OWN_BODIES
+        return is_own or self._fact("function_failures", schema) is not None
 
     def expands(self, schema: Schema, opset: int, dtype: str) -> bool:
         """Whether it can run the operator's function body in place of a kernel."""

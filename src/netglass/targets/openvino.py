@@ -1,4 +1,4 @@
-"""Intel's OpenVINO: its ONNX front end reads the model, and its CPU plug-in is queried."""
+"""Intel's OpenVINO: its ONNX front end reads the model, and its CPU plug-in compiles it."""
 
 from __future__ import annotations
 
@@ -22,13 +22,11 @@ class OpenVino(Vendor):
 
     def ask(self, path: str) -> Answer:
         try:
-            model = _core().read_model(path)
-            taken = _core().query_model(model, "CPU")
+            # `query_model` is no test: it passes nodes that don't compile.
+            _core().compile_model(_core().read_model(path), "CPU")
         except Exception as error:  # Its errors have no base class of their own.
             return Answer(_refusals(str(error)))
-        names = (each.get_friendly_name() for each in model.get_ordered_ops())
-        reason = "its CPU plug-in does not take it"
-        return Answer([Refusal(reason, name, name) for name in names if name not in taken])
+        return Answer()
 
 
 def _refusals(report: str) -> list[Refusal]:

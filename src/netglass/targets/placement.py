@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
@@ -25,6 +25,8 @@ class NodePlacement:
     """Of those on the target. None if sizes are open."""
     crossings: list[Crossing]
     """Apart from those of shape and mask arithmetic."""
+    added_on_cpu: dict[str, int] = field(default_factory=dict)
+    """By operator, the nodes that the runtime makes and leaves on the CPU."""
 
     @property
     def on_target(self) -> int:
@@ -34,6 +36,7 @@ class NodePlacement:
         return {
             "on_target": self.on_target,
             "elsewhere": self.elsewhere,
+            "added_on_cpu": self.added_on_cpu,
             "partitions": self.partitions,
             "macs_share": self.macs_share,
             "crossings": [each._asdict() for each in self.crossings],

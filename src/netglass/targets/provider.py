@@ -33,6 +33,9 @@ class Provider(Vendor):
 
     extra = "run"
     packages: tuple[str, ...] = ("onnxruntime",)
+    falls_back = has_versioned_kernels = True
+    compiles = False
+    """Whether it is known to compile each partition as one."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -89,7 +92,7 @@ class Provider(Vendor):
                 for node in nodes
             ],
             # A provider of single kernels gives a partition for each node.
-            partitions=len(sizes) if max(sizes, default=0) > 1 else None,
+            partitions=len(sizes) if self.compiles or max(sizes, default=0) > 1 else None,
         )
 
 

@@ -27,7 +27,8 @@ class Qnn(PluginProvider):
     extra = "qnn"
     packages = ("onnxruntime_qnn",)
     title_of_product = "QNN"
-    needs_fixed_sizes = True
+    needs_fixed_sizes = compiles = True
+    has_versioned_kernels = False
 
     def __init__(self, soc: str = _USUAL_SOC) -> None:
         self.soc = soc

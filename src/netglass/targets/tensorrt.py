@@ -21,6 +21,10 @@ class TensorRt(Vendor):
     name = extra = "tensorrt"
     packages = tuple(_PRODUCTS)
 
+    @property
+    def caveat(self) -> str:
+        return "its parser was asked, and no engine built"
+
     def product(self) -> str:
         trt, _, _ = _started()
         return f"{_PRODUCTS[trt.__name__]} {'.'.join(trt.__version__.split('.')[:3])}"

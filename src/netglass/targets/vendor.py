@@ -45,6 +45,10 @@ class Vendor(Target):
     extra = ""
     packages: tuple[str, ...] = ()
     """The modules of which one must be installed."""
+    falls_back = False
+    """Whether what it does not take runs on the CPU. Its answers then have `assignments`."""
+    has_versioned_kernels = False
+    """Whether it may take an operator in an older opset, and not in a newer."""
     driver_advice = "check that its drivers and libraries are installed"
 
     @classmethod

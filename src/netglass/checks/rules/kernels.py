@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from netglass.checks.findings import Severity
-from netglass.checks.registry import Problem, node_rule
+from netglass.checks.locations import at_node
+from netglass.checks.registry import Problem, model_rule, node_rule
 from netglass.checks.rules.types import has_faulty_types, type_list
-from netglass.checks.subject import When
+from netglass.checks.subject import Subject, When
 from netglass.checks.uses import Use
 from netglass.operators.schemas import Schema, versions_of
+from netglass.targets.defects import can_feed, defects_of
 from netglass.targets.onnxruntime import Release, release_of, takes, upgrade_advice
 from netglass.text import listing, plural, quoted
 
@@ -26,6 +29,29 @@ def release_too_old(use: Use) -> Iterator[Problem]:
     if lack := _lack(release, use):
         upgrade = upgrade_advice(release, lambda each: not _lack(each, use) and _runs(each, use))
         yield Problem(use.at(), f"{release.title} {lack}", f"export it for that release{upgrade}")
+
+
+@model_rule("release-defect", Severity.ERROR, When.RUNTIME, is_symptom=True)
+def release_defect(subject: Subject) -> Iterator[Problem]:
+    """The target's release of onnxruntime fails on a node that later ones run.
+
+    Where that depends on what the model is fed, the last line of the verdict says so.
+    """
+    release, defects = subject.release, defects_of(subject.release)
+    for scope in filter(subject.is_reached, subject.scopes if defects else ()):
+        for position, node in enumerate(scope.nodes):
+            if not (node.op in defects and node.inputs and node.outputs):
+                continue
+            defect = defects[node.op]
+            fault = f"fails on a {node.op} {defect.what}"
+            if strikes := defect.strikes(node, partial(subject.fact, scope)):
+                fix = f"use onnxruntime {defect.mended} or later"
+                yield Problem(at_node(scope, position), f"{release.title} {fault}", fix)
+            elif strikes is None and f"it {fault}" not in subject.caveats:
+                subject.caveats.append(f"it {fault}")
+    inputs = subject.model.graph.inputs if subject.model.graph else ()
+    if not all(can_feed(release, value.type) for value in inputs):
+        subject.caveats.append("its Python API can't feed an optional sequence")
 
 
 def _lack(release: Release, use: Use) -> str:

@@ -8,6 +8,7 @@ from netglass.operators.opsets import (  # noqa: F401
     activations,
     attention,
     control,
+    dequantized,
     elementwise,
     fused,
     generators,

@@ -5,7 +5,14 @@ from __future__ import annotations
 import math
 
 from netglass.model.dtypes import DType
-from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, up_to
+from netglass.operators.opsets.site import (
+    OpsetSite,
+    Results,
+    approximation,
+    down_from,
+    expansion,
+    up_to,
+)
 
 
 @expansion("HardSwish")
@@ -43,6 +50,19 @@ def gelu(site: OpsetSite) -> Results:
         curve = op.Erf(x / math.sqrt(2))
     gate = x * (curve + 1) * 0.5
     return (gate * site[1].widened() if site.has(1) else gate).cast(site[0].dtype)
+
+
+@approximation("Gelu")
+def gelu_by_tanh(site: OpsetSite) -> Results:
+    return site.again(site.operands, approximate="tanh")
+
+
+@approximation("Erf")
+def erf_by_tanh(site: OpsetSite) -> Results:
+    """The curve of Gelu's own approximation. It is within 0.0004."""
+    x = site[0]
+    site.refuse_unless(x.dtype.kind == "float", f"the type {x.dtype}")
+    return site.op.Tanh(x * (x * x * (2 * 0.044715) + 1) * (2 / math.sqrt(math.pi)))
 
 
 @expansion("Relu")

@@ -6,7 +6,7 @@ import math
 
 from netglass.model.dtypes import DType
 from netglass.operators.opsets.operand import TensorRef
-from netglass.operators.opsets.site import OpsetSite, Results, expansion
+from netglass.operators.opsets.site import OpsetSite, Results, approximation, expansion, settings_of
 
 _SWAP_HEADS = [0, 2, 1, 3]
 _ACTIVATION_SETTINGS = {
@@ -33,6 +33,11 @@ def _plus(x: TensorRef, other: TensorRef | None) -> TensorRef:
 def gelu(site: OpsetSite) -> Results:
     curve = "tanh" if site.node.op_type == "FastGelu" else None
     return site.op.at(20).Gelu(_plus(site[0], site.optional(1)), approximate=curve)
+
+
+@approximation("com.microsoft::Gelu com.microsoft::BiasGelu")
+def gelu_by_tanh(site: OpsetSite) -> Results:
+    return site.op.at(20).Gelu(_plus(site[0], site.optional(1)), approximate="tanh")
 
 
 @expansion("com.microsoft::QuickGelu")
@@ -68,8 +73,8 @@ def _activated(site: OpsetSite, x: TensorRef, settings: dict[str, float]) -> Ten
 
 
 def _own_settings(site: OpsetSite) -> dict[str, object]:
-    names = (each.name for each in site.node.attributes)
-    return {name: site.node.get(name) for name in names if not name.startswith("activation")}
+    settings = settings_of(site.node).items()
+    return {name: value for name, value in settings if not name.startswith("activation")}
 
 
 @expansion("com.microsoft::FusedGemm")

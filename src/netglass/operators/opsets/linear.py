@@ -6,7 +6,7 @@ from string import ascii_letters
 
 from netglass.operators.families.einsum import einsum_sizes
 from netglass.operators.opsets.operand import NotConvertibleError, TensorRef, Vocabulary
-from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion
+from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, settings_of
 
 
 @down_from(29, "Gemm")
@@ -91,7 +91,6 @@ def time_first(site: OpsetSite) -> Results | None:
         each.transpose([1, 0, 2]) if each and at in (0, 5, 6) else each
         for at, each in enumerate(site.operands)
     ]
-    settings = {each.name: each.value for each in site.node.attributes}
     count = 3 if site.node.op_type == "LSTM" else 2
-    every, *last = site.op.several(count, site.node.op_type, *inputs, **settings)
+    every, *last = site.op.several(count, site.node.op_type, *inputs, **settings_of(site.node))
     return every.transpose([2, 0, 1, 3]), *(each.transpose([1, 0, 2]) for each in last)

@@ -2,32 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
 from netglass.model.dtypes import DType
 from netglass.operators.call import normal_axis
-from netglass.operators.opsets.operand import TensorRef
 from netglass.operators.opsets.site import OpsetSite, Results, restatement
-
-
-def _again(site: OpsetSite, inputs: Sequence[Any] = (), **changes: Any) -> list[TensorRef]:
-    """With those inputs after the first, if any are given. None removes a setting."""
-    node = site.node
-    settings = {each.name: each.value for each in node.attributes} | changes
-    operands = [site[0], *inputs] if inputs else site.operands
-    return site.op.at(site.opset).several(len(node.outputs), node.op_type, *operands, **settings)
 
 
 @restatement("Transpose")
 def transpose(site: OpsetSite) -> Results:
-    return _again(site, perm=site.ints("perm", range(site[0].rank)[::-1]))
+    return site.again(site.operands, perm=site.ints("perm", range(site[0].rank)[::-1]))
 
 
 @restatement("Conv MaxPool AveragePool")
 def window(site: OpsetSite) -> Results:
     names = ("strides", "dilations") if site.node.op_type == "Conv" else ("strides",)
-    return _again(site, **{name: site.ints(name, [1] * (site[0].rank - 2)) for name in names})
+    return site.again(
+        site.operands, **{name: site.ints(name, [1] * (site[0].rank - 2)) for name in names}
+    )
 
 
 @restatement(
@@ -35,7 +25,7 @@ def window(site: OpsetSite) -> Results:
     " ReduceSum ReduceSumSquare"
 )
 def reduction(site: OpsetSite) -> Results:
-    return _again(site, keepdims=site.integer("keepdims"))
+    return site.again(site.operands, keepdims=site.integer("keepdims"))
 
 
 @restatement("Gather")
@@ -46,14 +36,14 @@ def gather(site: OpsetSite) -> Results:
     if min(given := site.known(1) or (), default=0) < 0:
         size, shape = site[0].fixed_size(axis), [*map(indices.fixed_size, range(indices.rank))]
         indices = site.op.constant(np.reshape(given, shape) % size, indices.dtype)
-    return _again(site, [indices], axis=axis)
+    return site.again([site[0], indices], axis=axis)
 
 
 @restatement("Reshape")
 def reshape(site: OpsetSite) -> Results:
     sizes = site.output_shape()
     site.refuse_unless(all(isinstance(size, int) and size for size in sizes), "open sizes")
-    return _again(site, [site.op.constant(sizes, DType.INT64)])
+    return site.again([site[0], site.op.constant(sizes, DType.INT64)])
 
 
 @restatement("Unsqueeze")
@@ -78,7 +68,7 @@ def slice_within_bounds(site: OpsetSite) -> Results:
     site.refuse_unless(min(steps, default=1) > 0, "a step backwards")
     bounds = zip(axes, starts, ends, strict=True)
     spans = [range(x.fixed_size(axis))[start:end] for axis, start, end in bounds]
-    return _again(site, [[s.start for s in spans], [s.stop for s in spans], axes, steps])
+    return site.again([site[0], [s.start for s in spans], [s.stop for s in spans], axes, steps])
 
 
 @restatement("Pad")
@@ -88,7 +78,7 @@ def pad_of_every_axis(site: OpsetSite) -> Results:
     pads = [0] * 2 * rank
     for at, axis in enumerate(axes):
         pads[axis::rank] = given[at :: len(axes)]
-    return _again(site, [pads, site.optional(2)], mode=site.text("mode"))
+    return site.again([site[0], pads, site.optional(2)], mode=site.text("mode"))
 
 
 @restatement("Softmax LogSoftmax")

@@ -27,7 +27,9 @@ DOWNGRADES: dict[tuple[str, int], Adapter] = {}
 """Both by operator, and by the opset that brought the change."""
 EXPANSIONS: dict[str, Expansion] = {}
 RESTATEMENTS: dict[str, Expansion] = {}
-"""Both by `Node.op`."""
+APPROXIMATIONS: dict[str, Expansion] = {}
+DEQUANTIZATIONS: dict[str, Expansion] = {}
+"""All by `Node.op`."""
 
 _Adapter = TypeVar("_Adapter", bound=Adapter)
 _Expansion = TypeVar("_Expansion", bound=Expansion)
@@ -58,6 +60,20 @@ def expansion(op_types: str) -> Callable[[_Expansion], _Expansion]:
 def restatement(op_types: str) -> Callable[[_Expansion], _Expansion]:
     """How to write a node with its own operator, in the form that most runtimes take."""
     return _register(RESTATEMENTS, op_types.split())
+
+
+def approximation(op_types: str) -> Callable[[_Expansion], _Expansion]:
+    """How to come near an operator's results without it."""
+    return _register(APPROXIMATIONS, op_types.split())
+
+
+def dequantization(op_types: str) -> Callable[[_Expansion], _Expansion]:
+    """How to compute a quantised operator in floats, which round otherwise."""
+    return _register(DEQUANTIZATIONS, op_types.split())
+
+
+def settings_of(node: Node) -> dict[str, Any]:
+    return {each.name: each.value for each in node.attributes}
 
 
 class OpsetSite(Call):
@@ -106,6 +122,13 @@ class OpsetSite(Call):
         value = self.node.get(name)
         self.set(**{name: None})
         return value
+
+    def again(self, operands: Sequence[Any], **changes: Any) -> list[TensorRef]:
+        """A node of the same operator and version, on those inputs. None removes a setting."""
+        node, settings = self.node, settings_of(self.node) | changes
+        return self.op.at(self.opset).several(
+            len(node.outputs), node.op_type, *operands, **settings
+        )
 
     def known(self, port: Input) -> tuple[int, ...] | None:
         """An input's integers, if they are always the same."""

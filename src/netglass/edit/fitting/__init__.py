@@ -1,0 +1,1 @@
+"""What `--fit` is made of: the verdict of a target, remedies, and the search among them."""
