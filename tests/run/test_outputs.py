@@ -61,6 +61,7 @@ def test_the_inputs_are_never_written_over(saved, tmp_path):
         ({"x": np.ones(3)}, "wrong shape"),
         ({"x": np.ones((3, 1))}, "wrong shape"),
         ({"k": [0.5]}, "does not fit its type"),
+        ({"x": [[1e300, 2, 3]]}, "does not fit its type"),
         ({"x": [["1", "2", "3"]]}, "does not fit its type"),
         (np.ones((1, 3)), "go by name"),
     ],

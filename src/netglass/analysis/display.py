@@ -40,10 +40,9 @@ _IMAGE_KEYS = ("Image.BitmapPixelFormat", "Image.ColorSpaceGamma", "Image.Nomina
 
 def format_name(summary: Summary) -> str:
     if facts := summary.espdl:
-        details = filter(
-            None, (facts["container"], facts["pack_version"], "encrypted" * facts["encrypted"])
-        )
-        return " ".join(["ESP-DL", *details])
+        encrypted = "encrypted" if facts["encrypted"] else ""
+        details = "ESP-DL", facts["container"], facts["pack_version"], encrypted
+        return " ".join(filter(None, details))
     name = f"ONNX v{summary.ir_version}" if summary.ir_version else "ONNX"
     return f"ORT, from {name}" if summary.format == "ort" else name
 

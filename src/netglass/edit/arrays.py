@@ -14,14 +14,9 @@ if TYPE_CHECKING:
 
 def as_dtype(values: ArrayLike, dtype: DType, name: str) -> NDArray[Any]:
     """The values in that element type. Floats may be rounded, but none may overflow."""
-    import numpy as np
-
     from netglass.model.arrays import converted
 
-    array = converted(values, dtype)
-    if array is None or (
-        dtype.kind in ("float", "complex") and (np.isfinite(array) != np.isfinite(values)).any()
-    ):
+    if (array := converted(values, dtype)) is None:
         message = f"{quoted(name)} holds {dtype}, and the new values don't fit that type"
         raise UsageError(message, help="round or convert them first")
     return array

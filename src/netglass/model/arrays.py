@@ -122,8 +122,19 @@ def converted(values: ArrayLike, dtype: DType) -> NDArray[Any] | None:
     is_record_or_time = given.dtype.names is not None or given.dtype.kind in "Mm"
     if is_record_or_time or (given.dtype.kind in "OSUT") != (dtype is DType.STRING):
         return None
-    is_rounded = dtype.kind == "complex" or (dtype.kind == "float" and given.dtype.kind != "c")
-    return cast if is_rounded or cast is given or np.array_equal(cast, given) else None
+    return None if lost_in_cast(given, cast, dtype).any() else cast
+
+
+def lost_in_cast(given: NDArray[Any], cast: NDArray[Any], dtype: DType) -> NDArray[np.bool_]:
+    """Which of some numbers a cast has changed by more than rounding a float."""
+    if given.dtype == cast.dtype or dtype is DType.STRING:
+        return np.zeros((), bool)
+    with np.errstate(all="ignore"):
+        if dtype.kind not in ("float", "complex"):
+            return np.asarray(given != widened(cast))
+        given = given.astype(float) if given.dtype == object else given
+        is_imaginary = dtype.kind == "float" and given.dtype.kind == "c" and given.imag != 0
+        return np.asarray((np.isfinite(given) & ~np.isfinite(cast)) | is_imaginary)
 
 
 def widened(array: NDArray[Any]) -> NDArray[Any]:

@@ -47,19 +47,13 @@ def converted(values: Any, dtype: DType) -> Tensor:
         return Tensor.from_numpy(values, dtype=dtype)
     import numpy as np
 
+    from netglass.model.arrays import lost_in_cast
+
     with np.errstate(all="ignore"):
-        tensor = Tensor.from_numpy(values, dtype=dtype)
-        given = np.asarray(values)
-        if given.dtype == dtype.numpy() or given.dtype.kind in "SUT" or dtype is DType.STRING:
-            return tensor
-        if dtype.kind in ("float", "complex"):
-            given = given.astype(float) if given.dtype == object else given
-            lost = np.isfinite(given) & ~np.isfinite(tensor.numpy())
-            if dtype.kind == "float" and given.dtype.kind == "c":
-                lost |= given.imag != 0
-        else:
-            stored = tensor.numpy()
-            lost = given != (stored.astype(np.int8) if dtype.bits < 8 else stored)
+        tensor, given = Tensor.from_numpy(values, dtype=dtype), np.asarray(values)
+    if given.dtype.kind in "SUT":
+        return tensor
+    lost = lost_in_cast(given, tensor.numpy(), dtype)
     if lost.any():
         message = f"{given[lost][0]} is not of the type {dtype} that is needed here"
         raise UsageError(message, help="round and clip the values first, or use another type")
