@@ -32,7 +32,7 @@ from netglass.graph.liveness import derived_from_weights, upstream
 from netglass.graph.scope import Scope
 from netglass.run.comparator import ValueComparison, compare_values
 from netglass.run.distance import snr_between
-from netglass.run.stepping.execution import UNKNOWN, Conduct, Execution, SteppedModel
+from netglass.run.stepping.execution import UNKNOWN, Execution, Interpreter, SteppedModel
 
 _MOST_PATCH_BYTES = 96 << 20
 
@@ -133,12 +133,12 @@ class Lockstep:
         self.patches = Patches()
         self.anomalies = Anomalies(), Anomalies()
         first, second = (
-            Conduct(model, inverted, after_node=anomalies.watch, entered=anomalies.entered)
+            Interpreter(model, inverted, after_node=anomalies.watch, entered=anomalies.entered)
             for model, inverted, anomalies in zip(
                 models, trial.inverted, self.anomalies, strict=True
             )
         )
-        shadow = Conduct(second.model, second.inverted, is_tolerant=True)
+        shadow = Interpreter(second.model, second.inverted, is_tolerant=True)
         feeds = trial.feeds
         self._main = _Runs(first.start(feeds[0]), second.start(feeds[1]), shadow.start(feeds[1]))
 

@@ -21,7 +21,7 @@ from netglass.compare.run.reach import inherited, lasting
 from netglass.errors import RunError
 from netglass.model.dtypes import DType
 from netglass.run.comparator import ValueComparison, arrays_in, compare_values
-from netglass.run.stepping.execution import Conduct, Execution, NodeError, SteppedModel
+from netglass.run.stepping.execution import Execution, Interpreter, NodeError, SteppedModel
 
 # The SNR from which the error that a node adds is only the rounding of the narrowest float type.
 _ROUNDING_DB = {DType.BFLOAT16: 35.0, DType.FLOAT16: 53.0, DType.FLOAT32: 100.0}
@@ -151,7 +151,7 @@ def _patched_output(
     if () in patches and twin.name in feeds:
         feeds[twin.name] = patches[()].values
     try:
-        return Conduct(model, trial.inverted[0], after_node=apply).start(feeds).value(output)
+        return Interpreter(model, trial.inverted[0], after_node=apply).start(feeds).value(output)
     except RunError:
         return None
 

@@ -69,7 +69,7 @@ class Network:
 
     @cached_property
     def channels_last(self) -> set[str]:
-        """The images whose channels the exporter puts last. An input goes by its first reader."""
+        """The images whose channels the exporter puts last. An input goes by its first consumer."""
         found: set[str] = set()
         unread = set(self.scope.inputs)
         for layer in self.layers:

@@ -89,7 +89,7 @@ def _aliases(network: Network) -> dict[str, list[str]]:
 
 
 def _overwritten_input(layer: Layer, steps: dict[int, int]) -> str:
-    """The first computed input that is large enough, unless it has a view or a later reader."""
+    """The first computed input that is large enough, unless it has a view or a later consumer."""
     network, scope, operator = layer.network, layer.scope, OPERATORS.get(layer.op)
     needed = network.byte_size(layer.output)
     if not operator or not operator.overwrites or len(layer.node.outputs) != 1 or needed is None:
@@ -97,8 +97,8 @@ def _overwritten_input(layer: Layer, steps: dict[int, int]) -> str:
     for name in layer.node.inputs:
         is_free = name not in network.constants and name not in scope.output_set
         if is_free and (network.byte_size(name) or 0) >= needed:
-            readers = scope.consumers[name]
-            is_last = max(steps.get(at, 0) for at in readers) == steps[layer.position]
-            views = (OPERATORS.get(scope.nodes[at].op) for at in readers)
+            consumers = scope.consumers[name]
+            is_last = max(steps.get(at, 0) for at in consumers) == steps[layer.position]
+            views = (OPERATORS.get(scope.nodes[at].op) for at in consumers)
             return name if is_last and not any(each and each.is_view for each in views) else ""
     return ""

@@ -116,7 +116,7 @@ def encode_espdl(
     old_key = container.key if container else None
     key = old_key if encrypt is None else None if encrypt is False else read_key(encrypt)
     if container is None or read_model(container.data, "", old_key) != model:
-        file = as_edl2(model, key)
+        file = _as_edl2(model, key)
     elif key == old_key:
         file = container.data
     else:
@@ -127,7 +127,7 @@ def encode_espdl(
     return container.pack if file == container.data else _repacked(container, file)
 
 
-def as_edl2(model: Model, key: bytes | None) -> bytes:
+def _as_edl2(model: Model, key: bytes | None) -> bytes:
     from netglass.formats.espdl.writer import write_payload
 
     return _sealed(write_payload(model), key, "EDL2")
@@ -153,7 +153,7 @@ def build_pack(members: dict[str, bytes], kind: str, version: str, key: bytes | 
         if kind == "PDL1" and header.kind != "EDL1":
             raise UsageError(f"a PDL1 pack can't hold {name}, which is EDL2", help="pack as PDL2")
         if kind != "PDL1" and header.kind == "EDL1":
-            files[name] = as_edl2(read_model(data, name, key), _key_used(data, name, key))
+            files[name] = _as_edl2(read_model(data, name, key), _key_used(data, name, key))
         else:
             files[name] = data[: header.stop]
     return containers.write_pack(files, kind, version)

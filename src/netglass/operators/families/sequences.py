@@ -22,7 +22,7 @@ CONTROL = Category.CONTROL
 _MOST_ITEMS = 1024
 
 
-def sequence_of(call: Call, items: Sequence[Fact], dtype: DType = DType.UNDEFINED) -> Fact:
+def _sequence_of(call: Call, items: Sequence[Fact], dtype: DType = DType.UNDEFINED) -> Fact:
     element = reduce(lambda a, b: join(a, b, call.fresh), items) if items else Fact(dtype)
     return Fact(
         kind=SEQUENCE, element=element, items=tuple(items) if len(items) <= _MOST_ITEMS else None
@@ -50,18 +50,18 @@ def _position(call: Call, port: int, default: int | None = None, room: int = 0) 
 
 
 def _sequence_empty(call: Call) -> Result:
-    return sequence_of(call, [], DType(call.integer("dtype", DType.FLOAT32)))
+    return _sequence_of(call, [], DType(call.integer("dtype", DType.FLOAT32)))
 
 
 def _sequence_construct(call: Call) -> Result:
-    return sequence_of(call, [fact or UNKNOWN for fact in call.inputs])
+    return _sequence_of(call, [fact or UNKNOWN for fact in call.inputs])
 
 
 def _sequence_insert(call: Call) -> Result:
     sequence, item = call.input(0), call.input(1)
     position = _position(call, 2, len(sequence.items or ()), room=1)
     if sequence.items is not None and position is not None:
-        return sequence_of(call, [*sequence.items[:position], item, *sequence.items[position:]])
+        return _sequence_of(call, [*sequence.items[:position], item, *sequence.items[position:]])
     element = item if sequence.items == () else join(sequence.element or UNKNOWN, item, call.fresh)
     return Fact(kind=SEQUENCE, element=element)
 
@@ -71,7 +71,7 @@ def _sequence_erase(call: Call) -> Result:
     if sequence.items is None or position is None:
         return Fact(kind=SEQUENCE, element=sequence.element)
     items = list(sequence.items)
-    return sequence_of(call, items, items.pop(position).dtype)
+    return _sequence_of(call, items, items.pop(position).dtype)
 
 
 def _sequence_at(call: Call) -> Result:
@@ -98,12 +98,12 @@ def _split_to_sequence(call: Call) -> Result:
     if split.shape and split.values is not None and all_known(split.values):
         reason = f"the parts {list(split.values)} must add up to axis {axis} of {call.named(0)}"
         match(call, length, sum(split.values), lambda: reason)
-        return sequence_of(call, list(map(piece, split.values)), data.dtype)
+        return _sequence_of(call, list(map(piece, split.values)), data.dtype)
     if not split.shape and isinstance(length, int) and isinstance(step, int):
         require(step > 0, f"it can't make parts of {step}")
         starts = range(0, length, step)
         if len(starts) <= _MOST_ITEMS:
-            return sequence_of(call, [piece(min(step, length - at)) for at in starts], data.dtype)
+            return _sequence_of(call, [piece(min(step, length - at)) for at in starts], data.dtype)
     return Fact(kind=SEQUENCE, element=piece(call.fresh() if call.has(1) else 1))
 
 

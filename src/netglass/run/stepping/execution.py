@@ -91,8 +91,8 @@ def half_types(tree: ScopeTree) -> frozenset[DType]:
 
 
 @dataclass
-class Conduct:
-    """How one run of a model goes."""
+class Interpreter:
+    """Starts runs of a model, and says how they go."""
 
     model: SteppedModel
     inverted: Collection[Address] = ()
@@ -114,14 +114,14 @@ class Execution:
 
     def __init__(
         self,
-        conduct: Conduct,
+        interpreter: Interpreter,
         scope: Scope,
         inputs: Mapping[str, Any],
         outer: Execution | None = None,
         attributes: Mapping[str, Attribute] | None = None,
         path: tuple[int, ...] = (),
     ) -> None:
-        self.conduct = conduct
+        self.interpreter = interpreter
         self.scope = scope
         self.values = dict(inputs)
         self.path = path
@@ -131,7 +131,7 @@ class Execution:
         self._done: set[int] = set()
         self._uses = Counter({name: len(each) for name, each in scope.consumers.items()})
         self._uses.update(scope.outputs)
-        conduct.entered.add(scope.address)
+        interpreter.entered.add(scope.address)
 
     def hold(self, name: str) -> None:
         self._uses[name] += 1
@@ -150,7 +150,7 @@ class Execution:
             if name in self.scope.producer:
                 self.step(self.scope.producer[name])
             elif name in self.scope.initializers:
-                self.values[name] = self.conduct.model.weight(self.scope.initializers[name])
+                self.values[name] = self.interpreter.model.weight(self.scope.initializers[name])
             elif self._outer and name:
                 return self._outer.value(name)
         return self.values.get(name)
@@ -165,8 +165,8 @@ class Execution:
     def enter(self, position: int) -> Iterator[Execution]:
         """Run a node. Each run of its subgraph or function is yielded before it starts."""
         self._run_sources(position)
-        if self.conduct.before_node:
-            self.conduct.before_node(self, position)
+        if self.interpreter.before_node:
+            self.interpreter.before_node(self, position)
         node = self._resolved(self.scope.nodes[position])
         values = {
             name: self.value(name)
@@ -180,9 +180,9 @@ class Execution:
             else:
                 results = yield from self._nested_runs(position, node, values)
             if results is None:
-                results = self.conduct.model.compute(self.scope, position, node, values)
+                results = self.interpreter.model.compute(self.scope, position, node, values)
         except (RunError, ValueError) as error:  # numpy raises the latter, in control flow.
-            if not self.conduct.is_tolerant:
+            if not self.interpreter.is_tolerant:
                 raise self._failure(position, error) from None
             results = [UNKNOWN] * len(node.outputs)
         self._finish(position, results)
@@ -205,8 +205,8 @@ class Execution:
         names = self.scope.nodes[position].outputs
         self.values.update((n, result) for n, result in zip(names, results, strict=False) if n)
         self._done.add(position)
-        if self.conduct.after_node:
-            self.conduct.after_node(self, position)
+        if self.interpreter.after_node:
+            self.interpreter.after_node(self, position)
         for name in self.scope.reads[position]:
             self.release(name)
         for name in names:
@@ -221,7 +221,7 @@ class Execution:
             return None
         children = {c.holder.label: c for c in self.scope.children[position] if c.holder}
         count, outputs = 0, None
-        while count < _MOST_ITERATIONS or self.conduct.model.half_types:
+        while count < _MOST_ITERATIONS or self.interpreter.model.half_types:
             try:
                 label, given = next(runs) if outputs is None else runs.send(outputs)
             except StopIteration as end:
@@ -229,7 +229,7 @@ class Execution:
                 return results
             scope, path = children[label], (*self.path, position, count)
             named = dict(zip(scope.inputs, given, strict=False))
-            child = Execution(self.conduct, scope, named, self, self._attributes, path)
+            child = Execution(self.interpreter, scope, named, self, self._attributes, path)
             yield child
             count, outputs = count + 1, child.outputs()
             if any(value is UNKNOWN for value in outputs):
@@ -240,7 +240,7 @@ class Execution:
         is_old_scan = node.op == "Scan" and self.scope.opsets[""] < FIRST_OPSET_OF_PLAIN_SCAN
         if node.op not in CONTROL_FLOW or position not in self.scope.children or is_old_scan:
             return None
-        if self.scope.address.node(position) in self.conduct.inverted:
+        if self.scope.address.node(position) in self.interpreter.inverted:
             inputs = [np.logical_not(inputs[0])]
         return CONTROL_FLOW[node.op](node, inputs)
 
@@ -249,7 +249,7 @@ class Execution:
         attributes = {a.name: a for a in (*function.function.attribute_defaults, *node.attributes)}
         named = dict(zip(function.inputs, inputs, strict=False))
         child = Execution(
-            self.conduct, function, named, None, attributes, (*self.path, position, 0)
+            self.interpreter, function, named, None, attributes, (*self.path, position, 0)
         )
         yield child
         return child.outputs()
@@ -283,7 +283,7 @@ class Execution:
             detail=getattr(error, "detail", "") or str(error),
         )
         failure.node = self.scope.address.node(position)
-        failure.model_id = id(self.conduct.model)
+        failure.model_id = id(self.interpreter.model)
         return failure
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from netglass.graph.address import Address
 from netglass.model.model import Model
-from netglass.run.stepping.execution import Conduct, Execution, SteppedModel
+from netglass.run.stepping.execution import Execution, Interpreter, SteppedModel
 from netglass.run.stepping.stepwise import step_in_child
 
 
@@ -60,7 +60,7 @@ def _ranges(source: bytes | str, feeds: dict[str, Any]) -> Ranges:
     def note_outputs(execution: Execution, position: int) -> None:
         note(execution, execution.scope.nodes[position].outputs)
 
-    execution = Conduct(SteppedModel(source), after_node=note_outputs).start(feeds)
+    execution = Interpreter(SteppedModel(source), after_node=note_outputs).start(feeds)
     note(execution, feeds)
     execution.outputs()
     return ranges

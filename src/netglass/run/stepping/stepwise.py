@@ -13,8 +13,8 @@ from netglass.run.seeds import seeded
 from netglass.run.session import run_model
 from netglass.run.staging import staged
 from netglass.run.stepping.execution import (
-    Conduct,
     Execution,
+    Interpreter,
     NodeError,
     SteppedModel,
     half_types,
@@ -57,7 +57,7 @@ def step_in_child(
 
 
 def _outputs(source: bytes | str, feeds: dict[str, Any]) -> dict[str, Any]:
-    execution = Conduct(SteppedModel(source)).start(feeds)
+    execution = Interpreter(SteppedModel(source)).start(feeds)
     return dict(zip(execution.scope.outputs, execution.outputs(), strict=True))
 
 
@@ -68,7 +68,7 @@ def _run_aloud(source: bytes | str, feeds: dict[str, Any]) -> None:
         loops = [h.scope.address.node(h.position) for h in holders if h.node.op == "Loop"]
         report_progress([execution.scope.address.node(position), *loops])
 
-    execution = Conduct(SteppedModel(source), before_node=announce).start(feeds)
+    execution = Interpreter(SteppedModel(source), before_node=announce).start(feeds)
     for position in range(len(execution.scope.nodes)):  # onnxruntime runs dead nodes too.
         if not execution.has_run(position):
             execution.step(position)
