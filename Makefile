@@ -64,7 +64,7 @@ limits: .venv/.installed
 generate: .venv/.installed
 	$(BIN)/python -m tools.generate_ops
 	$(BIN)/python -m tools.generate_runtime
-	$(BIN)/python -m tools.generate_rules
+	$(BIN)/python -m tools.generate_reference
 	$(BIN)/python -m tests.project.surface
 	$(BIN)/python -m tools.generate_page
 

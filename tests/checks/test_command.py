@@ -13,7 +13,6 @@ from tests.support.checking import parse
 from tests.support.command import run, run_json, run_python
 from tests.support.models import session
 from tests.support.paths import ROOT, shared_entries
-from tools import generate_rules
 
 SOUND = "g (float[2] x) => (float[2] y) { y = Neg (x) }"
 UNSORTED = "g (float[2] x) => (float[2] y) { y = Neg (h) h = Neg (x) }"
@@ -149,10 +148,7 @@ def test_the_pre_commit_hook_runs_the_command_on_models():
     assert run(*arguments, *files).exit_code == 1
 
 
-def test_the_rules_page_is_current_and_the_command_lists_the_same():
-    is_current = generate_rules.PAGE.read_text() == generate_rules.generate()
-
-    assert is_current, "run `make generate`"
+def test_the_command_lists_every_rule():
     assert [line.split()[0] for line in run("check", "--rules").stdout.splitlines()] == list(
         all_rules()
     )

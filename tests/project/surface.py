@@ -18,7 +18,7 @@ from tests.support.command import run_json
 from tests.support.paths import ROOT
 
 PINNED = Path(__file__).with_name("surface.txt")
-FOR_DEVELOPERS = {"architecture.md", "extending.md"}
+FOR_DEVELOPERS = {"architecture.md"}
 # Their keys come from the model.
 MAPPINGS = {"opsets", "metadata", "ops", "scopes", "by_dtype", "quant_types", "layouts", "chips"}
 
@@ -84,6 +84,8 @@ def json_keys(folder):
         *(("info", each) for each in (first, espdl)),
         *(("tensor", first, *name) for name in ([], ["head.bias"])),
         ("profile", first, "--dim", "batch=1"),
+        ("profile", first, "--measure", "--repeats", "1"),
+        ("run", first),
         ("verify", espdl),
         ("edit", first, "-o", folder / "d.onnx", "--prune", "--verify"),
     ]
