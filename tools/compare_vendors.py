@@ -26,6 +26,7 @@ import onnx
 
 import netglass as ng
 from netglass.placement.asking import kept_ready
+from netglass.placement.causes import without_trials
 from netglass.targets.registry import target_named
 from tools.node_tests import node_tests
 from tools.vendor_answers import VENDORS, OwnAnswer
@@ -120,7 +121,7 @@ def main() -> int:
     with TemporaryDirectory() as folder:
         paths = given.models or list(_saved_node_tests(Path(folder), given.every))
         for vendor in given.target or VENDORS:
-            with kept_ready(target_named(vendor)), own_answers(vendor) as answer:
+            with kept_ready(target_named(vendor)), without_trials(), own_answers(vendor) as answer:
                 counts = compare(vendor, paths, answer)
             differences += counts.pop("differ", 0)
             kinds = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.most_common())

@@ -59,6 +59,13 @@ class Driverless(Hasty):
         return Answer([Refusal("no adapter")])
 
 
+class Broken(Hasty):
+    name = extra = "broken"
+
+    def product(self):
+        raise ImportError("no libbroken.so")
+
+
 class Absent(Hasty):
     name = extra = "absent"
     packages = ("no_such_package",)

@@ -24,8 +24,8 @@ def needs(package):
 
 @pytest.fixture(autouse=True)
 def made_up_vendors(monkeypatch):
-    kinds = [*registry.TARGETS, vendors.Hasty, vendors.Narrow, vendors.Driverless, vendors.Absent]
-    monkeypatch.setattr(registry, "TARGETS", kinds)
+    kinds = vendors.Hasty, vendors.Narrow, vendors.Driverless, vendors.Broken, vendors.Absent
+    monkeypatch.setattr(registry, "TARGETS", [*registry.TARGETS, *kinds])
 
 
 def check(text, target, imports="", **options):
@@ -91,7 +91,8 @@ def test_a_model_that_was_changed_after_loading_is_not_judged_by_its_file(tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("target", "cause"), [("driverless", "no adapter"), ("absent", "`absent`")]
+    ("target", "cause"),
+    [("driverless", "no adapter"), ("broken", "libbroken"), ("absent", "`absent`")],
 )
 def test_a_vendor_that_cannot_be_asked_gives_no_verdict(target, cause, tmp_path):
     onnx.save(parse("g (float[2] x) => (float[2] y) { y = Relu (x) }"), tmp_path / "m.onnx")

@@ -21,6 +21,9 @@ def unchanged_file(model: Model) -> Path | None:
     origin = model.origin
     if not (origin and origin.path and origin.form == BINARY.name):
         return None
+    # Other programs go by the ending, and take only paths that are UTF-8.
+    if origin.path.suffix != ".onnx" or not str(origin.path.absolute()).isprintable():
+        return None
     if not (source := origin.sources[0]).is_file(origin.path):
         return None
     if not _is_all_of(source, BINARY.write(WriteRequest(model, {})).blobs):
@@ -29,7 +32,7 @@ def unchanged_file(model: Model) -> Path | None:
         placement = placements.kept(model, origin.path, in_place=True, share=False)
         if placement.files or placement.missing:
             return None
-    return origin.path
+    return origin.path.absolute()
 
 
 def _is_all_of(source: Source, blobs: Iterable[Blob]) -> bool:

@@ -39,7 +39,7 @@ class VendorProcess:
         self.has_taken_a_model = False
         self._child = Child()
         self._thread = ThreadPoolExecutor(1)  # Its libraries load while this process works on.
-        self._product = self._thread.submit(copy_context().run, self._call, vendor.product)
+        self._product = self._thread.submit(copy_context().run, self._call, vendor.start)
 
     def close(self) -> None:
         self._child.stop()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from netglass.model.dtypes import DType
@@ -21,6 +23,19 @@ _MOST_SIZES_NAMED = 6
 _LONGEST_SETTING = 8
 """A longer list is data, as in a forest of trees."""
 _USUAL_DTYPES = (DType.FLOAT32, DType.INT32)
+
+
+_most_trials = ContextVar("most_trials", default=_MOST_TRIALS)
+
+
+@contextmanager
+def without_trials() -> Iterator[None]:
+    """For a caller who wants to know which nodes, and not why. Trials take most of the time."""
+    token = _most_trials.set(0)
+    try:
+        yield
+    finally:
+        _most_trials.reset(token)
 
 
 class Cause(NamedTuple):
@@ -71,7 +86,7 @@ class CauseFinder:
         self._asker = asker
         self._sample = sample
         self._found: dict[Hashable, Cause] = {}
-        self._trials_left = _MOST_TRIALS
+        self._trials_left = _most_trials.get()
 
     def cause(self, site: NodeSite) -> Cause:
         if site in self._known:
@@ -90,6 +105,8 @@ class CauseFinder:
         if self._asker.vendor.needs_fixed_sizes and symbols:
             fix = "give it a result of fixed size, or do that step outside the model"
             return open_size if given else Cause("with a size that depends on the data", fix)
+        if not self._trials_left:
+            return cause_of_lacking(self._asker.vendor, site)
         if self._takes(sample.alone(site)):
             fix = "`netglass edit --simplify` may change what it reads or gives"
             return Cause("here, though it takes such a node alone", fix)

@@ -15,10 +15,10 @@ _SUFFIX = "executionprovider"
 _BUILT_IN = "acl azure cann coreml cpu cuda dml dnnl migraphx nnapi rocm vitisai xnnpack"
 _ALIASES = {"directml": "dml"}
 _FATAL_ONLY = 4
-# Its error code, the path of our copy, and places in its source.
+# Its error code, the path of our copy, and places in its source with the condition that failed.
 _NOISE = re.compile(
     r"\[ONNXRuntimeError\] : \d+ : \w+ : |Load model from .*? failed:"
-    r"|Non-zero status code returned "
+    r"|Non-zero status code returned |^.* was false\. (?=\S)"
     r"|\S+\.(?:cc|h):\d+ (?:[^(\n]*::[^(\n]*\([^\n]*?\)(?: const)?(?: \[with [^\]\n]*\])? )?"
 )
 

@@ -36,7 +36,10 @@ class TensorRt(Vendor):
         if parser.parse_from_file(path):
             return Answer()
         errors = map(parser.get_error, range(parser.num_errors))
-        return Answer(list(map(_refusal, errors)) or [Refusal("its parser gave no reason")])
+        try:
+            return Answer(list(map(_refusal, errors)) or [Refusal("its parser gave no reason")])
+        except UnicodeDecodeError as error:  # Its words hold a name that is not UTF-8.
+            return Answer([Refusal(error.object.decode(errors="replace"))])
 
 
 def _refusal(error: Any) -> Refusal:

@@ -64,7 +64,17 @@ class Vendor(Target):
             advice = (
                 f"install netglass with its `{self.extra}` extra: pip install '.[{self.extra}]'"
             )
-            raise UsageError(f"the target {self.name} needs {self.packages[-1]}", help=advice)
+            raise UsageError(
+                f"the target {self.name} needs the package {self.packages[-1]}", help=advice
+            )
+
+    def start(self) -> str:
+        """Loads its libraries, and gives its `product`. This runs in the child."""
+        try:
+            return self.product()
+        except (ImportError, OSError) as error:
+            message = f"the target {self.name} is installed, but does not load"
+            raise UsageError(message, detail=str(error), help=self.driver_advice) from None
 
     def product(self) -> str:
         """Its name and version. This runs in the child."""

@@ -11,21 +11,28 @@ from netglass.edit.draft import Draft
 from netglass.edit.fitting.preparing import prepared
 from netglass.edit.fitting.remedies import EXACT, LOSSY
 from netglass.edit.fitting.search import FitPlan, carry_out, plan
-from netglass.edit.fitting.verdict import FitVerdict, NodeAddress
+from netglass.edit.fitting.verdict import FitVerdict, NodeAddress, ask
+from netglass.placement.causes import without_trials
 from netglass.targets.target import Target
+from netglass.targets.vendor import Vendor
 from netglass.text import listing, plural, printable
 
 
 def fit(draft: Draft, target: Target, *, lossy: bool) -> FitVerdict:
     """Gives the verdict on the result, in which each finding says why it remains."""
-    exact = plan(draft, target, prepared(draft, target), EXACT)
-    _carry_out(draft, target, exact)
-    # It is planned without the flag too, to tell where that would help.
-    further = plan(draft, target, exact.verdict, LOSSY, then=EXACT)
+    with without_trials():
+        exact = plan(draft, target, prepared(draft, target), EXACT)
+        _carry_out(draft, target, exact)
+        # It is planned without the flag too, to tell where that would help.
+        further = plan(draft, target, exact.verdict, LOSSY, then=EXACT)
     if lossy and further.rounds:
         _carry_out(draft, target, further)
-        return _explained(further.verdict, further.excuses)
-    return _explained(exact.verdict, exact.excuses | _hints(exact.verdict, further))
+        verdict, reasons = further.verdict, further.excuses
+    else:
+        verdict, reasons = exact.verdict, exact.excuses | _hints(exact.verdict, further)
+    if isinstance(target, Vendor) and not all(place in reasons for place in verdict.places):
+        verdict = ask(draft, target)  # Now with the causes.
+    return _explained(verdict, reasons)
 
 
 def _carry_out(draft: Draft, target: Target, chosen: FitPlan) -> None:
