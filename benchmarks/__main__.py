@@ -52,7 +52,8 @@ def _run_suite(suite: Suite, arguments: argparse.Namespace) -> bool:
             print(f"\n### {suite.name}\n")
             print_row("model", *results, f"time / {suite.yardstick}", "target")
             print_row(*["---"] * (len(results) + 3))
-        ratio = results["netglass"].seconds / results[suite.yardstick].seconds
+        base = results[suite.baseline].seconds if suite.baseline else 0
+        ratio = (results["netglass"].seconds - base) / results[suite.yardstick].seconds
         verdict, met = _judge(suite.targets[name], suite.yardstick, results)
         print_row(name, *results.values(), f"{ratio:.3f}", verdict)
         all_met &= met

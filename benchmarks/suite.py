@@ -32,6 +32,8 @@ class Suite:
     targets: dict[str, Target]
     reads_model: bool = True
     also_reads: tuple[str, ...] = ()
+    baseline: str = ""
+    """A command whose time is taken off netglass's, where only what a flag adds is judged."""
 
 
 def python(code: str, *arguments: object) -> list[str]:

@@ -1,4 +1,4 @@
-"""Asking a vendor about a model that it takes, beside the vendor's own load."""
+"""What asking a vendor adds to a check, beside the vendor's own load of a model that it takes."""
 
 from __future__ import annotations
 
@@ -8,11 +8,17 @@ from pathlib import Path
 
 from benchmarks.suite import Suite, Target, netglass
 
-_MODELS = {
-    "tensorrt": ("minilm", "vit_dynamo"),
-    "webgpu": ("minilm", "vit_dynamo"),
-    "openvino": ("minilm", "vit_dynamo", "piper"),
-    "qnn": ("minilm",),
+_ALSO_AS_A_WHOLE = Target(2, beside=("own load", 2))
+_TARGETS = {
+    # TensorRT loads vit_dynamo without touching its weights, sooner than a plain check ends.
+    "tensorrt": {
+        "minilm": _ALSO_AS_A_WHOLE,
+        "vit_torchscript": _ALSO_AS_A_WHOLE,
+        "vit_dynamo": Target(2),
+    },
+    "webgpu": dict.fromkeys(("minilm", "vit_dynamo"), _ALSO_AS_A_WHOLE),
+    "openvino": dict.fromkeys(("minilm", "vit_dynamo", "piper"), _ALSO_AS_A_WHOLE),
+    "qnn": {"minilm": _ALSO_AS_A_WHOLE},
 }
 
 
@@ -20,10 +26,11 @@ def _commands(target: str, model: Path, scratch: Path) -> dict[str, list[str]]:
     return {
         "netglass": netglass("check", model, "--target", target),
         "own load": [sys.executable, "-m", "tools.vendor_answers", target, str(model)],
+        "plain check": netglass("check", model),
     }
 
 
 SUITES = [
-    Suite(f"check-{name}", partial(_commands, name), "own load", dict.fromkeys(models, Target(2)))
-    for name, models in _MODELS.items()
+    Suite(f"check-{name}", partial(_commands, name), "own load", targets, baseline="plain check")
+    for name, targets in _TARGETS.items()
 ]
