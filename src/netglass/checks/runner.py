@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
-from netglass.checks.coverage import unfollowed
+from netglass.checks.coverage import gaps
 from netglass.checks.echoes import Found, root_causes
 from netglass.checks.findings import Finding, Report, Severity
 from netglass.checks.locations import excerpt
@@ -91,7 +91,7 @@ def check_analysis(
     findings = dict.fromkeys(_finding(subject, *each) for each in found if each[0].code in codes)
     is_doomed = any(each.severity is Severity.ERROR for each in findings)
     # What is unknown behind an error is its echo.
-    caveats = [*subject.caveats, "" if is_doomed else unfollowed(subject)]
+    caveats = [*subject.caveats, *(() if is_doomed else gaps(subject))]
     rules = [each for each in run_rule.applying(subject.occasion) if each.code in codes]
     if run and rules and not is_doomed:
         if failures := _apply(rules, subject, run):

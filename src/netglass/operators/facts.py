@@ -124,6 +124,12 @@ def from_type(declared: Type | None, size_of: Callable[[Dim, int], Size]) -> Fac
     )
 
 
+def are_too_many_indices(fact: Fact) -> bool:
+    """Whether a constant of this type and shape is left unread, with its extremes unknown."""
+    most = _MOST_INDICES.get(fact.dtype)
+    return most is not None and isinstance(size := fact.size, int) and size > most
+
+
 def from_tensor(tensor: AnyTensor) -> Fact:
     if min(tensor.shape, default=0) < 0:
         return Fact(tensor.dtype)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from netglass.model.graph import Node
 from netglass.operators.call import Call, Result, Rule, ShapeConflictError
 from netglass.operators.categories import Category
 from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, between, words
@@ -15,8 +16,13 @@ from netglass.operators.sizes import Size
 
 LAYER = Category.LAYER
 _MOST_NODES_FOLLOWED = 20_000
-"""Following the links of a larger forest would slow every command that infers shapes."""
 _TRANSFORMS = {"post_transform": words("NONE SOFTMAX LOGISTIC SOFTMAX_ZERO PROBIT")}
+
+
+def is_large_forest(node: Node) -> bool:
+    """Following its links would slow every command that infers shapes, so they are not checked."""
+    features = node.get("nodes_featureids")
+    return isinstance(features, tuple) and len(features) > _MOST_NODES_FOLLOWED
 
 
 def _classifier(call: Call) -> list[Result]:
@@ -105,7 +111,7 @@ def _features_exist(call: Call) -> None:
 
 def _linked_trees(call: Call) -> None:
     """Nodes and weights name each other by tree and number."""
-    if len(call.items("nodes_modes")) > _MOST_NODES_FOLLOWED:
+    if is_large_forest(call.node):
         return
     prefix = "class" if call.node.op_type == "TreeEnsembleClassifier" else "target"
     same_length("nodes_nodeids nodes_treeids nodes_featureids nodes_modes")(call)
@@ -144,7 +150,7 @@ def _linked_trees(call: Call) -> None:
 
 
 def _flat_trees(call: Call) -> None:
-    if listed(call, "nodes_splits")[1] > _MOST_NODES_FOLLOWED:
+    if is_large_forest(call.node):
         return
     same_length(
         "nodes_featureids nodes_trueleafs nodes_falseleafs nodes_truenodeids nodes_falsenodeids"
