@@ -162,6 +162,65 @@ def test_a_size_that_can_be_read_in_two_ways_is_reported():
     assert declared(edited(parsed(text), SetDim("x:1", 24)).graph.output) == {"y": "float32[1,6,4]"}
 
 
+def strided(h, w, padding):
+    window = "kernel_shape = [3, 3], strides = [2, 2]"
+    nodes = {
+        "auto": f'[conv] y = Conv <{window}, auto_pad = "SAME_UPPER"> (x, w)',
+        "uneven": f"[conv] y = Conv <{window}, pads = [0, 0, 1, 1]> (x, w)",
+        "even": f"[conv] y = Conv <{window}, pads = [1, 1, 1, 1]> (x, w)",
+        "node": "[pad] p = Pad(x, zeros) y = Conv <strides = [2, 2]> (p, w)",
+    }
+    zeros = ", int64[8] zeros = {0, 0, 0, 0, 0, 0, 1, 1}" if padding == "node" else ""
+    return f"""m (float[1,1,{h},{w}] x) => (float[1,1,?,?] y)
+        <float[1,1,3,3] w = {weights(3, 3)}{zeros}> {{ {nodes[padding]} }}"""
+
+
+@pytest.mark.parametrize(
+    ("padding", "height", "width", "found"),
+    [
+        ("uneven", 9, 12, [("guessed-size", "warning", "conv")]),
+        ("uneven", "h", "w", [("guessed-size", "warning", "conv")]),
+        ("node", 9, 12, [("guessed-size", "warning", "pad")]),
+        ("uneven", 10, 12, []),
+        ("node", 10, 12, []),
+    ],
+)
+def test_pads_that_made_a_window_same_go_on_doing_so(padding, height, width, found):
+    text, edits = strided(8, 8, padding), (SetDim("x:2", height), SetDim("x:3", width))
+
+    after = edited(parsed(text), *edits)
+
+    feeds = feeds_for(after, h=9, w=12)
+    expected = results(parsed(strided("h", "w", "auto")), feeds)["y"]
+    np.testing.assert_allclose(results(after, feeds)["y"], expected, atol=1e-5, strict=True)
+    assert codes(text, *edits) == found
+
+
+@pytest.mark.parametrize(
+    ("padding", "former", "height", "found"),
+    [
+        ("even", 8, 9, []),
+        ("even", 8, "h", []),
+        ("even", 9, 12, [("guessed-size", "warning", "conv")]),
+        ("node", 8, "h", [("baked-size", "warning", "pad")]),
+    ],
+)
+def test_pads_that_stay_are_reported_if_same_explains_them(padding, former, height, found):
+    assert codes(strided(former, former, padding), SetDim("x:2", height)) == found
+
+
+@pytest.mark.parametrize(
+    ("scale", "is_derived"), [(2, False), (0.5, False), (1.5, False), (0.33, False), (1.4, True)]
+)
+def test_a_scale_that_was_worked_out_from_a_size_is_reported(scale, is_derived):
+    text = f"""m (float[1,1,10] x) => (float[1,1,?] y) <float[3] s = {{1, 1, {scale}}}>
+        {{ [zoom] y = Resize(x, "", s) }}"""
+
+    found = codes(text, SetDim("x:2", 20))
+
+    assert found == ([("baked-size", "warning", "zoom")] if is_derived else [])
+
+
 def test_a_free_size_that_must_be_even_is_reported():
     text = """m (float[1,1,8] x) => (float[1,1,8] y) <float[3] twice = {1, 1, 2}>
         { p = MaxPool <kernel_shape = [2], strides = [2]> (x) u = Resize(p, "", twice)

@@ -168,6 +168,57 @@ def test_a_dynamic_model_that_mixes_rows_only_gets_a_warning():
     assert [each.code for each in ng.edit.apply(model, [SetBatch(4)]).findings] == ["mixed-rows"]
 
 
+def indexed_by_row(batch, nodes):
+    """`rows` is `arange(batch)[:, None]`, as the masks of transformers use it."""
+    return parsed(f"""m (float[{batch},t] x) => (float[{batch},?] y)
+        <int64 zero = {{0}}, int64 one = {{1}}, int64 back = {{-1}}, int64[1] last = {{-1}}> {{
+        shape = Shape(x) count = Gather(shape, zero) t = Gather(shape, one)
+        numbers = Range(zero, count, one) rows = Unsqueeze(numbers, last)
+        columns = Range(zero, t, one) flat = Reshape(x, last) starts = Mul(rows, t)
+        r = Expand(rows, shape) c = Expand(columns, shape)
+        row = Unsqueeze(r, last) column = Unsqueeze(c, last) {nodes} }}""")
+
+
+@pytest.mark.parametrize("batch", [1, "batch"])
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "at = Add(columns, starts) y = Gather(flat, at)",
+        "at = Concat <axis = -1> (row, column) y = GatherND(x, at)",
+        "at = Concat <axis = -1> (row, column) n = Neg(x) y = ScatterND(x, at, n)",
+        "m = Max(rows, columns) s = Shape(m) y = Expand(x, s)",
+    ],
+)
+def test_rows_may_be_picked_by_their_own_numbers(batch, nodes):
+    before = indexed_by_row(batch, nodes)
+
+    result = ng.edit.apply(ng.load(before), [SetBatch(3)])
+
+    x = np.random.default_rng(0).standard_normal((3, 4)).astype(np.float32)
+    alone = [results(before, {"x": row[None]})["y"][0].tolist() for row in x]
+    assert results(edited(before, SetBatch(3)), {"x": x})["y"].tolist() == alone
+    assert result.findings == []
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "at = Add(columns, rows) y = Gather(flat, at)",
+        "at = Add(starts, back) y = Gather(flat, at)",
+        "at = Add(columns, starts) y = Gather <axis = 1> (x, numbers)",
+        "at = Concat <axis = -1> (column, row) y = GatherND(x, at)",
+        "n = Mul(row, back) at = Concat <axis = -1> (n, column) y = GatherND(x, at)",
+        "n = Add(row, one) at = Concat <axis = -1> (n, column) y = GatherND(x, at)",
+        "f = Cast <to = 1> (rows) y = Add(x, f)",
+    ],
+)
+def test_other_uses_of_the_rows_numbers_are_obstacles(nodes):
+    with pytest.raises(ng.edit.EditError) as refusal:
+        ng.edit.apply(ng.load(indexed_by_row(1, nodes)), [SetBatch(3)])
+
+    assert [each.code for each in refusal.value.findings] == ["fixed-batch"]
+
+
 def test_a_lone_constant_is_changed_in_place():
     after = edited(parsed(BAKED["initializer"]), SetBatch(4))
 

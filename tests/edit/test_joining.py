@@ -7,6 +7,7 @@ import pytest
 import netglass as ng
 from netglass.edit import Append, Prepend, Step
 from tests.edit.support import NESTED, declared, edited, feeds_for, parsed, results
+from tests.support.command import run
 from tests.support.models import dense_model, save_external, session
 
 MODEL = """m (float[batch,3] x) => (float[batch,3] y) <float[3] w = {1, 2, 3}>
@@ -155,6 +156,40 @@ def test_the_result_owns_the_external_data_of_both(tmp_path, output):
     assert results(onnx.load(second), feeds)["y"].tolist() == results(parts[1], feeds)["y"].tolist()
     (tmp_path / "a/post.onnx.data").unlink()
     np.testing.assert_allclose(session(tmp_path / output).run(None, feeds)[0], expected, atol=1e-5)
+
+
+def test_the_command_finds_the_other_model_s_data_in_the_data_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    parts = dense_model(seed=1), dense_model(seed=2), dense_model(seed=3)
+    for name, part in zip("abc", parts, strict=True):
+        save_external(part, tmp_path / f"{name}.onnx", f"{name}.data")
+    (tmp_path / "store").mkdir()
+    for name in ("a.data", "b.data"):
+        (tmp_path / name).rename(tmp_path / "store" / name)
+
+    joins = "--append", "b.onnx", "--append", "c.onnx"
+    run("edit", "a.onnx", "-o", "whole.onnx", "--data-dir", "store", *joins)
+
+    value = (feeds := feeds_for(parts[0]))["x"]
+    for part in parts:
+        value = results(part, {"x": value})["y"]
+    np.testing.assert_allclose(session("whole.onnx").run(None, feeds)[0], value, atol=1e-5)
+
+
+@pytest.mark.parametrize("flags", [[], [Step("--float16")], [Step("--rename", "pixels=image")]])
+def test_samples_are_for_the_model_that_was_put_before(tmp_path, flags):
+    pixels = np.full((5, 3), 7, np.uint8)
+    np.savez(tmp_path / "good.npz", **{"image" if "--rename" in str(flags) else "pixels": pixels})
+    np.savez(tmp_path / "stale.npz", x=pixels.astype(np.float32))
+    steps = [Prepend(loaded(SCALE.replace("x)", "pixels)"))), *flags]
+
+    def verified(name):
+        samples = Step("--samples", str(tmp_path / name))
+        return ng.edit.apply(loaded(MODEL), [*steps, samples], verify=True)
+
+    assert verified("good.npz").sizes[0] == {"batch": 5}
+    with pytest.raises(ng.UsageError, match="no longer takes"):
+        verified("stale.npz")
 
 
 def test_connect_alone_is_refused():

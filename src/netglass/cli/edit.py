@@ -15,6 +15,7 @@ from netglass.cli.progress import status_line
 from netglass.cli.writing import output_form, write_model
 from netglass.edit.applying import Edited, apply
 from netglass.edit.draft import EditError
+from netglass.edit.edits.join import Join
 from netglass.edit.steps import FLAGS, FLAGS_BY_JOB, Step, parse
 from netglass.text import plural
 
@@ -98,6 +99,8 @@ def command(
         raise click.UsageError("here --inputs cuts the graph; give inputs to run on with --samples")
     output_form(output)
     edits, model = parse(steps), options.open_model(source, reading)
+    del reading["member"]  # It chooses IN.
+    edits = [each.opened(**reading) if isinstance(each, Join) else each for each in edits]
     try:
         with status_line() as progress:
             edited = apply(

@@ -91,23 +91,24 @@ class FormerTypes:
     """What each declared value was inferred to be before some changes."""
 
     def __init__(self, tree: ScopeTree) -> None:
-        self._inferred = {id(value): (value, found) for value, found in _inferred_types(tree)}
+        inferred = _inferred_types(Analysis(tree, trust_declared_shapes=False))
+        self._inferred = {id(value): (value, found) for value, found in inferred}
         graph = tree.model.graph or Graph()
         self._interface = {
             role: [(value, value.type) for value in values]
             for role, values in (("input", graph.inputs), ("output", graph.outputs))
         }
 
-    def redeclare(self, tree: ScopeTree, *, resized: bool) -> list[str]:
+    def redeclare(self, analysis: Analysis, *, resized: bool) -> list[str]:
         """Declare anew each type that has changed, and no other. Gives lines that say so.
 
         `resized` says that a fixed size of an input has changed. A declared number that
         inference can't confirm is then freed, since runtimes would fold it into the graph.
         """
-        inputs = set(map(id, (tree.model.graph or Graph()).required_inputs))
+        inputs = set(map(id, (analysis.model.graph or Graph()).required_inputs))
         shown = {id(value) for values in self._interface.values() for value, _ in values}
         inner = 0
-        for value, new in _inferred_types(tree):
+        for value, new in _inferred_types(_without_trust(analysis)):
             if id(value) in self._inferred and id(value) not in inputs:
                 followed = _followed(value.type, self._inferred[id(value)][1], new, resized=resized)
                 inner += followed is not value.type and id(value) not in shown
@@ -129,12 +130,19 @@ class FormerTypes:
                 yield from (f"{role} {name} is now {now}" for name in names)
 
 
-def _inferred_types(tree: ScopeTree) -> list[tuple[ValueInfo, Type | None]]:
-    analysis = Analysis(tree, trust_declared_shapes=False)
+def _without_trust(analysis: Analysis) -> Analysis:
+    """One that takes no shape from a declaration. In most models the usual one needs none."""
+    tree = analysis.tree
+    if tree.functions or tree.main.children or analysis.main.unknown_operators:
+        return Analysis(tree, trust_declared_shapes=False)
+    return analysis
+
+
+def _inferred_types(analysis: Analysis) -> list[tuple[ValueInfo, Type | None]]:
     symbols = _symbols(analysis)
     return [
         (value, _certain(frame.fact(value.name), symbols) if frame else None)
-        for scope in tree.walk()
+        for scope in analysis.tree.walk()
         for frame in [next(iter(analysis.frames(scope)), None)]
         for value in declarations(scope.body)
     ]

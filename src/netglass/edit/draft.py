@@ -114,7 +114,9 @@ class Draft:
             self.say(f"removed {leftovers} that nothing needs any more")
             self.editor.leftovers = Removed()
         if self._former_types is not None:
-            self.changes += self._former_types.redeclare(self.editor.tree, resized=resized)
+            if lines := self._former_types.redeclare(self.analysis, resized=resized):
+                self.changes += lines
+                del self.analysis  # It held the results against the former declarations.
             self._former_types = None
 
     def drop_test_vectors(self) -> None:

@@ -13,6 +13,7 @@ from netglass.edit.dims import dims_of, replace_symbol, with_dim
 from netglass.edit.draft import Draft
 from netglass.edit.edits.add_outputs import AddOutputs
 from netglass.edit.joining.stages import Stage
+from netglass.edit.samples import for_original, for_result
 from netglass.graph.dialect import dialect_of
 from netglass.graph.scope import output_names
 from netglass.model.graph import ValueInfo
@@ -82,7 +83,8 @@ class Expectation:
         fed = {value.name for value in probe.graph.required_inputs}
         probe.commit()
         AddOutputs([old for old in former.values() if old not in fed]).run(probe)
-        first = make_feeds(probe.model, given=self._given, dims=dims, shapes=shapes)
+        given = for_original(draft, self._given)
+        first = make_feeds(probe.model, given=given, dims=dims, shapes=shapes)
         shared = {name: value for name, value in first.items() if name not in self._batching.rows}
         most = 1 if self._batching.shares_scale else _MOST_BATCHES
         count = min(-(-self.batch_size // self._batching.former_size), most)
@@ -103,7 +105,8 @@ class Expectation:
         draft, probe = self._draft, self._probe
         if draft.batching or self._retyped:
             raise NotComparableError("its parts took other inputs before they were joined")
-        feeds = make_feeds(draft.model, given=self._given, dims=self._dims, shapes=self._shapes)
+        given = for_result(draft, self._given)
+        feeds = make_feeds(draft.model, given=given, dims=self._dims, shapes=self._shapes)
         values = {draft.former_name(name): value for name, value in feeds.items()}
         results = {name: draft.former_name(name) for name in output_names(draft.graph)}
         wanted = {*results.values(), *(n for each in draft.stages for n in each.inputs.values())}

@@ -20,7 +20,7 @@ from netglass.edit.edits.float16 import Float16
 from netglass.edit.edits.freeze_weights import FreezeWeights
 from netglass.edit.edits.inline_functions import InlineFunctions
 from netglass.edit.edits.insert import Insert, Replace
-from netglass.edit.edits.join import Append, ConnectFlag, Prepend, with_connections_attached
+from netglass.edit.edits.join import Append, Join, Prepend
 from netglass.edit.edits.merge_weights import MergeWeights
 from netglass.edit.edits.prune import Prune
 from netglass.edit.edits.remove_node import RemoveNode
@@ -131,7 +131,13 @@ FLAGS_BY_JOB = {
         ),
         "--prepend": Flag("MODEL", Prepend, "Put another model before this one."),
         "--append": Flag("MODEL", Append, "Put another model after this one."),
-        "--connect": Flag("OUTPUT=INPUT", ConnectFlag, "Connect these when joining the models."),
+        "--connect": Flag(
+            "OUTPUT=INPUT",
+            lambda *pair: EditSetting(
+                "--connect", "--prepend or --append", Join, "connect", [pair], is_for_nearest=True
+            ),
+            "Connect these when joining the models.",
+        ),
     },
     "Change nodes, weights and metadata": {
         "--rename-node": Flag("NODE=NEW", RenameNode, "Rename a node."),
@@ -231,7 +237,7 @@ def parse(steps: Iterable[Edit | tuple[str, str]]) -> list[Edit]:
             edits.pop()
             edit = cut = Extract([*cut.inputs, *edit.inputs], [*cut.outputs, *edit.outputs])
         edits.append(edit)
-    return with_dims_gathered(with_settings_applied(with_connections_attached(edits)))
+    return with_dims_gathered(with_settings_applied(edits))
 
 
 def _as_step(step: object) -> Step:

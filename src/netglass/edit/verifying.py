@@ -12,10 +12,12 @@ from netglass.checks.findings import Finding, Severity
 from netglass.edit.dims import dims_of
 from netglass.edit.draft import Draft
 from netglass.edit.expectation import Expectation, NotComparableError, OtherSizesError, runnable
+from netglass.edit.samples import for_result
 from netglass.errors import RunError
 from netglass.graph.scope import output_names
 from netglass.model.graph import Graph
 from netglass.model.model import Model
+from netglass.run.child import AbortedError
 from netglass.run.comparator import USUAL_TOLERANCE, ValueComparison, compare_values
 from netglass.run.distance import Tolerance, badness
 from netglass.run.feeds import FeedOptions, make_feeds
@@ -94,7 +96,10 @@ class Verifier:
             if all(each.original_error for each in ran):
                 too = " too" if first.error else ""
                 message = f"not verified: the original fails{too}{self._at(first)}: {_cause(error)}"
-                advice = "see `netglass check`" if isinstance(error, LoadError) else advice
+                if isinstance(error, LoadError):
+                    advice = "see `netglass check`"
+                elif isinstance(error, AbortedError) and error.timed_out:
+                    advice = error.help
                 yield Finding("not-verified", Severity.WARNING, message, "graph", advice)
         elif self._untried:
             message = f"no second size of {listing(self._untried)} could be verified"
@@ -148,6 +153,7 @@ class Verifier:
         except RunError as error:
             attempt.gap, attempt.original_error = NotComparableError("the original does not"), error
         if attempt.gap:
+            options = options._replace(given=for_result(draft, options.given))
             feeds = make_feeds(draft.model, **options._asdict())
         else:
             feeds = {value.name: expected[value.name] for value in draft.graph.required_inputs}

@@ -9,7 +9,7 @@ from functools import partial
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.inputs import input_facts
 from netglass.checks.locations import at_body
-from netglass.edit.batch import counts, pairing, sized
+from netglass.edit.batch import counts, numbering, pairing, sized
 from netglass.edit.batch.inputs import Batch
 from netglass.edit.batch.rows import Rows, is_batched, rows_of, with_rows
 from netglass.edit.batch.visit import BatchSize, RowVisit
@@ -77,6 +77,7 @@ class _RowTracer(Tracer[RowVisit]):
         super().__init__(tree, picks)
         self._batch = batch
         self._size = size
+        self._numbered: numbering.Numbered = {}
 
     def plan(self) -> BatchPlan:
         facts = input_facts(self, {}, {})
@@ -116,6 +117,12 @@ class _RowTracer(Tracer[RowVisit]):
     def follow(self, visit: RowVisit) -> list[Fact]:
         if visit.op in ("If", "Loop", "Scan"):
             return pairing.control(visit)
+        if numbering.is_row_range(visit):
+            return numbering.number_rows(visit, self._numbered)
+        if given := numbering.numbered_inputs(visit, self._numbered):
+            if outputs := numbering.pick_own_rows(visit, given):
+                return outputs
+            numbering.pass_on(visit, self._numbered, given)
         if any(map(is_batched, visit.call.inputs)):
             return _RULES.get(visit.op, pairing.row_by_row)(visit)
         if any(map(counts.has_count, visit.call.inputs)):

@@ -43,20 +43,20 @@ class Float16(Edit):
 
     def run(self, draft: Draft) -> None:
         from netglass.rewrite.precision.halving import Halving
-        from netglass.rewrite.precision.planning import PrecisionRequest
+        from netglass.rewrite.precision.planning import Planner, PrecisionRequest
         from netglass.rewrite.precision.tuning import Tuner
 
         _prepare(draft)
         asked = frozenset(_nodes_named(draft, name_list(self.keep_float32)))
         runs, ranges = self._measured(draft)
-        request = PrecisionRequest(ranges, asked)
-        trial = Tuner(draft.model, runs).tune(request) if runs else None
+        planner, request = Planner(draft.editor.tree, ranges), PrecisionRequest(asked)
+        trial = Tuner(planner, runs).tune(request) if runs else None
+        plan = trial.plan if trial else planner.plan(request)
         former_bytes = _weight_bytes(draft)
-        halving = Halving(draft.editor, trial.request if trial else request)
+        halving = Halving(draft.editor, plan)
         halving.run()
         draft.commit()
         draft.min_snr_db = _USABLE_SNR_DB
-        plan = halving.plan
         draft.say(
             f"converted {len(plan.flow.nodes) - len(plan.kept):,} of "
             f"{plural(len(plan.flow.nodes), 'node')} to float16, with "
@@ -68,6 +68,7 @@ class Float16(Edit):
             _tell_accuracy(draft, trial.snr_db)
 
     def _measured(self, draft: Draft) -> tuple[Runs, Ranges]:
+        from netglass.edit.samples import for_result
         from netglass.run.feeds import make_feeds
         from netglass.run.staging import has_runtime
         from netglass.run.stepping.ranges import measure_ranges
@@ -76,7 +77,7 @@ class Float16(Edit):
         own: list[Any] = [self.samples] if is_lone else list(self.samples)
         draft.samples += own
         if self.measure and draft.samples:
-            runs = [_feeds_from(draft, sample) for sample in draft.samples]
+            runs = [make_feeds(draft.model, given=for_result(draft, s)) for s in draft.samples]
             return runs, measure_ranges(draft.model, runs)
         reason, advice = "as asked", "compare the two with `netglass diff --run`"
         if self.measure and not has_runtime():
@@ -120,17 +121,6 @@ def _nodes_named(draft: Draft, names: list[str]) -> Iterator[Address]:
         yield scope.address.node(position)
         for child in scope.children.get(position, ()):
             yield from (s.address.node(at) for s in child.walk() for at in range(len(s.nodes)))
-
-
-def _feeds_from(draft: Draft, sample: Given) -> dict[str, Any]:
-    """A sample is for the original, whose inputs an earlier edit may have renamed."""
-    from netglass.run.feeds import make_feeds
-
-    feeds = make_feeds(draft.original, given=sample)
-    former = {value.name: draft.former_name(value.name) for value in draft.graph.inputs}
-    return make_feeds(
-        draft.model, given={new: feeds[old] for new, old in former.items() if old in feeds}
-    )
 
 
 def _weight_bytes(draft: Draft) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from netglass.edit.declarations import described
 from netglass.edit.draft import Draft, Edit
@@ -14,7 +14,7 @@ from netglass.edit.joining.connecting import Connection, find_connections
 from netglass.edit.joining.names import keep_apart
 from netglass.edit.joining.stages import Stage
 from netglass.errors import UsageError
-from netglass.formats.loading import load
+from netglass.formats.loading import Folders, load
 from netglass.formats.onnx.external import location_of
 from netglass.formats.onnx.placement import by_source, external_tensors
 from netglass.model.graph import Node, ValueInfo
@@ -67,6 +67,16 @@ class Join(Edit):
         self._merge(draft, other, connections)
         draft.graph.inputs, draft.graph.outputs = inputs, outputs
         self._connect(draft, connections)
+
+    def opened(self, *, data_dir: Folders | None = None, **reading: Any) -> Self:
+        """With its model loaded, given the options of `load`.
+
+        `data_dir` may be meant for another model, so data that lies beside this one comes first.
+        """
+        model = load(self.model, **reading)
+        if data_dir and None in by_source(external_tensors(model)):
+            model = load(self.model, data_dir=data_dir, **reading)
+        return replace(self, model=model)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -141,29 +151,6 @@ class Append(Join):
     """
 
     is_before = False
-
-
-@dataclass(frozen=True)
-class ConnectFlag(Edit):
-    """`--connect`, which belongs to the `--prepend` or `--append` before it, or else the first."""
-
-    output: str
-    input: str
-
-    def run(self, draft: Draft) -> None:
-        raise UsageError("--connect says how to join two models", help="add --prepend or --append")
-
-
-def with_connections_attached(edits: list[Edit]) -> list[Edit]:
-    joins = [at for at, each in enumerate(edits) if isinstance(each, Join)]
-    attached = dict(enumerate(edits))
-    for at, flag in enumerate(edits) if joins else ():
-        if isinstance(flag, ConnectFlag):
-            owner = max((each for each in joins if each < at), default=joins[0])
-            join: Any = attached[owner]
-            attached[owner] = replace(join, connect=[*join.pairs, (flag.output, flag.input)])
-            del attached[at]
-    return list(attached.values())
 
 
 def _unconnected(values: list[ValueInfo], connections: list[Connection]) -> list[ValueInfo]:

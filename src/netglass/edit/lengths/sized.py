@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from itertools import islice, product
 from typing import TypeAlias
 
+from netglass.edit.lengths import derived
 from netglass.edit.lengths.visit import LengthVisit, TracedAxis
 from netglass.edit.tracing.plan import Harm, Measure, ObstacleError, Substitute
 from netglass.edit.tracing.shapes import TO_THE_END, quotient
@@ -41,6 +42,7 @@ def stretch(visit: LengthVisit) -> list[Fact]:
 def resize(visit: LengthVisit) -> list[Fact]:
     data, options = visit.extents(0), {}
     axes = [normal_axis(axis, len(data)) for axis in visit.call.ints("axes", range(len(data)))]
+    derived.doubt_scales(visit, axes)
     for index, size in visit.baked(3).items():
         own = data[axes[index]]
         if own.has_changed or own.old != size or size == 1:
@@ -50,7 +52,7 @@ def resize(visit: LengthVisit) -> list[Fact]:
             options[index].insert(options[index].index(None) + (not is_plain_ratio), scaled)
     _rewrite(visit, 3, options)
     if any(data[axes[index]].has_changed and len(each) == 1 for index, each in options.items()):
-        _doubt(visit, "resizes to a size that stays as it was")
+        visit.doubt("resizes to a size that stays as it was")
     return visit.outputs()
 
 
@@ -100,7 +102,7 @@ def average(visit: LengthVisit) -> list[Fact]:
         )
         divisor = number if visit.op == "Div" else 1 / number
         if isinstance(old, int) and old != new and math.isclose(divisor, old, rel_tol=1e-3):
-            _doubt(visit, f"divides a sum by {old}, the former number of its terms")
+            visit.doubt(f"divides a sum by {old}, the former number of its terms")
     return visit.outputs()
 
 
@@ -153,7 +155,7 @@ def _doubt_indices(visit: LengthVisit) -> None:
     is_stored = visit.frame.scope.stored(call.node.inputs[1]) is not None
     is_known = call.input(1).values is not None
     if is_stored or (is_known and call.input(1) == visit.former.call.input(1)):
-        _doubt(visit, "keeps indices that were made for the former size")
+        visit.doubt("keeps indices that were made for the former size")
 
 
 def squeeze(visit: LengthVisit) -> list[Fact]:
@@ -161,7 +163,7 @@ def squeeze(visit: LengthVisit) -> list[Fact]:
     changed = [each for each in visit.extents(0) if each.has_changed]
     may_be_one = any(visit.memory.is_free or 1 in (each.old, each.new) for each in changed)
     if may_be_one and not visit.call.numbers("axes", 1):
-        _doubt(visit, "removes every axis of size 1, so its rank depends on the sizes")
+        visit.doubt("removes every axis of size 1, so its rank depends on the sizes")
     return visit.outputs()
 
 
@@ -223,7 +225,7 @@ def pool(visit: LengthVisit) -> list[Fact]:
     ):
         visit.patch(Substitute(f"Global{visit.op}"))
         return [call.input(0).with_shape([*call.shape(0)[:2], *[1] * len(image)])]
-    return visit.outputs()
+    return derived.windowed(visit)
 
 
 def transposed_convolution(visit: LengthVisit) -> list[Fact]:
@@ -249,7 +251,3 @@ def _distinct(options: list[_Option]) -> list[_Option]:
     for option in options:
         by_size.setdefault(option and option[0], option)
     return list(by_size.values())
-
-
-def _doubt(visit: LengthVisit, reason: str) -> None:
-    visit.objections.append(ObstacleError(Harm.HIDES, reason))

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias, cast
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.inputs import input_facts
-from netglass.edit.lengths import reshaping, sized
+from netglass.edit.lengths import derived, reshaping, sized
 from netglass.edit.lengths.visit import FormerCall, LengthVisit, Memory, TracedAxis, extents_of
 from netglass.edit.tracing.periods import repeats
 from netglass.edit.tracing.plan import (
@@ -42,7 +42,8 @@ _RULES: dict[str, Callable[[LengthVisit], list[Fact]]] = {
     "Reshape": reshaping.reshape,
     "Flatten": reshaping.merge,
     **dict.fromkeys(sized.SIZES_SLOT, sized.stretch),
-    "Resize": sized.resize,
+    **dict.fromkeys(("Resize", "Upsample"), sized.resize),
+    "Pad": derived.pad,
     "Tile": sized.tile,
     "Range": sized.range_,
     "Slice": sized.slice_,
@@ -51,6 +52,7 @@ _RULES: dict[str, Callable[[LengthVisit], list[Fact]]] = {
     "TopK": sized.top_k,
     "Gather": sized.gather,
     **dict.fromkeys(("GatherElements", "GatherND", "ScatterElements", "ScatterND"), sized.index_by),
+    **dict.fromkeys(derived.WINDOWED, derived.windowed),
     **dict.fromkeys(("AveragePool", "MaxPool"), sized.pool),
     "Loop": sized.loop,
     **dict.fromkeys(("RNN", "GRU", "LSTM"), sized.recurrent),

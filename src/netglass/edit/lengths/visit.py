@@ -8,7 +8,7 @@ from math import gcd, prod
 from typing import Any, NamedTuple
 
 from netglass.analysis.infer.engine import Frame
-from netglass.edit.tracing.plan import Measure, Witness
+from netglass.edit.tracing.plan import Harm, Measure, ObstacleError, Witness
 from netglass.edit.tracing.tracer import Tracer
 from netglass.edit.tracing.visit import TracedNode
 from netglass.operators.call import Call
@@ -57,6 +57,8 @@ class Memory:
     """By former size: the first axis with each new size, place and rank."""
     merged: dict[tuple[Size, Size], list[list[TracedAxis]]] = field(default_factory=dict)
     """The axes that were merged into one, by its former and new size. The latest come first."""
+    has_same_pads: bool = False
+    """Whether a window had pads that only SAME explains."""
 
     def note(self, extents: list[TracedAxis]) -> None:
         for extent in (each for each in extents if each.has_changed):
@@ -89,6 +91,10 @@ class LengthVisit(TracedNode):
         old, new = (each.numbers(attribute, slot) or () for each in (self.former.call, self.call))
         pairs = enumerate(zip(old, new, strict=True))
         return {index: now for index, (then, now) in pairs if then == now and isinstance(now, int)}
+
+    def doubt(self, reason: str) -> None:
+        """The node runs at the new sizes, but may not be what a trace at those would give."""
+        self.objections.append(ObstacleError(Harm.HIDES, reason))
 
     def can_read(self, extent: TracedAxis) -> bool:
         """Whether the node could be told that size."""

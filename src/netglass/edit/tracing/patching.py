@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import groupby
 from typing import Any
@@ -12,7 +13,6 @@ from netglass.edit.tracing.plan import Measure, NewSizes, NodePatch, Repetition,
 from netglass.graph.scope import Scope
 from netglass.model.attribute_values import make_attribute
 from netglass.model.dtypes import DType
-from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.rewrite.editor import Editor
 
@@ -27,12 +27,14 @@ class Patcher:
 
     def run(self, patches: list[NodePatch]) -> None:
         rewired: dict[tuple[Scope, int, int], str] = {}
+        nodes = {patch[:2]: patch.scope.nodes[patch.position] for patch in patches}
         for patch in self._without_constants_changed_in_place(patches):
             self._graph = graph = self._editor.graph(patch.scope)
-            node, change = patch.scope.nodes[patch.position], patch.change
+            node, change = nodes[patch[:2]], patch.change
             self._builder, port = graph.builder(node), (*patch[:2], getattr(change, "slot", 0))
             if isinstance(change, Substitute):
-                graph.substitute(node, Node(change.op_type, node.inputs, node.outputs, node.name))
+                other = replace(node, op_type=change.op_type, attributes=list(change.attributes))
+                nodes[patch[:2]] = graph.substitute(node, other)
             elif isinstance(change, Repetition):
                 name = rewired.get(port, node.inputs[change.slot])  # It may be so on two axes.
                 rewired[port] = self._repeated(name, change)
@@ -46,7 +48,7 @@ class Patcher:
                 rewired[port] = self._rewritten(patch, change)
         # Last, since it erases what nothing reads any more, and a later patch might.
         for (scope, position, slot), name in rewired.items():
-            self._editor.graph(scope).set_input(scope.nodes[position], slot, name)
+            self._editor.graph(scope).set_input(nodes[scope, position], slot, name)
 
     def _without_constants_changed_in_place(self, patches: list[NodePatch]) -> list[NodePatch]:
         """A constant changes in place if all that read it want the same of it."""

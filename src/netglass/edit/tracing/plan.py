@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from netglass.checks.findings import Finding, Severity
 from netglass.checks.locations import Location
 from netglass.graph.scope import Scope
+from netglass.model.attribute import Attribute
 from netglass.model.dtypes import DType
 
 
@@ -57,9 +58,10 @@ class Repetition(NamedTuple):
 
 
 class Substitute(NamedTuple):
-    """The node gives way to an operator without attributes."""
+    """The node gives way to another on the same inputs."""
 
     op_type: str
+    attributes: tuple[Attribute, ...] = ()
 
 
 Change: TypeAlias = NewSizes | Repetition | Substitute

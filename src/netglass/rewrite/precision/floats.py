@@ -39,6 +39,7 @@ class FloatNode:
 
     def __init__(self, analysis: Analysis, scope: Scope, position: int) -> None:
         self.scope = scope
+        self.position = position
         self.address = scope.address.node(position)
         self.has_subgraphs = position in scope.children
         self.node: Node = scope.nodes[position]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from netglass.analysis.analysis import Analysis
 from netglass.graph.address import Address
+from netglass.graph.scope import ScopeTree
 from netglass.rewrite.precision.floats import FloatFlow, FloatNode, FloatValue, reach
 from netglass.rewrite.precision.hazards import Hazards, Reason
 from netglass.rewrite.precision.masks import Masks, find_masks
@@ -16,7 +17,6 @@ _MOST_WEIGHTS_IN_FLOAT32 = 0.16
 
 
 class PrecisionRequest(NamedTuple):
-    ranges: Ranges
     asked: frozenset[Address] = frozenset()
     """The nodes that the user keeps in float32."""
     sensitive: frozenset[Address] = frozenset()
@@ -31,16 +31,24 @@ class PrecisionPlan(NamedTuple):
     """The weights that are stored in float16, whatever reads them."""
 
 
-def plan_float16(analysis: Analysis, request: PrecisionRequest) -> PrecisionPlan:
-    flow = FloatFlow(analysis)
-    masks = find_masks(flow)
-    kept = {each: Reason.ASKED for each in flow.nodes if each.address in request.asked}
-    for node, reason in Hazards(flow, masks, request.ranges).find():
-        kept.setdefault(node, reason)
-    for node in (each for each in flow.nodes if each.address in request.sensitive):
-        kept.setdefault(node, Reason.SENSITIVE)
-    kept.update(dict.fromkeys(list(_islands(flow, kept)), Reason.BETWEEN))
-    return PrecisionPlan(flow, masks, kept, set(_rounded(flow, kept)))
+class Planner:
+    """Finds a model's hazards once, which scans its weights, for any number of plans."""
+
+    def __init__(self, tree: ScopeTree, ranges: Ranges) -> None:
+        self.model = tree.model
+        self._flow = FloatFlow(Analysis(tree, for_any_feed=True))
+        self._masks = find_masks(self._flow)
+        self._hazards = list(Hazards(self._flow, self._masks, ranges).find())
+
+    def plan(self, request: PrecisionRequest) -> PrecisionPlan:
+        flow = self._flow
+        kept = {each: Reason.ASKED for each in flow.nodes if each.address in request.asked}
+        for node, reason in self._hazards:
+            kept.setdefault(node, reason)
+        for node in (each for each in flow.nodes if each.address in request.sensitive):
+            kept.setdefault(node, Reason.SENSITIVE)
+        kept.update(dict.fromkeys(list(_islands(flow, kept)), Reason.BETWEEN))
+        return PrecisionPlan(flow, self._masks, kept, set(_rounded(flow, kept)))
 
 
 def _rounded(flow: FloatFlow, kept: Mapping[FloatNode, Reason]) -> Iterator[FloatValue]:

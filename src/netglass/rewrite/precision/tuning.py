@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from netglass.graph.address import Address
-from netglass.model.model import Model
 from netglass.rewrite.copying import copied
 from netglass.rewrite.editor import Editor
 from netglass.rewrite.precision.halving import Halving
-from netglass.rewrite.precision.planning import PrecisionPlan, PrecisionRequest
+from netglass.rewrite.precision.planning import Planner, PrecisionPlan, PrecisionRequest
 from netglass.run.comparator import compare_values
 from netglass.run.stepping.stepwise import run_as_written
 
@@ -20,7 +19,6 @@ _STAGES = 6
 
 
 class PrecisionTrial(NamedTuple):
-    request: PrecisionRequest
     plan: PrecisionPlan
     snr_db: dict[str, float]
     """Of each output, in its worst run."""
@@ -31,9 +29,9 @@ class PrecisionTrial(NamedTuple):
 
 
 class Tuner:
-    def __init__(self, model: Model, runs: Sequence[Mapping[str, Any]]) -> None:
-        self._model = model
-        self._runs = [(feeds, run_as_written(model, feeds)) for feeds in runs]
+    def __init__(self, planner: Planner, runs: Sequence[Mapping[str, Any]]) -> None:
+        self._planner = planner
+        self._runs = [(feeds, run_as_written(planner.model, feeds)) for feeds in runs]
 
     def tune(self, request: PrecisionRequest) -> PrecisionTrial:
         """Most models are good at once. Otherwise each stage is converted alone, to rank them."""
@@ -55,15 +53,15 @@ class Tuner:
         return best
 
     def _try(self, request: PrecisionRequest, most_runs: int | None = None) -> PrecisionTrial:
-        with Editor(copied(self._model)) as editor:
-            halving = Halving(editor, request)
-            halving.run()
+        plan = self._planner.plan(request)
+        with Editor(copied(self._planner.model)) as editor:
+            Halving(editor, plan).run()
         worst: dict[str, float] = {}
         for feeds, expected in self._runs[:most_runs]:
             for name, value in run_as_written(editor.model, feeds).items():
                 snr = compare_values(name, expected[name], value).snr_db
                 worst[name] = min(snr, worst.get(name, snr))
-        return PrecisionTrial(request, halving.plan, worst)
+        return PrecisionTrial(plan, worst)
 
 
 def _stages(plan: PrecisionPlan) -> list[frozenset[Address]]:
