@@ -42,12 +42,3 @@ class SourceCursor(Cursor):
         if stop - start <= SMALL_BLOB_BYTES:
             return self.take(start, stop)
         return Span(self.source, start, stop - start)
-
-    def skip_short_fields(self, tag: int, position: int, end: int) -> tuple[int, int]:
-        """Count and pass the fields in the window that have `tag` and a one-byte length."""
-        window, at, count = self.window, position - self.base, 0
-        limit = min(end - self.base, len(window)) - 1
-        while 0 <= at < limit and window[at] == tag and window[at + 1] < 0x80:
-            at += 2 + window[at + 1]
-            count += 1
-        return count, self.base + at

@@ -5,14 +5,13 @@ from __future__ import annotations
 from contextlib import suppress
 
 from netglass.errors import NetglassError
+from netglass.formats.onnx.fast_split import LONGEST_SKIPPED_BYTES, skip_fields
 from netglass.formats.onnx.messages import ATTRIBUTE, FUNCTION, GRAPH, MODEL, NODE
 from netglass.formats.onnx.schema import Message
 from netglass.wire.sources import Source
 from netglass.wire.windows import SourceCursor
 
 _HOLDERS = {GRAPH, FUNCTION, NODE, ATTRIBUTE, MODEL["training_info"].kind}
-_SMALLEST_SEARCHED_BYTES = 512
-"""Looking for subgraphs in every ordinary node would take longer than reading it."""
 
 
 def has_more_nodes(source: Source, root: Message, most: int) -> bool:
@@ -27,9 +26,11 @@ def has_more_nodes(source: Source, root: Message, most: int) -> bool:
                 field = message.by_tag.get(tag)
                 if field is None or field.message is None:
                     continue
-                if field.message in _HOLDERS and size >= _SMALLEST_SEARCHED_BYTES:
+                if field.message in _HOLDERS and size > LONGEST_SKIPPED_BYTES:
                     pending.append((field.message, start, position))
+                limit = min(end - cursor.base, len(cursor.window))
+                skipped, at = skip_fields(cursor.window, tag, position - cursor.base, limit)
+                position = cursor.base + at
                 if field.message is NODE:
-                    skipped, position = cursor.skip_short_fields(tag, position, end)
                     count += 1 + skipped
     return count > most

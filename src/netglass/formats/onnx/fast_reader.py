@@ -82,10 +82,12 @@ class FastReader:
 
     def nodes(self, tag: int, at: int, limit: int, out: list[Node]) -> int:
         window, known = self._cursor.window, self._node_tails.known
+        made: dict[bytes, str] = {}
         try:
             while window[at] == tag:
                 node = _new(Node)
-                node.inputs, node.outputs, node.name, tail, stop = split_node(window, at, limit)
+                parts = split_node(window, at, limit, made)
+                node.inputs, node.outputs, node.name, tail, stop = parts
                 node.metadata, node.device_configurations = {}, ()
                 if (like := known.get(tail)) is None:
                     # PyTorch gives each node a stack trace of its own.

@@ -12,6 +12,9 @@ from typing import Final
 
 from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
 
+LONGEST_SKIPPED_BYTES: Final = 511
+"""Looking for subgraphs in every ordinary node would take longer than reading it."""
+
 _INPUT: Final = NODE["input"].tag
 _OUTPUT: Final = NODE["output"].tag
 _NODE_NAME: Final = NODE["name"].tag
@@ -24,16 +27,24 @@ _KEY: Final = ENTRY["key"].tag
 _VALUE: Final = ENTRY["value"].tag
 
 
-def split_node(data: bytes, at: int, limit: int) -> tuple[list[str], list[str], str, bytes, int]:
-    """The inputs, the outputs, the name, and the tail from the operator on."""
+def split_node(
+    data: bytes, at: int, limit: int, made: dict[bytes, str]
+) -> tuple[list[str], list[str], str, bytes, int]:
+    """The inputs, the outputs, the name, and the tail from the operator on.
+
+    An input takes its string from the outputs in `made`, which saves memory and later hashing.
+    """
     start, stop = _payload(data, at)
     # Positions in a copy are small, and the interpreter keeps small integers ready.
     node, at = data[start:stop], 0
     inputs, outputs, name = [], [], ""
     while node[at] == _INPUT and (size := node[at + 1]) < 0x80:
-        inputs.append(node[at + 2 : (at := at + 2 + size)].decode())
+        raw = node[at + 2 : (at := at + 2 + size)]
+        inputs.append(made.get(raw) or raw.decode())
     while node[at] == _OUTPUT and (size := node[at + 1]) < 0x80:
-        outputs.append(node[at + 2 : (at := at + 2 + size)].decode())
+        raw = node[at + 2 : (at := at + 2 + size)]
+        made[raw] = output = raw.decode()
+        outputs.append(output)
     if node[at] == _NODE_NAME and 0 < (size := node[at + 1]) < 0x80:
         name = node[at + 2 : (at := at + 2 + size)].decode()
     if node[at] != _OP_TYPE or stop > limit:
@@ -99,6 +110,20 @@ def split_strings(data: bytes, tag: int, at: int, limit: int, out: list[bytes]) 
         out.append(data[at + 2 : stop])
         at = stop
     return at
+
+
+def skip_fields(data: bytes, tag: int, at: int, limit: int) -> tuple[int, int]:
+    """Count and pass as many short fields as follow one another. This one never raises."""
+    count = 0
+    while 0 <= at < limit - 2 and data[at] == tag:
+        if (size := data[at + 1]) < 0x80:
+            at += 2 + size
+        elif (size := size - 0x80 + (data[at + 2] << 7)) <= LONGEST_SKIPPED_BYTES:
+            at += 3 + size
+        else:
+            break
+        count += 1
+    return count, at
 
 
 def _payload(data: bytes, at: int) -> tuple[int, int]:
