@@ -1,5 +1,6 @@
 """A flag, a word or a key means the same in every command."""
 
+import re
 import shutil
 from collections import defaultdict
 
@@ -123,6 +124,7 @@ def test_the_timeout_reaches_the_runtime(line):
     [
         ("simplify model.onnx", "netglass edit --simplify"),
         ("compare model.onnx model.onnx", "netglass diff"),
+        ("--simplify model.onnx", "netglass edit --simplify"),
         ("chek model.onnx", "'check'"),
         ("convert model.onnx o.onnx --float16", "netglass edit --float16"),
         ("edit model.onnx -o o.onnx --fp16", "'--float16'"),
@@ -139,6 +141,35 @@ def test_a_slip_exits_with_2_and_shows_the_way(line, advice):
     assert (result.exit_code, result.stdout) == (2, "")
     assert result.stderr.startswith("error: ")
     assert advice in result.stderr
+
+
+def test_help_is_a_command_too():
+    assert run("help").output == run("--help").output
+    assert run("help", "edit").output == run("edit", "--help").output
+
+
+def test_what_colours_a_picture_also_sorts_a_profile():
+    [colours] = (each.type.choices for each in options_of("draw") if each.name == "color")
+    [sorts] = (each.type.choices for each in options_of("profile") if each.name == "sort")
+
+    assert set(colours) <= set(sorts)
+
+
+def test_the_command_that_check_advises_fits_the_model():
+    check = ("--target", "onnxruntime:1.10")
+    [advised] = re.findall(r"`netglass (edit .*)`", run("check", "model.onnx", *check).stdout)
+
+    assert run(*advised.split()).exit_code == 0
+    assert run("check", advised.split()[-1], *check).exit_code == 0
+
+
+def test_a_weight_goes_by_the_module_that_it_is_listed_with():
+    model = example_model()
+    model = ng.edit.apply(model, [ng.edit.Rename("stem.conv.weight", "onnx::Conv_7")]).model
+    ng.save(model, "model.onnx")
+
+    assert run_json("tensor", "model.onnx", "stem/conv")["name"] == "onnx::Conv_7"
+    assert run("tensor", "model.onnx", "tem/conv").exit_code == 2
 
 
 def test_rules_and_passes_explain_themselves():

@@ -29,6 +29,7 @@ class Checked(NamedTuple):
     member: str = ""
     """Of a pack."""
     nodes: int = 0
+    format: str = "onnx"
 
     @property
     def title(self) -> str:
@@ -93,7 +94,8 @@ def check_file(
             except NetglassError as error:
                 report = _unreadable(error)
         chosen = pack.member if pack else ""
-        yield Checked(path, report, chosen, len(model.graph.nodes) if model.graph else 0)
+        nodes = len(model.graph.nodes) if model.graph else 0
+        yield Checked(path, report, chosen, nodes, model.format)
 
 
 class SharedSizes:

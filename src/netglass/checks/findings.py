@@ -46,17 +46,16 @@ class Finding:
     """Lines that show the fault: the node as code, with the part at fault underlined."""
 
     def lines(self, file: str = "") -> list[str]:
-        """As a compiler would show it."""
+        """As a compiler would show it, after `severity[code]:`."""
         place = ": ".join(filter(None, (file, self.where)))
-        lines = [f"{self.severity}[{self.code}]: {self.message}"]
-        lines += [f"  --> {place}"] if place else []
+        lines = [self.message, f"  --> {place}"] if place else [self.message]
         if self.excerpt:
             lines += ["   |", *(f"   |  {line}" for line in self.excerpt), "   |"]
         lines += [f"  help: {self.fix}"] if self.fix else []
         return list(map(printable, lines))
 
     def __str__(self) -> str:
-        return "\n".join(self.lines())
+        return f"{self.severity}[{self.code}]: " + "\n".join(self.lines())
 
 
 class Fold(NamedTuple):

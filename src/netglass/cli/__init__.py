@@ -55,10 +55,27 @@ class _Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            self._report_slip(error, ctx)
+            ctx.exit(EXIT_BAD_INPUT)
+
+    def _report_slip(self, error: click.UsageError, ctx: click.Context) -> None:
+        from netglass.cli.slips import explained
+
+        report("error", str(explained(error, self, ctx)))
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         word = args[0]
+        if word == "help" and not ctx.resilient_parsing:
+            if args[1:]:
+                return self.resolve_command(ctx, [args[1], "--help"])
+            click.echo(ctx.get_help())
+            ctx.exit()
         if word not in COMMANDS and not word.startswith("-") and not ctx.resilient_parsing:
             if os.path.exists(word) or "." in word or os.sep in word:
                 return super().resolve_command(ctx, ["view", *args])
@@ -74,9 +91,7 @@ class _Commands(click.Group):
             try:
                 return super().invoke(ctx)
             except click.UsageError as error:
-                from netglass.cli.slips import explained
-
-                report("error", str(explained(error, self, ctx)))
+                self._report_slip(error, ctx)
             except NetglassError as error:
                 report("error", str(error))
             except MemoryError:

@@ -9,6 +9,7 @@ import click
 
 from netglass.checks.findings import Report
 from netglass.cli import options
+from netglass.cli.findings import blocks
 from netglass.cli.help import Command, Option, lookup_option
 from netglass.cli.output import report, section, show, show_json, show_written, table
 from netglass.cli.progress import status_line
@@ -123,8 +124,8 @@ def command(
         show_json(edited.to_dict() | {"written": list(map(str, written))})
     else:
         show([*(edited.changes or ["nothing to change"]), *_verified(edited)])
-        for fold in Report([*edited.remaining, *edited.findings]).folded():
-            report(*str(fold).split(": ", 1))
+        if folds := Report([*edited.remaining, *edited.findings]).folded():
+            show(["", *blocks(folds, hint=" of this kind")], err=True)
         show_written(written)
     if edited.remaining:
         raise click.exceptions.Exit(EXIT_REFUSED)

@@ -8,24 +8,29 @@ from collections import Counter
 import click
 
 from netglass.checks.files import Checked
-from netglass.checks.findings import Finding, Fold, Severity
+from netglass.checks.findings import Fold, Severity
 from netglass.cli.output import bold, labelled, more
 from netglass.text import listing, plural, printable
 
 _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
+_FITTABLE = {
+    *("opset-too-new", "no-kernel", "kernel-limit", "release-too-old", "release-defect"),
+    *("espdl-operator", "espdl-limit", "espdl-export"),
+}
+"""What another form of the same model may avoid. A vendor's findings give their own advice."""
 
 
 def as_text(checked: Checked, *, unfold: bool) -> list[str]:
+    return [*blocks(checked.report.folded(unfold=unfold), checked.title), *summary(checked)]
+
+
+def blocks(folds: list[Fold], file: str = "", *, hint: str = " (--all)") -> list[str]:
+    """Each finding, and a blank line after it."""
     lines = []
-    for finding, repeats in checked.report.folded(unfold=unfold):
-        lines += [*_block(finding, checked.title), *more(len(repeats)), ""]
-    return [*lines, *summary(checked)]
-
-
-def _block(finding: Finding, file: str) -> list[str]:
-    first, *rest = finding.lines(file)
-    level, _, message = first.partition(": ")
-    return [labelled(level, "\n".join([message, *rest]))]
+    for finding, repeats in folds:
+        text = labelled(finding.severity, "\n".join(finding.lines(file)), finding.code)
+        lines += [text, *more(len(repeats), hint), ""]
+    return lines
 
 
 def summary(checked: Checked) -> list[str]:
@@ -41,18 +46,23 @@ def summary(checked: Checked) -> list[str]:
         fate = f"it will not run on {report.target}" if report.target else "it can't be read"
         outcome = "; ".join([tally, fate, *report.caveats])
     lines = [f"{bold(f'{checked.title}:')} {outcome}"]
+    target, advice = report.target_name, []
     if fixable := sum(finding.fixable for finding in report):
+        command = _edit_command(
+            checked, ["--fix", *(["--target", target] if target else [])], "fixed"
+        )
         what = "it" if len(report.findings) == 1 else f"{fixable:,} of them"
-        lines.append(f"  {click.style('help:', fg='cyan')} `{_repair(checked)}` repairs {what}")
-    return lines
+        advice.append(f"`{command}` repairs {what}")
+    if checked.format != "espdl" and any(finding.code in _FITTABLE for finding in report):
+        command = _edit_command(checked, ["--fit", target or "onnxruntime"], "fitted")
+        advice.append(f"`{command}` rewrites what it can")
+    return [*lines, *(f"  {click.style('help:', fg='cyan')} {each}" for each in advice)]
 
 
-def _repair(checked: Checked) -> str:
-    fixed = "fixed.espdl" if checked.path.lower().endswith(".espdl") else "fixed.onnx"
+def _edit_command(checked: Checked, flags: list[str], stem: str) -> str:
+    output = f"{stem}.espdl" if checked.format == "espdl" else f"{stem}.onnx"
     member = ["--member", checked.member] if checked.member else []
-    target = ["--target", checked.report.target_name] if checked.report.target_name else []
-    words = ["netglass", "edit", checked.path, *member, "--fix", *target, "-o", fixed]
-    return printable(shlex.join(words))
+    return printable(shlex.join(["netglass", "edit", checked.path, *member, *flags, "-o", output]))
 
 
 def as_annotations(checked: Checked, *, unfold: bool) -> list[str]:

@@ -37,8 +37,8 @@ def report(level: str, message: str) -> None:
     show([labelled(level, message)], err=True)
 
 
-def labelled(level: str, message: str) -> str:
-    label = click.style(f"{level}:", fg=_COLOURS[level.partition("[")[0]], bold=True)
+def labelled(level: str, message: str, code: str = "") -> str:
+    label = click.style(f"{level}[{code}]:" if code else f"{level}:", fg=_COLOURS[level], bold=True)
     return f"{label} {message}".replace("\n  help:", f"\n  {click.style('help:', fg='cyan')}")
 
 
@@ -100,8 +100,8 @@ def share_cells(part: int, whole: int) -> tuple[str, str]:
     return f"{1000 * part // whole / 10:.1f}%", "█" * cells + " ▏▎▍▌▋▊▉"[eighths].strip()
 
 
-def more(hidden: int) -> list[str]:
-    return [f"  {dim(f'and {hidden:,} more (--all)')}"] if hidden > 0 else []
+def more(hidden: int, hint: str = " (--all)") -> list[str]:
+    return [f"  {dim(f'and {hidden:,} more{hint}')}"] if hidden > 0 else []
 
 
 def _pad(cell: str, width: int, align: str) -> str:

@@ -40,6 +40,7 @@ _SORTS = {
     "parameters": "parameters",
     "weights": "weight_bytes",
     "activations": "activation_bytes",
+    "memory": "activation_bytes",  # As `draw --color` calls it.
 }
 _ROWS = 6
 _MOST_SCOPES = 16

@@ -34,7 +34,7 @@ def explained(error: click.UsageError, group: click.Group, ctx: click.Context) -
     flag = error.option_name
     owners = [f"{name} {flag}" for name in _commands_with(flag, group, ctx)]
     advice = _try(owners) or suggestion(flag, error.possibilities or ()) or advice
-    return UsageError(f"{command} has no option {printable(flag)}", help=advice)
+    return UsageError(f"{command or 'netglass'} has no option {printable(flag)}", help=advice)
 
 
 def _commands_with(flag: str, group: click.Group, ctx: click.Context) -> list[str]:

@@ -55,8 +55,8 @@ def command(
 ) -> None:
     """List a model's weights, show one with its statistics, or export them.
 
-    MODEL may also be a single tensor, such as a test's input_0.pb. At most 10,000 values are
-    printed.
+    NAME may be the module that is listed with a weight. MODEL may be a single tensor, such as a
+    test's input_0.pb. At most 10,000 values are printed.
     """
     found, _ = load_any(options.source(model), **reading)
     if isinstance(found, Tensor):
@@ -67,6 +67,8 @@ def command(
     else:
         tensors = named_tensors(found, constants=constants or bool(name), vectors=bool(name))
     if name is not None:
+        if name not in tensors and isinstance(found, Model):
+            name = _weight_of_module(found, tensors, name) or name
         name, tensor = find_tensor(tensors, name)
         tensors = {name: tensor}
     if dequantize:
@@ -87,6 +89,13 @@ def command(
     else:
         modules = weight_modules(found, tensors.keys()) if isinstance(found, Model) else {}
         show(_listing(tensors, modules, constants))
+
+
+def _weight_of_module(model: Model, tensors: Mapping[str, AnyTensor], module: str) -> str | None:
+    """A weight such as `onnx::MatMul_837` is listed with its module, which can stand for it."""
+    modules = weight_modules(model, tensors.keys())
+    found = [name for name, each in modules.items() if f"/{each}".endswith(f"/{module}")]
+    return found[0] if len(found) == 1 else None
 
 
 def _test_vectors(model: Model) -> dict[str, AnyTensor]:
