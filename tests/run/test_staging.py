@@ -11,8 +11,7 @@ from netglass.run.session import run_model
 from tests.support.checking import parse
 
 
-def test_large_weights_in_subgraphs_go_to_a_data_file(monkeypatch):
-    monkeypatch.setattr(staging, "_MOST_BYTES_HELD", 1 << 20)
+def test_large_weights_in_subgraphs_go_to_a_data_file():
     proto = parse("""g (bool c) => (float[n] y) { y = If (c) <
         then_branch = t () => (float[n] a) { a = Neg (w) },
         else_branch = e () => (float[n] b) { b = Constant <value_floats = [1.0]> () }> }""")

@@ -50,8 +50,11 @@ def _is_all_of(source: Source, blobs: Iterable[Blob]) -> bool:
 
 def write_temporary_copy(model: Model, path: Path) -> None:
     """Into a private folder, with its weights in a data file, and without a save's flushes."""
-    placement = placements.repacked(model, path, placements.weights(model), share=False)
+    weights = placements.weights(model)
+    placement = placements.repacked(model, path, weights, share=False)
     substitutes = placement.substitutes_with([file.name for file in placement.files])
+    inlined = placements.inlined(model).substitutes  # Runtimes take only weights from a data file.
+    substitutes |= {key: inlined[key] for key in inlined.keys() - set(map(id, weights))}
     blobs = BINARY.write(WriteRequest(model, substitutes)).blobs
     if total_size(blobs) > MAX_PROTOBUF_BYTES:
         save(model, path, BINARY, external_data=True)
