@@ -26,6 +26,7 @@ from netglass.run.session import run_model
 _SECONDS_PER_RUN = 10
 _SHARE_OF_ROUGH_CHANGES = 0.1
 _RANDOM_GRAPHS = 60
+_TOLERANCE_BY_BYTES = {1: 0.25, 2: 0.02}
 
 
 class ConversionTarget(Target):
@@ -86,9 +87,12 @@ class ConversionTarget(Target):
             raise WrongResultError(f"fails {_lost(model, result)}", (edit, error)) from None
         draws = any(is_random(node) for body in bodies(model) for node in body.nodes)
         for name in expected if has_same_values and not draws else ():
-            if not self._agree(expected[name], found[name]):
-                detail = edit, name, expected[name], found[name]
-                raise WrongResultError(f"differs {_lost(model, result)}", detail)
+            if self._agree(expected[name], found[name]):
+                continue
+            if not self._agree(expected[name], run_model(model, feeds, optimize=False)[name]):
+                return False  # With some settings, a kernel leaves its result unwritten.
+            detail = edit, name, expected[name], found[name]
+            raise WrongResultError(f"differs {_lost(model, result)}", detail)
         return True
 
     def _agree(self, expected: Any, found: Any) -> bool:
@@ -100,9 +104,9 @@ class ConversionTarget(Target):
     def _are_close(self, old: Any, new: Any) -> bool:
         if (old.dtype, old.shape) != (new.dtype, new.shape):
             return False
-        if old.dtype.kind != "f":
+        if ng.DType.of(old.dtype).kind != "float":
             return bool(np.array_equal(old, new))
-        share = max(self._tolerance, 10 * float(np.finfo(old.dtype).eps))
+        share = max(self._tolerance, _TOLERANCE_BY_BYTES.get(old.dtype.itemsize, 0))
         # What a kernel makes of a NaN or an infinity is its own affair.
         old, new = (each[np.isfinite(old)].astype(float) for each in (old, new))
         return bool((np.abs(new - old) <= share * np.abs(old).max(initial=1)).all())

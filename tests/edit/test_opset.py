@@ -238,3 +238,14 @@ def test_changed_node_tests_agree_with_onnxruntime(node_cases):
 @pytest.mark.parametrize(("name", "opset"), [("minilm", 21), ("piper", 11)])
 def test_real_models_agree(real_model, tmp_path, name, opset):
     assert min(agreements(real_model(name), [opset], tmp_path)) > 80
+
+
+@pytest.mark.parametrize("node", ["y, more = Mish (x)", "y = CenterCropPad (x, three)"])
+def test_a_node_that_does_not_fit_its_operator_is_refused(node):
+    text = f"""<ir_version: 8, opset_import: ["" : 18]> g (float[9] x) => (float[?] y)
+        <int64[3] three = {{1, 2, 3}}> {{ {node} }}"""
+
+    with pytest.raises(ng.edit.EditError) as raised:
+        ng.edit.apply(ng.load(text.encode()), [ng.edit.SetOpset(11)])
+
+    assert [each.code for each in raised.value.findings] == ["not-convertible"]

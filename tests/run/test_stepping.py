@@ -91,3 +91,18 @@ def test_the_node_that_fails_or_hangs_is_found():
     assert str(failing_node(failing, {"x": x, "i": np.array(5)})) == "graph.node[1]"
     with time_limit(1):
         assert str(failing_node(endless, {"x": x})) == "graph.node[1]"
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        "If (no) <then_branch = t () => (float[1] a) { a = Neg (x) }>",
+        "If () <then_branch = t () => (float[1] a) { a = Neg (x) }>",
+        "Loop (x, no) <body = b (int64 i, bool c) => (bool d) { d = Identity (c) }>",
+        "Scan (x) <body = b (float i) => (float a) { a = Neg (i) }>",
+    ],
+)
+def test_malformed_control_flow_fails_as_its_kernel_does(node):
+    model = model_of(f"g (float[1] x) => (float[1] y) <bool no = {{0}}> {{ y = {node} }}")
+
+    assert failing_node(model, {"x": normal(1)}).position == 0

@@ -9,7 +9,7 @@ from netglass.model.dtypes import DType
 from netglass.operators import values
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
-from netglass.operators.choices import NOT_NEGATIVE, POSITIVE, words
+from netglass.operators.choices import FLAG, NOT_NEGATIVE, POSITIVE, words
 from netglass.operators.demands import (
     has_axis,
     holding,
@@ -149,6 +149,7 @@ define(
     _cast,
     accepts={"round_mode": _ROUND_MODES},
     limits=[_rounding_only_to_float8],
+    tolerated=[setting("saturate", FLAG)],
     dtype=_cast_dtype,
     traits=Trait.CONVERTS,
     lanes=every_axis,

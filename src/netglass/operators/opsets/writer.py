@@ -16,7 +16,7 @@ from netglass.operators.call import Context, NotKnownError, ShapeConflictError
 from netglass.operators.catalog import find_operator
 from netglass.operators.categories import Category
 from netglass.operators.entry import Operator
-from netglass.operators.evaluation import evaluate, validate
+from netglass.operators.evaluation import ask, evaluate, validate
 from netglass.operators.facts import UNKNOWN, Fact, from_tensor
 from netglass.operators.opsets.casting import KernelTest, suitable_types, would_run
 from netglass.operators.opsets.operand import (
@@ -86,7 +86,7 @@ class NodeWriter:
         copy = replace(node, outputs=list(node.outputs), attributes=list(node.attributes))
         site = self._site(copy, operands, opset)
         site.outputs = [fact(name) if name else UNKNOWN for name in node.outputs]
-        if not any(node.outputs) or not validate(find_operator(*node.key[:2]) or _ANY, site):
+        if not _has_known_ports(site) or not validate(_operator_of(node), site):
             raise NotConvertibleError("is malformed, as `netglass check` shows")
         self._needs_kernels = self._insists or would_run(site, self._around.has_kernel)
         try:
@@ -217,6 +217,7 @@ class NodeWriter:
 
     def _expanded(self, site: OpsetSite, recipe: Expansion) -> _Outputs:
         _require_clear_settings(site)
+        ask(_operator_of(site.node).shapes, site)  # A recipe relies on inputs that fit each other.
         self._expanding.add(site.node.op)
         try:
             return _listed(recipe(site))
@@ -243,6 +244,18 @@ class NodeWriter:
 
     def _name(self) -> str:
         return f"\0{next(self._numbers)}"
+
+
+def _operator_of(node: Node) -> Operator:
+    return find_operator(*node.key[:2]) or _ANY
+
+
+def _has_known_ports(site: OpsetSite) -> bool:
+    """Whether it gives something, and its schema has a place for each value."""
+    node, schema = site.node, site.schema
+    sides = [(node.inputs, schema.inputs), (node.outputs, schema.outputs)] if schema else []
+    named = ((ports, at) for names, ports in sides for at, name in enumerate(names) if name)
+    return any(node.outputs) and all(port_at(ports, at) for ports, at in named)
 
 
 def _listed(results: Results) -> _Outputs:

@@ -224,10 +224,12 @@ class Execution:
         while count < _MOST_ITERATIONS or self.interpreter.model.half_types:
             try:
                 label, given = next(runs) if outputs is None else runs.send(outputs)
+                scope, path = children[label], (*self.path, position, count)
             except StopIteration as end:
                 results: list[Any] | None = end.value
                 return results
-            scope, path = children[label], (*self.path, position, count)
+            except (AttributeError, LookupError, TypeError):
+                return None  # The node is malformed, and its kernel says how.
             named = dict(zip(scope.inputs, given, strict=False))
             child = Execution(self.interpreter, scope, named, self, self._attributes, path)
             yield child
@@ -237,7 +239,7 @@ class Execution:
         return None
 
     def _control_flow(self, position: int, node: Node, inputs: list[Any]) -> Runs | None:
-        is_old_scan = node.op == "Scan" and self.scope.opsets[""] < FIRST_OPSET_OF_PLAIN_SCAN
+        is_old_scan = node.op == "Scan" and self.scope.opsets.get("", 0) < FIRST_OPSET_OF_PLAIN_SCAN
         if node.op not in CONTROL_FLOW or position not in self.scope.children or is_old_scan:
             return None
         if self.scope.address.node(position) in self.interpreter.inverted:
