@@ -97,6 +97,15 @@ def test_what_was_written_is_the_last_message_or_the_key_written(line):
     assert run_json(*words)["written"] == [output]
 
 
+@pytest.mark.parametrize("line", [*WRITERS, "unpack chip.espdl -o out"])
+@pytest.mark.parametrize("output", ["-", "s3://bucket/out.onnx?token=secret"])
+def test_an_output_is_a_local_file(line, output, tmp_path):
+    result = run(*line.split()[:-1], output)
+
+    assert (result.exit_code, "secret" in result.output) == (2, False)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["chip.espdl", "model.onnx"]
+
+
 @pytest.mark.parametrize(
     ("command", "is_running"),
     [

@@ -20,7 +20,18 @@ from tests.support.paths import ROOT
 PINNED = Path(__file__).with_name("surface.txt")
 FOR_DEVELOPERS = {"architecture.md"}
 # Their keys come from the model.
-MAPPINGS = {"opsets", "metadata", "ops", "scopes", "by_dtype", "quant_types", "layouts", "chips"}
+MAPPINGS = {
+    "sizes",
+    "unattributed",
+    "opsets",
+    "metadata",
+    "ops",
+    "scopes",
+    "by_dtype",
+    "quant_types",
+    "layouts",
+    "chips",
+}
 
 
 def signature(name, function):

@@ -24,8 +24,8 @@ _FORM_NAMES = sorted(form.name for form in forms.FORMS if form.is_writable)
 
 @click.command("convert", cls=Command)
 @click.argument("source", metavar="IN", type=options.FILE)
-@click.argument("out", type=click.Path(readable=False), required=False)
-@click.option("-o", "--output", type=options.FILE, metavar="OUT", help="Another way to give OUT.")
+@click.argument("out", type=options.OUTPUT, required=False)
+@click.option("-o", "--output", type=options.OUTPUT, metavar="OUT", help="Another way to give OUT.")
 @click.option(
     "--format", "form", type=click.Choice(_FORM_NAMES), help="The format, whatever OUT's extension."
 )

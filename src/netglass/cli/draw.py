@@ -21,7 +21,7 @@ from netglass.picture import DIRECTIONS, draw
     "-o",
     "--output",
     required=True,
-    type=options.FILE,
+    type=options.OUTPUT,
     metavar="FILE",
     help="A .svg, a .png, an interactive .html, or the layout as .json.",
 )

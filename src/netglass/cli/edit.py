@@ -62,7 +62,7 @@ class _Edits(Command):
     "-o",
     "--output",
     metavar="OUT",
-    type=options.FILE,
+    type=options.OUTPUT,
     required=True,
     help="Where to save; may be IN.",
 )

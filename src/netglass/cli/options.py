@@ -18,19 +18,28 @@ from netglass.model.model import Model
 from netglass.wire.reads import note_path
 
 
-class _GuardedPath(click.Path):
-    """Unless it is the `output`, the command can't write over it, however it is read."""
+class _InputPath(click.Path):
+    """The command can't write over it, however it is read."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if isinstance(value, str) and is_url(value):
             return Url(value)  # So that no command can print its token.
-        if param is None or param.name != "output":
-            note_path(value)
+        note_path(value)
         return super().convert(value, param, ctx)
 
 
-# Existence is left to the library, whose errors say more. The type gives shells their completion.
-FILE = _GuardedPath(readable=False, allow_dash=True)
+class _OutputPath(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "-":
+            self.fail("name a file: - only stands for standard input", param, ctx)
+        if isinstance(value, str) and is_url(value):
+            self.fail("name a file: netglass does not write to a URL", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+# Existence is left to the library, whose errors say more. The types give shells their completion.
+FILE = _InputPath(readable=False, allow_dash=True)
+OUTPUT = _OutputPath(readable=False)
 
 _shared = partial(click.option, cls=Option, heading=SHARED)
 

@@ -15,7 +15,7 @@ from netglass.text import listing, printable
 @click.command("pack", cls=Command)
 @click.argument("models", metavar="MODEL...", nargs=-1, required=True, type=options.FILE)
 @click.option(
-    "-o", "--output", required=True, type=options.FILE, metavar="PACK", help="The pack to write."
+    "-o", "--output", required=True, type=options.OUTPUT, metavar="PACK", help="The pack to write."
 )
 @click.option(
     "--kind",

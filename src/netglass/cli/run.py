@@ -34,7 +34,7 @@ _MOST_ROWS = 10
 
 @click.command("run", cls=Command)
 @click.argument("model", type=options.FILE)
-@click.option("-o", "--output", type=options.FILE, metavar="FILE.npz", help="Save the results.")
+@click.option("-o", "--output", type=options.OUTPUT, metavar="FILE.npz", help="Save the results.")
 @click.option(
     "--value",
     "values",

@@ -32,7 +32,7 @@ _VALUES_ON_A_SCREEN = 128
 @click.option(
     "-o",
     "--output",
-    type=options.FILE,
+    type=options.OUTPUT,
     metavar="FILE",
     help="Export to .npy, .npz or .safetensors.",
 )

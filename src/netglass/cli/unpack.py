@@ -16,7 +16,7 @@ from netglass.formats.espdl.packing import unpack
     "-o",
     "--output",
     required=True,
-    type=options.FILE,
+    type=options.OUTPUT,
     metavar="FOLDER",
     help="Where to write them.",
 )

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import click
-
 from netglass.cli.output import report
 from netglass.cli.progress import progress_bar
 from netglass.convert.models import save
@@ -23,8 +21,6 @@ from netglass.wire.reads import identities, identity
 
 def output_form(output: str, named: str | None = None) -> Form | None:
     """The form that OUT asks for, if any. A wrong OUT is refused before any work is done."""
-    if output == "-":
-        raise click.UsageError("OUT must be a file: - only stands for standard input")
     chosen = forms.form_named(named) if named else forms.form_by_suffix(output)
     is_wrong = not chosen.is_writable if chosen else bool(Path(output).suffix)
     if is_wrong:
