@@ -60,10 +60,13 @@ class ConversionTarget(Target):
                 str(error).encode()
                 return False
             result = ng.load(saved, format="onnx")
-            if _errors(model):
+            report = ng.check(model)
+            if report.verdict == "error":
                 return False
             for finding in _errors(result):
                 raise WrongResultError(f"{finding.code} {_lost(model, result)}", (edit, finding))
+            if any(each.code == "shape-mismatch" for each in report):
+                return False  # It breaks the specification, so a kernel may give anything.
             is_unsure = any(
                 each.code in ("not-verified", "low-accuracy") for each in edited.findings
             )
@@ -87,12 +90,9 @@ class ConversionTarget(Target):
             raise WrongResultError(f"fails {_lost(model, result)}", (edit, error)) from None
         draws = any(is_random(node) for body in bodies(model) for node in body.nodes)
         for name in expected if has_same_values and not draws else ():
-            if self._agree(expected[name], found[name]):
-                continue
-            if not self._agree(expected[name], run_model(model, feeds, optimize=False)[name]):
-                return False  # With some settings, a kernel leaves its result unwritten.
-            detail = edit, name, expected[name], found[name]
-            raise WrongResultError(f"differs {_lost(model, result)}", detail)
+            if not self._agree(expected[name], found[name]):
+                detail = edit, name, expected[name], found[name]
+                raise WrongResultError(f"differs {_lost(model, result)}", detail)
         return True
 
     def _agree(self, expected: Any, found: Any) -> bool:

@@ -240,7 +240,10 @@ def test_real_models_agree(real_model, tmp_path, name, opset):
     assert min(agreements(real_model(name), [opset], tmp_path)) > 80
 
 
-@pytest.mark.parametrize("node", ["y, more = Mish (x)", "y = CenterCropPad (x, three)"])
+@pytest.mark.parametrize(
+    "node",
+    ["y, more = Mish (x)", "y = CenterCropPad (x, three)", "u = Unknown () y = GridSample (x, u)"],
+)
 def test_a_node_that_does_not_fit_its_operator_is_refused(node):
     text = f"""<ir_version: 8, opset_import: ["" : 18]> g (float[9] x) => (float[?] y)
         <int64[3] three = {{1, 2, 3}}> {{ {node} }}"""
@@ -248,4 +251,4 @@ def test_a_node_that_does_not_fit_its_operator_is_refused(node):
     with pytest.raises(ng.edit.EditError) as raised:
         ng.edit.apply(ng.load(text.encode()), [ng.edit.SetOpset(11)])
 
-    assert [each.code for each in raised.value.findings] == ["not-convertible"]
+    assert {each.code for each in raised.value.findings} == {"not-convertible"}

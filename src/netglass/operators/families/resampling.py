@@ -168,6 +168,8 @@ def _blocked_upsample(call: Call) -> Result:
 
 
 def _grid_sample(call: Call) -> Result:
+    if call.input(0).shape is not None:
+        call.shape(0, least=3)
     grid = call.shape(1, least=3)
     data = call.shape(0, len(grid))
     require_shape(call, 1, (data[0], *grid[1:-1], len(data) - 2), f"to sample {call.named(0)}")
