@@ -148,7 +148,7 @@ def test_tensorrt_gives_all_its_refusals_in_one_go(tmp_path):
 @needs("onnxruntime_ep_webgpu")
 def test_webgpu_tells_costly_fallbacks_from_shape_arithmetic():
     report = check(
-        """g (float[n,4,4] x, float[4,4] w) => (float[n,4,4] y)
+        """g (float[n,4,4] x, float[4,4] w) => (float[n,4,4] y, int64[3] t)
         <int64[1] at = {0}, int64[2] k = {4,4}> {
             [product] a = MatMul (x, w)
             [wide] b = Cast <to = 11> (a) [sine] c = Sin (b) [narrow] d = Cast <to = 1> (c)

@@ -19,29 +19,39 @@ _BOOKKEEPING_DTYPES = (DType.INT64, DType.INT32, DType.BOOL)
 def bookkeeping(analysis: Analysis) -> set[NodeSite]:
     """The nodes that only work out shapes, positions and masks, which costs a CPU next to nothing.
 
-    They read sizes, constants and the model's integer inputs, and none of its computed data.
+    They read sizes, constants and the model's integer inputs, and none of its computed data. What
+    the model is there to give is never among them, unless it is a size.
     """
     main = analysis.tree.main
     integers = (n for n in main.inputs if analysis.fact(main, n).dtype in _BOOKKEEPING_DTYPES)
     light = {(main, name) for name in integers}
+    of_data = set(light)
     found = set()
     for scope in analysis.tree.walk():
         light.update((scope, name) for name in scope.initializers)
         for position in run_order(scope).positions:
-            node, reads = scope.nodes[position], scope.reads[position]
-            is_light = all((scope.definer(name), name) in light for name in reads)
-            if node.op in ("Shape", "Size") or (is_light and _is_slight(scope, position)):
-                light.update((scope, name) for name in node.outputs)
-                found.add(NodeSite(scope, position))
+            node = scope.nodes[position]
+            reads = {(scope.definer(name), name) for name in scope.reads[position]}
+            made = [(scope, name) for name in node.outputs]
+            if node.op not in ("Shape", "Size"):
+                if not reads <= light or _is_heavy(scope, position):
+                    continue
+                if reads & of_data:
+                    of_data.update(made)
+                results = scope.output_set.intersection(node.outputs) if scope.is_main else ()
+                are_sizes = all(analysis.fact(scope, n).dtype is DType.INT64 for n in results)
+                if results and (reads & of_data or not are_sizes):
+                    continue
+            light.update(made)
+            found.add(NodeSite(scope, position))
     return found
 
 
-def _is_slight(scope: Scope, position: int) -> bool:
-    """Not a look-up in a table of weights, nor what the model is there to give."""
-    is_result = scope.is_main and not scope.output_set.isdisjoint(scope.nodes[position].outputs)
+def _is_heavy(scope: Scope, position: int) -> bool:
+    """A look-up in a table of weights, or a subgraph."""
     weights = filter(None, map(scope.stored, scope.reads[position]))
     has_table = any(w.dtype not in _BOOKKEEPING_DTYPES and w.size > MOST_VALUES for w in weights)
-    return not (is_result or has_table or position in scope.children)
+    return has_table or position in scope.children
 
 
 def placement_of(

@@ -77,7 +77,7 @@ def _verdict(asker: Asker, sample: Sample, product: str) -> VendorVerdict:
     sides |= search.sides_alone | dict.fromkeys(refused, False)
     taken = dict.fromkeys(site for site in sample.sites if sides.get(site))
     elsewhere = dict.fromkeys(site for site in sample.sites if sides.get(site) is False)
-    light = bookkeeping(sample.analysis) - refused.keys() if taken and elsewhere else set()
+    light = bookkeeping(sample.analysis) - refused.keys() if elsewhere else set()
     partitions = answer.partitions if answer and not refused else None
     placement = placement_of(sample.analysis, taken, elsewhere, light, partitions)
     in_part = {s: cause_of_lacking(asker.vendor, s)._replace(detail="in full") for s in split}
