@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from netglass.analysis import display
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.inputs import sizes_for
@@ -11,8 +9,7 @@ from netglass.analysis.summary import Summary, summarize
 from netglass.drawing.diagram import Diagram, outer_scopes
 from netglass.drawing.scene import items
 from netglass.model.graph import ValueInfo
-from netglass.model.model import Model
-from netglass.page.payloads import EndData, OverviewData, Row, filled, links
+from netglass.page.payloads import EndData, OverviewData, Row, filled, links, model_name
 from netglass.text import human_bytes, listing, plural
 
 _MOST_SUBGRAPHS_LISTED = 200
@@ -62,11 +59,6 @@ def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewDat
         "subgraphs": links(subgraphs[:_MOST_SUBGRAPHS_LISTED]),
         "vectors": summary.espdl.get("test_inputs", []) + summary.espdl.get("test_outputs", []),
     }
-
-
-def model_name(model: Model) -> str:
-    origin, graph = model.origin, model.graph
-    return (origin and os.path.basename(origin.name)) or (graph and graph.name) or "model"
 
 
 def _figures(summary: Summary, analysis: Analysis, assumed: list[str]) -> list[Row]:

@@ -5,11 +5,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NotRequired, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
     from netglass.drawing.scene.items import Item
+    from netglass.model.model import Model
 
 Row: TypeAlias = tuple[str, str]
 """A label and its text."""
@@ -40,6 +42,11 @@ def link(item: Item) -> LinkData:
 
 def links(items: Iterable[Item]) -> list[LinkData]:
     return list(map(link, dict.fromkeys(items)))
+
+
+def model_name(model: Model) -> str:
+    origin, graph = model.origin, model.graph
+    return (origin and os.path.basename(origin.name)) or (graph and graph.name) or "model"
 
 
 def filled(rows: Iterable[Row]) -> list[Row]:

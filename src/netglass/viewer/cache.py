@@ -9,13 +9,13 @@ from typing import Generic, TypeVar
 from netglass.viewer.versions import Version
 
 _Result = TypeVar("_Result")
+_MOST_KEPT = 4
 
 
 class Cache(Generic[_Result]):
     """A page asks several things at once, so each result is worked out by one thread only."""
 
-    def __init__(self, size: int) -> None:
-        self._size = size
+    def __init__(self) -> None:
         self._results: dict[Hashable, tuple[Sequence[Version], _Result]] = {}
         self._lock = RLock()
 
@@ -26,7 +26,7 @@ class Cache(Generic[_Result]):
         if (entry := self._results.get(key)) is None:
             with self._lock:
                 entry = self._results.get(key) or (versions, work())
-                self._results = dict([*self._results.items(), (key, entry)][-self._size :])
+                self._results = dict([*self._results.items(), (key, entry)][-_MOST_KEPT:])
         return entry[1]
 
     def forget_closed(self) -> None:

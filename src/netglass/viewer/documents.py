@@ -13,7 +13,7 @@ from netglass.formats.onnx.external import location_of, relative_location
 from netglass.model.model import Model
 from netglass.model.tensor import DataFile, Tensor
 from netglass.model.walk import all_tensors
-from netglass.page.overview import model_name
+from netglass.page.payloads import model_name
 from netglass.wire.sources import FileSource
 
 _SETTLING_SECONDS = 0.3

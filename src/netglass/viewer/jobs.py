@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from threading import Thread
-from traceback import walk_stack
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
@@ -15,24 +13,31 @@ _POLL_SECONDS = 0.2
 
 def run_while(is_wanted: Callable[[], bool], work: Callable[[], _Result]) -> _Result:
     """Work that is no longer wanted is interrupted as by Ctrl+C, which all of netglass survives."""
-    result = Future[_Result]()
+    results: list[_Result] = []
+    errors: list[BaseException] = []
 
     def run() -> None:
         try:
-            result.set_result(work())
+            results.append(work())
         except BaseException as error:
-            result.set_exception(error)
+            errors.append(error)
 
     (worker := Thread(target=run, daemon=True)).start()
-    while wait([result], _POLL_SECONDS).not_done:
+    worker.join(_POLL_SECONDS)
+    while worker.is_alive():
         if not is_wanted() and not _is_importing(worker):
             _interrupt(worker)
             raise ConnectionAbortedError
-    return result.result()
+        worker.join(_POLL_SECONDS)
+    if errors:
+        raise errors.pop()
+    return results.pop()
 
 
 def _is_importing(thread: Thread) -> bool:
     """A compiled module that was interrupted while loading can't be loaded again."""
+    from traceback import walk_stack
+
     frame = sys._current_frames().get(thread.ident or 0)
     return frame is None or any(each.f_code.co_name == "<module>" for each, _ in walk_stack(frame))
 

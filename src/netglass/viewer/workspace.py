@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-import json
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING
 
-from netglass.analysis.analysis import Analysis
-from netglass.analysis.infer.inputs import sizes_for
-from netglass.drawing.diagram import Diagram
 from netglass.errors import NetglassError, UsageError
 from netglass.model.model import Model
 from netglass.viewer.cache import Cache
 from netglass.viewer.documents import Document, Revision
 from netglass.viewer.payloads import SubjectData, VersionId
-from netglass.viewer.study import Study
 from netglass.viewer.versions import Amendment, Version
 
 if TYPE_CHECKING:
-    from netglass.drawing.scene.changes import ComparedModels
-
-_MOST_KEPT = 4
+    from netglass.viewer.study import Studies, Study
 
 
 class Workspace:
@@ -45,10 +39,7 @@ class Workspace:
         """Files that wait to be downloaded, by their addresses."""
         self.scratch: tempfile.TemporaryDirectory[str] | None = None
         self._bases: dict[Revision, Version] = {}
-        self._models = Cache[Model](_MOST_KEPT)
-        self._comparisons: Cache[ComparedModels] = Cache(_MOST_KEPT)
-        self._analyses = Cache[Analysis](_MOST_KEPT)
-        self._studies = Cache[Study](_MOST_KEPT)
+        self._models = Cache[Model]()
         self.lock = RLock()
         """Held while documents or versions are added or listed."""
 
@@ -60,6 +51,13 @@ class Workspace:
                 prefix="netglass-", ignore_cleanup_errors=True
             )
         return Path(self.scratch.name)
+
+    @cached_property
+    def _studies(self) -> Studies:
+        """Imported late, so that the browser starts on the page meanwhile."""
+        from netglass.viewer.study import Studies
+
+        return Studies()
 
     @contextmanager
     def reporting(self) -> Iterator[Callable[[str], None]]:
@@ -87,16 +85,31 @@ class Workspace:
 
     def load(self) -> list[NetglassError]:
         """Read the documents now, while the browser starts. Gives what went wrong."""
+        from netglass.analysis.infer.inputs import checked_sizes, fix_inputs
+
         errors = []
         for document in self.given:
             try:
                 model = document.latest.model()
                 if document is self.given[-1]:
                     # The page passes over a name that the model lacks, so it is reported here.
-                    Analysis(model, self.dims, self.shapes)
+                    fix_inputs(model, *checked_sizes(self.dims, self.shapes))
             except NetglassError as error:
                 errors.append(error)
         return errors
+
+    def prepare(self) -> None:
+        """Work out what the page will ask for first."""
+        subject: SubjectData = {
+            "models": [self.latest(document).id for document in self.given],
+            "dims": self.dims,
+            "body": "graph",
+            "grouping": "auto",
+            "hidden": [],
+            "costed": False,
+        }
+        with suppress(Exception):  # The page meets the same error, and shows it.
+            self.study(subject)
 
     def latest(self, document: Document) -> Version:
         """The document as it is now, without edits. One that is new here is added."""
@@ -133,8 +146,7 @@ class Workspace:
 
     def model(self, version: Version) -> Model:
         original = version.revision.model()
-        for cache in (self._models, self._comparisons, self._analyses, self._studies):
-            cache.forget_closed()
+        self._models.forget_closed()
         if not version.edits:
             return original
         from netglass.viewer.editing import redo
@@ -145,27 +157,8 @@ class Workspace:
         """The page names its subject in every request, so tabs share no state."""
         versions = list(map(self.version, subject["models"]))
         models = list(map(self.model, versions))
+        return self._studies.get(subject, versions, models, self.shapes_of(versions[0]))
 
-        def compare() -> ComparedModels:
-            from netglass.drawing.scene.changes import compared_models
-
-            return compared_models(*models)
-
-        def study() -> Study:
-            compared = self._comparisons.get(versions, None, compare) if models[1:] else None
-            model = compared.merged.model if compared else models[0]
-            shapes = self.shapes if versions[0].document in self.given else {}
-            # An edit, a new export or the other model may lack what was given a size.
-            sizes = sizes_for(models[-1], subject["dims"], shapes)
-            analysis = self._analyses.get(versions, repr(sizes), lambda: Analysis(model, *sizes))
-            diagram = Diagram(
-                analysis,
-                compared=compared,
-                costed=subject["costed"],
-                grouping=subject["grouping"],
-                hidden=set(subject["hidden"]),
-                body=subject["body"],
-            )
-            return Study(versions, analysis, diagram)
-
-        return self._studies.get(versions, json.dumps(subject, sort_keys=True), study)
+    def shapes_of(self, version: Version) -> Mapping[str, Sequence[int]]:
+        """Those that were given hold only for the models that were."""
+        return self.shapes if version.document in self.given else {}

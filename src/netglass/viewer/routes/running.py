@@ -61,5 +61,5 @@ def _whole(workspace: Workspace, subject: SubjectData) -> Diagram:
 def _sizes(
     workspace: Workspace, subject: SubjectData, model: Model
 ) -> tuple[dict[str, int], dict[str, Sequence[int]]]:
-    is_given = workspace.version(subject["models"][0]).document in workspace.given
-    return sizes_for(model, subject["dims"], workspace.shapes if is_given else {})
+    shapes = workspace.shapes_of(workspace.version(subject["models"][0]))
+    return sizes_for(model, subject["dims"], shapes)
