@@ -129,7 +129,7 @@ def test_an_exported_page_grows_with_the_model_when_every_layer_reads_one_value(
     def content(layers):
         diagram = Diagram(Analysis(decoder(layers)))
         details = Details(diagram)
-        return len(json.dumps([details.describe(item) for item in diagram.parents]))
+        return len(json.dumps([details.describe(item) for item in diagram.root.within()]))
 
     assert content(120) < 4.3 * content(30)
 

@@ -117,6 +117,16 @@ def test_the_exported_page_steps_into_groups_and_searches(visit, towers, tmp_pat
     assert node_ids(export(page, "svg")) == page.ids()
 
 
+def test_a_double_click_steps_into_a_group_of_the_exported_page(visit, towers, tmp_path):
+    ng.draw(towers, tmp_path / "m.html")
+    page = visit((tmp_path / "m.html").as_uri())
+
+    page.node("block.2").dblclick()
+
+    expect(page.node("block.2/gate")).to_be_visible()
+    expect(page.locator("#path [aria-current]")).to_have_text("block.2")
+
+
 def test_the_exported_page_holds_no_weights(visit, tmp_path):
     first, second = (ng.draw(ng.load(dense_model(seed))).html() for seed in (1, 2))
     (tmp_path / "m.html").write_text(first, "utf-8")

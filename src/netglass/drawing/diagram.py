@@ -82,7 +82,7 @@ class Diagram:
         costs = analysis.costs
         drawn = costs.main if scope.is_main else costs.by_itself(analysis.frame(scope))
         merged = compared.merged if compared else None
-        self._table = table = gather(drawn, merged, open_functions=grouping != FLAT)
+        self.table = table = gather(drawn, merged, open_functions=grouping != FLAT)
         self.scene = Scene(table.order, table.sources, table.item, table.flows_into)
         self._tree: GroupTree | None = None
         """Unless all items have been made."""
@@ -112,7 +112,7 @@ class Diagram:
         )
 
     def _group(self, grouping: str) -> Opening:
-        table, closed = self._table, Opening(set(), set())
+        table, closed = self.table, Opening(set(), set())
         if grouping == FLAT:
             self.root = make_group("", items.SCOPE, "", self.scene.leaves)
             return closed
@@ -140,10 +140,6 @@ class Diagram:
     def by_id(self) -> dict[str, Item]:
         """This makes every item. `find` makes only the groups around one."""
         return {item.id: item for item in (self.root, *self.root.within())}
-
-    @cached_property
-    def parents(self) -> dict[Item, Item]:
-        return {item: item.parent or self.root for item in self.root.within()}
 
     def find(self, item_id: str) -> Item | None:
         return self._tree.find(item_id) if self._tree else self.by_id.get(item_id)

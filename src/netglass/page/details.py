@@ -22,6 +22,7 @@ from netglass.operators.schemas import Port, port_at
 from netglass.operators.sizes import Expr
 from netglass.page.attributes import MOST_ITEMS, describe_attributes, unset_attributes
 from netglass.page.payloads import (
+    MOST_LISTED,
     AttributeData,
     ItemData,
     NodeFactsData,
@@ -32,6 +33,7 @@ from netglass.page.payloads import (
     filled,
     link,
     links,
+    unlisted,
 )
 from netglass.page.tensors import Tensors
 
@@ -83,7 +85,7 @@ class Details:
             if call is not None:
                 described["node"] = self._node(item, call)
             described["rows"], described["members"] = _group_rows(item, call), links(item.children)
-            described["inputs"], described["outputs"] = self._group_ports(item)
+            self._add_group_ports(described, item)
         return described
 
     def _returned(self, pill: Item, frame: Frame) -> ValueData:
@@ -153,12 +155,14 @@ class Details:
                 data["tensors"] = [("attribute", item.id, at, 0)]
         return described
 
-    def _group_ports(self, group: Item) -> tuple[list[PortData], list[PortData]]:
+    def _add_group_ports(self, described: ItemData, group: Item) -> None:
         scene = self.diagram.scene
-        entering = dict.fromkeys(flow.made for flow in scene.flows_into(group))
-        leaving = dict.fromkeys(flow.made for flow in scene.flows_out_of(group))
+        entering = list(dict.fromkeys(flow.made for flow in scene.flows_into(group)))
+        leaving = list(dict.fromkeys(flow.made for flow in scene.flows_out_of(group)))
         # Every group may read one mask, so that its consumers are not listed with each.
-        return _unnamed(map(self._value, entering)), _unnamed(map(self._made, leaving))
+        described["inputs"] = _unnamed(map(self._value, entering[:MOST_LISTED]))
+        described["outputs"] = _unnamed(map(self._made, leaving[:MOST_LISTED]))
+        described["rows"] += unlisted("inputs", entering) + unlisted("outputs", leaving)
 
     def _sources(self, leaf: Item) -> dict[str, Produced]:
         return {flow.value: flow.made for flow in reversed(self.diagram.scene.flows_into(leaf))}
@@ -169,7 +173,9 @@ class Details:
         return {**self._value(sources[name]), "name": name}
 
     def _made(self, made: Produced) -> ValueData:
-        return {**self._value(made), "consumers": links(self.diagram.consumers(made))}
+        value, consumers = self._value(made), list(dict.fromkeys(self.diagram.consumers(made)))
+        value["rows"] += unlisted("consumers", consumers)
+        return {**value, "consumers": links(consumers[:MOST_LISTED])}
 
     def _value(self, made: Produced) -> ValueData:
         leaf, name = made
@@ -203,7 +209,6 @@ class Details:
             "rows": [],
             "role": "Constant" if weight.is_constant else "Initializer",
         }
-        described["rows"] = filled([("layer", self.tensors.modules.get(weight.name, ""))])
         if isinstance(tensor, Tensor) and tensor.exponents:
             described["scale"] = exponents_text(tensor.exponents)
         if tensor_id := self.tensors.id_of(tensor) or otherwise:
@@ -216,12 +221,11 @@ class Details:
             body = scope.body
             graph = body if isinstance(body, Graph) else Graph()
             values = (*body.value_info, *graph.outputs, *graph.inputs)
-            self._declared[scope] = {each.name: each for each in values}
             notes = graph.quantization_annotations
             self._annotations[scope] = {note.tensor_name: note.parameters for note in notes}
-        return self._declared[scope].get(name) or ValueInfo(), self._annotations[scope].get(
-            name, {}
-        )
+            self._declared[scope] = {each.name: each for each in values}  # Last, for other threads.
+        declared = self._declared[scope].get(name) or ValueInfo()
+        return declared, self._annotations[scope].get(name, {})
 
 
 def _changes(item: Item) -> Sequence[str]:

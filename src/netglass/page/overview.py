@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from netglass.analysis import display
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.inputs import sizes_for
@@ -9,10 +11,17 @@ from netglass.analysis.summary import Summary, summarize
 from netglass.drawing.diagram import Diagram, outer_scopes
 from netglass.drawing.scene import items
 from netglass.model.graph import ValueInfo
-from netglass.page.payloads import EndData, OverviewData, Row, filled, links, model_name
+from netglass.page.payloads import (
+    MOST_LISTED,
+    EndData,
+    OverviewData,
+    Row,
+    filled,
+    links,
+    model_name,
+    unlisted,
+)
 from netglass.text import human_bytes, listing, plural
-
-_MOST_SUBGRAPHS_LISTED = 200
 
 
 def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewData:
@@ -21,7 +30,6 @@ def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewDat
     analysis = diagram.analysis
     if model is not analysis.model:  # That is two models merged.
         analysis = Analysis(model, *sizes_for(model, analysis.dims, analysis.shapes))
-    subgraphs = [group for group in diagram.root.groups() if group.kind == items.SUBGRAPH]
 
     def port(kind: str, value: ValueInfo) -> EndData:
         notes = (
@@ -47,16 +55,18 @@ def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewDat
             *_cost_notes(analysis),
             *display.properties(summary),
             *_counts(summary),
+            *unlisted("inputs", summary.inputs),
+            *unlisted("outputs", summary.outputs),
         ],
         "metadata": display.other_metadata(summary.metadata),
-        "inputs": [port(items.INPUT, value) for value in summary.inputs],
-        "outputs": [port(items.OUTPUT, value) for value in summary.outputs],
+        "inputs": [port(items.INPUT, value) for value in summary.inputs[:MOST_LISTED]],
+        "outputs": [port(items.OUTPUT, value) for value in summary.outputs[:MOST_LISTED]],
         "operators": list(summary.ops.items()),
         "symbols": diagram.symbols,
         "bodies": [
             {"id": path, "title": scope.body.name or path} for path, scope in bodies.items()
         ],
-        "subgraphs": links(subgraphs[:_MOST_SUBGRAPHS_LISTED]),
+        "subgraphs": links(islice(diagram.subgraphs(), MOST_LISTED)),
         "vectors": summary.espdl.get("test_inputs", []) + summary.espdl.get("test_outputs", []),
     }
 

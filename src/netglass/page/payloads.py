@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import TYPE_CHECKING, Literal, NotRequired, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
@@ -30,6 +30,9 @@ TensorId: TypeAlias = (
 EdgeLabel: TypeAlias = tuple[str, float, float, str]
 """Its text, x and y, and the id of the box that the edge leaves."""
 
+MOST_LISTED = 200
+"""In one list of the panel, so that no answer grows with the model."""
+
 
 class LinkData(TypedDict):
     id: str
@@ -52,6 +55,12 @@ def model_name(model: Model) -> str:
 def filled(rows: Iterable[Row]) -> list[Row]:
     """The rows that have something to say."""
     return [(label, text) for label, text in rows if text]
+
+
+def unlisted(label: str, entries: Sized) -> list[Row]:
+    """A row that says so, if a list is too long to be sent whole."""
+    text = f"{len(entries):,}, of which the first {MOST_LISTED} are listed"
+    return [(label, text)] if len(entries) > MOST_LISTED else []
 
 
 # The graph

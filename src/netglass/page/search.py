@@ -8,17 +8,21 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from netglass.analysis.display import attribute_text
+from netglass.analysis.infer.engine import Frame
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item, type_text
-from netglass.drawing.scene.sites import Site
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import canonical_domain
 from netglass.page.attributes import value_text
-from netglass.page.payloads import QueryData, ResultData, Row, TermData, WeightData
+from netglass.page.payloads import QueryData, ResultData, Row, TermData, WeightData, filled
 from netglass.page.tensors import Tensors
 
 KINDS = ("node", "value", "weight")
+
+_MOST_LEAVES_ALL_GROUPED = 20_000
+_LEAVES_OF_A_SMALL_GROUP = 200
+"""In a larger model, the groups within a small one are not made just to be searched."""
 
 
 class SearchEntry(NamedTuple):
@@ -27,7 +31,7 @@ class SearchEntry(NamedTuple):
     note: str
     item: str
     fields: Sequence[Row]
-    """What it is found by, with the keys in lower case."""
+    """What it is found by, besides its name. The keys are in lower case."""
 
 
 class SearchIndex:
@@ -46,16 +50,36 @@ class SearchIndex:
 
     @cached_property
     def _nodes(self) -> list[SearchEntry]:
-        return list(map(_node_entry, self._diagram.parents))
+        is_large = len(self._diagram.scene.order) > _MOST_LEAVES_ALL_GROUPED
+        others = _groups_and_pills(self._diagram.root, _LEAVES_OF_A_SMALL_GROUP if is_large else 0)
+        entries = list(map(_item_entry, others))
+        weights: dict[int, list[Row]] = {}
+        type_name, shared = cache(str), cache(_shared_fields)
+        for number, tensor in self._tensors.reads:
+            text = f"{tensor.name} {type_name(tensor.type)}"
+            weights.setdefault(number, []).append(("weight", text))
+        for number, leaf_id, frame, position in self._operators():
+            node, fields = frame.scope.nodes[position], shared(frame, frame.twins[position])
+            if number in weights:
+                fields = (*fields, *weights[number])
+            if node.name and node.name != leaf_id:
+                fields = (*fields, ("name", node.name))
+            entries.append(SearchEntry("node", leaf_id, node.op_type, leaf_id, fields))
+        return entries
 
     @cached_property
     def _values(self) -> list[SearchEntry]:
-        types = {flow.made: flow.type for flow in self._diagram.scene.flows}
+        fields = cache(lambda text: (("type", text),))
         return [
-            SearchEntry("value", name, text, leaf.id, (("name", name), ("type", text)))
-            for (leaf, name), text in types.items()
-            if leaf.kind == items.OPERATOR
+            SearchEntry("value", name, text := type_text(frame.fact(name)), leaf_id, fields(text))
+            for _, leaf_id, frame, position in self._operators()
+            for name in frame.scope.nodes[position].outputs
+            if name
         ]
+
+    def _operators(self) -> Iterator[tuple[int, str, Frame, int]]:
+        shown = set(self._diagram.scene.order)
+        return (each for each in self._diagram.table.operators() if each[0] in shown)
 
     @cached_property
     def _weights(self) -> list[SearchEntry]:
@@ -64,15 +88,15 @@ class SearchIndex:
 
 def fitting(entries: Iterable[SearchEntry], query: QueryData) -> list[SearchEntry]:
     """In their order. A name may be pasted whole, whatever signs it has."""
-    tests, text = list(map(_field_test, query["terms"])), query["text"]
-
-    def fits(entry: SearchEntry) -> bool:
-        for test in tests:
-            if not any(map(test, entry.fields)):
-                return entry.name.lower() == text
-        return True
-
-    return list(filter(fits, entries))
+    found, text = list(entries), query["text"]
+    for term in query["terms"]:
+        fits_name, fits_fields = _tests(term)
+        found = [
+            each
+            for each in found
+            if fits_name(each.name) or fits_fields(each.fields) or each.name.lower() == text
+        ]
+    return found
 
 
 def ranked(entries: Iterable[SearchEntry], query: QueryData) -> list[SearchEntry]:
@@ -86,12 +110,21 @@ def ranked(entries: Iterable[SearchEntry], query: QueryData) -> list[SearchEntry
     return sorted(entries, key=rank)
 
 
-def _field_test(term: TermData) -> Callable[[Row], bool]:
+def _tests(term: TermData) -> tuple[Callable[[str], object], Callable[[Sequence[Row]], bool]]:
+    """For a name, and for fields. Many entries share theirs, so those are looked at once."""
     try:
         search, keys = re.compile(term["pattern"], re.IGNORECASE).search, term["keys"]
     except re.error as error:
         raise UsageError(f"the pattern can't be read: {error.msg}") from None
-    return cache(lambda field: (not keys or field[0] in keys) and search(field[1]) is not None)
+    verdicts: dict[int, bool] = {}
+
+    def fits_fields(fields: Sequence[Row]) -> bool:
+        if (verdict := verdicts.get(id(fields))) is None:
+            texts = (text for key, text in fields if not keys or key in keys)
+            verdict = verdicts[id(fields)] = any(map(search, texts))
+        return verdict
+
+    return search if not keys or "name" in keys else lambda _: False, fits_fields
 
 
 def describe_result(entry: SearchEntry) -> ResultData:
@@ -100,7 +133,7 @@ def describe_result(entry: SearchEntry) -> ResultData:
 
 def _weight_entry(weight: WeightData) -> SearchEntry:
     name, layer, type_name = weight["name"], weight["layer"], weight["type"]
-    fields = [("name", name), ("type", type_name), ("op", weight["role"])]
+    fields = [("type", type_name), ("op", weight["role"])]
     if layer:
         fields += [("layer", layer), ("layer", layer.replace("/", "."))]
     if weight["node"]:
@@ -109,31 +142,35 @@ def _weight_entry(weight: WeightData) -> SearchEntry:
     return SearchEntry("weight", name, note, weight["consumer"], fields)
 
 
-def _node_entry(item: Item) -> SearchEntry:
-    name, note = item.id, item.title if item.kind == items.OPERATOR else "group"
-    fields: Iterable[Row]
-    if item.frame is not None:
-        name, note = item.title, item.kind
-        fields = [("type", type_text(item.frame.fact(name)))]
-    elif item.site is not None and item.site.subgraph is None:
-        fields = _node_fields(item.id, item.site)
-    else:
-        fields = [("name", item.title)]
-    return SearchEntry("node", name, note, item.id, (("name", name), ("op", note), *fields))
+def _groups_and_pills(group: Item, most_left_closed: int) -> Iterator[Item]:
+    for child in group.children:
+        if child.kind != items.OPERATOR:
+            yield child
+        if child.is_group and len(child.numbers) > most_left_closed:
+            yield from _groups_and_pills(child, most_left_closed)
 
 
-def _node_fields(item_id: str, site: Site) -> Iterator[Row]:
-    node = site.node
-    if node.name and node.name != item_id:
-        yield "name", node.name
-    if node.domain and (domain := canonical_domain(node.domain)):
-        yield "domain", domain
-    for name in filter(None, node.outputs):
-        yield "type", type_text(site.frame.fact(name))
-    for weight in site.weights.values():
-        yield "weight", f"{weight.tensor.name} {weight.tensor.type}"
-    for attribute in node.attributes:
-        yield attribute.name.lower(), _searched_text(attribute)
+def _item_entry(item: Item) -> SearchEntry:
+    if not item.is_group:
+        text = type_text(item.frame.fact(item.title)) if item.frame else ""
+        fields = [("op", item.kind), ("type", text)]
+        return SearchEntry("node", item.title, item.kind, item.id, fields)
+    fields = [("op", "group"), ("name", item.title)]
+    if (call := item.site) and call.subgraph is None:
+        fields += [("name", call.node.name), *_shared_fields(call.frame, call.position)]
+    return SearchEntry("node", item.id, "group", item.id, fields)
+
+
+def _shared_fields(frame: Frame, position: int) -> tuple[Row, ...]:
+    """Those that a node has in common with its twins."""
+    node = frame.scope.nodes[position]
+    fields = [
+        ("op", node.op_type),
+        ("domain", canonical_domain(node.domain)),
+        *(("type", type_text(frame.fact(name))) for name in node.outputs if name),
+        *((attribute.name.lower(), _searched_text(attribute)) for attribute in node.attributes),
+    ]
+    return tuple(filled(fields))
 
 
 def _searched_text(attribute: Attribute) -> str:

@@ -32,7 +32,7 @@ def standalone_page(
 def _content(diagram: Diagram, first: Sheet, look: Look, theme: str, notes: object) -> ExportData:
     details = Details(diagram)
     index = SearchIndex(details.tensors)
-    described = {item.id: details.describe(item) for item in diagram.parents}
+    described = {item.id: details.describe(item) for item in diagram.root.within()}
     sheets = {"": describe_sheet(diagram, first, diagram.root)}
     for group in diagram.root.groups():
         sheets[group.id] = describe_sheet(diagram, diagram.sheet(set(), look, inside=group), group)
@@ -43,7 +43,10 @@ def _content(diagram: Diagram, first: Sheet, look: Look, theme: str, notes: obje
         "version": __version__,
         "theme": theme,
         "overview": {**describe_overview(diagram), "bodies": []},
-        "entries": [(describe_result(each), each.fields) for each in index.entries(KINDS)],
+        "entries": [
+            (describe_result(each), [("name", each.name), *each.fields])
+            for each in index.entries(KINDS)
+        ],
         "flows": [(flow.source.id, flow.target.id, flow.made.name) for flow in diagram.scene.flows],
         "weights": details.tensors.table,
         "constants": details.tensors.lists_constants,

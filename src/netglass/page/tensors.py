@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from netglass.analysis.display import exponents_text, storage_text
 from netglass.analysis.parameters import parameter_count
 from netglass.analysis.weights import find_tensor, named_tensors
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.scene.items import Item
 from netglass.errors import UsageError
 from netglass.graph.constants import attribute_tensor
 from netglass.graph.modules import weight_modules
@@ -17,18 +16,36 @@ from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Graph
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 from netglass.model.walk import bodies
-from netglass.page.payloads import Row, TensorData, TensorId, WeightData, filled, links
+from netglass.page.payloads import (
+    MOST_LISTED,
+    Row,
+    TensorData,
+    TensorId,
+    WeightData,
+    filled,
+    links,
+    unlisted,
+)
 from netglass.text import human_bytes
 
 
 class Tensors:
     def __init__(self, diagram: Diagram) -> None:
         self.diagram = diagram
-        self.named = named_tensors(diagram.model, constants=True, vectors=True)
-        self._names = {id(tensor): name for name, tensor in self.named.items()}
-        self._roles = {
+
+    @cached_property
+    def named(self) -> dict[str, AnyTensor]:
+        return named_tensors(self.diagram.model, constants=True, vectors=True)
+
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        return {id(tensor): name for name, tensor in self.named.items()}
+
+    @cached_property
+    def _roles(self) -> dict[int, str]:
+        return {
             id(tensor): role
-            for graph in bodies(diagram.model)
+            for graph in bodies(self.diagram.model)
             if isinstance(graph, Graph)
             for role, tensors in (
                 ("Initializer", graph.weights),
@@ -39,11 +56,16 @@ class Tensors:
         }
 
     @cached_property
-    def _consumers(self) -> dict[int, list[Item]]:
-        consumers: dict[int, list[Item]] = {}
-        for leaf in self.diagram.scene.leaves:
-            for weight in leaf.site.weights.values() if leaf.site else ():
-                consumers.setdefault(id(weight.tensor), []).append(leaf)
+    def reads(self) -> list[tuple[int, AnyTensor]]:
+        """The number of each leaf that is shown and reads a weight, with that weight."""
+        shown = set(self.diagram.scene.order)
+        return [read for read in self.diagram.table.stored_inputs() if read[0] in shown]
+
+    @cached_property
+    def _consumers(self) -> dict[int, list[int]]:
+        consumers: dict[int, list[int]] = {}
+        for number, tensor in self.reads:
+            consumers.setdefault(id(tensor), []).append(number)
         return consumers
 
     @cached_property
@@ -65,13 +87,12 @@ class Tensors:
         match tensor_id:
             case ("named", str(name)):
                 return find_tensor(self.named, name)
-            case ("input", str(node), int(at)) if site := self.diagram.item(node).site:
-                if at in site.weights:
+            case ("input", str(node), int(at)):
+                if (site := self.diagram.item(node).site) and at in site.weights:
                     return site.node.inputs[at], site.weights[at].tensor
-            case ("attribute", str(node), int(at), int(item)) if site := self.diagram.item(
-                node
-            ).site:
-                for attribute in site.node.attributes[at : at + 1]:
+            case ("attribute", str(node), int(at), int(item)):
+                site = self.diagram.item(node).site
+                for attribute in site.node.attributes[at : at + 1] if site else ():
                     for tensor in _tensors_of(attribute)[item : item + 1]:
                         return tensor.name or attribute.name, tensor
         raise UsageError("the model has no such tensor")
@@ -89,14 +110,15 @@ class Tensors:
             rows.append(("layout", storage_text(tensor)))
         else:
             rows += _storage_rows(tensor)
+        consumers = self._consumers.get(id(tensor), [])
         return {
             "name": name,
             "role": role,
             "layer": self.modules.get(name, ""),
             "type": str(tensor.type),
             "shape": list(map(str, tensor.shape)),
-            "rows": filled(rows),
-            "consumers": links(self._consumers.get(id(tensor), ())),
+            "rows": filled(rows) + unlisted("consumers", consumers),
+            "consumers": links(map(self.diagram.scene.leaf, consumers[:MOST_LISTED])),
             "exponents": list(tensor.exponents) if isinstance(tensor, Tensor) else [],
         }
 
@@ -104,23 +126,24 @@ class Tensors:
     def table(self) -> list[WeightData]:
         nodes = (node for body in bodies(self.diagram.model) for node in body.nodes)
         constants = {out: n.name for n in nodes if n.op_type == "Constant" for out in n.outputs}
+        leaves, type_name = self.diagram.table, cache(str)
 
         def row(name: str, tensor: AnyTensor) -> WeightData:
             role, layer = self._roles.get(id(tensor), "Constant"), self.modules.get(name, "")
-            consumers = self._consumers.get(id(tensor))
+            first, *_ = self._consumers.get(id(tensor), [None])
             storage = (role != "Initializer" and role, self._packed.get(name), storage_text(tensor))
             return {
                 "name": name,
                 "order": layer.replace("/", ".") or name,
                 "role": role,
-                "type": str(tensor.type),
+                "type": type_name(tensor.type),
                 "values": min(parameter_count(tensor), 2**63),
                 "bytes": min(tensor.nbytes, 2**63),
                 "storage": ", ".join(part for part in storage if part),
                 "layer": layer,
                 "node": constants.get(name, ""),
-                "consumer": consumers[0].id if consumers else "",
-                "operator": consumers[0].title if consumers else "",
+                "consumer": leaves.id_of(first) if first else "",
+                "operator": leaves.traits[first].op_type if first else "",
             }
 
         return [row(name, tensor) for name, tensor in self.named.items()]

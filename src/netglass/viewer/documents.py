@@ -10,6 +10,7 @@ from typing import Any
 from netglass.errors import NetglassError, TensorDataError, UsageError
 from netglass.formats.loading import load
 from netglass.formats.onnx.external import location_of, relative_location
+from netglass.formats.remote.urls import Url
 from netglass.model.model import Model
 from netglass.model.tensor import DataFile, Tensor
 from netglass.model.walk import all_tensors
@@ -35,7 +36,9 @@ class UnopenedError(UsageError):
 
 
 class Document:
-    def __init__(self, source: Model | Path, *, is_upload: bool = False, **reading: Any) -> None:
+    def __init__(
+        self, source: Model | Path | Url, *, is_upload: bool = False, **reading: Any
+    ) -> None:
         self.source = source
         self.is_upload = is_upload
         self.reading = reading
@@ -47,7 +50,8 @@ class Document:
 
     @property
     def name(self) -> str:
-        return self.source.name if isinstance(self.source, Path) else model_name(self.source)
+        source = self.source
+        return model_name(source) if isinstance(source, Model) else Path(source).name
 
     def unlock(self, key: bytes) -> None:
         self.reading["key"] = key
@@ -107,18 +111,20 @@ class Revision:
         if isinstance(loaded, Model):
             loaded.close()
 
-    def _load(self, path: Path) -> Model | NetglassError:
+    def _load(self, source: Path | Url) -> Model | NetglassError:
         document = self.document
-        self.stamps = {path: _stamp(path)}
+        if isinstance(source, Path):
+            self.stamps = {source: _stamp(source)}
         try:
-            model = load(path, **document.reading)
+            model = load(source, **document.reading)
             external = tensors_by_location(model)
             _attach(model, external, document.supplied)
         except NetglassError as error:
             return UnopenedError(document, error) if error.needs in ("key", "member") else error
-        folder = Path(document.reading.get("data_dir") or path.parent)
-        files = [folder / each for each in filter(None, map(relative_location, external))]
-        self.stamps = self.stamps | {file: _stamp(file) for file in files[:_MOST_WATCHED_FILES]}
+        if isinstance(source, Path):
+            folder = Path(document.reading.get("data_dir") or source.parent)
+            files = [folder / each for each in filter(None, map(relative_location, external))]
+            self.stamps = self.stamps | {file: _stamp(file) for file in files[:_MOST_WATCHED_FILES]}
         document.hold(self)
         return model
 

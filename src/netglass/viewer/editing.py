@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from netglass.analysis.infer.inputs import sizes_for
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.sites import Site
-from netglass.edit.applying import apply
+from netglass.edit.applying import Edited, apply
 from netglass.edit.draft import EditError
 from netglass.edit.steps import Step
 from netglass.errors import UsageError
@@ -20,7 +20,7 @@ from netglass.viewer.documents import Document
 from netglass.viewer.landmarks import Survey
 from netglass.viewer.payloads import EditRequestData
 from netglass.viewer.study import Study
-from netglass.viewer.versions import Amendment, Intent, Version
+from netglass.viewer.versions import Amendment, Intent
 
 # Not all flags: some would read a file on this machine.
 _OFFERED = (
@@ -28,17 +28,23 @@ _OFFERED = (
     *("--insert", "--replace", "--remove-node", "--extract-nodes", "--add-outputs"),
     *("--simplify", "--inline-functions", "--freeze-weights", "--merge-weights", "--prune"),
     *("--batch", "--set-dim", "--opset", "--float16", "--fit", "--fix"),
+    *("--remove-attribute", "--strip-docs"),
 )
 _JOINS = ("--prepend", "--append")
 """They read only a model that was dropped on the page."""
+_SETTINGS = ("--connect", "--skip-pass", "--keep-float32", "--no-run", "--lossy")
 
 
-def intent_of(study: Study, request: EditRequestData, other: Document | None) -> Intent:
+def intent_of(
+    study: Study, request: EditRequestData, other: Document | None, samples: Sequence[Path]
+) -> Intent:
     flag, parts = request["flag"], request.get("parts", [])
     if flag in _JOINS and other is not None and other.is_upload:
         parts = [str(other.source)]
-    elif flag not in _OFFERED:
-        raise UsageError(f"the viewer has no edit {quoted(flag)}", help="use `netglass edit`")
+    else:
+        _require_offered(flag, _OFFERED)
+    for setting, *_ in request.get("settings", []):
+        _require_offered(setting, _SETTINGS)
     survey = Survey(study.diagram.analysis.tree)
     chosen = list(map(study.diagram.item, request.get("ids", [])))
     if flag == "--extract-nodes":
@@ -51,9 +57,16 @@ def intent_of(study: Study, request: EditRequestData, other: Document | None) ->
         sites = list(map(_site, chosen))
     nodes = dict.fromkeys((site.frame.scope, site.position) for site in sites)
     landmarks = [survey.landmark(scope, position) for scope, position in nodes]
-    settings = [Step.of("--connect", *pair) for pair in request.get("connections", [])]
+    settings = [Step.of(*setting) for setting in request.get("settings", [])]
+    settings += [Step.of("--samples", str(path)) for path in samples]
     target, force = request.get("target") or None, request.get("force", False)
-    return Intent(flag, landmarks, parts, settings, target, force)
+    dims, shapes = (study.analysis.dims, study.analysis.shapes) if flag == "--fit" else ({}, {})
+    return Intent(flag, landmarks, parts, settings, target, force, dims, shapes)
+
+
+def _require_offered(flag: str, offered: Sequence[str]) -> None:
+    if flag not in offered:
+        raise UsageError(f"the viewer has no edit {quoted(flag)}", help="use `netglass edit`")
 
 
 def amend(
@@ -67,17 +80,34 @@ def amend(
         nodes.append(found)
     steps = [_step(intent, nodes), *intent.settings]
     try:
-        edited = apply(model, steps, target=intent.target, force=intent.force, progress=progress)
+        edited = _apply(model, steps, intent, progress)
     except EditError as error:
         error.help = error.findings[0].fix  # Without the flag, for which the page has a button.
         raise
-    return edited.model, Amendment(intent, steps, edited.changes, edited.findings)
+    return edited.model, Amendment(
+        intent, steps, edited.changes, [*edited.remaining, *edited.findings]
+    )
 
 
 def redo(model: Model, edits: Iterable[Amendment]) -> Model:
     for edit in edits:
-        model = apply(model, edit.steps, target=edit.intent.target, force=True).model
+        model = _apply(model, edit.steps, edit.intent._replace(force=True)).model
     return model
+
+
+def _apply(
+    model: Model, steps: list[Step], intent: Intent, progress: Callable[[str], None] | None = None
+) -> Edited:
+    dims, shapes = sizes_for(model, intent.dims, intent.shapes)
+    return apply(
+        model,
+        steps,
+        target=intent.target,
+        force=intent.force,
+        dims=dims,
+        shapes=shapes,
+        progress=progress,
+    )
 
 
 def values_before(item: Item) -> Iterator[str]:
@@ -87,36 +117,6 @@ def values_before(item: Item) -> Iterator[str]:
     for node in reversed(scope.nodes[: site.position]):
         yield from filter(None, node.outputs)
     yield from dict.fromkeys([*scope.inputs, *scope.initializers])
-
-
-def output_name(version: Version) -> str:
-    document = version.document
-    stem = Path(document.reading.get("member") or document.name).stem
-    return f"{stem}-edited.{version.revision.model().format}"
-
-
-def command_line(version: Version) -> str:
-    """It never holds the key."""
-    document = version.document
-    is_named = isinstance(document.source, Path) and not document.is_upload
-    source = str(document.source) if is_named else document.name
-    if (origin := version.revision.model().origin) and origin.sources[0].is_remote:
-        source = origin.sources[0].name
-    reading = {
-        "--member": document.reading.get("member"),
-        "--data-dir": is_named and document.reading.get("data_dir"),
-        "--key": document.reading.get("key") and "KEY",
-    }
-    words = ["netglass", "edit", source, "-o", output_name(version)]
-    words += [word for flag, text in reading.items() if text for word in (flag, str(text))]
-    words += [word for edit in version.edits for step in edit.steps for word in step.arguments]
-    if targets := [edit.intent.target for edit in version.edits if edit.intent.target]:
-        words += ["--target", targets[-1]]
-    if document.reading.get("allow_hidden_data"):
-        words.append("--allow-hidden-data")
-    if any(edit.intent.force for edit in version.edits):
-        words.append("--force")
-    return shlex.join(words)
 
 
 def _step(intent: Intent, nodes: list[tuple[Scope, int]]) -> Step:

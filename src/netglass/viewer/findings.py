@@ -10,6 +10,7 @@ from netglass.drawing.scene.items import Item
 from netglass.graph.address import MAIN_GRAPH, Address
 from netglass.graph.scope import Scope
 from netglass.targets.placement import NodePlacement
+from netglass.viewer.advice import for_the_page
 from netglass.viewer.payloads import CheckReportData, FindingData, PlacementData
 
 _MOST_OF_A_KIND = 500
@@ -40,7 +41,7 @@ def describe_report(diagram: Diagram, report: Report) -> CheckReportData:
 def _describe_placement(diagram: Diagram, placement: NodePlacement) -> PlacementData:
     """A node of a function has a box in each call."""
     boxes: dict[str, list[str]] = {}
-    for item in diagram.parents:
+    for item in diagram.root.within():
         if (site := item.site) and site.subgraph is None:
             boxes.setdefault(site.frame.scope.node_id(site.position), []).append(item.id)
     return {
@@ -56,7 +57,7 @@ def describe_finding(finding: Finding) -> FindingData:
         "severity": finding.severity,
         "message": finding.message,
         "where": finding.where,
-        "fix": _ADVICE.get(finding.code, finding.fix),
+        "fix": _ADVICE.get(finding.code) or for_the_page(finding.fix),
         "fixable": finding.fixable,
         "excerpt": list(finding.excerpt),
         "items": [],
@@ -70,7 +71,7 @@ class _FaultFinder:
         """A node of a function is drawn once for each call."""
         self.by_value: dict[tuple[Address, str], list[Item]] = {}
         """By the graph that defines it, since branches may each have a value of one name."""
-        for item in diagram.parents:
+        for item in diagram.root.within():
             values: list[tuple[Scope, str]] = []
             if item.frame:
                 values.append((item.frame.scope, item.title))

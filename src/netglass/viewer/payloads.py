@@ -144,8 +144,10 @@ class EditRequestData(TypedDict):
     parts: NotRequired[list[str]]
     other: NotRequired[VersionId]
     """The model to join, which stands for the first of the parts."""
-    connections: NotRequired[list[Row]]
-    """Which output goes to which input, in joining."""
+    settings: NotRequired[list[list[str]]]
+    """The flags that only configure it, each with its parts."""
+    samples: NotRequired[str]
+    """The upload that has real inputs."""
     target: NotRequired[str]
     force: NotRequired[bool]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from netglass.errors import NetglassError
+from netglass.viewer.advice import for_the_page
 from netglass.viewer.documents import DROP_THE_DATA, OutdatedError, UnopenedError
 from netglass.viewer.payloads import ProblemData
 from netglass.viewer.workspace import Workspace
@@ -24,7 +25,7 @@ def describe_error(workspace: Workspace, error: Exception) -> ProblemData:
         "message": error.message,
         "where": error.place,
         "detail": error.detail,
-        "help": DROP_THE_DATA if error.needs == "data" else error.help,
+        "help": DROP_THE_DATA if error.needs == "data" else for_the_page(error.help),
     }
     if isinstance(error, OutdatedError):
         described["needs"] = "newer"

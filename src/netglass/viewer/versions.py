@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.viewer.documents import Document, Revision
@@ -24,6 +24,9 @@ class Intent(NamedTuple):
     """The flags that only configure it."""
     target: str | None
     force: bool
+    dims: Mapping[str, int]
+    shapes: Mapping[str, Sequence[int]]
+    """The sizes that were set in the page, for a target that needs fixed ones."""
 
 
 class Amendment(NamedTuple):

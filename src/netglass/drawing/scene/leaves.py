@@ -17,6 +17,7 @@ from netglass.drawing.scene.sites import Site, StoredInput
 from netglass.drawing.scene.traits import Traits
 from netglass.graph.address import Address
 from netglass.graph.constants import constant_value
+from netglass.model.tensor import AnyTensor
 from netglass.operators.facts import Fact
 
 if TYPE_CHECKING:
@@ -150,6 +151,11 @@ class LeafTable:
             mark=self.marks.get(number),
         )
 
+    def id_of(self, number: int) -> str:
+        """That of an operator."""
+        body = self.body_of(number)
+        return self._id(body, number - body.first)
+
     def _id(self, body: DrawnBody, position: int) -> str:
         """A function's node is drawn once for each call, and only the first can have its name."""
         scope = body.frame.scope
@@ -175,9 +181,25 @@ class LeafTable:
         numbers = {pill.id: pill.number for pill in self.pills.values()}
         for number in self.order:
             if number not in self.pill_numbers:
-                body = self.body_of(number)
-                numbers[self._id(body, number - body.first)] = number
+                numbers[self.id_of(number)] = number
         return numbers
+
+    def operators(self) -> Iterator[tuple[int, str, Frame, int]]:
+        """The number, id, frame and position of each, for which no item is made."""
+        for leaf_id, number in self.numbers_by_id.items():
+            if number not in self.pill_numbers:
+                body = self.body_of(number)
+                yield number, leaf_id, body.frame, number - body.first
+
+    def stored_inputs(self) -> Iterator[tuple[int, AnyTensor]]:
+        """Each weight that a node reads, with the node's number. It may be a call, and no leaf."""
+        for body in self.bodies:
+            scope = body.frame.scope
+            for name, positions in scope.consumers.items():
+                if isinstance(weight := body.source(name)[0], StoredInput):
+                    for position in dict.fromkeys(positions):
+                        if name in scope.nodes[position].inputs:
+                            yield body.first + position, weight.tensor
 
     def _reads(self, number: int) -> Iterator[ValueRead]:
         if number not in self.pill_numbers:

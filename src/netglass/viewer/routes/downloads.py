@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from netglass.page.payloads import TensorId
+from netglass.viewer.command_line import output_name
 from netglass.viewer.folds import Folds
 from netglass.viewer.payloads import LayoutData, SubjectData, VersionId
 from netglass.viewer.routes import route
@@ -59,7 +60,6 @@ def model_file(workspace: Workspace, model: VersionId) -> str:
     import zipfile
 
     from netglass.convert.models import save
-    from netglass.viewer.editing import output_name
 
     version = workspace.version(model)
     version.revision.require_latest()

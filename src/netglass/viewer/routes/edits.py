@@ -5,6 +5,10 @@ from __future__ import annotations
 from itertools import islice
 
 from netglass.errors import NetglassError, UsageError
+from netglass.page.payloads import Row
+from netglass.viewer import uploads
+from netglass.viewer.advice import for_the_page
+from netglass.viewer.command_line import command_line
 from netglass.viewer.payloads import EditRequestData, EditsData, SubjectData, VersionId
 from netglass.viewer.routes import route
 from netglass.viewer.versions import Version
@@ -28,8 +32,11 @@ def edit(
         advice = "clear Hide operators in the View menu first"
         raise UsageError("the hidden operators would be left out", help=advice)
     other = workspace.version(request["other"]).document if "other" in request else None
+    batch = request.get("samples")
+    samples = uploads.files_in(uploads.batch_folder(workspace.folder, batch)) if batch else []
+    intent = intent_of(study, request, other, samples)
     with workspace.reporting() as report:
-        edited, made = amend(workspace.model(version), intent_of(study, request, other), report)
+        edited, made = amend(workspace.model(version), intent, report)
     return workspace.derive(version, (*version.edits, made), previous=version, model=edited).id
 
 
@@ -42,14 +49,24 @@ def earlier_values(workspace: Workspace, subject: SubjectData, id: str) -> list[
 
 
 @route
+def passes(workspace: Workspace) -> list[Row]:
+    """Those of Simplify, with what each does."""
+    from netglass.rewrite.simplifying import PASSES
+
+    return [(each.name, each.summary) for each in PASSES.values()]
+
+
+@route
 def edits(workspace: Workspace, model: VersionId) -> EditsData:
-    from netglass.viewer.editing import command_line
     from netglass.viewer.findings import describe_finding
 
     version = workspace.version(model)
     return {
         "edits": [
-            {"changes": each.changes, "findings": list(map(describe_finding, each.findings))}
+            {
+                "changes": list(map(for_the_page, each.changes)),
+                "findings": list(map(describe_finding, each.findings)),
+            }
             for each in version.edits
         ],
         "command": command_line(version),

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from pathlib import Path
 
 from netglass import __version__
+from netglass.errors import UsageError
+from netglass.formats.remote.urls import Url
 from netglass.limits import MAX_UPLOAD_BYTES
+from netglass.model.model import Model
 from netglass.model.walk import bodies
 from netglass.viewer import uploads
 from netglass.viewer.documents import Document, UnopenedError, missing_data
@@ -22,6 +26,9 @@ from netglass.viewer.routes import route
 from netglass.viewer.routes.edits import carry_over
 from netglass.viewer.versions import Version
 from netglass.viewer.workspace import Workspace
+
+_WEB_ADDRESS = r"(?is)https?://|hf://(?!.*::)"
+"""No other scheme or chain of them, since some lead to the files of this machine."""
 
 
 @route
@@ -55,7 +62,7 @@ def status(workspace: Workspace) -> StatusData:
 def files(workspace: Workspace, model: VersionId) -> FilesData:
     version = workspace.version(model)
     document, original = version.document, version.revision.model()
-    origin = original.origin
+    origin, can_reopen = original.origin, not isinstance(document.source, Model)
     if isinstance(document.source, Path) and not document.is_upload:
         marks = [str(document.source.resolve()), origin.member if origin else ""]
     else:
@@ -64,7 +71,7 @@ def files(workspace: Workspace, model: VersionId) -> FilesData:
     return {
         "identity": hashlib.sha256(ascii(marks).encode()).hexdigest()[:16],
         "missing": missing_data(original),
-        "members": list(origin.members) if origin and isinstance(document.source, Path) else [],
+        "members": list(origin.members) if origin and can_reopen else [],
         "member": origin.member if origin else "",
     }
 
@@ -82,6 +89,18 @@ def uploaded(
         version.revision.require_latest()
     version = versions[uploads.owner_of(paths, list(versions))]
     return {"opened": [], "completed": (version.id, carry_over(workspace, version).id)}
+
+
+@route
+def remote(workspace: Workspace, url: str) -> VersionId:
+    """The page asks only for an address that the user has typed into it."""
+    if not re.match(_WEB_ADDRESS, url := url.strip()):
+        advice = "give any other to `netglass view`, or drop the file on this page"
+        raise UsageError("the address must start with https://, http:// or hf://", help=advice)
+    document = Document(Url(url))
+    if (error := uploads.error_of(document)) and not isinstance(error, UnopenedError):
+        raise error
+    return workspace.latest(document).id
 
 
 @route

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from netglass.drawing.diagram import Diagram
-from netglass.drawing.scene.items import Item
+from netglass.drawing.scene.flows import Scene
+from netglass.drawing.scene.items import Item, Produced
 from netglass.page.payloads import LineageData, QueryData, ResultsData, ValueId
 from netglass.page.search import describe_result, fitting, ranked
 from netglass.viewer.payloads import SubjectData
@@ -36,8 +37,12 @@ def matching(
     workspace: Workspace, subject: SubjectData, query: QueryData, among: list[str]
 ) -> list[str]:
     """Those that fit, or hold an item that does."""
-    diagram = workspace.study(subject).diagram
-    return _holding(diagram, _items(diagram, matches(workspace, subject, query)), among)
+    diagram, found = workspace.study(subject).diagram, matches(workspace, subject, query)
+    numbers = diagram.table.numbers_by_id
+    leaves = {numbers[each] for each in found if each in numbers}
+    others = _with_groups(diagram, _items(diagram, (x for x in found if x not in numbers)))
+    shown = _items(diagram, among)
+    return [item.id for item in shown if item in others or not leaves.isdisjoint(item.numbers)]
 
 
 @route
@@ -51,20 +56,13 @@ def trace(
 ) -> list[str]:
     """Those that are or hold what lies `up` or `down` the flow, from some items or from a value."""
     diagram = workspace.study(subject).diagram
-    waiting = [
-        leaf for item in _items(diagram, value[:1] if value else ids) for leaf in item.leaves()
-    ]
-    reached = set(waiting)
-    only = value[1] if value and way == "down" else None  # The producer's other outputs stay out.
-    flows_at = diagram.scene.flows_out_of if way == "down" else diagram.scene.flows_into
-    while waiting:
-        for flow in flows_at(leaf := waiting.pop()):
-            near, far = flow[:2] if way == "down" else (flow.target, flow.source)
-            if near is leaf and far not in reached and only in (None, flow.made.name):
-                reached.add(far)
-                waiting.append(far)
-        only = None
-    return _holding(diagram, reached, among)
+    starts = _items(diagram, value[:1] if value else ids)
+    if value and way == "down":  # The producer's other outputs stay out.
+        consumers = (x for leaf in starts for x in diagram.consumers(Produced(leaf, value[1])))
+        reached = _reach(diagram.scene, consumers, way).union(leaf.number for leaf in starts)
+    else:
+        reached = _reach(diagram.scene, starts, way)
+    return [item.id for item in _items(diagram, among) if not reached.isdisjoint(item.numbers)]
 
 
 @route
@@ -72,24 +70,33 @@ def lineage(workspace: Workspace, subject: SubjectData, ids: list[str]) -> Linea
     diagram = workspace.study(subject).diagram
     named = _items(diagram, ids)
     return {
-        "parents": [(item.id, diagram.parents[item].id) for item in _with_groups(diagram, named)],
+        "parents": [(item.id, parent.id) for item, parent in _with_groups(diagram, named).items()],
         "unnamed": [item.id for item in named if item.site and str(item.site.path) == item.id],
     }
 
 
 def _items(diagram: Diagram, ids: Iterable[str]) -> list[Item]:
-    return list(filter(None, map(diagram.by_id.get, ids)))
+    return list(filter(None, map(diagram.find, ids)))
 
 
-def _with_groups(diagram: Diagram, items: Iterable[Item]) -> set[Item]:
-    found = {diagram.root}
+def _with_groups(diagram: Diagram, items: Iterable[Item]) -> dict[Item, Item]:
+    """Some items and the groups around them, each with its parent."""
+    parents: dict[Item, Item] = {}
     for item in items:
-        while item not in found:
-            found.add(item)
-            item = diagram.parents[item]
-    return found - {diagram.root}
+        while item is not diagram.root and item not in parents:
+            parents[item] = item.parent or diagram.root
+            item = parents[item]
+    return parents
 
 
-def _holding(diagram: Diagram, items: Iterable[Item], among: list[str]) -> list[str]:
-    found = {item.id for item in _with_groups(diagram, items)}
-    return [each for each in among if each in found]
+def _reach(scene: Scene, starts: Iterable[Item], way: str) -> set[int]:
+    """The numbers of leaves, so that no item has to be made."""
+    reached = {number for item in starts for number in item.numbers}.intersection(scene.order)
+    waiting = list(reached)
+    while waiting:
+        number = waiting.pop()
+        for other in scene.sources[number] if way == "up" else scene.consumers.get(number, ()):
+            if other not in reached:
+                reached.add(other)
+                waiting.append(other)
+    return reached

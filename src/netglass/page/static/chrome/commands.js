@@ -11,7 +11,7 @@ import { removeNode } from "./edit-actions.js";
 import { canEdit, canRedo, canUndo, redo, undo } from "./editing.js";
 import { exportDialog, exportRules, exportView } from "./exporting.js";
 import { loadNotes } from "./notes.js";
-import { chooseAndOpen, openExample } from "./opening.js";
+import { askForUrl, chooseAndOpen, openExample } from "./opening.js";
 import { savedViewsDialog } from "./saved-views.js";
 
 /**
@@ -30,7 +30,7 @@ import { savedViewsDialog } from "./saved-views.js";
  * @param {Command["when"]} when
  * @returns {Command}
  */
-export const command = (label, keys, run, when) => ({
+const command = (label, keys, run, when) => ({
   label,
   keys: keys.split(" ").filter(Boolean),
   run,
@@ -83,6 +83,7 @@ export function commandsOf(context, search) {
   return {
     File: [
       command("Open…", "Mod+O", () => chooseAndOpen(app), isLive),
+      command("Open a URL…", "", () => askForUrl(app), isLive),
       command("Open the example", "", () => openExample(app), isLive),
       command("Export…", "", () => exportDialog(context), hasModel),
       command(

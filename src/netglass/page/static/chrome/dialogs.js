@@ -36,6 +36,30 @@ export function form(verb, submit, ...fields) {
 }
 
 /**
+ * @typedef {object} Question
+ * @property {string} label
+ * @property {string} [text] What holds now. If nothing is changed, there is no edit.
+ * @property {string} [draft] A start for the answer.
+ * @property {string} [hint]
+ * @property {string[]} [choices] Suggestions.
+ */
+
+let listsMade = 0;
+
+/** @param {Question} question */
+export function field({ label, text, draft, hint, choices = [] }) {
+  const list = choices.length > 0 && `choices-${++listsMade}`;
+  const input = html("input", { "aria-label": label, spellcheck: "false", list });
+  input.value = text ?? draft ?? "";
+  const options = choices.map((value) => html("option", { value }));
+  const parts = [html("span", {}, label), input, hint && html("small", {}, hint)];
+  return {
+    input,
+    element: html("label", {}, parts, list && html("datalist", { id: list }, options)),
+  };
+}
+
+/**
  * A button with a popup, whose content is made when it opens.
  * @param {Children} label
  * @param {Props} props

@@ -78,6 +78,14 @@ export function addAttribute(app, id, unset) {
 /**
  * @param {App} app
  * @param {string} id
+ * @param {string} name
+ */
+export const removeAttribute = (app, id, name) =>
+  tryEdit(app, { flag: "--remove-attribute", ids: [id], parts: [name] }, IN_PLACE);
+
+/**
+ * @param {App} app
+ * @param {string} id
  */
 export const removeNode = (app, id) => tryEdit(app, { flag: "--remove-node", ids: [id] });
 

@@ -4,71 +4,62 @@ import { fill, html } from "../dom.js";
 import { offerButtons, problemNote } from "../panel/parts.js";
 import { problemOf } from "../state/sources.js";
 import { isCancelled } from "../state/tasks.js";
-import { form, openDialog } from "./dialogs.js";
+import { field, form, openDialog } from "./dialogs.js";
 import { applyEdit, forcing } from "./editing.js";
 
-/**
- * @typedef {object} Question
- * @property {string} label
- * @property {string} [text] What holds now. If nothing is changed, there is no edit.
- * @property {string} [draft] A start for the answer.
- * @property {string} [hint]
- * @property {string[]} [choices] Suggestions.
- */
-
-/**
- * @param {Question} question
- * @param {number} at
- */
-function field({ label, text, draft, hint, choices = [] }, at) {
-  const list = choices.length > 0 && `choices-${at}`;
-  const input = html("input", { "aria-label": label, spellcheck: "false", list });
-  input.value = text ?? draft ?? "";
-  const options = choices.map((value) => html("option", { value }));
-  const parts = [html("span", {}, label), input, hint && html("small", {}, hint)];
-  return {
-    input,
-    element: html("label", {}, parts, list && html("datalist", { id: list }, options)),
-  };
-}
+/** @typedef {[EditRequest, import("./editing.js").Landing?]} Wanted */
 
 /**
  * @param {import("../state/app.js").App} app
  * @param {string} title
- * @param {Question[]} questions
- * @param {(...answers: string[]) => [EditRequest, import("./editing.js").Landing?]} editFor
+ * @param {import("../dom.js").Children} fields
+ * @param {() => Wanted | null | Promise<Wanted>} read The edit that they spell, if any.
  */
-export function prompt(app, title, questions, editFor) {
-  const fields = questions.map(field);
-  const refusal = html("div", { role: "alert" });
+export function editDialog(app, title, fields, read) {
+  const outcome = html("div", { role: "alert" });
   const subject = app.shown?.subject;
   let isBusy = false;
   const submit = async (force = false) => {
-    const answers = fields.map(({ input }) => input.value);
     if (isBusy) return;
-    if (answers.every((answer, at) => answer === questions[at].text)) return dialog.close();
-    const [request, landing] = editFor(...answers);
     isBusy = true;
+    fill(outcome, html("p", { class: "muted working" }, "Working… Esc cancels."));
     try {
-      await applyEdit(app, { ...request, force }, landing, subject);
+      const [request, landing] = (await read()) ?? [];
+      if (request) await applyEdit(app, { ...request, force }, landing, subject);
       dialog.close();
     } catch (error) {
-      if (isCancelled(error)) return;
+      if (isCancelled(error)) return fill(outcome);
       const problem = problemOf(error);
       const offers = forcing(problem, () => submit(true));
-      if (dialog.open) fill(refusal, problemNote(problem), offerButtons(offers));
+      if (dialog.open) fill(outcome, problemNote(problem), offerButtons(offers));
       else app.update({ failure: { problem, view: app.view, offers } });
     } finally {
       isBusy = false;
     }
   };
-  const elements = fields.map(({ element }) => element);
   const dialog = openDialog(
     title,
-    form("Apply", () => submit(), elements, refusal),
+    form("Apply", () => submit(), fields, outcome),
   );
   dialog.classList.add("prompt");
   // While the dialog is open, the notice's Cancel is out of reach.
   dialog.addEventListener("cancel", () => isBusy && app.tasks.cancel());
+}
+
+/**
+ * @param {import("../state/app.js").App} app
+ * @param {string} title
+ * @param {import("./dialogs.js").Question[]} questions
+ * @param {(...answers: string[]) => Wanted} editFor
+ */
+export function prompt(app, title, questions, editFor) {
+  const fields = questions.map(field);
+  const read = () => {
+    const answers = fields.map(({ input }) => input.value);
+    const isChanged = answers.some((answer, at) => answer !== questions[at].text);
+    return isChanged ? editFor(...answers) : null;
+  };
+  const elements = fields.map(({ element }) => element);
+  editDialog(app, title, elements, read);
   fields[0].input.select();
 }

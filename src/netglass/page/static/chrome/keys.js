@@ -58,7 +58,7 @@ export function helpDialog(app, commands) {
     ];
     return html("section", {}, html("h3", {}, title), html("ul", {}, rows));
   };
-  const about = `netglass ${app.catalog.status.release}, MIT licence. It works offline and sends nothing anywhere.`;
+  const about = `netglass ${app.catalog.status.release}, MIT licence. It goes online only for a URL that you open.`;
   const groups = html("div", { class: "keys" }, Object.entries(commands).map(group));
   openDialog("Keys", groups, html("p", { class: "muted" }, about));
 }

@@ -6,7 +6,7 @@ import { refill } from "../refill.js";
 import { findingCard } from "../tabs/findings.js";
 import { form } from "./dialogs.js";
 import { outdatedEdits, reload, reloadEdited } from "./following.js";
-import { chooseAndOpen, openExample, openMember, unlock } from "./opening.js";
+import { askForUrl, chooseAndOpen, openExample, openMember, unlock } from "./opening.js";
 
 /** @import { Children } from "../dom.js" */
 /** @import { App } from "../state/app.js" */
@@ -27,6 +27,7 @@ function welcome(app) {
       "div",
       { class: "actions" },
       button("Choose files…", () => chooseAndOpen(app), { class: "primary" }),
+      button("Open a URL…", () => askForUrl(app)),
       button("Open the example", () => openExample(app)),
     ),
     html("small", {}, "Files go only to the netglass that serves this page."),

@@ -2,12 +2,16 @@
 
 import { plural } from "../format.js";
 import { subjectOf } from "../state/view.js";
+import { field, form, openDialog } from "./dialogs.js";
 import { isNotesFile, loadNotes } from "./notes.js";
 import { chooseUploads, send } from "./uploading.js";
 
 /** @import { App } from "../state/app.js" */
 /** @import { Task } from "../state/tasks.js" */
 /** @import { Upload } from "./uploading.js" */
+
+/** An address that failed is likely to be mended, not typed anew. */
+let lastTyped = "";
 
 /**
  * Each document as the user left it, with its edits.
@@ -65,6 +69,23 @@ export function openModel(app, find) {
     const { model } = openDocuments(app)[app.catalog.version(found).document];
     await showInstead(app, app.firstView(model));
   });
+}
+
+/**
+ * Nothing else leads the server to fetch: no link to a view, and no address in a model.
+ * @param {App} app
+ */
+export function askForUrl(app) {
+  const hint = "https://… or hf://OWNER/REPO/PATH. Weights are fetched only when they are read.";
+  const address = field({ label: "Address", draft: lastTyped, hint });
+  const open = (/** @type {string} */ url) => {
+    lastTyped = url;
+    dialog.close();
+    app.attempt(() => openModel(app, (signal) => app.source.ask("remote", { url }, signal)));
+  };
+  const dialog = openDialog("Open a URL", form("Open", open, address.element));
+  dialog.classList.add("prompt");
+  address.input.select();
 }
 
 /** @param {App} app */

@@ -52,7 +52,7 @@ function runTools(app) {
 
 /** @param {App} app */
 export function mountStrip(app) {
-  const element = byId("strip");
+  const element = byId("controls");
   app.watch(
     () => [
       app.shown,

@@ -5,20 +5,21 @@ import { bytes } from "../format.js";
 import { ProblemError, post } from "../state/sources.js";
 
 /** @import { App } from "../state/app.js" */
+/** @import { Task } from "../state/tasks.js" */
 /** @typedef {{path: string, file: File}} Upload */
 
 /** @param {File[]} files */
-const asUploads = (files) => files.map((file) => ({ path: file.name, file }));
+export const asUploads = (files) => files.map((file) => ({ path: file.name, file }));
 
 export const chooseUploads = async () => asUploads(await chooseFiles({ multiple: true }));
 
 /**
  * @param {App} app
  * @param {Upload[]} uploads
- * @param {Omit<Routes["uploaded"]["request"], "batch">} purpose
- * @param {import("../state/tasks.js").Task} task
+ * @param {Task} task
+ * @returns {Promise<string>} The name by which the server knows them.
  */
-export async function send(app, uploads, purpose, { signal, report }) {
+export async function upload(app, uploads, { signal, report }) {
   const { largestUpload } = app.catalog.status;
   const tooLarge = uploads.find(({ file }) => file.size > largestUpload);
   if (tooLarge) {
@@ -38,8 +39,20 @@ export async function send(app, uploads, purpose, { signal, report }) {
     await post(`upload/${batch}/${encodeURIComponent(path)}`, file, signal, sent);
     before += file.size;
   }
-  report({ label: "Reading the files…" });
-  const answer = await app.source.ask("uploaded", { batch, ...purpose }, signal);
+  return batch;
+}
+
+/**
+ * For models, their data and their keys.
+ * @param {App} app
+ * @param {Upload[]} uploads
+ * @param {Omit<Routes["uploaded"]["request"], "batch">} purpose
+ * @param {Task} task
+ */
+export async function send(app, uploads, purpose, task) {
+  const batch = await upload(app, uploads, task);
+  task.report({ label: "Reading the files…" });
+  const answer = await app.source.ask("uploaded", { batch, ...purpose }, task.signal);
   await app.refresh();
   return answer;
 }

@@ -331,7 +331,8 @@ type EditRequest = {
   tensor?: ["named", string] | ["input", string, number] | ["attribute", string, number, number];
   parts?: Array<string>;
   other?: VersionId;
-  connections?: Array<[string, string]>;
+  settings?: Array<Array<string>>;
+  samples?: string;
   target?: string;
   force?: boolean;
 };
@@ -389,6 +390,8 @@ interface Routes {
   operator: { request: { operator: [string, string, number] }; answer: Operator };
   overview: { request: { subject: Subject }; answer: Overview };
   page_file: { request: { subject: Subject; layout: Layout; notes: unknown }; answer: string };
+  passes: { request: {  }; answer: Array<[string, string]> };
+  remote: { request: { url: string }; answer: VersionId };
   replay: { request: { model: VersionId; may_skip: boolean }; answer: VersionId };
   search: { request: { subject: Subject; query: Query; kinds: Array<string>; most: number }; answer: Results };
   sheet: { request: { subject: Subject; layout: Layout }; answer: Sheet };

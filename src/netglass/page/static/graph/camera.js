@@ -1,5 +1,7 @@
 // Which part of a sheet is on the screen.
 
+import { METRICS } from "../generated/shared.js";
+
 export const SMOOTH_MS = 150;
 
 const SMALLEST_READABLE = 0.5;
@@ -54,6 +56,15 @@ export class Camera {
   /** The scale at which the whole sheet shows. */
   get fitting() {
     return Math.min(this.width / this.extent[0], this.height / this.extent[1]);
+  }
+
+  /** Whether all of the sheet is on the screen, but for its margin. */
+  get seesWhole() {
+    const seen = this.region();
+    const { margin } = METRICS;
+    return [0, 1].every(
+      (at) => seen[at] <= margin && seen[at] + seen[at + 2] >= this.extent[at] - margin,
+    );
   }
 
   /**

@@ -28,7 +28,16 @@ export class Canvas {
   constructor(listener) {
     this.listener = listener;
     followGestures(this.element, this.camera, listener.wheelZooms);
-    new ResizeObserver(() => this.measure() && this.draw()).observe(this.element);
+    new ResizeObserver(() => this.#resize()).observe(this.element);
+  }
+
+  /** A sheet that could be seen whole stays so. */
+  #resize() {
+    const { camera } = this;
+    const wasWhole = camera.seesWhole;
+    if (!this.measure()) return;
+    if (wasWhole && !camera.seesWhole) camera.jump(camera.whole());
+    this.draw();
   }
 
   /** Whether the element has a size, and another than before. */

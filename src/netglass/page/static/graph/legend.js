@@ -1,4 +1,4 @@
-// What the colours mean, beside the graph and in an exported picture.
+// What the colours mean, above the graph and in an exported picture.
 
 import { html, iconButton } from "../dom.js";
 import { tintOf } from "./decor.js";

@@ -66,10 +66,7 @@ export class Minimap {
     const [[left, right], [top, bottom]] = [0, 1].map((at) =>
       [seen[at], seen[at] + seen[at + 2]].map((x) => clamp(x, 0, extent[at]) * this.#scales[at]),
     );
-    const isWhole = [0, 1].every(
-      (at) => seen[at] <= 24 && seen[at] + seen[at + 2] >= extent[at] - 24,
-    );
-    this.element.classList.toggle("whole", isWhole);
+    this.element.classList.toggle("whole", this.camera.seesWhole);
     Object.assign(this.#window.style, {
       transform: `translate(${left}px, ${top}px)`,
       width: `${Math.max(right - left, 4)}px`,

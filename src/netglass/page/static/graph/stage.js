@@ -21,7 +21,6 @@ export class Stage {
   #hovered = null;
   /** Which graph is on the canvas, and in which direction. */
   #place = "";
-  #legend = html("div", { class: "legend", "aria-label": "Legend", role: "group" });
   #zoom = button("", () => this.zoomBy(1 / this.canvas.camera.scale), { class: "quiet zoom" });
 
   /** @param {App} app */
@@ -110,7 +109,7 @@ export class Stage {
       iconButton("plus", "Zoom in", () => this.zoomBy(ZOOM_STEP)),
       iconButton("fit", "Fit", () => this.fit()),
     );
-    fill(byId("sheet"), this.canvas.element, zooming, this.#legend, this.minimap.element);
+    fill(byId("sheet"), this.canvas.element, zooming, this.minimap.element);
   }
 
   #show() {
@@ -153,7 +152,7 @@ export class Stage {
       this.#colouring = colouring;
       this.redecorate();
     }
-    refill(this.#legend, legendOf(this.key));
+    refill(byId("legend"), legendOf(this.key));
   }
 
   #followCamera() {

@@ -1,6 +1,6 @@
 // A node's ports and attributes.
 
-import { addAttribute, editAttribute, rewire } from "../chrome/edit-actions.js";
+import { addAttribute, editAttribute, removeAttribute, rewire } from "../chrome/edit-actions.js";
 import { canEdit } from "../chrome/editing.js";
 import { button, html, iconButton } from "../dom.js";
 import { enterGroup } from "../state/actions.js";
@@ -64,6 +64,11 @@ export function attributeList(context, { id: node, node: described }) {
       html("small", {}, facts.filter(Boolean).join(" · ")),
       isTypable &&
         iconButton("edit", `Edit ${each.name}`, () => editAttribute(context.app, node, each)),
+      canEdit(context.app) &&
+        each.given &&
+        iconButton("close", `Remove ${each.name}`, () =>
+          removeAttribute(context.app, node, each.name),
+        ),
       each.doc && html("small", {}, each.doc),
       graphs.map(enter),
       tensors.map((tensor, at) =>

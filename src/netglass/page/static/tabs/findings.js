@@ -5,6 +5,7 @@ import { button, checkbox, choice, html } from "../dom.js";
 import { plural, whole } from "../format.js";
 import { PLACEMENT } from "../graph/placement.js";
 import { jump, problemNote, shortList } from "../panel/parts.js";
+import { controlsOf } from "../state/controls.js";
 import { problemOf } from "../state/sources.js";
 import { isCancelled } from "../state/tasks.js";
 
@@ -79,11 +80,19 @@ function repairs(app, { findings, counts }) {
   const { target } = app.view;
   const fixable = findings.filter((each) => each.fixable).length;
   const fix = () => tryEdit(app, { flag: "--fix", target });
-  const fit = () => tryEdit(app, { flag: "--fit", parts: [target] });
+  const choices = controlsOf(app, "Fit", { lossy: false });
+  const fit = () => {
+    const settings = choices.read().lossy ? [["--lossy"]] : [];
+    return tryEdit(app, { flag: "--fit", parts: [target], settings });
+  };
   const title = "Rewrite what the target refuses or leaves on the CPU";
+  const fitting = [
+    button("Fit the target", fit, { title }),
+    checkbox("May lose accuracy", choices.read().lossy, (lossy) => choices.write({ lossy })),
+  ];
   return [
     fixable > 0 && button(`Fix ${plural(fixable, "finding")}`, fix),
-    !!target && !!(counts.error || counts.warning) && button("Fit the target", fit, { title }),
+    ...(target && (counts.error || counts.warning) ? fitting : []),
   ];
 }
 
