@@ -56,6 +56,29 @@ def test_a_pool_that_overhangs_its_input_keeps_its_size_when_simplified():
     assert [each.severity for each in ng.check(model, dims={"h": 1})] == ["warning"]
 
 
+@pytest.mark.parametrize("op", ["Min", "Max"])
+def test_the_extreme_of_a_number_and_nan_is_nan_when_simplified(op):
+    text = f"""g () => (bool same) <float one = {{1}}, float none = {{nan}}>
+        {{ picked = {op} (one, none)  same = Equal (picked, one) }}"""
+
+    simple = ng.edit.apply(ng.load(parse(text)), [ng.edit.Simplify()]).model
+
+    assert not ng.run(simple)["same"]
+
+
+def test_a_size_that_floats_round_is_not_taken_for_the_exact_one():
+    model = ng.load(
+        parse("""g (float[h] x) => (int64[1] back) <float seven = {7}> {
+            s = Shape (x)  f = Cast <to = 1> (s)  part = Div (f, seven)  whole = Mul (part, seven)
+            size = Cast <to = 7> (whole)  zeros = ConstantOfShape (size)  back = Shape (zeros) }""")
+    )
+    h = next(h for h in np.arange(1, 99, dtype="f") if h / 7 * 7 < h)
+
+    simple = ng.edit.apply(model, [ng.edit.Simplify()]).model
+
+    assert ng.run(simple, dims={"h": int(h)})["back"] == [h - 1]
+
+
 def test_a_shape_may_give_one_name_several_sizes(shared):
     model = ng.load(shared / "faults/edits/one-name-for-two-sizes.onnx")
     shapes = {"x": [1, 3, 8, 12]}

@@ -29,6 +29,11 @@ class Ratio(NamedTuple):
             return cls(top, bottom) if bottom <= _FINEST_EXACT_FRACTION else None
         return value if isinstance(value, Ratio) else cls(value, 1)
 
+    @property
+    def odd_divisor(self) -> int:
+        """Unless it is 1, a float holds the ratio rounded, so `h / 7 * 7` need not be `h`."""
+        return self.bottom // (self.bottom & -self.bottom)
+
     def floor(self) -> Size:
         return self.top // self.bottom
 

@@ -81,7 +81,9 @@ def _integers(operation: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
-def _sum(a: Ratio, b: Ratio, sign: int = 1) -> Ratio:
+def _sum(a: Ratio, b: Ratio, sign: int = 1) -> Ratio | None:
+    if math.gcd(a.odd_divisor, b.odd_divisor) > 1:
+        return None
     return Ratio(a.top * b.bottom + sign * b.top * a.bottom, a.bottom * b.bottom)
 
 
@@ -181,14 +183,20 @@ def _magnitude(size: Size) -> Size:
     return larger(size, -size)
 
 
-def _product(a: Ratio, b: Ratio) -> Ratio:
+def _product(a: Ratio, b: Ratio) -> Ratio | None:
+    """None where it may undo a division that was rounded."""
+    for divisor, factor in ((a.odd_divisor, b.top), (b.odd_divisor, a.top)):
+        if math.gcd(divisor, factor if isinstance(factor, int) else divisor) > 1:
+            return None
     return Ratio(a.top * b.top, a.bottom * b.bottom)
 
 
 def _extreme(of_numbers: Callable[..., Any], of_sizes: Callable[..., Any]) -> Rule:
-    return computing(
-        lambda *all_: of_numbers(all_), _integers(lambda *all_: reduce(of_sizes, all_))
-    )
+    def on_numbers(*operands: float) -> Any:
+        """Python's min and max would pass over a NaN that does not come first."""
+        return math.nan if any(map(math.isnan, operands)) else of_numbers(operands)
+
+    return computing(on_numbers, _integers(lambda *operands: reduce(of_sizes, operands)))
 
 
 define(
