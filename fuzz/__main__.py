@@ -69,10 +69,10 @@ def _fuzz(name: str, folder: Path, minutes: float) -> dict[str, float]:
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     log = folder / "log.txt"
     with log.open("wb") as file:
-        ended = subprocess.run(command, stdout=subprocess.PIPE, stderr=file, env=environment)
+        ended = subprocess.run(command, stdout=file, stderr=file, env=environment)
     if ended.returncode:
         raise SystemExit(f"fuzzing {name} ended early: see {log}")
-    return dict(json.loads(ended.stdout))
+    return dict(json.loads((folder / "tally.json").read_bytes()))
 
 
 if __name__ == "__main__":

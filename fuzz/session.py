@@ -1,7 +1,7 @@
 """One target under atheris: `python -m fuzz.session TARGET FOLDER MINUTES LAYERS [options]`.
 
 A fault doesn't end the run. The smallest input for each place that fails is kept in FOLDER/faults.
-The minutes are CPU time, so a busy machine does no less. The tally is printed as JSON.
+The minutes are CPU time, so a busy machine does no less. FOLDER/tally.json has the counts so far.
 """
 
 from __future__ import annotations
@@ -30,13 +30,15 @@ def main(name: str, folder: Path, minutes: float, layers: list[str], options: li
     from fuzz.targets import TARGETS
 
     target = TARGETS[name]
-    tally = {"executions": 0, "accepted": 0}
+    tally = {"executions": 0, "accepted": 0, "seconds": 0}
     start = time.process_time()
 
     def run(data: bytes) -> None:
-        if (seconds := time.process_time() - start) > 60 * minutes:
-            print(json.dumps(tally | {"seconds": seconds}), flush=True)
-            os._exit(0)  # libFuzzer can't be told to stop.
+        if (seconds := int(time.process_time() - start)) > tally["seconds"]:
+            tally["seconds"] = seconds
+            (folder / "tally.json").write_text(json.dumps(tally))
+            if seconds >= 60 * minutes:
+                os._exit(0)  # libFuzzer can't be told to stop.
         tally["executions"] += 1
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS_PER_INPUT)
         try:
