@@ -58,8 +58,8 @@ def test_a_new_weight_is_laid_out_again_and_ends_the_test_vectors(classifier):
 def test_edits_that_would_not_stay_valid_are_refused(classifier):
     first, weight = classifier.graph.nodes[0], classifier.graph.initializers[0]
     refusals = {
-        edit.SetBatch(2): "fixed when it is quantised",
-        edit.SetDim(f"{first.inputs[0]}:1", 2): "fixed when it is quantised",
+        edit.SetBatch(2): "quantised as it is",
+        edit.SetDim(f"{first.inputs[0]}:1", 2): "quantised as it is",
         edit.SetWeight(weight.name, [1]): "shape can't change",
         edit.RemoveNode(first.name): "quantised differently",
         edit.SetAttribute(first.name, "activaton", "Relu"): "did you mean 'activation'",

@@ -133,6 +133,21 @@ def test_samples_show_what_the_graph_cannot():
     assert snr(proto, model, x=noise(4, 16, scale=90)) > 50
 
 
+def test_a_result_that_was_measured_to_be_wrong_is_refused():
+    """Every stage loses the accuracy, and at most half of them are kept in float32."""
+    layer = "a{0} = Add (h{0}, offset) b{0} = Sub (a{0}, offset) h{1} = MatMul (b{0}, w)"
+    layers = " ".join(layer.format(at, at + 1) for at in range(6))
+    proto = network(f"h0 = Neg (x) {layers} y = Neg (h6)", offset=2000.0)
+    model = ng.load(proto)
+
+    with pytest.raises(ng.edit.EditError) as refusal:
+        ng.edit.apply(model, [Float16()])
+
+    assert [each.code for each in refusal.value.findings] == ["low-accuracy"]
+    forced = ng.edit.apply(model, [Float16()], force=True).model
+    assert snr(proto, forced, x=noise(4, 16)) < 30
+
+
 def test_the_stage_that_loses_the_accuracy_is_found_and_kept():
     layers = " ".join(f"h{at + 1} = MatMul (h{at}, w{at})" for at in range(9))
     body = f"a = Add (x, offset) h0 = Sub (a, offset) {layers} y = Neg (h9)"

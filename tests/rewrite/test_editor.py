@@ -1,5 +1,7 @@
 """The editor keeps scopes and facts as a fresh reading of the model would give them."""
 
+from dataclasses import fields
+
 import numpy as np
 import onnx
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import netglass as ng
 from netglass.graph.scope import ScopeTree
 from netglass.rewrite import Editor, recipes, run_passes
+from netglass.rewrite.copying import copied
 from netglass.rewrite.simplifying import PASSES
 from tests.edit.support import NESTED, parsed
 from tests.rewrite.random_graphs import random_graph
@@ -25,7 +28,8 @@ def wiring(scope):
     def named(position):
         return tuple(scope.nodes[position].outputs)
 
-    consumers = {name: set(map(named, found)) for name, found in scope.consumers.items()}
+    assert all(found == sorted(found) for found in scope.consumers.values())
+    consumers = {name: sorted(map(named, found)) for name, found in scope.consumers.items()}
     return {name: named(at) for name, at in scope.producer.items()}, consumers, set(scope.given)
 
 
@@ -37,6 +41,39 @@ def test_producers_and_consumers_are_current_after_many_changes(seed):
         kept = {id(graph.scope.body): wiring(graph.scope) for graph in editor.graphs()}
 
     assert kept == {id(scope.body): wiring(scope) for scope in ScopeTree(model).walk()}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_scopes_that_are_kept_after_renames_are_those_of_a_fresh_reading(seed):
+    editor = Editor(ng.load(random_graph(seed)))
+    for graph in editor.graphs():
+        for name in graph.scope.defined_names[::2]:
+            graph.rename(name, editor.fresh_name(name))
+    tree = editor.tree
+
+    editor.commit(keep_tree=True)
+
+    assert editor.tree is tree
+    for kept, fresh in zip(tree.walk(), ScopeTree(editor.model).walk(), strict=True):
+        assert (kept.producer, kept.consumers) == (fresh.producer, fresh.consumers)
+        assert (kept.given, kept.initializers) == (fresh.given, fresh.initializers)
+        assert (kept.inputs, kept.outputs) == (fresh.inputs, fresh.outputs)
+        assert list(map(sorted, kept.reads)) == list(map(sorted, fresh.reads))
+        assert kept.is_surely_sorted == fresh.is_surely_sorted
+
+
+@pytest.mark.parametrize("cls", [ng.Node, ng.Tensor])
+def test_a_copy_has_every_field_and_shares_none_that_can_be_changed(cls):
+    item = cls()
+    for name in (each.name for each in fields(cls) if getattr(item, each.name) == ""):
+        setattr(item, name, name)
+
+    copy = copied(item)
+
+    for name in (each.name for each in fields(cls)):
+        own, other = getattr(item, name), getattr(copy, name)
+        assert own == other
+        assert own is not other or not (isinstance(own, list) or name == "metadata")
 
 
 def test_a_replacement_takes_the_place_the_module_and_the_value_s_name():

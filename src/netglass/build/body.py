@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from netglass.build.names import Names
-from netglass.build.operators import Call, Operators, Outputs, make_nodes
+from netglass.build.operators import NodeRow, Operators, Outputs, make_nodes
 from netglass.build.signature import Signature, signature_of
 from netglass.build.values import Value, check_declared, make_type, tensor_dtype
 from netglass.errors import UsageError
@@ -39,7 +39,7 @@ class BodyBuilder:
         self._opsets = opsets
         self._parent = parent
         self._names: Names = parent._names if parent else Names()
-        self._calls: list[Call] = []
+        self._calls: list[NodeRow] = []
         self._node_metadata: dict[int, dict[str, str]] = {}
         self._dtypes: dict[str, DType | None] = {}
         """This graph's own values."""
@@ -199,7 +199,8 @@ class BodyBuilder:
         else:
             dtypes = [dtype]
             if callee:
-                dtypes = callee._output_dtypes[not domain and op_type == "Loop" :]  # No condition.
+                has_condition = not domain and op_type == "Loop"
+                dtypes = callee._output_dtypes[1 if has_condition else 0 :]
             elif signature:
                 dtypes += [signature.output_dtype(i, given) for i in range(1, count)]
             results = self._results(stem, wanted, dict(enumerate(dtypes)))

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 Outputs: TypeAlias = int | str | Sequence[str] | None
 """How many outputs a node has, or their names. By default, those that its operator requires."""
 
-Call: TypeAlias = tuple[str, str, str, tuple[str, ...], tuple[str, ...], tuple[Attribute, ...]]
+NodeRow: TypeAlias = tuple[str, str, str, tuple[str, ...], tuple[str, ...], tuple[Attribute, ...]]
 """A node's domain, operator, name, inputs, outputs and attributes.
 
 The cycle collector ignores tuples of strings, but would scan every Node again and again.
 """
 
 
-def make_nodes(calls: Sequence[Call], renames: Mapping[str, str]) -> list[Node]:
+def make_nodes(calls: Sequence[NodeRow], renames: Mapping[str, str]) -> list[Node]:
     nodes, untouched = [], set(renames).isdisjoint
     for domain, op_type, name, inputs, outputs, attributes in calls:
         node = Node(op_type, [*inputs], [*outputs], name, [*attributes], {}, domain)

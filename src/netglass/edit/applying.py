@@ -84,7 +84,7 @@ def apply(
     if not is_measuring and any(isinstance(each, SampleFile) for each in parsed):
         raise UsageError("nothing would run on the --samples", help="add --verify or --float16")
     draft = _edited(checked(model), parsed, target, progress)
-    if len(external_tensors(draft.model)) < len(external_tensors(model)):
+    if 0 < len(external_tensors(draft.model)) < len(external_tensors(model)):
         compact(draft.model)  # Or the data file would keep the bytes of weights that are gone.
     _refuse_errors(draft.findings, force=force)  # What `check` would add are their echoes.
     fits = (each for each in parsed if isinstance(each, Fit))
@@ -92,32 +92,33 @@ def apply(
     told = {(each.code, each.where) for each in draft.findings}
     findings = draft.findings + [f for f in new_findings(draft) if (f.code, f.where) not in told]
     _refuse_errors(findings, force=force)
-    outputs: list[ValueComparison] = []
-    sizes: list[dict[str, int]] = []
-    if verify:
-        from netglass.edit.verifying import Verifier
+    if not verify:
+        return Edited(draft.model, draft.changes, findings, [], [], remaining)
+    if is_fitting:
+        fixed = set(Analysis(model).open_symbols) - set(draft.analysis.open_symbols)
+        dims = {name: size for name, size in given[0].items() if name not in fixed}
+    outputs, faults, sizes = _verified(draft, parsed, *checked_sizes(dims, shapes))
+    _refuse_errors(faults, force=force)
+    return Edited(draft.model, draft.changes, findings + faults, outputs, sizes, remaining)
 
-        if is_fitting:
-            fixed = set(Analysis(model).open_symbols) - set(draft.analysis.open_symbols)
-            dims = {name: size for name, size in given[0].items() if name not in fixed}
-        must_agree = all(edit.keeps_results for edit in parsed)
-        verifier = Verifier(draft, *checked_sizes(dims, shapes))
-        outputs, faults = verifier.run(must_agree=must_agree)
 
-        def fails_after(effects: int) -> bool:
-            partial = Verifier(
-                _edited(model, parsed, target, None, effects), *checked_sizes(dims, shapes)
-            )
-            return bool(_errors(partial.run(must_agree=must_agree)[1]))
+def _verified(
+    draft: Draft, edits: list[Edit], dims: Mapping[str, int], shapes: Mapping[str, Sequence[int]]
+) -> tuple[list[ValueComparison], list[Finding], list[dict[str, int]]]:
+    """The outputs, what is wrong, and the sizes tried. A pass that is at fault is named."""
+    from netglass.edit.verifying import Verifier
 
-        if _errors(faults) and draft.effects:
-            count = bisect_left(range(len(draft.effects)), True, key=fails_after)
-            faults = (
-                [_blaming(each, draft.effects[count - 1]) for each in faults] if count else faults
-            )
-        _refuse_errors(faults, force=force)
-        findings, sizes = findings + faults, verifier.sizes
-    return Edited(draft.model, draft.changes, findings, outputs, sizes, remaining)
+    must_agree = all(edit.keeps_results for edit in edits)
+    verifier = Verifier(draft, dims, shapes)
+    outputs, faults = verifier.run(must_agree=must_agree)
+
+    def fails_after(effects: int) -> bool:
+        partial = _edited(draft.original, edits, draft.target, None, effects)
+        return bool(_errors(Verifier(partial, dims, shapes).run(must_agree=must_agree)[1]))
+
+    if _errors(faults) and (count := bisect_left(range(len(draft.effects)), True, key=fails_after)):
+        faults = [_blaming(each, draft.effects[count - 1]) for each in faults]
+    return outputs, faults, verifier.sizes
 
 
 def _edited(

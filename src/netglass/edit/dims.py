@@ -4,22 +4,16 @@ from __future__ import annotations
 
 from dataclasses import replace
 from operator import index
+from typing import TypeAlias
 
 from netglass.edit.declarations import declarations, symbols_of
-from netglass.edit.draft import Draft
 from netglass.errors import UsageError
-from netglass.graph.dialect import dialect_of
 from netglass.model.model import Model
 from netglass.model.types import Dim, OptionalType, SequenceType, TensorType, Type, known_dim
 from netglass.model.walk import bodies
 
-
-def require_onnx(draft: Draft) -> None:
-    if (dialect := dialect_of(draft.model)).is_compiled:
-        raise UsageError(
-            f"the sizes of an {dialect.title} model are fixed when it is quantised",
-            help="edit its ONNX source, then export it again with esp-ppq",
-        )
+InputAxis: TypeAlias = tuple[str, int]
+"""The name of an input, and one of its axes."""
 
 
 def checked_dim(size: Dim) -> Dim:

@@ -11,7 +11,8 @@ from netglass.analysis.analysis import Analysis
 from netglass.checks.findings import Finding
 from netglass.edit.declarations import FormerTypes
 from netglass.edit.joining.stages import Stage
-from netglass.errors import NetglassError
+from netglass.errors import NetglassError, UsageError
+from netglass.graph.dialect import dialect_of
 from netglass.model.graph import Graph, Node
 from netglass.model.model import Model
 from netglass.model.walk import bodies
@@ -118,6 +119,14 @@ class Draft:
                 self.changes += lines
                 del self.analysis  # It held the results against the former declarations.
             self._former_types = None
+
+    def require_onnx(self, action: str) -> None:
+        """For an edit that a compiled model can't take. `action` completes "can't"."""
+        if (dialect := dialect_of(self.model)).is_compiled:
+            raise UsageError(
+                f"an {dialect.title} model can't {action}: it was quantised as it is",
+                help="edit its ONNX source, then export that again with esp-ppq",
+            )
 
     def drop_test_vectors(self) -> None:
         if self.graph.test_inputs or self.graph.test_outputs:

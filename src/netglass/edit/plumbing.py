@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from netglass.analysis.infer.engine import Frame
+from netglass.edit.dims import InputAxis
 from netglass.graph.liveness import derived_from_weights
 from netglass.operators.sizes import Size
 from netglass.rewrite.graph_editor import GraphEditor
 
-Axis: TypeAlias = tuple[str, int]
-"""An input, and one of its axes."""
-
-Shapes: TypeAlias = dict[str, list[int | Axis]]
+Shapes: TypeAlias = dict[str, list[int | InputAxis]]
 """Results of Shape nodes outside the part, and where each of their sizes can be read inside."""
 
 
@@ -26,7 +24,7 @@ def without_plumbing(frame: Frame, inputs: Sequence[str]) -> tuple[list[str], Sh
     fixed = {name for at in derived_from_weights(scope) for name in scope.nodes[at].outputs}
     fixed.update(scope.initializers)
     data = [name for name in inputs if name not in fixed and frame.fact(name).values is None]
-    axes: dict[Size, Axis] = {}
+    axes: dict[Size, InputAxis] = {}
     for name in data:
         for axis, size in enumerate(frame.fact(name).shape or ()):
             axes.setdefault(size, (name, axis))
@@ -39,7 +37,7 @@ def without_plumbing(frame: Frame, inputs: Sequence[str]) -> tuple[list[str], Sh
 
 
 def _shapes_behind(
-    frame: Frame, value: str, fixed: set[str], axes: dict[Size, Axis]
+    frame: Frame, value: str, fixed: set[str], axes: dict[Size, InputAxis]
 ) -> Shapes | None:
     """None if the value needs more than weights and sizes that the data has."""
     shapes, pending, seen = Shapes(), [value], {"", value}

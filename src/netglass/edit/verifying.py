@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from netglass.checks.findings import Finding, Severity
-from netglass.edit.dims import dims_of
+from netglass.edit.dims import InputAxis, dims_of
 from netglass.edit.draft import Draft
 from netglass.edit.expectation import Expectation, NotComparableError, OtherSizesError, runnable
 from netglass.edit.samples import for_result
@@ -25,7 +25,7 @@ from netglass.run.runtime import LoadError
 from netglass.run.stepping.stepwise import run_as_written
 from netglass.text import listing, quoted
 
-Axes: TypeAlias = dict[str, list[tuple[str, int]]]
+Axes: TypeAlias = dict[str, list[InputAxis]]
 """Each open dimension's inputs and axes. One without a name is called as in `x:2`."""
 
 _MOST_DIMENSIONS_TRIED_ALONE = 8

@@ -125,8 +125,7 @@ class GraphEditor(GraphView):
             else:
                 self._hand_over(old, name_of(value), node, rank, known, moved)
         for name in node.outputs:
-            if not self.scope.defines(name):
-                self.mentions.forget(name)
+            self._forget_if_gone(name)
         self._follow(known)
         self.sweep([*reads, *(old for old, value in pairs if isinstance(value, Tensor))])
 
@@ -213,7 +212,9 @@ class GraphEditor(GraphView):
                 node = scope.body.nodes[position]
                 if not any(map(self.is_used, node.outputs)):
                     pending += scope.reads[position]
-                    self.discard(node)
+                    self._unlink(node)
+                    for output in node.outputs:
+                        self._forget_if_gone(output)
                     leftovers.nodes += 1
             elif name in scope.initializers:
                 if not self.is_output(name) and not self.is_input(name):
@@ -228,8 +229,7 @@ class GraphEditor(GraphView):
             frame.forget([self.position(node)])
         self._unlink(node)
         for name in () if keep_types else node.outputs:
-            if not self.scope.defines(name):
-                self.mentions.forget(name)
+            self._forget_if_gone(name)
 
     def discard_weight(self, name: str) -> None:
         """Remove just this initializer, whatever reads it."""
@@ -243,8 +243,7 @@ class GraphEditor(GraphView):
         """Take a value off the list of inputs, whatever reads it. Its initializer stays."""
         self._note_change()
         self.mentions.remove_input(name)
-        if not self.scope.defines(name):
-            self.mentions.forget(name)
+        self._forget_if_gone(name)
         self.editor.forget_facts()
 
     def forget_stale_types(self) -> int:
@@ -328,11 +327,14 @@ class GraphEditor(GraphView):
         self._order = None
         for graph in [each for child in children for each in child.walk()] if children else ():
             self.editor.release(graph)
+        if frame := self._frame:
+            frame.drop(position)
         wiring.remove_node(self.scope, position)
         self.editor.node_balance -= 1
-        if frame := self._frame:
-            for name in node.outputs:
-                frame.facts.pop(name, None)
+
+    def _forget_if_gone(self, name: str) -> None:
+        if not self.scope.defines(name):
+            self.mentions.forget(name)
 
     def _require_unused(self, names: Iterable[str]) -> None:
         for name in sorted(filter(self.is_used, names)):

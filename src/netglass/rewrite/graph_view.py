@@ -44,6 +44,8 @@ class GraphView:
         """Where each new node, which is stored at the end, belongs."""
         self._order: list[int] | None = None
         self._operators: OperatorIndex | None = None
+        self.memo: dict[str, Any] = {}
+        """For what a pass works out once for the graph. Each pass finds it empty."""
         self._schemas: dict[tuple[str, str, str], Schema | None] = {}
         self.mentions = Mentions(scope)
 

@@ -78,7 +78,8 @@ def matches(graph: GraphEditor, pattern: Term, root: Node) -> Iterator[Match]:
     """Each way in which the pattern ends at `root`, and nothing else needs its inner values."""
     for bound in _node_fits(graph, pattern, root, {}):
         nodes = {id(each): each for each in bound.values() if isinstance(each, Node)}
-        inner = [name for n in nodes.values() for name in n.outputs[n is root :] if name]
+        made = (name for node in nodes.values() for name in node.outputs)
+        inner = [name for name in made if name and name != root.outputs[0]]
         consumers = (consumer for name in inner for consumer in graph.consumers(name))
         if not any(map(graph.is_output, inner)) and all(id(each) in nodes for each in consumers):
             yield Match(graph, root, bound)

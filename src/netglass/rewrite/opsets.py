@@ -239,11 +239,8 @@ def _splice(graph: GraphEditor, old: Node, written: Written, shared: dict[object
     editor, stem = graph.editor, next(filter(None, old.outputs), old.op_type)
     names: dict[str, str] = {}
     for temporary, tensor in written.constants.items():
-        key = (
-            (tensor.dtype, tensor.shape, tensor.raw_data)
-            if type(tensor.raw_data) is bytes
-            else object()
-        )
+        is_held = type(tensor.raw_data) is bytes
+        key = (tensor.dtype, tensor.shape, tensor.raw_data) if is_held else object()
         if key not in shared or not graph.scope.defines(shared[key]):
             shared[key] = graph.add_constant(tensor, f"{stem}_constant")
         names[temporary] = shared[key]

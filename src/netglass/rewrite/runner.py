@@ -53,6 +53,7 @@ def graph_pass(name: str, *, since: int = 0) -> Callable[[Callable[[GraphEditor]
         def run(editor: Editor) -> None:
             for graph in editor.graphs():
                 if graph.opset >= since and _is_understood(graph):
+                    graph.memo.clear()
                     change(graph)
 
         return Pass(name, run, summary_of(change))

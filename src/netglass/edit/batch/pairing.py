@@ -102,7 +102,7 @@ def control(visit: RowVisit) -> list[Fact]:
         known, patches = len(visit.tracer.frames), len(visit.patches)
         outputs = visit.outputs()
         turns = (frame for frame in list(visit.tracer.frames)[known:] if frame.outer is visit.frame)
-        first_turn = next(map(_results, turns), [])[is_loop:]
+        first_turn = next(map(_results, turns), [])[1 if is_loop else 0 :]
         for slot, result in zip(carried, first_turn, strict=False):
             if (rows := rows_of(result)) and result.shape and slot not in visit.batched:
                 _repeat(visit, slot, rows.axis, rows)

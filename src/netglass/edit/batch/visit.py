@@ -69,10 +69,8 @@ class RowVisit(TracedNode):
         if isinstance(baked, int):
             measure = self.measure(baked // former, free)
         else:  # It is computed, as `time * 1` is.
-            item, rows = (
-                Witness(self.call.node.inputs[slot], index, is_listed=True),
-                self.measure(1),
-            )
+            item = Witness(self.call.node.inputs[slot], index, is_listed=True)
+            rows = self.measure(1)
             times = rows.number or rows.times
             measure = Measure(None, (item, *rows.factors), times, rows.over * former)
         self.rewrite(slot, {index: (assumed, measure)}, attribute)

@@ -42,9 +42,8 @@ class Fix(Edit):
             if fixable := [each for each in findings if each.fixable and each.code == code]:
                 repair(draft, fixable)
                 draft.commit()
-                findings = check_analysis(
-                    draft.analysis, target=target
-                ).findings  # One fault can hide another.
+                # One fault can hide another.
+                findings = check_analysis(draft.analysis, target=target).findings
         if left := sum(finding.severity is not Severity.NOTE for finding in findings):
             draft.say(f"left {plural(left, 'finding')} without a safe fix; see `netglass check`")
 

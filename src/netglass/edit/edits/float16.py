@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from netglass.checks.findings import Finding, Severity
 from netglass.edit.draft import Draft, Edit
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from netglass.run.feeds import Given
     from netglass.run.stepping.ranges import Ranges
 
-Runs = list[dict[str, Any]]
+Runs: TypeAlias = list[dict[str, Any]]
 
 _USABLE_SNR_DB = 30
 _MADE_UP_SEEDS = (0, 1)
@@ -95,15 +95,13 @@ class Float16(Edit):
 
 
 def _prepare(draft: Draft) -> None:
-    editor = draft.editor
-    if (dialect := editor.tree.dialect).is_compiled or draft.model.training_info:
-        what = (
-            f"an {dialect.title} model" if dialect.is_compiled else "a model with training graphs"
-        )
-        raise UsageError(f"{what} can't be converted to float16", help="convert its ONNX source")
+    draft.require_onnx("be converted to float16")
+    if draft.model.training_info:
+        message = "a model with training graphs can't be converted to float16"
+        raise UsageError(message, help="export it for inference")
     Sort().run(draft)
     if draft.model.functions:
-        calls = plural(inline_functions(editor), "call")
+        calls = plural(inline_functions(draft.editor), "call")
         draft.say(f"inlined {calls} of functions, since each may need another precision")
     draft.commit()
 
@@ -151,4 +149,4 @@ def _tell_accuracy(draft: Draft, worst: Mapping[str, float]) -> None:
     if poor := [quoted(name) for name, snr in worst.items() if snr < _USABLE_SNR_DB]:
         message = f"{listing(poor, most=3)} fell below {_USABLE_SNR_DB} dB on {inputs}"
         fix = "`netglass diff --run` names the node that loses it; give that to --keep-float32"
-        draft.findings.append(Finding("low-accuracy", Severity.WARNING, message, "graph", fix))
+        draft.findings.append(Finding("low-accuracy", Severity.ERROR, message, "graph", fix))

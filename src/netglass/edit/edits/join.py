@@ -41,10 +41,8 @@ class Join(Edit):
             _require_joinable(each)
         first, second = (other, draft) if self.is_before else (draft, other)
         file = other.original.origin.name if other.original.origin else ""
-        title, prefix = (
-            printable(file or "the other model"),
-            re.sub(r"\W", "_", PurePath(file).stem),
-        )
+        title = printable(file or "the other model")
+        prefix = re.sub(r"\W", "_", PurePath(file).stem)
         find_connections(first, second, self.pairs)  # To fail before the work.
         align_versions(draft, other)
         draft.changes += (f"in {title}: {line}" for line in other.changes)
@@ -159,9 +157,7 @@ def _unconnected(values: list[ValueInfo], connections: list[Connection]) -> list
 
 
 def _require_joinable(draft: Draft) -> None:
-    if (dialect := draft.editor.tree.dialect).is_compiled:
-        advice = "join the ONNX sources, then export the result again with esp-ppq"
-        raise UsageError(f"an {dialect.title} model can't be joined to another", help=advice)
+    draft.require_onnx("be joined to another")
     if draft.model.training_info:
         advice = "export it for inference"
         raise UsageError("a model with training graphs can't be joined to another", help=advice)

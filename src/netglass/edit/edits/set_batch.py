@@ -9,7 +9,7 @@ from netglass.edit.batch.inputs import Batch, find_batch
 from netglass.edit.batch.rows import Batching
 from netglass.edit.batch.tracer import BatchPlan, fatal_obstacles, plan_batch
 from netglass.edit.declarations import described
-from netglass.edit.dims import checked_dim, dims_of, replace_symbol, require_onnx, with_dim
+from netglass.edit.dims import checked_dim, dims_of, replace_symbol, with_dim
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.tracing.patching import Patcher
 from netglass.edit.tracing.plan import Harm, NewSizes, Repetition
@@ -27,7 +27,7 @@ class SetBatch(Edit):
     size: int | str | None
 
     def run(self, draft: Draft) -> None:
-        require_onnx(draft)
+        draft.require_onnx("change its sizes")
         size = checked_dim(self.size)
         if size is None:
             raise UsageError("a free batch needs a name, such as batch")

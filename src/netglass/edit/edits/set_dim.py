@@ -9,10 +9,9 @@ from itertools import groupby
 
 from netglass.analysis.analysis import Analysis
 from netglass.edit.declarations import declarations, symbols_of
-from netglass.edit.dims import checked_dim, dims_of, replace_symbol, require_onnx, with_dim
+from netglass.edit.dims import InputAxis, checked_dim, dims_of, replace_symbol, with_dim
 from netglass.edit.draft import Draft, Edit
 from netglass.edit.lengths.resizing import follow_inputs
-from netglass.edit.lengths.tracer import Port
 from netglass.edit.lookup import spelled, unknown
 from netglass.errors import UsageError
 from netglass.model.graph import Graph, ValueInfo
@@ -35,7 +34,7 @@ class SetDim(Edit):
     def run(self, draft: Draft) -> None:
         SetDims([self]).run(draft)
 
-    def ports(self, graph: Graph) -> list[Port]:
+    def ports(self, graph: Graph) -> list[InputAxis]:
         """The axes of inputs that it means."""
         shapes = {value.name: dims_of(value.type) for value in graph.inputs}
         symbols = {name for value in graph.inputs for name in symbols_of(value.type)}
@@ -80,10 +79,10 @@ class SetDims(Edit):
     parts: Sequence[SetDim]
 
     def run(self, draft: Draft) -> None:
-        require_onnx(draft)
+        draft.require_onnx("change its sizes")
         draft.expect_new_types()
         before = Analysis(draft.editor.tree, trust_declared_shapes=False)
-        touched: list[Port] = []
+        touched: list[InputAxis] = []
         later = []
         for part in self.parts:
             if ports := part.ports(draft.graph):

@@ -57,9 +57,7 @@ class SetOpset(Edit):
     def _checked(self, draft: Draft, source: int | None) -> int:
         from netglass.rewrite.opsets import OLDEST_TARGET
 
-        if (dialect := draft.editor.tree.dialect).is_compiled:
-            advice = "convert its ONNX source, then export that again with esp-ppq"
-            raise UsageError(f"an {dialect.title} model has no opset to change", help=advice)
+        draft.require_onnx("change its opset")
         target, newest = self.opset, newest_opset("") or 0
         if source is not None and source > newest and source != target:
             advice = f"netglass knows opsets up to {newest}; upgrade it, or export the model again"

@@ -33,11 +33,7 @@ class SetType(Edit):
         if (name := spelled(self.name, values)) is None:
             raise unknown("input or output", self.name, values, "`netglass info` lists them")
         declared, is_input = values[name].type, name in main.scope.inputs
-        if (dialect := draft.editor.tree.dialect).is_compiled:
-            advice = "choose them when quantising it"
-            raise UsageError(
-                f"the element types of an {dialect.title} model are fixed", help=advice
-            )
+        draft.require_onnx("change its element types")
         if type(declared) is not TensorType or not declared.dtype:
             raise UsageError(f"{described(values[name])}, is not a tensor of known element type")
         if declared.dtype is dtype:

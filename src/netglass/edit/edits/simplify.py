@@ -13,8 +13,10 @@ from netglass.edit.lookup import name_list, unknown, within
 from netglass.errors import UsageError
 from netglass.formats.saving import byte_size
 from netglass.graph.order import first_early_read
+from netglass.graph.scope import Scope
+from netglass.model.graph import Graph
 from netglass.model.model import Model
-from netglass.model.walk import all_tensors, bodies
+from netglass.model.walk import dense_tensors, walk
 from netglass.rewrite.editor import Removed
 from netglass.rewrite.runner import Pass, run_passes, totals
 from netglass.text import human_bytes, listing, plural, quoted
@@ -36,16 +38,13 @@ class Simplify(Edit):
         skipped = name_list(self.skip)
         for name in (each for each in skipped if each not in PASSES):
             raise unknown("pass", name, PASSES, f"they are {listing(list(PASSES), most=50)}")
-        if (dialect := draft.editor.tree.dialect).is_compiled:
-            raise UsageError(
-                f"an {dialect.title} model can't be simplified: it was quantised as it is",
-                help="simplify its ONNX source, then export that again with esp-ppq",
-            )
-        nodes, size = _node_count(draft.model), _size(draft.model)
+        draft.require_onnx("be simplified")
+        former_nodes, former_bytes = _nodes_and_bytes(draft.model)
         if _run(draft, [each for name, each in PASSES.items() if name not in skipped]):
+            nodes, size = _nodes_and_bytes(draft.model)
             draft.say(
-                f"simplified from {nodes:,} to {plural(_node_count(draft.model), 'node')}, "
-                f"and from {human_bytes(size)} to {human_bytes(_size(draft.model))}"
+                f"simplified from {former_nodes:,} to {plural(nodes, 'node')}, "
+                f"and from {human_bytes(former_bytes)} to {human_bytes(size)}"
             )
         if draft.editor.unfoldable and not has_runtime():
             left = plural(len(draft.editor.unfoldable), "node")
@@ -72,8 +71,7 @@ def _run(draft: Draft, passes: list[Pass]) -> bool:
     """Says what each pass did, and gives whether any did something."""
     editor = draft.editor
     for scope in editor.tree.walk():
-        weights = Counter(weight.name for weight in getattr(scope.body, "weights", ()))
-        for name in (*scope.redefiners, *(name for name, count in weights.items() if count > 1)):
+        for name in _defined_twice(scope):
             message = f"can't rewrite the model: it defines {quoted(name)} twice{within(scope)}"
             raise UsageError(message, help="`netglass check` shows where")
     if unsorted := [scope for scope in editor.tree.walk() if first_early_read(scope)]:
@@ -91,9 +89,14 @@ def _run(draft: Draft, passes: list[Pass]) -> bool:
     return bool(effects)
 
 
-def _node_count(model: Model) -> int:
-    return sum(len(body.nodes) for body in bodies(model))
+def _defined_twice(scope: Scope) -> list[str]:
+    weights = scope.body.weights if isinstance(scope.body, Graph) else []
+    if len(weights) == len(scope.initializers):
+        return list(scope.redefiners)
+    return [name for name, count in Counter(each.name for each in weights).items() if count > 1]
 
 
-def _size(model: Model) -> int:
-    return byte_size(model) + sum(each.nbytes for each in all_tensors(model) if each.is_external)
+def _nodes_and_bytes(model: Model) -> tuple[int, int]:
+    visits = walk(model, training=True)
+    external = sum(each.nbytes for each in dense_tensors(visits) if each.is_external)
+    return sum(len(visit.body.nodes) for visit in visits), byte_size(model) + external

@@ -150,10 +150,8 @@ def _rewrite(visit: LengthVisit, reading: _Reading, former: Shape, shape: Shape)
         items[open_axis], open_axis = (size, Measure(size)), None
     data = [] if call.integer("allowzero", 0) else visit.extents(0)
     for axis in sorted(reading.keys() & baked.keys() - {open_axis}):
-        scaled, is_copy = (
-            visit.scaled(former[axis], reading[axis]),
-            reading[axis] == data[axis:][:1],
-        )
+        scaled = visit.scaled(former[axis], reading[axis])
+        is_copy = reading[axis] == data[axis:][:1]
         if is_copy and shape[axis] == data[axis].new and (visit.memory.is_free or not baked[axis]):
             items[axis] = 0, Measure(0)
         elif scaled and (scaled[1].number or open_axis is not None):

@@ -10,9 +10,9 @@ from netglass.analysis.pins import pins_in
 from netglass.checks.findings import Finding, Severity
 from netglass.checks.locations import at_node
 from netglass.checks.rules.baked import pin_message
-from netglass.edit.dims import dims_of
+from netglass.edit.dims import InputAxis, dims_of
 from netglass.edit.draft import Draft
-from netglass.edit.lengths.tracer import LengthPlan, Port, Resizing, failures_at, plan_lengths
+from netglass.edit.lengths.tracer import LengthPlan, Resizing, failures_at, plan_lengths
 from netglass.edit.lookup import node_label
 from netglass.edit.tracing.patching import Patcher
 from netglass.edit.tracing.plan import Choice, NewSizes, Repetition, Substitute, finding_at
@@ -32,7 +32,7 @@ class Stuck(NamedTuple):
     finding: Finding
 
 
-def follow_inputs(draft: Draft, before: Analysis, touched: Collection[Port]) -> list[Finding]:
+def follow_inputs(draft: Draft, before: Analysis, touched: Collection[InputAxis]) -> list[Finding]:
     """`before` was made before the `touched` axes of the inputs were declared anew."""
     was = {
         (name, axis): size
@@ -70,7 +70,7 @@ def follow_inputs(draft: Draft, before: Analysis, touched: Collection[Port]) -> 
     return [stuck.finding]
 
 
-def _declared(draft: Draft) -> dict[Port, Dim]:
+def _declared(draft: Draft) -> dict[InputAxis, Dim]:
     return {(v.name, at): dim for v in draft.graph.inputs for at, dim in enumerate(dims_of(v.type))}
 
 
@@ -99,10 +99,10 @@ def _pinned_sizes(before: Analysis, symbols: set[str]) -> tuple[dict[str, int], 
 
 
 def _resizings(
-    baked: Mapping[Port, int], now: Mapping[Port, Dim], changed: Mapping[Port, Dim]
+    baked: Mapping[InputAxis, int], now: Mapping[InputAxis, Dim], changed: Mapping[InputAxis, Dim]
 ) -> Iterator[Resizing]:
     """A free size is tried larger and then smaller, as a table of positions has its end."""
-    free: dict[Dim | Port, int] = {
+    free: dict[Dim | InputAxis, int] = {
         dim or port: baked[port] for port, dim in changed.items() if not isinstance(dim, int)
     }
     larger = {
@@ -156,7 +156,7 @@ def _uneven(draft: Draft, resizing: Resizing) -> list[Finding]:
     return []
 
 
-def _trying(resizing: Resizing, now: Mapping[Port, Dim]) -> str:
+def _trying(resizing: Resizing, now: Mapping[InputAxis, Dim]) -> str:
     sizes = {
         f"{now[port] or ':'.join(map(str, port))} = {size}"
         for port, size in resizing.new.items()

@@ -189,10 +189,10 @@ def _positions(
     if number == length > 1:
         return [from_end]
     if number > length / 2 or (number and number == length - 1) or (is_index and length == 1):
-        options.insert(number <= length / 2, from_end)
+        options.insert(0 if number > length / 2 else 1, from_end)
     if number and number == length // 2 and isinstance(axis.new, int):
         half = Measure(None if visit.memory.is_free else axis.new // 2, (axis.witness,), over=2)
-        options.insert(number == 1, (axis.new // 2, half))
+        options.insert(1 if number == 1 else 0, (axis.new // 2, half))
     return options
 
 

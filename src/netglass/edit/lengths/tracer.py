@@ -7,10 +7,11 @@ from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.inputs import input_facts
+from netglass.edit.dims import InputAxis
 from netglass.edit.lengths import derived, reshaping, sized
 from netglass.edit.lengths.visit import FormerCall, LengthVisit, Memory, TracedAxis, extents_of
 from netglass.edit.tracing.periods import repeats
@@ -61,15 +62,11 @@ _RULES: dict[str, Callable[[LengthVisit], list[Fact]]] = {
 }
 
 
-Port: TypeAlias = tuple[str, int]
-"""The name of an input, and one of its axes."""
-
-
 class Resizing(NamedTuple):
     """The sizes of the inputs' axes, before and after. The others are as declared."""
 
-    old: Mapping[Port, int]
-    new: Mapping[Port, int]
+    old: Mapping[InputAxis, int]
+    new: Mapping[InputAxis, int]
     is_free: bool
 
 
@@ -121,7 +118,7 @@ def _is_reshape(choice: Choice) -> bool:
     return choice.location.node is not None and choice.location.node.op == "Reshape"
 
 
-def failures_at(tree: ScopeTree, sizes: Mapping[Port, int]) -> list[Obstacle]:
+def failures_at(tree: ScopeTree, sizes: Mapping[InputAxis, int]) -> list[Obstacle]:
     """The nodes that fail at those sizes, as the model is."""
     return _LengthTracer(tree, {}).plan(sizes).failures
 
@@ -146,7 +143,7 @@ class _LengthTracer(Tracer[LengthVisit]):
         self._latest: Hashable = None
         self._drawn: Counter[Hashable] = Counter()
 
-    def plan(self, sizes: Mapping[Port, int]) -> LengthPlan:
+    def plan(self, sizes: Mapping[InputAxis, int]) -> LengthPlan:
         facts, plan = input_facts(self, {}, {}), LengthPlan(self.picks)
         for (name, axis), size in sizes.items():
             position = self.tree.main.inputs.index(name)

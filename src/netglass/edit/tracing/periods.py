@@ -16,11 +16,8 @@ def repeats(frame: Frame, name: str, axis: int, period: int, *, if_stored: bool 
         values = tensor.numpy().swapaxes(0, axis)
         return bool((values[period:] == values[:-period]).all())
     node = frame.scope.producer_of(name)
-    if node is None or node.op not in (
-        "Cast",
-        "Identity",
-        *(() if if_stored else ("Expand", "Tile")),
-    ):
+    passing_on = ("Cast", "Identity") if if_stored else ("Cast", "Identity", "Expand", "Tile")
+    if node is None or node.op not in passing_on:
         return node is not None and node.op == "ConstantOfShape" and not if_stored
     source, shape = frame.fact(node.inputs[0]).shape, frame.fact(name).shape
     if source is None or shape is None:

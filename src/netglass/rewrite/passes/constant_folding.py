@@ -59,24 +59,22 @@ def fold_constants(graph: GraphEditor) -> None:
 def _foldable(graph: GraphEditor) -> Iterator[Node]:
     """The nodes that depend on constants alone, in order."""
     made: set[str] = set()
-    scope = graph.scope
     for node in graph.nodes():
         for name in node.inputs:
             if name and name not in made and not graph.constant(name):
                 break
         else:
-            if (
-                is_constant(node)
-                or has_trait(node, Trait.RANDOM)
-                or node.op_type in _KEPT + _RUNTIMES_DIFFER
-            ):
-                continue
-            is_plain = graph.position(node) not in scope.children and graph.is_op(
-                node, node.op_type
-            )
-            if is_plain and id(node) not in graph.editor.unfoldable:
+            if _may_fold(graph, node):
                 made.update(node.outputs)
                 yield node
+
+
+def _may_fold(graph: GraphEditor, node: Node) -> bool:
+    if is_constant(node) or has_trait(node, Trait.RANDOM) or id(node) in graph.editor.unfoldable:
+        return False
+    if node.op_type in _KEPT or node.op_type in _RUNTIMES_DIFFER:
+        return False
+    return graph.is_op(node, node.op_type) and not graph.subgraphs(node)
 
 
 def _connected(graph: GraphEditor, nodes: list[Node]) -> list[list[Node]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,10 @@ _DTYPES = (DType.FLOAT32, DType.FLOAT64)
 """In a narrower type, rounding the folded weights would change the results."""
 _LARGEST_FACTOR = 1e6
 """Far from what could take a weight out of its type's range."""
+
+
+_Operand: TypeAlias = tuple[Node, int, Tensor]
+"""A node, the slot at which it reads a constant, and that."""
 
 
 class _Affine(NamedTuple):
@@ -83,12 +87,12 @@ def fold_factors(graph: GraphEditor) -> None:
                 break
 
 
-def _weights_before(graph: GraphEditor, reader: Node, name: str) -> list[tuple[Node, int, Tensor]]:
-    """The constants of a MatMul and of any Add after it, if only `reader` sees their result."""
+def _weights_before(graph: GraphEditor, consumer: Node, name: str) -> list[_Operand]:
+    """The constants of a MatMul and of any Add after it, if only `consumer` sees their result."""
     found = []
-    while graph.is_private(name, reader) and reader.inputs.count(name) == 1:
+    while graph.is_private(name, consumer) and consumer.inputs.count(name) == 1:
         node = graph.producer(name, "MatMul", "Add", "Reshape", "Transpose")
-        if node is None or not graph.stands_before(node, reader):
+        if node is None or not graph.stands_before(node, consumer):
             break
         slot = 1
         if node.op in ("MatMul", "Add"):
@@ -99,7 +103,7 @@ def _weights_before(graph: GraphEditor, reader: Node, name: str) -> list[tuple[N
             found.append((node, slot, tensor))
             if node.op == "MatMul":
                 return found
-        reader, name = node, node.inputs[1 - slot]
+        consumer, name = node, node.inputs[1 - slot]
     return []
 
 
@@ -168,7 +172,7 @@ def _affine(graph: GraphEditor, node: Node, value: str, channels: int, rank: int
     if not graph.is_op(node, "Add", "Sub", "Mul", "Div"):
         return None
     is_first = node.inputs[0] == value
-    other = graph.constant(node.inputs[is_first])
+    other = graph.constant(node.inputs[1 if is_first else 0])
     if other is None or len(other.shape) > rank or (node.op == "Div" and not is_first):
         return None
     shape = (1,) * (rank - len(other.shape)) + other.shape

@@ -22,10 +22,10 @@ def fold_shapes(graph: GraphEditor) -> None:
         if len(node.outputs) != 1 or node.op_type in ("Constant", "Identity"):
             continue
         fact = graph.fact(name := node.outputs[0])
-        if not is_known_exactly(fact) or not graph.is_op(node, node.op_type):
+        if not _is_known_exactly(fact) or not graph.is_op(node, node.op_type):
             continue
         if all(isinstance(each, int) for each in fact.values or ()):
-            graph.replace(node, tensor_of(fact))
+            graph.replace(node, _tensor_of(fact))
         elif graph.scope.defines(earlier := first.get(fact, "")):
             graph.replace(node, earlier)
         else:
@@ -46,7 +46,7 @@ def has_failing_node(graph: GraphEditor) -> bool:
     return any(graph.scope.nodes[position] in graph for position in failing)
 
 
-def is_known_exactly(fact: Fact) -> bool:
+def _is_known_exactly(fact: Fact) -> bool:
     """Whether it is a few whole numbers, each a constant or a formula over the inputs' sizes."""
     values = fact.values
     return (
@@ -57,7 +57,7 @@ def is_known_exactly(fact: Fact) -> bool:
     )
 
 
-def tensor_of(fact: Fact) -> Tensor:
+def _tensor_of(fact: Fact) -> Tensor:
     tensor = Tensor.from_numpy(list(fact.values or ()), dtype=fact.dtype)
     tensor.shape = tuple(size for size in fact.shape or () if isinstance(size, int))
     return tensor

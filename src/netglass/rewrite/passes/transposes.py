@@ -6,61 +6,33 @@ from netglass.model.graph import Node
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.rewrite.runner import graph_pass
 
-_OF_EACH_ELEMENT = [
-    "Abs",
-    "Cast",
-    "Ceil",
-    "Clip",
-    "Cos",
-    "Elu",
-    "Erf",
-    "Exp",
-    "Floor",
-    "Gelu",
-    "HardSigmoid",
-    "HardSwish",
-    "LeakyRelu",
-    "Log",
-    "Neg",
-    "Not",
-    "Reciprocal",
-    "Relu",
-    "Round",
-    "Selu",
-    "Sigmoid",
-    "Sign",
-    "Sin",
-    "Softplus",
-    "Softsign",
-    "Sqrt",
-    "Tanh",
-    "Add",
-    "Sub",
-    "Mul",
-    "Div",
-    "Pow",
-]
+_OF_EACH_ELEMENT = (
+    *("Add", "Sub", "Mul", "Div", "Pow", "Neg", "Not", "Abs", "Sign", "Cast", "Clip"),
+    *("Ceil", "Floor", "Round", "Reciprocal", "Sqrt", "Exp", "Log", "Sin", "Cos", "Tanh", "Erf"),
+    *("Relu", "LeakyRelu", "Elu", "Selu", "Gelu", "Sigmoid", "HardSigmoid", "HardSwish"),
+    *("Softplus", "Softsign"),
+)
 
 
 @graph_pass("merge-transposes", since=7)
 def merge_transposes(graph: GraphEditor) -> None:
     """Make one Transpose of two, or none, also across functions of each element."""
     for node in graph.nodes("Transpose"):
-        reader, slot = node, 0
-        while (step := _elementwise_before(graph, reader, slot)) is not None:
-            reader, slot = step
-        first = graph.producer(reader.inputs[slot], "Transpose")
+        consumer, slot = node, 0
+        while (step := _elementwise_before(graph, consumer, slot)) is not None:
+            consumer, slot = step
+        first = graph.producer(consumer.inputs[slot], "Transpose")
         before, after = order_of(graph, first) if first else None, order_of(graph, node)
         if first is None or before is None or after is None or len(before) != len(after):
             continue
         order = [before[axis] for axis in after]
         cancels = order == sorted(order)
-        if not cancels and not graph.is_private(first.outputs[0], reader):
+        if not cancels and not graph.is_private(first.outputs[0], consumer):
             continue
         source = first.inputs[0]
-        if reader is not node:
-            _forget_shapes_between(graph, reader, node)
-            graph.set_input(reader, slot, source)
+        if consumer is not node:
+            _forget_shapes_between(graph, consumer, node)
+            graph.set_input(consumer, slot, source)
             source = node.inputs[0]
         graph.replace(node, source if cancels else graph.at(node).Transpose(source, perm=order))
 
@@ -97,13 +69,13 @@ def order_of(graph: GraphEditor, node: Node) -> list[int] | None:
     return list(order) if order and sorted(order) == list(range(len(order))) else None
 
 
-def _elementwise_before(graph: GraphEditor, reader: Node, slot: int) -> tuple[Node, int] | None:
-    """The node that makes an input for this reader alone, from one tensor and scalars."""
-    node = graph.producer(reader.inputs[slot], *_OF_EACH_ELEMENT)
-    if node is None or not graph.is_private(node.outputs[0], reader):
+def _elementwise_before(graph: GraphEditor, consumer: Node, slot: int) -> tuple[Node, int] | None:
+    """The node that makes an input for this consumer alone, from one tensor and scalars."""
+    node = graph.producer(consumer.inputs[slot], *_OF_EACH_ELEMENT)
+    if node is None or not graph.is_private(node.outputs[0], consumer):
         return None
     slots = [at for at, name in enumerate(node.inputs) if name and graph.fact(name).shape != ()]
-    is_earlier = graph.stands_before(node, reader)
+    is_earlier = graph.stands_before(node, consumer)
     return (node, slots[0]) if len(slots) == 1 and is_earlier else None
 
 
