@@ -65,7 +65,7 @@ class ConversionTarget(Target):
                 return False
             for finding in _errors(result):
                 raise WrongResultError(f"{finding.code} {_lost(model, result)}", (edit, finding))
-            if any(each.code == "shape-mismatch" for each in report):
+            if any(each.code in ("shape-mismatch", "wrong-declared-shape") for each in report):
                 return False  # It breaks the specification, so a kernel may give anything.
             is_unsure = any(
                 each.code in ("not-verified", "low-accuracy") for each in edited.findings

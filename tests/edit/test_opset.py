@@ -242,7 +242,13 @@ def test_real_models_agree(real_model, tmp_path, name, opset):
 
 @pytest.mark.parametrize(
     "node",
-    ["y, more = Mish (x)", "y = CenterCropPad (x, three)", "u = Unknown () y = GridSample (x, u)"],
+    [
+        "y, more = Mish (x)",
+        "y = CenterCropPad (x, three)",
+        "u = Unknown () y = GridSample (x, u)",
+        "y = Softmax <axis = 3> (x)",
+        'a = Constant <value_ints = [0]> () y = Pad (x, three, "", a)',
+    ],
 )
 def test_a_node_that_does_not_fit_its_operator_is_refused(node):
     text = f"""<ir_version: 8, opset_import: ["" : 18]> g (float[9] x) => (float[?] y)

@@ -112,7 +112,7 @@ def softmax_over_the_last_axis(site: OpsetSite) -> Results | None:
     if _is_last(site, axis):
         site.set(axis=axis)
         return None
-    order = list(range(x.rank))
+    order, axis = list(range(x.rank)), site.axis(x.rank)
     order[axis], order[-1] = order[-1], order[axis]
     return site.op.node(site.node.op_type, x.transpose(order), axis=-1).transpose(order)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from netglass.model.dtypes import DType
 from netglass.operators.call import normal_axis
+from netglass.operators.demands import require
 from netglass.operators.opsets.operand import TensorRef
 from netglass.operators.opsets.site import OpsetSite, Results, down_from, expansion, up_to
 from netglass.operators.sizes import lowest
@@ -116,6 +117,7 @@ def for_every_axis(
     places, defaults, values = axes.fact.values, filled.fact.values, given.fact.values
     if places and defaults and values and all_numbers([*places, *defaults, *values]):
         full, count = list(defaults * halves), len(places)
+        require(len(values) == halves * count, f"it has {len(values)} numbers for {count} axes")
         for at, value in enumerate(values):
             full[at // count * rank + normal_axis(places[at % count], rank)] = value
         return op.constant(full, given.dtype)
