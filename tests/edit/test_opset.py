@@ -247,6 +247,7 @@ def test_real_models_agree(real_model, tmp_path, name, opset):
         "y = CenterCropPad (x, three)",
         "u = Unknown () y = GridSample (x, u)",
         "y = Softmax <axis = 3> (x)",
+        "y = GatherND <batch_dims = 99999999999> (x, three)",
         'a = Constant <value_ints = [0]> () y = Pad (x, three, "", a)',
     ],
 )

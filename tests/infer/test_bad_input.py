@@ -1,5 +1,7 @@
 """Numbers in a file, and a caller's sizes, that must not be trusted."""
 
+import itertools
+
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
@@ -7,6 +9,7 @@ from onnx import TensorProto, helper
 import netglass as ng
 from netglass.analysis.infer import engine
 from netglass.graph.scope import ScopeTree
+from netglass.operators.call import NotKnownError
 from tests.support.exports import model_with, node
 
 HUGE = 2**50
@@ -94,3 +97,19 @@ def test_a_shape_may_be_an_array():
     model = model_with([node("Relu", "x", "y")], {"x": ["n"]}, {})
 
     assert ng.infer(model, shapes={"x": np.array([32])})["y"].shape == (32,)
+
+
+@pytest.mark.parametrize(
+    ("opset", "call"),
+    [
+        (6, f"Add <axis = {HUGE}, broadcast = 1> (x, i)"),
+        (17, f"GatherND <batch_dims = {HUGE}> (x, i)"),
+    ],
+)
+def test_an_operator_has_no_more_lanes_than_its_inputs_have_axes(opset, call):
+    text = f"""<ir_version: 8, opset_import: ["" : {opset}]>
+        g (float[n, 2] x, int64[n, k] i) => (float[] y) {{ y = {call} }}"""
+    frame = ng.infer(ng.load(text.encode())).frame
+
+    with pytest.raises((StopIteration, NotKnownError)):
+        next(itertools.islice(frame.operator_at(0).lanes(frame.call_at(0)), 4, None))

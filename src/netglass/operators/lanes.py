@@ -47,7 +47,7 @@ def broadcasting(*positions: int) -> LaneRule:
 
     def lanes(call: Call) -> Iterable[Lane]:
         if call.opset < 7 and not call.node.domain and call.attribute("axis"):
-            return (Lane({0: axis}) for axis in range(call.integer("axis")))
+            return (Lane({0: axis}) for axis in range(min(call.integer("axis"), rank_of(call, 0))))
         given = filter(call.has, positions or range(len(call.inputs)))
         return from_the_end({position: rank_of(call, position) for position in given})
 

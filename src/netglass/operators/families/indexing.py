@@ -192,7 +192,7 @@ def _depth(call: Call) -> int:
 
 
 def _gather_nd_lanes(call: Call) -> Iterator[Lane]:
-    shared = call.integer("batch_dims", 0)
+    shared = min(call.integer("batch_dims", 0), rank_of(call, 1))
     yield from (Lane({0: axis, 1: axis}) for axis in range(shared))
     yield from (Lane({1: axis}) for axis in range(shared, rank_of(call, 1) - 1))
     yield from (Lane({0: axis}) for axis in range(shared + _depth(call), rank_of(call, 0)))

@@ -41,6 +41,7 @@ def _coordinates(op: Vocabulary, like: TensorRef, axes: range) -> list[TensorRef
 def gather_nd_without_batch(site: OpsetSite) -> Results | None:
     if not (count := site.integer("batch_dims")):
         return None
+    site.refuse_unless(count < site[1].rank, "more batch axes than its indices have")
     leading = _coordinates(site.op, site[1], range(count))
     return site.op.GatherND(site[0], site.op.Concat(*leading, site[1], axis=-1))
 

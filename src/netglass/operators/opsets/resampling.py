@@ -171,6 +171,7 @@ def _taps(site: OpsetSite, place: TensorRef, axis: int) -> list[tuple[TensorRef,
 def affine_grid(site: OpsetSite) -> Results:
     theta, op = site[0], site.op
     count = theta.fixed_size(1)
+    site.refuse_unless(count in (2, 3), "neither two nor three spatial axes")
     result = op.Gather(theta, count, axis=2).unsqueeze(*range(1, count + 1))
     for at in range(count):
         size = op.Gather(site[1], 2 + at).cast(theta.dtype)
