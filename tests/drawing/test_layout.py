@@ -11,7 +11,7 @@ from tests.support.models import onnx_bytes, value
 
 SCOPES = ["", "", "/a", "/a/x", "/a/y", "/b", "/b/x/deep", "/c"]
 VIEWS = [{}, {"flat": True}, {"expand": "all"}]
-DAGRE_CROSSINGS = {"minilm": 13, "kokoro": 741, "piper": 1332}
+SUGIYAMA_CROSSINGS = {"minilm": 6, "kokoro": 549, "piper": 756}
 
 
 def random_graph(seed, *, cycles=False):
@@ -69,14 +69,14 @@ def test_real_models_are_sound_when_folded(real_model, name, view):
     assert_sound(ng.draw(ng.load(real_model(name)), **view).to_dict())
 
 
-@pytest.mark.parametrize("name", DAGRE_CROSSINGS)
-def test_flat_real_models_cross_no_more_than_with_dagre(real_model, name):
+@pytest.mark.parametrize("name", SUGIYAMA_CROSSINGS)
+def test_flat_real_models_cross_no_more_than_with_fast_sugiyama(real_model, name):
     layout = ng.draw(ng.load(real_model(name)), flat=True).to_dict()
 
     assert_sound(layout)
     assert not layout["stubs"]
     assert not layout["groups"]
-    assert crossings(layout["edges"]) <= DAGRE_CROSSINGS[name]
+    assert crossings(layout["edges"]) <= SUGIYAMA_CROSSINGS[name]
 
 
 def test_a_graph_that_no_plane_can_hold_is_counted_as_crossing():

@@ -7,85 +7,98 @@ columns are then packed, and drawn towards those that they are linked to.
 from __future__ import annotations
 
 from bisect import bisect_left
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from netglass.drawing.layout.blocks import BlockGraph, Segment
 from netglass.drawing.layout.graph import Dag, flow_order
-from netglass.drawing.layout.order import Ordering
 
-PORT_SPACING = 9.0
+_PORT_SPACING = 9.0
 _PORT_MARGIN = 8.0
 _BOX_GAP, _TRACK_GAP = 22.0, 9.0
 _PASSES = 12
 
 
 class Columns(NamedTuple):
-    centres: dict[int, float]
-    """Of each box by its number, and of each long link's track by `~link`."""
+    centres: list[float]
+    """Of each box, and then of each track."""
+    tracks: dict[int, int]
+    """The number of each long link's track."""
     source_ports: dict[int, float]
     target_ports: dict[int, float]
     """Where each link meets its box, from the box's centre."""
 
 
-def columns(dag: Dag, ranks: list[int], ordering: Ordering) -> Columns:
-    links = [link for outs in dag.outs for link in outs]
-    long = {link for link in links if ranks[dag.targets[link]] - ranks[dag.sources[link]] > 1}
-    down, up = _straight_links(dag, ranks, ordering, long)
-    source_ports = _ports(dag, ordering.outs, down, [link.source_at for link in dag.links])
-    target_ports = _ports(dag, ordering.ins, up, [link.target_at for link in dag.links])
+def columns(dag: Dag, graph: BlockGraph, places: list[float]) -> Columns:
+    boxes = len(dag.boxes)
+    down, up = _straight_segments(dag, graph, places)
+    outs = [sorted(x, key=lambda s: (places[s.lower], s.lower_port)) for x in graph.outs[:boxes]]
+    ins = [sorted(x, key=lambda s: (places[s.upper], s.upper_port)) for x in graph.ins[:boxes]]
+    source_ports = _ports(dag, outs, down, [link.source_at for link in dag.links])
+    target_ports = _ports(dag, ins, up, [link.target_at for link in dag.links])
 
-    # Each item is at a fixed shift from the head of its column.
-    head: dict[int, tuple[int, float]] = {}
-    for box in dag.order:
-        head[box] = (box, 0.0)
-        if (link := up.get(box)) is not None:
-            above, port = (~link, 0.0) if link in long else (dag.sources[link], source_ports[link])
-            head[box] = head[above][0], head[above][1] + port - target_ports[link]
-        for link in long.intersection(dag.outs[box]):
-            tied = head[box][0], head[box][1] + source_ports[link]
-            head[~link] = tied if down.get(box) == link else (~link, 0.0)
-    numbers = {item: n for n, item in enumerate(sorted({column for column, _ in head.values()}))}
-    placer = _Placer(
-        {item: (numbers[top], shift) for item, (top, shift) in head.items()}, len(numbers)
-    )
+    def offset(segment: Segment) -> float:
+        """Between the centres of its blocks, if it is straight."""
+        start = source_ports[segment.link] if segment.upper < boxes else 0
+        return start - (target_ports[segment.link] if segment.lower < boxes else 0)
 
-    for left, right in ordering.neighbours:
-        placer.keep_apart(left, right, _room(dag, ordering, source_ports, left, right))
-    for link in links:
-        stops = [(dag.sources[link], source_ports[link]), (dag.targets[link], target_ports[link])]
-        if link in long:
-            stops.insert(1, (~link, 0.0))
-        for upper, lower in pairwise(stops):
-            placer.attract(upper, lower)
-    return Columns(placer.solve(), source_ports, target_ports)
+    neighbours = graph.neighbours(places)
+    rooms = [(left, right, _room(dag, source_ports, left, right)) for left, right in neighbours]
+    offsets = {segment: offset(segment) for segment in graph.segments}
+    placer = _Placer(_heads(graph, up, offsets), rooms)
+    for segment, distance in offsets.items():
+        placer.attract(segment.upper, segment.lower, distance)
+    tracks = {ins[0].link: track for track, ins in enumerate(graph.ins[boxes:], boxes)}
+    return Columns(placer.solve(), tracks, source_ports, target_ports)
 
 
-def _straight_links(
-    dag: Dag, ranks: list[int], ordering: Ordering, long: set[int]
-) -> tuple[dict[int, int], dict[int, int]]:
-    """For each box, the link that leaves it straight, and the one that reaches it straight."""
-    worth = _path_lengths(dag)
-    down: dict[int, int] = {}
-    up: dict[int, int] = {}
-    taken: dict[int, list[tuple[int, int]]] = {}
+def _heads(
+    graph: BlockGraph, up: dict[int, Segment], offsets: dict[Segment, float]
+) -> list[tuple[int, float]]:
+    """Each block's column, and its shift from the head of that."""
+    heads, count = [(0, 0.0)] * len(graph), 0
+    for _, starting in graph.gaps.values():
+        for block in starting:
+            if segment := up.get(block):
+                column, shift = heads[segment.upper]
+                heads[block] = column, shift + offsets[segment]
+            else:
+                heads[block], count = (count, 0.0), count + 1
+    return heads
 
-    def priority(link: int) -> tuple[bool, int, bool, int]:
-        return dag.links[link].faint, -worth[link], link in long, link
 
-    arrivals = {arrival.link: arrival for arrival in ordering.arrivals}
-    for link in sorted({*arrivals, *long}, key=priority):
-        source, target = dag.sources[link], dag.targets[link]
-        if link in long:
-            down.setdefault(source, link)
-        if link not in arrivals or target in up or (link not in long and source in down):
+def _upright(graph: BlockGraph, places: list[float]) -> Iterator[Segment]:
+    """The segments that cross no track."""
+    for passing, starting in graph.passing(places):
+        for block in starting:
+            slot = bisect_left(passing, places[block])
+            yield from (
+                x for x in graph.ins[block] if bisect_left(passing, places[x.upper]) == slot
+            )
+
+
+def _straight_segments(
+    dag: Dag, graph: BlockGraph, places: list[float]
+) -> tuple[dict[int, Segment], dict[int, Segment]]:
+    """For each block, the segment that leaves it straight, and the one that reaches it straight."""
+    worth, boxes = _path_lengths(dag), len(dag.boxes)
+    down: dict[int, Segment] = {}
+    up: dict[int, Segment] = {}
+    taken: dict[int, list[tuple[float, float]]] = {}
+
+    def priority(segment: Segment) -> tuple[bool, int, bool, int]:
+        link, is_long = segment.link, max(segment[:2]) >= boxes
+        return dag.links[link].faint, -worth[link], is_long, link
+
+    for segment in sorted(_upright(graph, places), key=priority):
+        if segment.upper in down or segment.lower in up:
             continue
-        _, upper, lower = arrivals[link]
-        others = taken.setdefault(ranks[target], [])
+        upper, lower = places[segment.upper], places[segment.lower]
+        others = taken.setdefault(graph.tops[segment.lower], [])
         at = bisect_left(others, (upper, lower))
         if (not at or others[at - 1][1] < lower) and (at == len(others) or lower < others[at][1]):
             others.insert(at, (upper, lower))
-            up[target] = link
-            down.update({} if link in long else {source: link})
+            down[segment.upper] = up[segment.lower] = segment
     return down, up
 
 
@@ -105,68 +118,72 @@ def _path_lengths(dag: Dag) -> list[int]:
 
 
 def _ports(
-    dag: Dag, sides: list[list[int]], straight: dict[int, int], fixed: list[float | None]
+    dag: Dag, sides: list[list[Segment]], straight: dict[int, Segment], fixed: list[float | None]
 ) -> dict[int, float]:
     """The straight link takes the centre, and the others line up beside it."""
     ports = {}
-    for box, links in enumerate(sides):
-        middle = links.index(straight[box]) if box in straight else (len(links) - 1) / 2
+    for box, segments in enumerate(sides):
+        middle = segments.index(straight[box]) if box in straight else (len(segments) - 1) / 2
         room = max(dag.boxes[box].width / 2 - _PORT_MARGIN, 0)
-        spacing = min(PORT_SPACING, room / max(middle, len(links) - 1 - middle, 1))
-        for number, link in enumerate(links):
-            ports[link] = at if (at := fixed[link]) is not None else (number - middle) * spacing
+        spacing = min(_PORT_SPACING, room / max(middle, len(segments) - 1 - middle, 1))
+        for number, segment in enumerate(segments):
+            at = fixed[segment.link]
+            ports[segment.link] = (number - middle) * spacing if at is None else at
     return ports
 
 
-def _room(dag: Dag, ordering: Ordering, ports: dict[int, float], left: int, right: int) -> float:
+def _room(dag: Dag, ports: dict[int, float], left: int, right: int) -> float:
     """The least distance between the centres of two neighbours."""
-    if left < 0 and right < 0:
+    boxes, count = dag.boxes, len(dag.boxes)
+    if left >= count and right >= count:
         return _TRACK_GAP
     extent = 0.0
-    if left >= 0:
-        rightmost = max(map(ports.__getitem__, ordering.outs[left]), default=0.0)
-        extent = max(dag.boxes[left].width / 2, rightmost + dag.boxes[left].reach)
-    gap = _BOX_GAP if left >= 0 and right >= 0 else 1.5 * _TRACK_GAP
-    return extent + gap + (dag.boxes[right].width / 2 if right >= 0 else 0)
+    if left < count:
+        rightmost = max(map(ports.__getitem__, dag.outs[left]), default=0.0)
+        extent = max(boxes[left].width / 2, rightmost + boxes[left].reach)
+    gap = _BOX_GAP if left < count and right < count else 1.5 * _TRACK_GAP
+    return extent + gap + (boxes[right].width / 2 if right < count else 0)
+
+
+def _packed(order: list[int], before: list[list[tuple[int, float]]]) -> list[float]:
+    """How far each column is from one side, if all are pushed towards that."""
+    xs = [0.0] * len(order)
+    for column in order:
+        xs[column] = max([xs[other] + room for other, room in before[column]], default=0.0)
+    return xs
 
 
 class _Placer:
-    def __init__(self, items: dict[int, tuple[int, float]], count: int) -> None:
-        self._items = items
+    def __init__(self, heads: list[tuple[int, float]], rooms: list[tuple[int, int, float]]) -> None:
+        """`rooms` has the least distance from each left block to its right neighbour."""
+        self._heads, count = heads, max(heads, default=(-1, 0))[0] + 1
         self._lefts: list[list[tuple[int, float]]] = [[] for _ in range(count)]
         self._rights: list[list[tuple[int, float]]] = [[] for _ in range(count)]
         self._pulls: list[list[tuple[int, float]]] = [[] for _ in range(count)]
-        self._distances: dict[tuple[int, int], float] = {}
+        distances: dict[tuple[int, int], float] = {}
+        for left, right, room in rooms:
+            (first, shift), (second, other_shift) = heads[left], heads[right]
+            distance = room + shift - other_shift
+            distances[first, second] = max(distance, distances.get((first, second), distance))
+        for (first, second), distance in distances.items():
+            self._lefts[second].append((first, distance))
+            self._rights[first].append((second, distance))
+        self._order = flow_order(count, list(distances))
 
-    def keep_apart(self, left: int, right: int, room: float) -> None:
-        (first, shift), (second, other_shift) = self._items[left], self._items[right]
-        distance = room + shift - other_shift
-        self._distances[first, second] = max(
-            distance, self._distances.get((first, second), distance)
-        )
-
-    def attract(self, upper: tuple[int, float], lower: tuple[int, float]) -> None:
-        (first, shift), (second, other_shift) = self._items[upper[0]], self._items[lower[0]]
+    def attract(self, upper: int, lower: int, distance: float) -> None:
+        (first, shift), (second, other_shift) = self._heads[upper], self._heads[lower]
         if first != second:
-            offset = shift + upper[1] - other_shift - lower[1]
+            offset = distance + shift - other_shift
             self._pulls[second].append((first, offset))
             self._pulls[first].append((second, -offset))
 
-    def solve(self) -> dict[int, float]:
-        for (first, second), distance in self._distances.items():
-            self._lefts[second].append((first, distance))
-            self._rights[first].append((second, distance))
-        count = len(self._lefts)
-        order = flow_order(count, list(self._distances))
-        low, high = [0.0] * count, [0.0] * count
-        for column in order:
-            low[column] = max([low[left] + room for left, room in self._lefts[column]], default=0.0)
-        for column in reversed(order):
-            high[column] = min([high[to] - room for to, room in self._rights[column]], default=0.0)
-        xs = [(a + b) / 2 for a, b in zip(low, high, strict=True)]
+    def solve(self) -> list[float]:
+        order = self._order
+        from_left, from_right = _packed(order, self._lefts), _packed(order[::-1], self._rights)
+        xs = [(left - right) / 2 for left, right in zip(from_left, from_right, strict=True)]
         for number in range(_PASSES):
             self._relax(xs, order if number % 2 else order[::-1], by_median=number >= _PASSES - 2)
-        return {item: xs[column] + shift for item, (column, shift) in self._items.items()}
+        return [xs[column] + shift for column, shift in self._heads]
 
     def _relax(self, xs: list[float], order: list[int], *, by_median: bool) -> None:
         for column in order:

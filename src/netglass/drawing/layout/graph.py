@@ -55,16 +55,6 @@ class Dag:
             if link.source != link.target:
                 self.outs[link.source].append(index)
                 self.ins[link.target].append(index)
-        self.fixed: set[int] = set()
-        """The boxes whose links have set places, and so a set order."""
-        for link in self.links:
-            if link.source_at is not None:
-                self.fixed.add(link.source)
-            if link.target_at is not None:
-                self.fixed.add(link.target)
-        for box in self.fixed:
-            self.outs[box].sort(key=lambda index: self.links[index].source_at or 0)
-            self.ins[box].sort(key=lambda index: self.links[index].target_at or 0)
 
 
 def run_against(order: Sequence[int], pairs: Sequence[tuple[int, int]]) -> list[bool]:

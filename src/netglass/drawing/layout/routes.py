@@ -6,16 +6,22 @@ Links run straight down through layers, and move sideways only in the gaps, wher
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
+from operator import add, sub
 from typing import NamedTuple
 
+from netglass.drawing.layout.blocks import blocks_of
 from netglass.drawing.layout.columns import Columns, columns
 from netglass.drawing.layout.graph import Box, Dag, Link, Point
-from netglass.drawing.layout.order import order
+from netglass.drawing.layout.order import orders
 from netglass.drawing.layout.ranks import rank
 
 _GAP_BELOW_LABEL, _SMALLEST_GAP, _LARGEST_GAP = 12.0, 18.0, 110.0
 _GAP_PER_SHIFT = 0.05
 _LOOP_SIZE = 9.0
+_LARGEST_REMEMBERED = 400
+_WIDTH_PER_CROSSING = 300.0
+"""How much wider a picture may get for one crossing less."""
 
 
 class Arrangement(NamedTuple):
@@ -29,26 +35,50 @@ class Arrangement(NamedTuple):
 
 
 def lay_out(boxes: Sequence[Box], links: Sequence[Link]) -> Arrangement:
+    """The layers of a model have the same boxes and links, and share one result."""
+    is_small = len(boxes) + len(links) <= _LARGEST_REMEMBERED
+    return _remembered(tuple(boxes), tuple(links)) if is_small else _best_arrangement(boxes, links)
+
+
+@lru_cache(maxsize=256)
+def _remembered(boxes: tuple[Box, ...], links: tuple[Link, ...]) -> Arrangement:
+    return _best_arrangement(boxes, links)
+
+
+def _best_arrangement(boxes: Sequence[Box], links: Sequence[Link]) -> Arrangement:
     dag = Dag(boxes, links)
     ranks = rank(dag)
-    placed = columns(dag, ranks, order(dag, ranks))
+    graph = blocks_of(dag, ranks)
+    choices = orders(graph)
+    drawn = [_arranged(dag, ranks, columns(dag, graph, places)) for places in choices]
+    if len(drawn) == 1:
+        return drawn[0]
+    demerits = [
+        each.width + graph.crossings(places) * _WIDTH_PER_CROSSING
+        for each, places in zip(drawn, choices, strict=True)
+    ]
+    return drawn[demerits.index(min(demerits))]
+
+
+def _arranged(dag: Dag, ranks: list[int], placed: Columns) -> Arrangement:
+    boxes = dag.boxes
     centres, ports = placed.centres, placed.source_ports
     labels = [
         centres[b] + max(map(ports.__getitem__, dag.outs[b]), default=0.0)
         for b in range(len(boxes))
     ]
-    halves = {item: boxes[item].width / 2 if item >= 0 else 0 for item in centres}
-    left = min((centres[item] - half for item, half in halves.items()), default=0.0)
+    halves = [box.width / 2 for box in boxes] + [0] * len(placed.tracks)
+    left = min(map(sub, centres, halves), default=0.0)
     reaches = (x + box.reach for x, box in zip(labels, boxes, strict=True))
-    right = max([left, *(centres[item] + half for item, half in halves.items()), *reaches])
-    placed.centres.update({item: x - left for item, x in centres.items()})
+    right = max([left, *map(add, centres, halves), *reaches])
+    centres[:] = [x - left for x in centres]
     tops, bottoms = _layers(dag, ranks, placed)
     corners = [(centres[b] - box.width / 2, tops[ranks[b]]) for b, box in enumerate(boxes)]
     routes = [
         _route(dag, ranks, placed, link, tops, bottoms)
         if link in ports
         else _loop(dag, corners, link)
-        for link in range(len(links))
+        for link in range(len(dag.links))
     ]
     return Arrangement(
         right - left, max(bottoms, default=0.0), corners, [x - left for x in labels], routes
@@ -59,7 +89,7 @@ def _stops(dag: Dag, placed: Columns, link: int) -> tuple[float, float, float]:
     """A link's x at its source, along its track, and at its target."""
     start = placed.centres[dag.sources[link]] + placed.source_ports[link]
     end = placed.centres[dag.targets[link]] + placed.target_ports[link]
-    return start, placed.centres.get(~link, start), end
+    return start, placed.centres[placed.tracks[link]] if link in placed.tracks else start, end
 
 
 def _layers(dag: Dag, ranks: list[int], placed: Columns) -> tuple[list[float], list[float]]:
