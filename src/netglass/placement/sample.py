@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from netglass.analysis.analysis import Analysis
-from netglass.analysis.infer.engine import plain_settings
+from netglass.analysis.infer.settings import plain_settings
 from netglass.formats.handing_over import write_temporary_copy
 from netglass.formats.loading import load
 from netglass.graph.order import run_order

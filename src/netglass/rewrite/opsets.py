@@ -7,7 +7,8 @@ from functools import cache, partial, reduce
 from typing import NamedTuple
 
 from netglass.analysis.analysis import Analysis
-from netglass.analysis.infer.engine import Frame, plain_settings
+from netglass.analysis.infer.engine import Frame
+from netglass.analysis.infer.settings import plain_settings
 from netglass.graph.constants import FIRST_IR_WITH_DEFAULTS
 from netglass.graph.scope import Scope
 from netglass.model.graph import DEFAULT_DOMAINS, Graph, Node, Opset

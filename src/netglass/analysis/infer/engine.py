@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from netglass.analysis.infer.settings import plain_settings as plain_settings
+from netglass.analysis.infer.settings import plain_settings
 from netglass.errors import LimitError
 from netglass.graph.order import run_order
 from netglass.graph.scope import Scope, ScopeTree
