@@ -7,7 +7,7 @@ import argparse
 import netron
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.browser import launch
+from benchmarks.browser import launch, wait_until_drawn
 
 
 def show(page: Page, origin: str) -> None:
@@ -15,7 +15,7 @@ def show(page: Page, origin: str) -> None:
     # Netron asks for consent to its telemetry, which can't leave this page.
     page.context.add_cookies([{"name": "consent", "value": "1", "url": origin}])
     page.goto(origin)
-    page.wait_for_selector("body.default .graph-node", state="attached", timeout=180_000)
+    wait_until_drawn(page, "body.default .graph-node")
 
 
 def main() -> None:

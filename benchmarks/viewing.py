@@ -9,15 +9,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 from benchmarks import netron_show
 from benchmarks.__main__ import model_path, print_row
-from benchmarks.browser import launch
+from benchmarks.browser import launch, wait_until_drawn
 from benchmarks.measure import Measurement, peak_mib
 from benchmarks.suite import netglass, python
 from benchmarks.wheel import use_wheel
@@ -27,14 +28,27 @@ _NETRON = (
     "import netron; at = netron.start(sys.argv[1], address=('127.0.0.1', 0), browse=False); "
     "print('http://%s:%d/' % at, flush=True); netron.wait()"
 )
-# For each model: the one that Netron opens, the largest ratio of times, and the most megabytes.
-_TARGETS = {
-    "minilm": ("minilm", 1 / 2, None),
-    "kokoro": ("kokoro", 1 / 5, None),
-    "piper": ("piper", 1 / 8, None),
-    "deep-100k": ("piper", 1, None),
-    "external-4g": ("", None, 200),
-}
+_OURS, _THEIRS = "netglass", "Netron"
+
+
+class ViewingTarget(NamedTuple):
+    model: str
+    peer: tuple[str, str] | None = None
+    """A viewer, and the model that it shows."""
+    ratio: float = 0
+    """The most time, as a multiple of the peer's."""
+    megabytes: int = 0
+
+
+_TARGETS = (
+    ViewingTarget("minilm", (_THEIRS, "minilm"), 1 / 2),
+    ViewingTarget("kokoro", (_THEIRS, "kokoro"), 1 / 5),
+    ViewingTarget("piper", (_THEIRS, "piper"), 1 / 20),
+    ViewingTarget("deep-100k", (_THEIRS, "minilm"), 1),
+    ViewingTarget("varied-100k", (_THEIRS, "minilm"), 1),
+    ViewingTarget("deep-1m", (_OURS, "deep-100k"), 12, megabytes=2000),
+    ViewingTarget("external-4g", megabytes=200),
+)
 _LEAST_SHARE_OF_FRAMES = 0.5
 _PAN = """async () => {
     const canvas = document.querySelector(".canvas"), start = performance.now();
@@ -64,17 +78,17 @@ def _serving(command: list[str]) -> Iterator[tuple[str, list[float]]]:
 
 
 def _show(page: Page, url: str) -> None:
-    page.goto(url)
-    page.wait_for_selector("body[data-state=ready] [data-node]", timeout=180_000)
+    page.goto(url, wait_until="commit")
+    wait_until_drawn(page, "body[data-state=ready] [data-node]")
 
 
 def _view(model: Path) -> list[str]:
     return netglass("view", model, "--no-browser", "--port", 0)
 
 
-def _first_graph(
-    browser: Browser, command: list[str], show: Callable[[Page, str], None]
-) -> Measurement:
+def _first_graph(browser: Browser, viewer: str, model: Path) -> Measurement:
+    command = _view(model) if viewer == _OURS else python(_NETRON, model)
+    show = _show if viewer == _OURS else netron_show.show
     with browser.new_context(viewport=_SCREEN) as context:
         page, start = context.new_page(), time.perf_counter()
         with _serving(command) as (url, peak):
@@ -84,33 +98,33 @@ def _first_graph(
     return Measurement(seconds, peak[0])
 
 
-def _race(browser: Browser, folder: Path, rounds: int) -> bool:
-    runs: dict[tuple[str, str], list[Measurement]] = {}
+def _race(browser: Browser, targets: Sequence[ViewingTarget], folder: Path, rounds: int) -> bool:
+    entrants = (x for target in targets for x in ((_OURS, target.model), target.peer) if x)
+    runs: dict[tuple[str, str], list[Measurement]] = {entrant: [] for entrant in entrants}
     for _ in range(rounds):
-        for name, (beside, _, _) in _TARGETS.items():
-            model = model_path(folder, name)
-            runs.setdefault(("ours", name), []).append(_first_graph(browser, _view(model), _show))
-            if beside == name:
-                theirs = _first_graph(browser, python(_NETRON, model), netron_show.show)
-                runs.setdefault(("Netron", name), []).append(theirs)
+        for (viewer, model), found in runs.items():
+            found.append(_first_graph(browser, viewer, model_path(folder, model)))
     medians = {
         key: Measurement(*map(statistics.median, zip(*x, strict=True))) for key, x in runs.items()
     }
-    print_row("model", "netglass", "Netron", "time / Netron", "target")
+    print_row("model", "netglass", "beside", "ratio of times", "target")
     print_row(*["---"] * 5)
-    verdicts = []
-    for name, (beside, most, megabytes) in _TARGETS.items():
-        ours, peer = medians["ours", name], medians.get(("Netron", beside))
-        ratio = ours.seconds / peer.seconds if peer else 0
-        verdicts.append(ratio <= most if most else ours.peak_mib * 2**20 < (megabytes or 0) * 1e6)
-        cells = (
-            (f"{peer.seconds:.2f} s" + f" ({beside})" * (beside != name), f"{ratio:.3f}")
-            if peer
-            else ("", "")
-        )
-        goal = f"{most:.3g}" if most else f"{megabytes} MB"
-        print_row(name, ours, *cells, f"{goal}: {'met' if verdicts[-1] else 'MISSED'}")
+    verdicts = [_report(target, medians) for target in targets]
     return all(verdicts)
+
+
+def _report(target: ViewingTarget, medians: dict[tuple[str, str], Measurement]) -> bool:
+    ours = medians[_OURS, target.model]
+    cells, goals = ["", ""], {}
+    if target.peer:
+        seconds = medians[target.peer].seconds
+        cells = [f"{', '.join(target.peer)}: {seconds:.2f} s", f"{ours.seconds / seconds:.3f}"]
+        goals[f"{target.ratio:.3g}"] = ours.seconds <= target.ratio * seconds
+    if target.megabytes:
+        goals[f"{target.megabytes:,} MB"] = ours.peak_mib * 2**20 < target.megabytes * 1e6
+    verdicts = (f"{goal}: {'met' if is_met else 'MISSED'}" for goal, is_met in goals.items())
+    print_row(target.model, ours, *cells, "; ".join(verdicts))
+    return all(goals.values())
 
 
 def _frame_rates(browser: Browser, model: Path, *keys: str) -> Iterator[float]:
@@ -142,18 +156,21 @@ def _pan(browser: Browser, folder: Path, scratch: Path) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", help="By default all, and then the frame rates.")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--folder", type=Path, default=Path.home() / ".cache/netglass/models")
     arguments = parser.parse_args()
+    if unknown := set(arguments.models) - {target.model for target in _TARGETS}:
+        parser.error(f"there is no target for {', '.join(sorted(unknown))}")
+    targets = [x for x in _TARGETS if x.model in arguments.models or not arguments.models]
     arguments.folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         use_wheel(Path(scratch), compiled=True)
         browser = launch(playwright)
         print("\n### view\n")
-        met = [
-            _race(browser, arguments.folder, arguments.rounds),
-            _pan(browser, arguments.folder, Path(scratch)),
-        ]
+        met = [_race(browser, targets, arguments.folder, arguments.rounds)]
+        if not arguments.models:
+            met.append(_pan(browser, arguments.folder, Path(scratch)))
     return 0 if all(met) else 1
 
 

@@ -6,7 +6,7 @@ import shlex
 import numpy as np
 import onnx
 import pytest
-from onnx import helper, numpy_helper
+from onnx import helper, numpy_helper, parser
 from playwright.sync_api import expect
 
 from netglass.page.assembly import assembled
@@ -103,6 +103,33 @@ def test_float16_keeps_what_is_named_and_runs_on_real_inputs(view, path):
     model, command = result_of(page)
     assert command.endswith("--float16 --keep-float32 second,Softmax --samples real.npz")
     assert {x.name: x.data_type for x in model.graph.initializer}["twin"] == onnx.TensorProto.FLOAT
+
+
+def test_an_edit_that_changes_nothing_is_not_counted(view, path):
+    page = view(path)
+
+    for _ in range(2):
+        page.choose("Edit", "Remove doc strings")
+
+    expect(page.locator(".toast")).to_have_text("Nothing changed")
+    assert result_of(page)[1].count("--strip-docs") == 1
+
+
+@pytest.mark.slow
+def test_a_fit_takes_the_sizes_of_the_page_and_loses_accuracy_only_if_allowed(view, path):
+    header = '<ir_version: 8, opset_import: ["": 18]>'
+    onnx.save(parser.parse_model(header + "g (float[n,4] x) => (float[n,4] y) {y = Erf(x)}"), path)
+    page = view(path, dims={"n": 1})
+    page.tab("Findings").get_by_label("Target").select_option("esp32s3")
+    expect(page.push("Fit the target").notices).to_contain_text("tick “May lose accuracy”")
+    page.press("Control+z")
+
+    page.get_by_label("May lose accuracy").check()
+    page.push("Fit the target").tab("Edits")
+
+    model, command = result_of(page)
+    assert command.endswith("--fit esp32s3 --lossy --dim n=1")
+    assert "Erf" not in [node.op_type for node in model.graph.node]
 
 
 def test_an_attribute_is_removed(view, path):

@@ -38,6 +38,7 @@ def test_a_partly_known_cost_reads_at_least(view, real_model):
     page = view(real_model("kokoro"), dims={"sequence_length": 64})
     assert totals(page)["MACs"] == "at least 5.16 G"
 
+    page.push("Open", page.pick("encoder"))
     page.get_by_label("Colour").select_option("MACs")
 
     expect(page.node("encoder/bert")).to_contain_text("4.31 G MACs")
@@ -139,3 +140,4 @@ def test_the_first_screen_of_a_small_window_can_be_read(view, name, real_model):
         "all => all.map(t => parseFloat(getComputedStyle(t).fontSize) * t.getScreenCTM().a)"
     )
     assert min(sizes) >= 9
+    expect(page.locator("#stage .pill").last).to_be_in_viewport(ratio=1)

@@ -27,12 +27,15 @@ def test_no_answer_grows_with_the_model(view):
         page.push("Colour these")
         expect(page.locator(".box.tint-0").first).to_be_attached()
         page.tab("Weights")
+        badge = page.get_by_role("tab", name="Findings").locator(".tag")
+        expect(badge).to_have_count(1 if layers < 1000 else 0)  # A large model waits to be asked.
         page.tab("Findings")
+        expect(badge).to_have_text("0")
         entries = page.evaluate("performance.getEntriesByType('resource')")
         entries.sort(key=lambda entry: entry["decodedBodySize"])
         return {each["name"].rpartition("/")[2]: each["decodedBodySize"] for each in entries}
 
-    small, large = largest_answers(300), largest_answers(1500)
+    small, large = largest_answers(300), largest_answers(7000)
 
     assert {"search", "trace", "matching", "weights", "item"} <= large.keys()
     grown = {route for route in large if large[route] > 1.5 * small[route]}

@@ -58,6 +58,20 @@ def test_the_language_of_searches(show, towers):
     assert {query: page.results(query) for query in expected} == expected
 
 
+def test_a_node_is_found_by_the_module_in_its_metadata(view):
+    g = ng.GraphBuilder()
+    y = g.input("x", "float32", [4])
+    for _ in range(60):
+        y = g.op.Relu(y)
+    g.output(y, "float32", [4], name="y")
+    model = g.build()
+    for at, node in enumerate(model.graph.nodes):
+        scopes = ["", f"layer.{at // 6}", "relu"]
+        node.name, node.metadata = f"node_{at}", {"pkg.torch.onnx.name_scopes": repr(scopes)}
+
+    assert view(model).results("layer.3 op=Relu") == [f"node_{at}" for at in range(18, 24)]
+
+
 def test_each_kind_of_result_can_be_left_out(view, towers):
     page = view(towers)
     assert page.results("Abs") == ["/Abs", "/Abs_output_0"]

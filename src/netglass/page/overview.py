@@ -19,7 +19,6 @@ from netglass.page.payloads import (
     filled,
     links,
     model_name,
-    unlisted,
 )
 from netglass.text import human_bytes, listing, plural
 
@@ -55,12 +54,12 @@ def describe_overview(diagram: Diagram, *, is_saved: bool = True) -> OverviewDat
             *_cost_notes(analysis),
             *display.properties(summary),
             *_counts(summary),
-            *unlisted("inputs", summary.inputs),
-            *unlisted("outputs", summary.outputs),
         ],
         "metadata": display.other_metadata(summary.metadata),
         "inputs": [port(items.INPUT, value) for value in summary.inputs[:MOST_LISTED]],
         "outputs": [port(items.OUTPUT, value) for value in summary.outputs[:MOST_LISTED]],
+        "inputCount": len(summary.inputs),
+        "outputCount": len(summary.outputs),
         "operators": list(summary.ops.items()),
         "symbols": diagram.symbols,
         "bodies": [

@@ -182,6 +182,9 @@ class OverviewData(TypedDict):
     metadata: list[Row]
     inputs: list[EndData]
     outputs: list[EndData]
+    inputCount: int
+    outputCount: int
+    """With those that are not listed."""
     operators: list[tuple[str, int]]
     symbols: list[str]
     bodies: list[LinkData]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from netglass.analysis.display import attribute_text
 from netglass.analysis.infer.engine import Frame
 from netglass.drawing.scene import items
-from netglass.drawing.scene.items import Item, type_text
+from netglass.drawing.scene.items import Item, NestPath, type_text
 from netglass.errors import UsageError
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import canonical_domain
@@ -54,7 +54,8 @@ class SearchIndex:
         others = _groups_and_pills(self._diagram.root, _LEAVES_OF_A_SMALL_GROUP if is_large else 0)
         entries = list(map(_item_entry, others))
         weights: dict[int, list[Row]] = {}
-        type_name, shared = cache(str), cache(_shared_fields)
+        type_name, shared, module_name = cache(str), cache(_shared_fields), cache(_module_name)
+        paths = self._diagram.table.paths
         for number, tensor in self._tensors.reads:
             text = f"{tensor.name} {type_name(tensor.type)}"
             weights.setdefault(number, []).append(("weight", text))
@@ -64,6 +65,8 @@ class SearchIndex:
                 fields = (*fields, *weights[number])
             if node.name and node.name != leaf_id:
                 fields = (*fields, ("name", node.name))
+            if (module := module_name(paths[number])) not in leaf_id:
+                fields = (*fields, *_layer_fields(module))
             entries.append(SearchEntry("node", leaf_id, node.op_type, leaf_id, fields))
         return entries
 
@@ -135,11 +138,20 @@ def _weight_entry(weight: WeightData) -> SearchEntry:
     name, layer, type_name = weight["name"], weight["layer"], weight["type"]
     fields = [("type", type_name), ("op", weight["role"])]
     if layer:
-        fields += [("layer", layer), ("layer", layer.replace("/", "."))]
+        fields += _layer_fields(layer)
     if weight["node"]:
         fields.append(("name", weight["node"]))
     note = f"{layer} · {type_name}" if layer else type_name
     return SearchEntry("weight", name, note, weight["consumer"], fields)
+
+
+def _module_name(path: NestPath) -> str:
+    return "/".join(step for step in path if isinstance(step, str))
+
+
+def _layer_fields(module: str) -> list[Row]:
+    """For a name that doesn't tell its module, as `node_MatMul_7` and `val_27` don't."""
+    return [("layer", module), ("layer", module.replace("/", "."))]
 
 
 def _groups_and_pills(group: Item, most_left_closed: int) -> Iterator[Item]:

@@ -1,1 +1,1 @@
-"""The local server behind `netglass view`, and its page in `static/`. The routes are internal."""
+"""The local server behind `netglass view`. Its routes are internal."""

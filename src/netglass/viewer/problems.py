@@ -24,7 +24,7 @@ def describe_error(workspace: Workspace, error: Exception) -> ProblemData:
     described: ProblemData = {
         "message": error.message,
         "where": error.place,
-        "detail": error.detail,
+        "detail": error.detail.replace("--connect ", ""),
         "help": DROP_THE_DATA if error.needs == "data" else for_the_page(error.help),
     }
     if isinstance(error, OutdatedError):

@@ -86,10 +86,9 @@ def _must_open(group: Item, share: float, is_bare: bool) -> bool:
     is_short = length <= _LONGEST_OPEN_SERIES
     if group.is_stack:
         return is_short and is_bare
-    if share > _LARGE_SHARE:
-        is_list = group.kind == items.RUN and not is_short
-        return is_bare or (any(map(is_named, group.children)) and not is_list)
-    return is_bare and _tells_more(group)
+    is_list = group.kind == items.RUN and not is_short
+    has_parts = any(map(is_named, group.children)) and not is_list
+    return share > _LARGE_SHARE and (is_bare or has_parts)
 
 
 def expanded(root: Item, names: Iterable[str]) -> set[Item]:

@@ -14,8 +14,11 @@ function scaled(number, step, units) {
 /** @param {number} size */
 export const bytes = (size) => scaled(size, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
 
-/** @param {number} number */
-export const whole = (number) => number.toLocaleString("en");
+/**
+ * Not with `toLocaleString`, whose first call would delay the first picture.
+ * @param {number} number
+ */
+export const whole = (number) => number.toFixed().replace(/\B(?=(\d{3})+$)/g, ",");
 
 /** @param {number} number */
 export const count = (number) =>

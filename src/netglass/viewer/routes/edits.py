@@ -21,7 +21,10 @@ _MOST_OFFERED = 500
 def edit(
     workspace: Workspace, subject: SubjectData, request: EditRequestData, model: VersionId
 ) -> VersionId:
-    """The request is about `subject`, which the user saw. `model` may have more edits by now."""
+    """The request is about `subject`, which the user saw. `model` may have more edits by now.
+
+    Tidying that finds nothing to do gives `model` back.
+    """
     from netglass.viewer.editing import amend, intent_of
 
     study, version = workspace.study(subject), workspace.version(model)
@@ -37,6 +40,8 @@ def edit(
     intent = intent_of(study, request, other, samples)
     with workspace.reporting() as report:
         edited, made = amend(workspace.model(version), intent, report)
+    if not (made.changes or made.findings or intent.nodes or intent.parts):
+        return model
     return workspace.derive(version, (*version.edits, made), previous=version, model=edited).id
 
 

@@ -57,6 +57,17 @@ function fileMenu(app, popup, commands) {
 /**
  * @param {App} app
  * @param {HTMLElement} popup
+ */
+function editMenu(app, popup) {
+  return Object.entries(modelEdits(app)).map(([title, offers]) => {
+    const commands = offers.map(([label, run]) => ({ label, run, keys: [], when: () => true }));
+    return [html("h3", {}, title), ...menuItems(app, popup, commands)];
+  });
+}
+
+/**
+ * @param {App} app
+ * @param {HTMLElement} popup
  * @param {Record<string, Command[]>} commands
  */
 function viewMenu(app, popup, commands) {
@@ -97,12 +108,10 @@ export function mountBar(app, commands) {
   const label = [icon("logo"), name, icon("down")];
   const content = (/** @type {HTMLElement} */ popup) => fileMenu(app, popup, commands.File);
   fill(byId("file"), menu(label, { "aria-label": "File" }, content));
-  const edits = () =>
-    modelEdits(app).map(([label, run]) => ({ label, run, keys: [], when: () => true }));
-  const editMenu = menu([icon("edit"), "Edit"], {}, (popup) => menuItems(app, popup, edits()));
+  const edits = menu([icon("edit"), "Edit"], {}, (popup) => editMenu(app, popup));
   fill(
     byId("menus"),
-    editMenu,
+    edits,
     menu([icon("sliders"), "View"], {}, (popup) => viewMenu(app, popup, commands)),
     iconButton("help", "Keys and about", () => helpDialog(app, commands)),
   );
@@ -110,7 +119,7 @@ export function mountBar(app, commands) {
     () => [app.shown],
     () => {
       const title = app.shown?.overview.name;
-      editMenu.hidden = !canEdit(app);
+      edits.hidden = !canEdit(app);
       document.title = title ? `${title} · netglass` : "netglass";
       const [{ member = "" } = {}, second] = app.shown?.files ?? [];
       fill(name, title ?? "netglass", member && !second && ` › ${member}`);

@@ -52,6 +52,7 @@ export function applyEdit(app, request, landing = {}, subject = app.shown?.subje
   return inTurn(app, "Editing…", async (before, signal) => {
     if (!subject) return;
     const model = await app.source.ask("edit", { subject, request, model: before }, signal);
+    if (model === before) return toast("Nothing changed");
     const [{ edits }] = await Promise.all([app.source.ask("edits", { model }), app.refresh()]);
     // What was selected meanwhile stays so, unless the edit may have moved it.
     const since = app.wanted.pick !== pick && app.wanted.pick;

@@ -2,7 +2,7 @@
 
 import { checkbox, html } from "../dom.js";
 import { selection } from "../state/actions.js";
-import { NOTHING_PICKED } from "../state/view.js";
+import { NOTHING_PICKED, subjectOf } from "../state/view.js";
 import { field } from "./dialogs.js";
 import { insertNodes } from "./edit-actions.js";
 import { editDialog, prompt } from "./edit-prompt.js";
@@ -26,7 +26,13 @@ async function join(app, flag) {
   const purpose = { shown: [], may_open: true };
   const { opened } = await app.tasks.run("Opening…", (task) => send(app, uploads, purpose, task));
   const hint = "Leave both empty to connect by name, or else the only pair that fits.";
-  const questions = [{ label: "The output" }, { label: "The input that it feeds", hint }];
+  const other = await app.source.ask("overview", { subject: subjectOf(app.firstView(opened[0])) });
+  const own = app.shown?.overview;
+  const [first, second] = flag === "--prepend" ? [other, own] : [own, other];
+  const questions = [
+    { label: "The output", choices: first?.outputs.map(({ name }) => name) },
+    { label: "The input that it feeds", choices: second?.inputs.map(({ name }) => name), hint },
+  ];
   prompt(app, `Join ${app.catalog.name(opened[0])}`, questions, (output, input) => [
     { flag, other: opened[0], settings: output || input ? [["--connect", output, input]] : [] },
   ]);
@@ -83,7 +89,7 @@ function convertToFloat16(app) {
 
 /**
  * @param {App} app
- * @returns {Offer[]}
+ * @returns {Record<string, Offer[]>} By their headings.
  */
 export function modelEdits(app) {
   /** @type {(title: string, flag: string, questions?: Question[], landing?: Landing) => Offer} */
@@ -92,25 +98,36 @@ export function modelEdits(app) {
       ? [`${title}…`, () => prompt(app, title, questions, (...parts) => [{ flag, parts }, landing])]
       : [title, () => tryEdit(app, { flag }, landing)];
   const symbols = app.shown?.overview.symbols ?? [];
+  const dimension = {
+    label: "Dimension",
+    draft: symbols[0],
+    choices: symbols,
+    hint: "Its name, or INPUT:AXIS.",
+  };
   const size = { label: "Size", hint: "A number fixes it, and a name frees it." };
-  return [
-    edit("Simplify", "--simplify", [], AS_COMPARISON),
-    ["Simplify with some passes…", () => simplifyWithSomePasses(app)],
-    ["Add nodes…", () => insertNodes(app, "")],
-    ["Put a model before…", () => join(app, "--prepend")],
-    ["Put a model after…", () => join(app, "--append")],
-    edit("Set the batch size", "--batch", [size]),
-    edit("Set a dimension", "--set-dim", [
-      { label: "Dimension", draft: symbols[0], choices: symbols, hint: "Its name, or INPUT:AXIS." },
-      size,
-    ]),
-    edit("Convert to another opset", "--opset", [{ label: "Opset" }], AS_COMPARISON),
-    ["Convert to float16…", () => convertToFloat16(app)],
-    edit("Inline the functions", "--inline-functions"),
-    edit("Take weights off the inputs", "--freeze-weights"),
-    edit("Merge equal weights", "--merge-weights"),
-    edit("Remove what no output needs", "--prune"),
-    edit("Remove doc strings", "--strip-docs"),
-    ["Make every value an output", () => tryEdit(app, { flag: "--add-outputs", parts: ["*"] })],
-  ];
+  return {
+    Tidy: [
+      edit("Simplify", "--simplify", [], AS_COMPARISON),
+      ["Simplify with some passes…", () => simplifyWithSomePasses(app)],
+      edit("Inline the functions", "--inline-functions"),
+      edit("Merge equal weights", "--merge-weights"),
+      edit("Remove what no output needs", "--prune"),
+      edit("Remove doc strings", "--strip-docs"),
+    ],
+    Convert: [
+      edit("Convert to another opset", "--opset", [{ label: "Opset" }], AS_COMPARISON),
+      ["Convert to float16…", () => convertToFloat16(app)],
+    ],
+    "Inputs and outputs": [
+      edit("Set the batch size", "--batch", [size]),
+      edit("Set a dimension", "--set-dim", [dimension, size]),
+      edit("Take weights off the inputs", "--freeze-weights"),
+      ["Make every value an output", () => tryEdit(app, { flag: "--add-outputs", parts: ["*"] })],
+    ],
+    Add: [
+      ["Add nodes…", () => insertNodes(app, "")],
+      ["Put a model before…", () => join(app, "--prepend")],
+      ["Put a model after…", () => join(app, "--append")],
+    ],
+  };
 }

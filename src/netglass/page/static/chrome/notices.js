@@ -151,7 +151,9 @@ function failureNotice(app, failure) {
  * @param {Remark} remark
  */
 function remarkNotice(app, { text, lines = [], findings = [], offers = [] }) {
-  const told = shortList(text, [text, ...lines], (line) => html("li", {}, line), 4);
+  const [all, entry] = [[text, ...lines], (/** @type {string} */ line) => html("li", {}, line)];
+  // The last line often sums up, so it always shows.
+  const told = [...shortList(text, all.slice(0, -1), entry, 3), ...all.slice(-1).map(entry)];
   const cards = shortList("Brought", findings, (each) => findingCard(each, each.where), 1);
   const content = [html("ul", {}, told), cards, offerButtons(offers)];
   return notice(findings.length ? "warning" : "remark", content, () =>

@@ -94,6 +94,8 @@ type Overview = {
   metadata: Array<[string, string]>;
   inputs: Array<End>;
   outputs: Array<End>;
+  inputCount: number;
+  outputCount: number;
   operators: Array<[string, number]>;
   symbols: Array<string>;
   bodies: Array<Link>;

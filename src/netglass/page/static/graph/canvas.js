@@ -31,12 +31,13 @@ export class Canvas {
     new ResizeObserver(() => this.#resize()).observe(this.element);
   }
 
-  /** A sheet that could be seen whole stays so. */
+  /** A sheet that could be seen whole stays so. Of another, the top stays on the screen. */
   #resize() {
     const { camera } = this;
-    const wasWhole = camera.seesWhole;
-    if (!this.measure()) return;
-    if (wasWhole && !camera.seesWhole) camera.jump(camera.whole());
+    const [wasWhole, height] = [camera.seesWhole, camera.height];
+    if (!this.measure() || !this.sheet) return;
+    if (!wasWhole) camera.pan(0, (camera.height - height) / 2);
+    else if (!camera.seesWhole) camera.jump(camera.whole());
     this.draw();
   }
 

@@ -25,8 +25,11 @@ export function modelPanel(context, overview) {
       html("code", {}, type),
       notes.map((note) => html("small", {}, note)),
     );
-  const ends = (/** @type {End[]} */ some) =>
-    some.length > 0 && html("ul", { class: "list" }, shortList(some[0].id, some, end, 8));
+  const ends = (/** @type {End[]} */ some, /** @type {number} */ count) => [
+    some.length > 0 && html("ul", { class: "list" }, shortList(some[0].id, some, end, 8)),
+    count > some.length &&
+      html("small", {}, `The search finds the other ${whole(count - some.length)}.`),
+  ];
   const vector = (/** @type {string} */ name) =>
     html("li", {}, jump(context, name, { tensor: ["named", name] }));
   return [
@@ -37,8 +40,8 @@ export function modelPanel(context, overview) {
       "Contents",
       models.length === 1 && files[0].members.length > 1 && memberChoice(app, models[0], files[0]),
     ),
-    section("Inputs", ends(overview.inputs)),
-    section("Outputs", ends(overview.outputs)),
+    section("Inputs", ends(overview.inputs, overview.inputCount)),
+    section("Outputs", ends(overview.outputs, overview.outputCount)),
     section(
       "Dimensions",
       app.source.isLive && overview.symbols.map((name) => sizeField(app, name)),
