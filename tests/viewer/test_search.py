@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import netglass as ng
+from netglass.page import patterns
 
 SOFTMAXES = [f"/block.{n}/gate/Softmax" for n in range(8)]
 
@@ -187,3 +188,16 @@ def test_results_are_selected_and_coloured(show, towers):
     expect(page.section("Selected").get_by_role("button")).to_have_text(SOFTMAXES)
     expect(page.locator(".box.tint-0")).to_have_attribute("data-node", "block.3")
     expect(page.locator(".box.holding")).to_have_count(8)
+
+
+def test_a_pattern_that_would_never_end_is_stopped(view, monkeypatch):
+    g = ng.GraphBuilder()
+    g.output(g.op.Abs(g.input("a" * 80 + "!", "float32", [4])), "float32", [4], name="y")
+    page = view(g.build())
+
+    with monkeypatch.context() as hasty:
+        hasty.setattr(patterns, "_LEAST_SECONDS", 1)
+        page.get_by_role("combobox", name="Search").fill("/(a+)+$/")
+        expect(page.locator(".results footer")).to_contain_text("was stopped")
+
+    assert page.results("/^a+!/") == ["a" * 80 + "!"]

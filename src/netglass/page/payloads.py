@@ -138,6 +138,8 @@ class TermData(TypedDict):
     keys: list[str]
     """The fields that it looks in. If none, it looks in all."""
     pattern: str
+    isTyped: NotRequired[bool]
+    """Whether the user wrote the pattern itself."""
 
 
 class QueryData(TypedDict):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from netglass.analysis.display import attribute_text
 from netglass.analysis.infer.engine import Frame
@@ -23,6 +23,8 @@ KINDS = ("node", "value", "weight")
 _MOST_LEAVES_ALL_GROUPED = 20_000
 _LEAVES_OF_A_SMALL_GROUP = 200
 """In a larger model, the groups within a small one are not made just to be searched."""
+
+_TextTest: TypeAlias = Callable[[str], object]
 
 
 class SearchEntry(NamedTuple):
@@ -93,7 +95,7 @@ def fitting(entries: Iterable[SearchEntry], query: QueryData) -> list[SearchEntr
     """In their order. A name may be pasted whole, whatever signs it has."""
     found, text = list(entries), query["text"]
     for term in query["terms"]:
-        fits_name, fits_fields = _tests(term)
+        fits_name, fits_fields = _tests(_text_test(term, found), term["keys"])
         found = [
             each
             for each in found
@@ -113,12 +115,21 @@ def ranked(entries: Iterable[SearchEntry], query: QueryData) -> list[SearchEntry
     return sorted(entries, key=rank)
 
 
-def _tests(term: TermData) -> tuple[Callable[[str], object], Callable[[Sequence[Row]], bool]]:
-    """For a name, and for fields. Many entries share theirs, so those are looked at once."""
+def _text_test(term: TermData, entries: list[SearchEntry]) -> _TextTest:
     try:
-        search, keys = re.compile(term["pattern"], re.IGNORECASE).search, term["keys"]
+        pattern = re.compile(term["pattern"], re.IGNORECASE)
     except re.error as error:
         raise UsageError(f"the pattern can't be read: {error.msg}") from None
+    if not term.get("isTyped"):
+        return pattern.search
+    from netglass.page.patterns import texts_that_fit
+
+    texts = {text for each in entries for _, text in each.fields}
+    return texts_that_fit(pattern, texts.union(each.name for each in entries)).__contains__
+
+
+def _tests(search: _TextTest, keys: list[str]) -> tuple[_TextTest, Callable[[Sequence[Row]], bool]]:
+    """For a name, and for fields. Many entries share theirs, so those are looked at once."""
     verdicts: dict[int, bool] = {}
 
     def fits_fields(fields: Sequence[Row]) -> bool:

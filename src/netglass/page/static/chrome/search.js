@@ -100,7 +100,8 @@ export class Search {
         const results = ticket === this.#latest && (await this.app.ask("search", request));
         if (results && ticket === this.#latest) this.#render(typed, results);
       } catch (error) {
-        if (ticket === this.#latest) this.#tell(problemOf(error).message);
+        const { message, help } = problemOf(error);
+        if (ticket === this.#latest) this.#tell(help ? `${message}: ${help}` : message);
       }
     });
   }

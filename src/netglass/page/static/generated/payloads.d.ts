@@ -63,6 +63,7 @@ type Lineage = {
 type Term = {
   keys: Array<string>;
   pattern: string;
+  isTyped?: boolean;
 };
 type Query = {
   text: string;

@@ -59,7 +59,7 @@ function termOf([, key = "", exact, pattern, word]) {
   const wanted = KEY_ALIASES.get(given) ?? given;
   const keys = given ? [given, wanted] : [];
   if (exact !== undefined) return { keys, pattern: `^${literal(exact)}$` };
-  if (pattern !== undefined && isPattern(pattern)) return { keys, pattern };
+  if (pattern !== undefined && isPattern(pattern)) return { keys, pattern, isTyped: true };
   const text = (word ?? `/${pattern}/`).toLowerCase();
   return { keys, pattern: wordPattern(text, !PARTLY_MATCHED.includes(wanted)) };
 }
