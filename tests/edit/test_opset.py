@@ -247,6 +247,7 @@ def test_real_models_agree(real_model, tmp_path, name, opset):
         "y = CenterCropPad (x, three)",
         "u = Unknown () y = GridSample (x, u)",
         "y = Softmax <axis = 3> (x)",
+        "a = Constant <value = float[1,2,3] {1, 2, 3, 4, 5, 6}> () y = DFT (a)",
         "y = GatherND <batch_dims = 99999999999> (x, three)",
         'a = Constant <value_ints = [0]> () y = Pad (x, three, "", a)',
     ],

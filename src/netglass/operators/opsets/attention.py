@@ -30,7 +30,6 @@ def attention(site: OpsetSite) -> Results:
     key, value = present
     if query.shape[1] != key.shape[1]:
         heads, shared = query.fixed_size(1), key.fixed_size(1)
-        site.refuse_unless(shared and heads % shared == 0, "heads that can't share the keys")
         of_head = [head // (heads // shared) for head in range(heads)]
         key, value = (op.Gather(each, of_head, axis=1) for each in present)
     stages = [_scores(site, query, key)]

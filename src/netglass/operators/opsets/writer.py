@@ -217,7 +217,9 @@ class NodeWriter:
 
     def _expanded(self, site: OpsetSite, recipe: Expansion) -> _Outputs:
         _require_clear_settings(site)
-        ask(_operator_of(site.node).shapes, site)  # A recipe relies on inputs that fit each other.
+        operator = _operator_of(site.node)
+        for rule in (*operator.demands, operator.shapes):  # A recipe relies on a node that can run.
+            ask(rule, site)
         self._expanding.add(site.node.op)
         try:
             return _listed(recipe(site))
