@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, ClassVar
 
 from netglass.analysis.analysis import Analysis
@@ -42,9 +43,7 @@ class Draft:
         """What the model is checked for."""
         self.model = copied(original)
         self.editor = Editor(self.model)
-        copies = (node for body in bodies(self.model) for node in body.nodes)
-        originals = (node for body in bodies(original) for node in body.nodes)
-        self._nodes = list(copies), list(originals)
+        self._copies = _nodes_of(self.model)
         self.changes: list[str] = []
         self.findings: list[Finding] = []
         """What an edit knows to be wrong with its result, and `check` could not see."""
@@ -95,7 +94,7 @@ class Draft:
 
     @cached_property
     def _origins(self) -> dict[int, int]:
-        return {id(copy): id(original) for copy, original in zip(*self._nodes, strict=True)}
+        return dict(zip(map(id, self._copies), map(id, _nodes_of(self.original)), strict=True))
 
     def expect_new_types(self) -> None:
         """Call it before a change that may alter types. The next commit declares those anew."""
@@ -132,6 +131,10 @@ class Draft:
         if self.graph.test_inputs or self.graph.test_outputs:
             self.graph.test_inputs, self.graph.test_outputs = [], []
             self.say("removed the test vectors, which no longer apply")
+
+
+def _nodes_of(model: Model) -> list[Node]:
+    return list(chain.from_iterable(body.nodes for body in bodies(model)))
 
 
 class Edit(ABC):
