@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from operator import add, sub
 from typing import NamedTuple
 
@@ -54,10 +55,16 @@ def _best_arrangement(boxes: Sequence[Box], links: Sequence[Link]) -> Arrangemen
     if len(drawn) == 1:
         return drawn[0]
     demerits = [
-        each.width + graph.crossings(places) * _WIDTH_PER_CROSSING
+        each.width + _detours(each) + graph.crossings(places) * _WIDTH_PER_CROSSING
         for each, places in zip(drawn, choices, strict=True)
     ]
     return drawn[demerits.index(min(demerits))]
+
+
+def _detours(arrangement: Arrangement) -> float:
+    """How far its links move sideways, on average."""
+    routes = arrangement.routes
+    return sum(abs(a[0] - b[0]) for route in routes for a, b in pairwise(route)) / len(routes)
 
 
 def _arranged(dag: Dag, ranks: list[int], placed: Columns) -> Arrangement:
