@@ -7,6 +7,7 @@ from typing import NamedTuple
 from netglass.analysis.display import attribute_text, is_default, small_values_text
 from netglass.drawing import cards
 from netglass.drawing.scene import items
+from netglass.drawing.scene.groups import outline_of
 from netglass.drawing.scene.items import Flow, Item
 from netglass.drawing.scene.sites import Site
 from netglass.model.attribute import Attribute
@@ -34,7 +35,7 @@ class Captions(NamedTuple):
 
     def lines(self, item: Item) -> list[str]:
         if item.site is None or item.kind != items.OPERATOR:
-            return item.lines or list(filter(None, [item.inside.outline]))
+            return item.lines or list(filter(None, [outline_of(item)]))
         site = item.site
         lines = _constant_lines(site) or [
             *(weight_lines(site) if self.weights else ()),

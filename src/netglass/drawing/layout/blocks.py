@@ -139,7 +139,7 @@ class Reduction(NamedTuple):
 
 def chains_of(graph: BlockGraph) -> Reduction:
     """Each path that neither forks nor joins is one block."""
-    merger = _Merger(graph)
+    merger = _BlockMerger(graph)
     for block in range(len(graph)):
         merger.join_chain(block)
     return merger.result()
@@ -147,7 +147,7 @@ def chains_of(graph: BlockGraph) -> Reduction:
 
 def core_of(graph: BlockGraph) -> Reduction:
     """Nor are loose ends and parallel branches blocks of their own, at any depth of nesting."""
-    merger = _Merger(graph)
+    merger = _BlockMerger(graph)
     for _ in range(_MOST_REDUCTIONS):
         before, branches = len(merger.remaining), dict[tuple[int, int], int]()
         for block in list(merger.remaining):
@@ -160,7 +160,7 @@ def core_of(graph: BlockGraph) -> Reduction:
     return merger.result()
 
 
-class _Merger:
+class _BlockMerger:
     def __init__(self, graph: BlockGraph) -> None:
         self._tops, self._bottoms = graph.tops, list(graph.bottoms)
         self._above = [{segment.upper: segment for segment in ins} for ins in graph.ins]

@@ -37,7 +37,7 @@ def _choices(graph: BlockGraph) -> list[list[float]]:
     places = core.spread(_best_of(core.graph, _tries(core.graph)))
     if graph.crossings(places) and _affordable_tries(graph):
         places = Sifter(graph).sifted(places)
-    return [*choices, places]
+    return [list(each) for each in dict.fromkeys(map(tuple, [*choices, places]))]
 
 
 def _tries(graph: BlockGraph) -> list[list[float]]:

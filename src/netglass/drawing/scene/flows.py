@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
@@ -20,8 +20,9 @@ class Scene:
         order: Sequence[int],
         sources: Sources,
         leaf: Callable[[int], Item],
-        entering: Callable[[int], list[Flow]],
+        entering: Callable[[int, Container[int]], list[Flow]],
     ) -> None:
+        """`entering` gives the flows into a leaf, but for those from some others."""
         self.order, self.sources, self.leaf = order, sources, leaf
         self._entering = entering
         self._flows_into: dict[Item, list[Flow]] = {}
@@ -33,7 +34,11 @@ class Scene:
         for flow in flows:
             entering[flow.target.number].append(flow)
         sources = {number: [x.source.number for x in each] for number, each in entering.items()}
-        return cls(list(by_number), sources, by_number.__getitem__, entering.__getitem__)
+
+        def flows_into(number: int, but_from: Container[int]) -> list[Flow]:
+            return [flow for flow in entering[number] if flow.source.number not in but_from]
+
+        return cls(list(by_number), sources, by_number.__getitem__, flows_into)
 
     @cached_property
     def leaves(self) -> list[Item]:
@@ -55,19 +60,10 @@ class Scene:
     def flows_into(self, item: Item) -> list[Flow]:
         """Those that a leaf reads, or that enter a group from outside."""
         if item not in self._flows_into:
-            flows = self._crossing(item.numbers) if item.is_group else self._entering(item.number)
-            self._flows_into[item] = flows
+            inside, sources = set(item.numbers if item.is_group else ()), self.sources
+            targets = (number for number in item.numbers if not inside.issuperset(sources[number]))
+            self._flows_into[item] = [x for each in targets for x in self._entering(each, inside)]
         return self._flows_into[item]
-
-    def _crossing(self, numbers: Sequence[int]) -> list[Flow]:
-        inside, sources = set(numbers), self.sources
-        return [
-            flow
-            for number in numbers
-            if not inside.issuperset(sources[number])
-            for flow in self._entering(number)
-            if flow.source.number not in inside
-        ]
 
     def flows_out_of(self, item: Item) -> list[Flow]:
         """Those that a leaf feeds, or that leave a group."""

@@ -27,7 +27,6 @@ from netglass.graph.address import MAIN_GRAPH, Address
 from netglass.graph.constants import constant_value
 from netglass.graph.modules import Module, modules_in
 from netglass.graph.order import run_order, topological_order
-from netglass.graph.scope import Scope
 from netglass.model.graph import ValueInfo
 from netglass.model.types import Type
 from netglass.operators.facts import Fact
@@ -50,7 +49,7 @@ def gather(costs: FrameCosts, merged: Merged | None, *, open_functions: bool) ->
     for name in dict.fromkeys(scope.outputs):
         pill = gatherer.add_pill(items.OUTPUT, name, body, declared.get(name))
         gatherer.add_reads(pill, body, [name])
-        if body.source(name)[0] is None:
+        if body.origin(name) is None:
             table.item(pill).lines.append(f"undefined: {name}")
     _link(table)
     table.order = _just_in_time(table, _sorted(table) if merged else table.order)
@@ -235,13 +234,12 @@ def _link(table: LeafTable) -> None:
         sources = [tuple(filter(None, map(maker_of, node.inputs))) for node in scope.nodes]
         table.sources[body.first : body.first + len(sources)] = sources
     for number, reads in table.further_reads.items():
-        makers = (body.source(name)[0] for body, name in reads)
-        table.sources[number] += tuple(maker for maker in makers if isinstance(maker, int))
+        table.sources[number] += tuple(filter(None, (body.maker(name) for body, name in reads)))
 
 
 def _makers(body: DrawnBody) -> dict[str, int | None]:
     """The leaf that makes each value, or None."""
-    scope: Scope = body.frame.scope
+    scope = body.frame.scope
     numbers: list[int | None] = list(range(body.first, body.first + len(scope.nodes)))
     for position in body.folded:
         numbers[position] = None
@@ -249,8 +247,7 @@ def _makers(body: DrawnBody) -> dict[str, int | None]:
     makers = dict(zip(scope.producer, made, strict=True))
     makers.update(body.pills)
     for name in chain(body.aliases, scope.captures if body.outer else ()):
-        source = body.source(name)[0]
-        makers[name] = source if isinstance(source, int) else None
+        makers[name] = body.maker(name)
     return makers
 
 

@@ -44,10 +44,15 @@ def describe_layers(group: Item, inside: Inside, members: Sequence[Item]) -> Non
         return
     are_equal = len(layers) >= FEWEST_LAYERS and len({layer.signature for layer in layers}) == 1
     if are_equal and all(layer.alike for layer in layers):
-        inside.layers = len(layers)
-        inside.outline = f"each: {parts}" if (parts := parts_of(layers[-1])) else ""
+        inside.layers, inside.last_layer = len(layers), layers[-1]
     elif group.kind == items.SCOPE and (span := span_of(layers)) and span.stem.endswith("s."):
         inside.makeup = f"{span.last - span.first + 1:,} {span.stem[:-1]}"
+
+
+def outline_of(group: Item) -> str:
+    inside = group.inside
+    parts = parts_of(inside.last_layer) if inside.last_layer and not inside.outline else ""
+    return f"each: {parts}" if parts else inside.outline
 
 
 def is_named(item: Item) -> bool:

@@ -63,6 +63,8 @@ class Inside:
     """How many, if it is a stack: a row of equal layers."""
     outline: str = ""
     """A line that names its parts."""
+    last_layer: Item | None = None
+    """Of a stack. If that has no outline, this one's parts give it."""
 
 
 @dataclass(slots=True, eq=False, repr=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
@@ -16,7 +16,6 @@ from netglass.drawing.scene.items import Flow, Item, Nest, NestPath, Produced
 from netglass.drawing.scene.sites import Site, StoredInput
 from netglass.drawing.scene.traits import Traits
 from netglass.graph.address import Address
-from netglass.graph.constants import constant_value
 from netglass.model.tensor import AnyTensor
 from netglass.operators.facts import Fact
 
@@ -46,34 +45,45 @@ class DrawnBody:
     aliases: dict[str, tuple[DrawnBody, str]] = field(default_factory=dict)
     """The values that pass into or out of a call."""
 
-    def source(self, name: str) -> tuple[int | StoredInput | None, str]:
-        """Follows a name into and out of calls. Gives its name at the source too."""
+    def origin(self, name: str) -> ValueRead | None:
+        """Where a value is defined, and its name there. That may be across calls."""
         body: DrawnBody | None = self
         hops = 0  # In a faulty model, aliases can form a cycle.
         while body is not None and hops < 4 * DEEPEST_CALL:
+            scope = body.frame.scope
             if name in body.aliases:
                 (body, name), hops = body.aliases[name], hops + 1
-            elif (found := body._own(name)) is not None:
-                return found, name
+            elif name in scope.producer or name in body.pills or name in scope.initializers:
+                return ValueRead(body, name)
             else:
                 body = body.outer
-        return None, name
+        return None
 
-    def _own(self, name: str) -> int | StoredInput | None:
-        scope = self.frame.scope
-        if (position := scope.producer.get(name)) is None:
-            if name in scope.initializers:
-                return StoredInput(scope.initializers[name], self.frame.fact(name), name, scope)
-            return self.pills.get(name)
-        if position in self.folded and (value := constant_value(scope.nodes[position])):
-            return StoredInput(value, self.frame.fact(name), name, scope, is_constant=True)
-        return self.first + position
+    def maker(self, name: str) -> int | None:
+        """The number of the leaf that makes a value, unless it is stored or undefined."""
+        if (origin := self.origin(name)) is None:
+            return None
+        body, name = origin
+        if (position := body.frame.scope.producer.get(name)) is None:
+            return body.pills.get(name)
+        return None if position in body.folded else body.first + position
+
+    def stored(self, name: str) -> StoredInput | None:
+        if (origin := self.origin(name)) is None:
+            return None
+        body, name = origin
+        scope = body.frame.scope
+        is_constant = scope.producer.get(name) in body.folded
+        tensor = scope.stored(name) if is_constant else scope.initializers.get(name)
+        if tensor is None:
+            return None
+        return StoredInput(tensor, body.frame.fact(name), name, scope, is_constant)
 
     def site(self, position: int) -> Site:
         site = Site(self.frame, position, self.address, caller=self.caller)
         for at, name in enumerate(site.node.inputs):
-            if name and isinstance(source := self.source(name)[0], StoredInput):
-                site.weights[at] = source
+            if name and (weight := self.stored(name)):
+                site.weights[at] = weight
         return site
 
 
@@ -141,7 +151,7 @@ class LeafTable:
             items.OPERATOR,
             traits.op_type,
             (number,),
-            [f"undefined: {x.name}" for x in self._reads(number) if not x.body.source(x.name)[0]],
+            [f"undefined: {x.name}" for x in self._reads(number) if not x.body.origin(x.name)],
             category=traits.category,
             cost=self.costs[number],
             is_faint=traits.is_faint,
@@ -196,7 +206,7 @@ class LeafTable:
         for body in self.bodies:
             scope = body.frame.scope
             for name, positions in scope.consumers.items():
-                if isinstance(weight := body.source(name)[0], StoredInput):
+                if weight := body.stored(name):
                     for position in dict.fromkeys(positions):
                         if name in scope.nodes[position].inputs:
                             yield body.first + position, weight.tensor
@@ -208,17 +218,15 @@ class LeafTable:
             yield from (ValueRead(body, name) for name in names if name)
         yield from self.further_reads.get(number, ())
 
-    def flows_into(self, number: int) -> list[Flow]:
+    def flows_into(self, number: int, but_from: Container[int]) -> list[Flow]:
         target, flows = self.item(number), []
         for body, name in self._reads(number):
-            maker, first_name = body.source(name)
-            if isinstance(maker, int):
+            maker = body.maker(name)
+            if maker and maker not in but_from and (origin := body.origin(name)):
                 source, fact = self.item(maker), body.frame.fact(name)
                 fact = fact if fact.values is None else Fact(fact.dtype, fact.shape)
-                is_faint = source.is_faint or target.is_faint
-                flows.append(
-                    Flow(source, target, name, fact, Produced(source, first_name), is_faint)
-                )
+                made, is_faint = Produced(source, origin.name), source.is_faint or target.is_faint
+                flows.append(Flow(source, target, name, fact, made, is_faint))
         return flows
 
     def cost_of(self, numbers: Sequence[int], depth: int) -> Iterator[Cost]:

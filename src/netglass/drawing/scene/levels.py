@@ -20,7 +20,7 @@ from netglass.drawing.scene.idioms import ATTENTION_MASK, SHAPE_ARITHMETIC
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.repeats import repeats_in
 from netglass.drawing.scene.titles import describe_work
-from netglass.drawing.scene.wiring import Wiring, components
+from netglass.drawing.scene.wiring import ItemWiring, components
 
 _MOST_SERIES = 16
 _LARGE_LEVEL = 200
@@ -39,7 +39,9 @@ def shortened_level(children: list[Item], sources: Sources, prefix: str) -> list
     is_dwarfed = size > _LARGE_LEVEL and 2 * sum(block.size for block in blocks) > size
     may_be_series = len(blocks) >= FEWEST_LAYERS and any(map(_may_be_in_series, blocks))
     if may_be_series or is_dwarfed or len(children) > _MOST_CHILDREN:
-        level = _Regrouper(Wiring.of({child: child.numbers for child in children}, sources), prefix)
+        level = _Regrouper(
+            ItemWiring.of({child: child.numbers for child in children}, sources), prefix
+        )
         level.gather_series()
         if level.gather_repeats() or is_dwarfed:
             level.gather_loose_nodes()
@@ -71,7 +73,7 @@ def _mark_alike(blocks: list[Item]) -> None:
 class _Regrouper:
     """Gathers the children of one group into fewer."""
 
-    def __init__(self, wiring: Wiring[Item], prefix: str) -> None:
+    def __init__(self, wiring: ItemWiring[Item], prefix: str) -> None:
         self.wiring = wiring
         self.prefix = prefix
 

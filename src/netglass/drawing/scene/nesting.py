@@ -20,7 +20,7 @@ from netglass.drawing.scene.items import Inside, Item, Nest, NestPath
 from netglass.drawing.scene.leaves import LeafTable
 from netglass.drawing.scene.levels import shortened_level
 from netglass.drawing.scene.sites import Site
-from netglass.drawing.scene.wiring import Wiring
+from netglass.drawing.scene.wiring import ItemWiring
 
 _OWN_KINDS = (items.SCOPE, *items.BODIES)
 """The groups that the model itself has. They are drawn even around a single node."""
@@ -166,7 +166,7 @@ class _Namesakes:
     def _gathered(self, steps: Mapping[int, Hashable], depth: int) -> list[list[int]]:
         """Where a module has to be cut, the cut goes through no call or subgraph."""
         table = self._table
-        wiring = Wiring.of({number: (number,) for number in steps}, table.sources)
+        wiring = ItemWiring.of({number: (number,) for number in steps}, table.sources)
         parts = wiring.gathered(steps)
         if len(table.bodies) == 1 or len(parts) == len(set(steps.values())):
             return parts

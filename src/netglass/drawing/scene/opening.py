@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from netglass.drawing.scene import items
-from netglass.drawing.scene.groups import is_named, parts_of
+from netglass.drawing.scene.groups import is_named, outline_of, parts_of
 from netglass.drawing.scene.items import Item
 from netglass.drawing.scene.traits import LARGEST_SETTING
 from netglass.errors import UsageError
@@ -61,7 +61,7 @@ def overview(root: Item, fits: Callable[[Opening], bool]) -> Opening:
             refused |= alike
     for group in refused:
         inside = group.inside
-        is_told = inside.outline or inside.makeup or group.kind == items.RUN
+        is_told = outline_of(group) or inside.makeup or group.kind == items.RUN
         if not is_told and group.size > _OUTLINED_SHARE * root.size:
             inside.outline = parts_of(group)
     return opening

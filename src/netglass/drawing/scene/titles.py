@@ -38,8 +38,9 @@ _WORK = {
 def describe_work(members: Sequence[Item]) -> tuple[str, str]:
     """A title for what the members do, and a line that names their main operators."""
     works, operators = Counter[str](), Counter[str]()
-    for member in members:
-        for weight, work, leaf in map(_work, member.leaves()):
+    for member in [member for member in members if not member.is_faint] or members:
+        for leaf in member.leaves():
+            weight, work = _work(leaf)
             works[leaf.idiom or work] += weight
             operators[leaf.title] += weight
     [(title, most), *others] = works.most_common(2)
@@ -51,22 +52,22 @@ def describe_work(members: Sequence[Item]) -> tuple[str, str]:
     return title, ", ".join([*main, "…"] if len(+operators) > _MOST_LISTED else main)
 
 
-def _work(leaf: Item) -> tuple[int, str, Item]:
+def _work(leaf: Item) -> tuple[int, str]:
     """Layers say more about a group than the arithmetic between them, and that than plumbing."""
     op_type, parameters = leaf.title, leaf.cost.parameters
     has_weights = parameters > LARGEST_SETTING
     weight = 40 * parameters.bit_length() if has_weights else 200
     if leaf.is_faint or leaf.kind in items.PILLS:
-        return 0, SHAPE_ARITHMETIC, leaf
+        return 0, SHAPE_ARITHMETIC
     if leaf.category is Category.LAYER:
         plain = "linear" if has_weights else "matrix product"
-        return weight, next((_LAYERS[part] for part in _LAYERS if part in op_type), plain), leaf
+        return weight, next((_LAYERS[part] for part in _LAYERS if part in op_type), plain)
     if op_type.startswith("Gather") and has_weights:
-        return weight, "embedding", leaf
+        return weight, "embedding"
     if op_type.startswith(("Random", "Multinomial", "Bernoulli")):
-        return weight, "sampling", leaf
+        return weight, "sampling"
     if "Pool" in op_type:
-        return 50, "pooling", leaf
+        return 50, "pooling"
     if op_type.startswith(("Gather", "Slice", "Split", "Scatter")):
-        return 3, "indexing", leaf
-    return *_WORK[leaf.category], leaf
+        return 3, "indexing"
+    return _WORK[leaf.category]

@@ -13,7 +13,7 @@ _Member = TypeVar("_Member", bound=Hashable)
 _Group = TypeVar("_Group", bound=Hashable)
 
 
-class Wiring(Generic[_Member]):
+class ItemWiring(Generic[_Member]):
     """Items in an order that can run. An edge that closes a cycle is left out."""
 
     def __init__(self, order: Sequence[_Member], edges: Iterable[tuple[_Member, _Member]]) -> None:
@@ -27,7 +27,7 @@ class Wiring(Generic[_Member]):
                 self.producers[target].append(source)
 
     @staticmethod
-    def of(leaves: Mapping[_Group, Sequence[int]], sources: Sources) -> Wiring[_Group]:
+    def of(leaves: Mapping[_Group, Sequence[int]], sources: Sources) -> ItemWiring[_Group]:
         """The wiring of some groups, each given with the numbers of its leaves."""
         group_of: dict[int, _Group] = {}
         edges: list[tuple[_Group, _Group]] = []
@@ -35,9 +35,9 @@ class Wiring(Generic[_Member]):
             read = itertools.chain.from_iterable(map(sources.__getitem__, numbers))
             edges += ((x, group) for x in dict.fromkeys(filter(None, map(group_of.get, read))))
             group_of.update(dict.fromkeys(numbers, group))
-        return Wiring(list(leaves), edges)
+        return ItemWiring(list(leaves), edges)
 
-    def between(self, members: Mapping[_Group, Sequence[_Member]]) -> Wiring[_Group]:
+    def between(self, members: Mapping[_Group, Sequence[_Member]]) -> ItemWiring[_Group]:
         """The wiring of some groups, each given with its members."""
         group_of = {member: group for group, each in members.items() for member in each}
         edges = (
@@ -46,7 +46,7 @@ class Wiring(Generic[_Member]):
             for consumer in self.consumers[member]
             if consumer in group_of
         )
-        return Wiring(list(members), dict.fromkeys(edges))
+        return ItemWiring(list(members), dict.fromkeys(edges))
 
     def gathered(self, keys: Mapping[_Member, Hashable]) -> list[list[_Member]]:
         """Some of the items, in parts of equal key, in an order that can run.
