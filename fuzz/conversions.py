@@ -30,7 +30,7 @@ _TOLERANCE_BY_BYTES = {1: 0.25, 2: 0.02}
 
 
 class ConversionTarget(Target):
-    """A sound model's result must pass `check`, load, run, and give the same values."""
+    """If a model is sound and runs, its result must pass `check`, run and give the same values."""
 
     layers = ("operators", "rewrite", "edit")
 
@@ -38,14 +38,19 @@ class ConversionTarget(Target):
         """`tolerance` is a share of the largest value of an output."""
         self._edit = edit
         self._tolerance = tolerance
+        self._running: dict[bytes, None] = {}
+        """The inputs that were accepted."""
 
     def seeds(self, models: list[bytes]) -> list[bytes]:
         own = ng.to_bytes(samples.runnable_model())
         return [own, *samples.random_graphs(min(len(models), _RANDOM_GRAPHS)), *models]
 
     def mutated(self, data: bytes, rng: Random) -> bytes:
-        is_rough = rng.random() < _SHARE_OF_ROUGH_CHANGES
-        return (mutated(data, "onnx", rng) if is_rough else reshuffled(data, rng)) or data
+        if rng.random() < _SHARE_OF_ROUGH_CHANGES:
+            return mutated(data, "onnx", rng) or data
+        if self._running and data not in self._running:  # Broken models soon fill a corpus.
+            data = rng.choice(list(self._running))
+        return reshuffled(data, rng) or data
 
     def run(self, data: bytes) -> bool:
         """Accepted means that both models ran, and their results were compared."""
@@ -63,14 +68,15 @@ class ConversionTarget(Target):
             report = ng.check(model)
             if report.verdict == "error":
                 return False
-            for finding in _errors(result):
-                raise WrongResultError(f"{finding.code} {_lost(model, result)}", (edit, finding))
             if any(each.code in ("shape-mismatch", "wrong-declared-shape") for each in report):
                 return False  # It breaks the specification, so a kernel may give anything.
             is_unsure = any(
                 each.code in ("not-verified", "low-accuracy") for each in edited.findings
             )
-            return self._compare(model, result, edit, rng, has_same_values=not is_unsure)
+            if not self._compare(model, result, edit, rng, has_same_values=not is_unsure):
+                return False
+        self._running[data] = None
+        return True
 
     def _compare(
         self, model: ng.Model, result: ng.Model, edit: Edit, rng: Random, *, has_same_values: bool
@@ -82,6 +88,9 @@ class ConversionTarget(Target):
             expected = run_model(model, feeds, optimize=False)
         except (ng.NetglassError, MemoryError):
             return False
+        for finding in ng.check(result):
+            if finding.severity is ng.Severity.ERROR:
+                raise WrongResultError(f"{finding.code} {_lost(model, result)}", (edit, finding))
         try:
             found = run_model(result, feeds, optimize=False)
         except ng.RunError as error:
@@ -110,10 +119,6 @@ class ConversionTarget(Target):
         # What a kernel makes of a NaN or an infinity is its own affair.
         old, new = (each[np.isfinite(old)].astype(float) for each in (old, new))
         return bool((np.abs(new - old) <= share * np.abs(old).max(initial=1)).all())
-
-
-def _errors(model: ng.Model) -> list[ng.Finding]:
-    return [finding for finding in ng.check(model) if finding.severity is ng.Severity.ERROR]
 
 
 def _lost(model: ng.Model, result: ng.Model) -> str:
