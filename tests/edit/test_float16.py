@@ -230,3 +230,13 @@ def test_minilm_is_halved_and_keeps_its_accuracy(real_model):
 
     assert ng.byte_size(edited.model) < 0.52 * ng.byte_size(model)
     assert edited.outputs[0].snr_db > 45
+
+
+def test_a_node_whose_kernel_would_refuse_float16_stays():
+    body = 'a = MatMul (x, w) b = ScatterND <reduction = "add"> (a, rows, x) y = MatMul (b, v)'
+    proto = network(body, rows=np.array([[3], [1], [1], [0]]))
+
+    model = converted(proto)
+
+    assert dtypes(model, "b") == [FULL]
+    assert snr(proto, model, x=noise(4, 16)) > 50

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from netglass.model.dtypes import DType
+from netglass.operators.call import KernelLimitError
+from netglass.operators.evaluation import evaluate
 from netglass.operators.runtime import runtime_schema
 from netglass.operators.schemas import Port, port_at
 from netglass.operators.versions import ML_DOMAIN
@@ -64,6 +66,7 @@ class Hazards:
         for reason, nodes in (
             (Reason.QUANTISED, filter(self._is_quantised, self._flow.nodes)),
             (Reason.NO_FORM, filter(self._lacks_form, self._flow.nodes)),
+            (Reason.NO_FORM, filter(self._passes_kernel_limit, self._flow.nodes)),
             (Reason.NORM, self._in_norms()),
             (Reason.CONSTANT, self._behind_extreme_constants()),
             (Reason.COUNTING, self._counting()),
@@ -94,6 +97,19 @@ class Hazards:
             if (each := port_of(node, "inputs", slot)) and each.variable == port.variable
         ]
         return not (tied and all(tied)) and node.op not in _TYPED_BY_ATTRIBUTE
+
+    def _passes_kernel_limit(self, node: FloatNode) -> bool:
+        """Once in float16, as a ScatterND with a reduction would."""
+        frame = self._flow.analysis.frame(node.scope)
+        operator = frame.operator_at(node.position)
+        if not operator or not operator.limits or node.has_subgraphs:
+            return False
+        call = frame.call_at(node.position)
+        for slot in node.inputs:
+            if takes_float16(node, "inputs", slot):
+                call.inputs[slot] = call.input(slot)._replace(dtype=DType.FLOAT16)
+        is_refused = isinstance(evaluate(operator, call).objection, KernelLimitError)
+        return is_refused and node.position not in frame.objections
 
     def _has_only_tensors(self, node: FloatNode) -> bool:
         """Not sequences, and not values of unknown type, which may be tied to the others."""
