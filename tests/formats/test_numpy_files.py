@@ -35,6 +35,14 @@ def test_a_damaged_header_is_our_error(header, tmp_path):
             read(tmp_path / name)
 
 
+@pytest.mark.parametrize("code", [0x110000, 0xD800])
+def test_text_that_is_no_unicode_is_our_error(code, tmp_path):
+    np.save(tmp_path / "a.npy", np.array([code], "<u4").view("<U1"))
+
+    with pytest.raises(ng.UsageError):
+        read_npy(tmp_path / "a.npy")
+
+
 def test_an_npz_packed_in_an_unknown_way_is_our_error(tmp_path):
     np.savez(file := io.BytesIO(), x=[1])
     data = bytearray(file.getvalue())

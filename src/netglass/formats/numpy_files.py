@@ -19,7 +19,7 @@ def read_npy(path: str | os.PathLike[str]) -> NDArray[Any]:
     advice = "write one with numpy.save, or with `netglass tensor MODEL NAME -o FILE.npy`"
     with _reading(path, "a whole .npy file of numbers or text", advice):
         # Mapped, so that a header can't claim more than is there.
-        return np.asarray(np.lib.format.open_memmap(os.fspath(path), mode="r"))
+        return _validated(np.lib.format.open_memmap(os.fspath(path), mode="r"))
 
 
 def read_npz(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -29,7 +29,15 @@ def read_npz(path: str | os.PathLike[str]) -> dict[str, Any]:
         open(path, "rb") as file,
         np.lib.npyio.NpzFile(file) as arrays,
     ):
-        return dict(arrays)
+        return {name: _validated(values) for name, values in arrays.items()}
+
+
+def _validated(values: Any) -> NDArray[Any]:
+    """numpy takes any four bytes for a character."""
+    array = np.asarray(values)
+    if array.dtype.kind == "U":
+        array.astype(array.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
+    return array
 
 
 @contextmanager

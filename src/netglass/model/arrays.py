@@ -241,7 +241,10 @@ def _strings(tensor: Tensor) -> NDArray[Any]:
 
 def _encode_string(value: object) -> bytes:
     if isinstance(value, str):
-        return value.encode("utf-8", "surrogateescape")
+        try:
+            return value.encode("utf-8", "surrogateescape")
+        except UnicodeEncodeError as error:
+            raise UsageError(f"a string is not valid Unicode: {error}") from None
     if isinstance(value, bytes):
         return value
     raise UsageError(f"an array of objects must hold str or bytes, not {type(value).__name__}")

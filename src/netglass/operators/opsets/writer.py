@@ -184,10 +184,10 @@ class NodeWriter:
             return Vocabulary(self).at(max(self._target, PLAIN_OPSET)).Cast(operand, to=dtype)
 
         def blocks() -> Iterator[Any]:
-            return (block.astype(dtype.numpy()) for block in tensor.blocks())
+            return (_cast(block, dtype) for block in tensor.blocks())
 
         if operand.fact.values is not None:
-            return self.constant(tensor.numpy().astype(dtype.numpy()))
+            return self.constant(_cast(tensor.numpy(), dtype))
         return self.constant(Tensor.computed("", dtype, tensor.shape, blocks))
 
     # Converting
@@ -246,6 +246,14 @@ class NodeWriter:
 
     def _name(self) -> str:
         return f"\0{next(self._numbers)}"
+
+
+def _cast(array: Any, dtype: DType) -> Any:
+    """As quiet as a Cast node is about what does not fit."""
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        return array.astype(dtype.numpy())
 
 
 def _operator_of(node: Node) -> Operator:
