@@ -99,6 +99,8 @@ def compare(vendor: str, paths: list[Path], answer: Callable[[Path], OwnAnswer])
             assert model.graph is not None
             uses = Counter(node.name for node in model.graph.nodes)
             names = {name for name, count in uses.items() if name and count == 1}
+            # onnxruntime calls the nodes that it adds by their operator.
+            names -= {node.op_type for node in model.graph.nodes}
             difference = _difference(own, ng.check(model, target=vendor), names)
         counts.update(["differ" if difference else _verdict(own.refusal, own.on_cpu)])
         if difference:

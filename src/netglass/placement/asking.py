@@ -21,7 +21,7 @@ from netglass.targets.vendor import Answer, Refusal, Vendor
 
 _Result = TypeVar("_Result")
 
-PLAIN_IR_VERSION, PLAIN_OPSET = 7, 13
+USUAL_IR_VERSION, USUAL_OPSET = 7, 13
 """Every vendor takes these."""
 
 _SECONDS = 600.0
@@ -119,10 +119,10 @@ class Asker:
             raise UsageError(message, detail=reason, help=self.vendor.driver_advice)
 
 
-def one_relu(ir_version: int = PLAIN_IR_VERSION, opsets: Sequence[Opset] = ()) -> Model:
+def one_relu(ir_version: int = USUAL_IR_VERSION, opsets: Sequence[Opset] = ()) -> Model:
     x, y = (ValueInfo(name, TensorType(DType.FLOAT32, (1, 4))) for name in "xy")
     model = Model(Graph("plain", [Node("Relu", ["x"], ["y"])], [x], [y]), ir_version=ir_version)
     model.opsets = list(opsets)
     if "" not in model.opset_versions:
-        model.opsets.append(Opset("", PLAIN_OPSET))
+        model.opsets.append(Opset("", USUAL_OPSET))
     return model

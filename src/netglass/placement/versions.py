@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from netglass.model.graph import Opset
 from netglass.model.model import Model
-from netglass.placement.asking import PLAIN_IR_VERSION, PLAIN_OPSET, Asker, one_relu
+from netglass.placement.asking import USUAL_IR_VERSION, USUAL_OPSET, Asker, one_relu
 
 
 class RefusedVersion(NamedTuple):
@@ -25,9 +25,9 @@ def refused_versions(asker: Asker, model: Model) -> list[RefusedVersion]:
     if asker.refusal(one_relu(model.ir_version, model.opsets)) is None:
         return []
     asker.confirm_that_it_works()
-    found = list(_refused(asker, None, model.ir_version, PLAIN_IR_VERSION, one_relu))
+    found = list(_refused(asker, None, model.ir_version, USUAL_IR_VERSION, one_relu))
     for domain, version in model.opset_versions.items():
-        usual = 1 if domain else PLAIN_OPSET
+        usual = 1 if domain else USUAL_OPSET
         found += _refused(asker, domain, version, usual, partial(_importing, domain))
     return found
 

@@ -18,7 +18,7 @@ from netglass.edit.fitting.verdict import FitVerdict, ask
 from netglass.errors import UsageError
 from netglass.operators.schemas import find_schema
 from netglass.operators.versions import lowest_ir_version
-from netglass.placement.asking import Asker, vendor_process
+from netglass.placement.asking import USUAL_OPSET, Asker, vendor_process
 from netglass.placement.versions import refused_versions
 from netglass.rewrite.opsets import OLDEST_TARGET, Conversion, has_recipe
 from netglass.rewrite.passes.activations import fuse_gelu
@@ -27,7 +27,6 @@ from netglass.targets.target import Target
 from netglass.targets.vendor import Vendor
 from netglass.text import listing, quoted
 
-_PLAIN_OPSET = 13
 _OPSET_OF_GELU = 20
 
 
@@ -108,7 +107,7 @@ def _inlining(draft: Draft, target: Target, verdict: FitVerdict) -> list[Edit]:
 
 def _newer_opset(draft: Draft, target: Target, verdict: FitVerdict) -> list[Edit]:
     """Remedies are written for a fairly new one, and a vendor may lack only the old versions."""
-    opset = min(_PLAIN_OPSET, release_of(target.runtime_version).opsets[""])
+    opset = min(USUAL_OPSET, release_of(target.runtime_version).opsets[""])
     if not verdict.places or not draft.editor.tree.opsets.get("", 0) < OLDEST_TARGET <= opset:
         return []
     edits: list[Edit] = [SetOpset(opset)]
