@@ -211,6 +211,7 @@ def test_an_old_release_gets_its_opset_and_ir_version():
 
     assert (edited.model.opsets[0].version, edited.model.ir_version) == (20, 9)
     assert not findings(edited.model, target="onnxruntime:1.17")
+    assert edited.outputs[0].snr_db > 80
 
 
 def test_a_type_without_a_kernel_is_widened():
@@ -284,7 +285,9 @@ def test_a_vendor_takes_the_fitted_model(target, package, text):
     edited = fitted(text, target, imports=_MICROSOFT, dims={"n": 2})
 
     assert edited.changes[-1].startswith("the model suits")
-    assert not ng.check(edited.model, target=target).placement.elsewhere
+    placement = ng.check(edited.model, target=target).placement
+    assert (placement.elsewhere, placement.partitions) == ([], 1)
+    assert min(each.snr_db for each in edited.outputs) > 80
     assert edited.model.graph.inputs[0].type.shape[0] == (2 if target == "qnn" else "n")
 
 

@@ -52,10 +52,14 @@ def _fit(vendor: Vendor) -> str:
 
 def cause_of_lacking(vendor: Vendor, site: NodeSite) -> Cause:
     """Also for a node that it refuses in every form that was tried."""
-    from netglass.operators.opsets.site import EXPANSIONS
+    from netglass.operators.opsets.site import APPROXIMATIONS, DEQUANTIZATIONS, EXPANSIONS
 
     if site.node.op in EXPANSIONS:
         return Cause("", f"try {_fit(vendor)}, which writes it with other operators")
+    if site.node.op in DEQUANTIZATIONS:
+        return Cause("", f"try {_fit(vendor)} with --lossy, which computes it in floats")
+    if site.node.op in APPROXIMATIONS:
+        return Cause("", f"try {_fit(vendor)}, which may need --lossy to approximate it")
     return Cause("", "write it with other operators, or do that step outside the model")
 
 
@@ -91,9 +95,17 @@ class CauseFinder:
     def cause(self, site: NodeSite) -> Cause:
         if site in self._known:
             return self._known[site]
-        if (kind := self._sample.kind_of(site)) not in self._found:
+        if (kind := self._family(site)) not in self._found:
             self._found[kind] = self._find(site)
         return self._found[kind]
+
+    def _family(self, site: NodeSite) -> Hashable:
+        """Nodes that differ only in their fixed sizes share a cause, so that the trials last."""
+        node, scope = site.node, site.scope
+        facts = [self._sample.fact(scope, name) for name in (*node.inputs, *node.outputs)]
+        types = [(each.dtype, len(each.shape or ()), bool(each.symbols)) for each in facts]
+        constants = [scope.constant(name) is not None for name in node.inputs]
+        return node.key, self._sample.settings_of(site), *types, *constants
 
     def _find(self, site: NodeSite) -> Cause:
         sample, node = self._sample, site.node
@@ -106,9 +118,9 @@ class CauseFinder:
             fix = "give it a result of fixed size, or do that step outside the model"
             return open_size if given else Cause("with a size that depends on the data", fix)
         if not self._trials_left:
-            return cause_of_lacking(self._asker.vendor, site)
+            return Cause("", "mend the other findings first: the search for causes ended there")
         if self._takes(sample.alone(site)):
-            fix = "`netglass edit --simplify` may change what it reads or gives"
+            fix = "mend its neighbours first; else `netglass edit --simplify` may change them"
             return Cause("here, though it takes such a node alone", fix)
         if given and self._takes(sample.alone(site, open_size=_SOME_SIZE)):
             return open_size

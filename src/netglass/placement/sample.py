@@ -81,11 +81,13 @@ class Sample:
     def kind_of(self, site: NodeSite) -> Hashable:
         """Equal for two nodes only if they are the same when alone, larger weights aside."""
         node, scope = site.node, site.scope
-        settings = plain_settings(node) if node.attributes else ()
-        if settings is None:
-            return site
         inputs = [(self.fact(scope, name), scope.constant(name) is None) for name in node.inputs]
-        return node.key, settings, len(node.outputs), *inputs
+        return node.key, self.settings_of(site), len(node.outputs), *inputs
+
+    def settings_of(self, site: NodeSite) -> Hashable:
+        """A node whose attributes are too large to compare is like no other."""
+        settings = plain_settings(site.node) if site.node.attributes else ()
+        return site if settings is None else settings
 
     def sites_in(self, text: str) -> list[NodeSite]:
         numbers = (int(number) for number in _TAG.findall(text))
