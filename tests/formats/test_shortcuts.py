@@ -87,6 +87,17 @@ def test_an_odd_node_among_usual_ones(node):
     assert assert_no_difference(data) == data
 
 
+@pytest.mark.parametrize("after", [b"", field(7, "domain"), field(5, field(1, "b"))])
+def test_nodes_that_differ_in_a_float_each_keep_their_own(after):
+    zero, half, signalling_nan = "00000000", "0000003f", "0100807f"
+    values = [bytes.fromhex(each) for each in (half, zero, "00000080", signalling_nan, half)]
+    attributes = [field(1, "a") + b"\x15" + each + b"\xa0\x01\x01" for each in values]
+    nodes = [field(1, field(4, "Op") + field(5, each) + after) for each in attributes]
+    data = field(7, b"".join(nodes))
+
+    assert assert_no_difference(data) == data
+
+
 class Name(str):
     pass
 

@@ -71,3 +71,16 @@ def test_a_declaration_fills_in_only_its_own_value():
     inference = ng.infer(ng.load(parse(graph, imports='"custom" : 1')))
 
     assert (inference["a"].dtype, inference["b"]) == (ng.DType.INT32, None)
+
+
+def test_a_factor_counts_where_it_scales_sizes():
+    factors = "float half = {0.5}, float twice = {2.0}"
+    nodes = "s = Shape(x) f = Cast<to=1>(s) " + " ".join(
+        f"{n}_data = Mul(x, {n}) {n}_f = Mul(f, {n}) {n}_s = Cast<to=7>({n}_f) "
+        f"{n}_y = ConstantOfShape({n}_s)"
+        for n in ("half", "twice")
+    )
+
+    inference = ng.infer(ng.load(parse(f"g (float[8] x) => (half_y) <{factors}> {{ {nodes} }}")))
+
+    assert (inference["half_y"].shape, inference["twice_y"].shape) == ((4,), (16,))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from netglass.analysis.infer.settings import plain_settings
+from netglass.analysis.infer.settings import plain_settings, rough_settings
 from netglass.errors import LimitError
 from netglass.graph.order import run_order
 from netglass.graph.scope import Scope, ScopeTree
@@ -169,7 +169,7 @@ class Frame:
         """Equal facts are one object, so that a call is known by the ids of its inputs."""
         self._results: dict[object, tuple[list[Fact], int]] = {}
         self.twins: list[int] = []
-        """For each node, the first with the same operator, attributes, inputs and outputs.
+        """For each node, the first with the same operator, attributes and types of values.
 
         Networks repeat their layers, so what follows from those is worked out for few nodes.
         """
@@ -251,8 +251,13 @@ class Frame:
         inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
         if recalled := self._results.get(key := (*call, *inputs)):
             return recalled
-        fresh_before = len(self.engine.fresh_names)
-        result = list(map(self._shared, self._outputs(self.call_at(position)))), position
+        fresh_before, rough_key = len(self.engine.fresh_names), self._without_factors(node)
+        if alike := self._results.get(rough_key):
+            outputs, first = alike
+            is_twin = plain_settings(self.scope.nodes[first]) == plain_settings(node)
+            result = outputs, first if is_twin else position
+        else:
+            result = list(map(self._shared, self._outputs(self.call_at(position)))), position
         is_special = (
             None in call
             or position in self.objections
@@ -265,7 +270,20 @@ class Frame:
         )
         if not is_special:
             self._results[key] = result
+            if rough_key:
+                self._results.setdefault(rough_key, result)
         return result
+
+    def _without_factors(self, node: Node) -> tuple[object, ...] | None:
+        """A key for a node that works on data, whose shapes no scale or epsilon can change."""
+        facts = [self.fact(name) for name in node.inputs] if node.op in _APPLYING_WEIGHTS else []
+        if not facts or facts[0].values is not None or not all([*node.inputs, *node.outputs]):
+            return None
+        inputs = [
+            (fact.dtype, fact.shape) if fact.values and fact.dtype.kind == "float" else id(fact)
+            for fact in facts
+        ]
+        return node.op, node.overload, len(node.outputs), rough_settings(node), *inputs
 
     def enter(self, inputs: Sequence[Fact | None]) -> None:
         """Start from the weights and the inputs. One that is not given is as declared."""

@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 
 from netglass.formats.onnx.fast_split import (
     split_entry,
+    split_float,
     split_metadata,
     split_node,
     split_strings,
@@ -28,6 +29,7 @@ from netglass.formats.onnx.schema import Message, Record
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node, ValueInfo
 from netglass.model.tensor import Tensor
+from netglass.wire.floats import decode_floats
 from netglass.wire.scalars import BYTES, Scalar
 from netglass.wire.sources import Blob, Span
 from netglass.wire.windows import SMALL_BLOB_BYTES, SourceCursor
@@ -92,7 +94,7 @@ class FastReader:
                 if (like := known.get(tail)) is None:
                     # PyTorch gives each node a stack trace of its own.
                     tail, node.metadata = split_metadata(tail)
-                    like = self._node_tails.of(tail)
+                    like = known.get(tail) or self._node_like(tail)
                 node.op_type, node.domain, node.spelling = like.op_type, like.domain, like.spelling
                 node.overload = node.doc_string = ""
                 node.attributes = attributes = []
@@ -103,6 +105,17 @@ class FastReader:
         except _NOT_THE_USUAL_WAY:
             pass
         return at
+
+    def _node_like(self, tail: bytes) -> Node:
+        """Layers may differ in no more than a scale or an epsilon."""
+        zeroed, value = split_float(tail)
+        like: Node = self._node_tails.of(zeroed)
+        if tail != zeroed:
+            attributes = list(map(_copy_attribute, like.attributes))
+            [attributes[-1].stored] = decode_floats(value, 4)
+            like = Node(like.op_type, attributes=attributes, spelling=like.spelling)
+            self._node_tails.known[tail] = like
+        return like
 
     def tensors(self, tag: int, at: int, limit: int, out: list[Tensor]) -> int:
         cursor, window, heads = self._cursor, self._cursor.window, self._tensor_heads

@@ -10,7 +10,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
+from netglass.formats.onnx.messages import ATTRIBUTE, ENTRY, NODE, TENSOR, VALUE_INFO
+from netglass.model.attribute import AttributeType
 
 LONGEST_SKIPPED_BYTES: Final = 511
 """Looking for subgraphs in every ordinary node would take longer than reading it."""
@@ -19,6 +20,10 @@ _INPUT: Final = NODE["input"].tag
 _OUTPUT: Final = NODE["output"].tag
 _NODE_NAME: Final = NODE["name"].tag
 _OP_TYPE: Final = NODE["op_type"].tag
+_ATTRIBUTE: Final = NODE["attribute"].tag
+_ATTRIBUTE_NAME: Final = ATTRIBUTE["name"].tag
+_FLOAT_VALUE: Final = ATTRIBUTE["f"].tag_bytes
+_FLOAT_TYPE: Final = ATTRIBUTE["type"].tag_bytes + bytes([AttributeType.FLOAT])
 _METADATA: Final = NODE["metadata_props"].tag
 _TENSOR_NAME: Final = TENSOR["name"].tag
 _RAW_DATA: Final = TENSOR["raw_data"].tag
@@ -66,6 +71,22 @@ def split_metadata(tail: bytes) -> tuple[bytes, dict[str, str]]:
             raise LookupError
         metadata[key] = value
     return rest, metadata
+
+
+def split_float(tail: bytes) -> tuple[bytes, bytes]:
+    """A node's tail with a zero for the value of a last attribute that is a float, and that."""
+    at = start = tag = 0
+    while at < len(tail):
+        tag = tail[at]
+        start, at = _payload(tail, at)
+        if tag not in (_OP_TYPE, _ATTRIBUTE):
+            return tail, b""
+    if tag != _ATTRIBUTE or tail[start] != _ATTRIBUTE_NAME:
+        return tail, b""
+    at = _payload(tail, start)[1]
+    if tail[at : at + 1] != _FLOAT_VALUE or tail[at + 5 :] != _FLOAT_TYPE:
+        return tail, b""
+    return tail[: at + 1] + bytes(4) + _FLOAT_TYPE, tail[at + 1 : at + 5]
 
 
 def split_tensor(data: bytes, at: int, limit: int) -> tuple[bytes, str, int, int]:
