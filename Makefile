@@ -50,7 +50,8 @@ bench: .venv/.installed
 ifdef ARGS
 	$(BIN)/python -m benchmarks $(ARGS)
 else
-	@status=0; for part in benchmarks benchmarks.viewing benchmarks.growth benchmarks.remote; \
+	@status=0; for part in benchmarks benchmarks.viewing benchmarks.growth benchmarks.remote \
+		benchmarks.crossings; \
 		do $(BIN)/python -m $$part || status=1; done; exit $$status
 endif
 
