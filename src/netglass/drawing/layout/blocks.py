@@ -15,7 +15,7 @@ _PORT_SCALE = 1e-11
 _MOST_REDUCTIONS = 12
 
 
-class Segment(NamedTuple):
+class LinkSegment(NamedTuple):
     """A short link, or either end of a long one."""
 
     upper: int
@@ -27,11 +27,11 @@ class Segment(NamedTuple):
 
 
 class BlockGraph:
-    def __init__(self, tops: list[int], bottoms: list[int], segments: list[Segment]) -> None:
+    def __init__(self, tops: list[int], bottoms: list[int], segments: list[LinkSegment]) -> None:
         """Each block reaches from its top layer to its bottom one."""
         self.tops, self.bottoms, self.segments = tops, bottoms, segments
-        self.ins: list[list[Segment]] = [[] for _ in tops]
-        self.outs: list[list[Segment]] = [[] for _ in tops]
+        self.ins: list[list[LinkSegment]] = [[] for _ in tops]
+        self.outs: list[list[LinkSegment]] = [[] for _ in tops]
         for segment in segments:
             self.outs[segment.upper].append(segment)
             self.ins[segment.lower].append(segment)
@@ -92,13 +92,13 @@ class BlockGraph:
         return max(depths, default=0)
 
     def upside_down(self) -> BlockGraph:
-        segments = [Segment(b, a, link, at_b, at_a) for a, b, link, at_a, at_b in self.segments]
+        segments = [LinkSegment(b, a, link, at_b, at_a) for a, b, link, at_a, at_b in self.segments]
         return BlockGraph([-x for x in self.bottoms], [-x for x in self.tops], segments)
 
 
 def blocks_of(dag: Dag, ranks: list[int]) -> BlockGraph:
     """The boxes keep their numbers, and the tracks of the long links follow."""
-    tops, bottoms, segments = list(ranks), list(ranks), list[Segment]()
+    tops, bottoms, segments = list(ranks), list(ranks), list[LinkSegment]()
     for number, (source, target, _, source_at, target_at) in enumerate(dag.links):
         start, end = (source_at or 0) * _PORT_SCALE, (target_at or 0) * _PORT_SCALE
         if ranks[target] - ranks[source] > 1:
@@ -106,11 +106,11 @@ def blocks_of(dag: Dag, ranks: list[int]) -> BlockGraph:
             tops.append(ranks[source] + 1)
             bottoms.append(ranks[target] - 1)
             segments += (
-                Segment(source, track, number, start),
-                Segment(track, target, number, 0, end),
+                LinkSegment(source, track, number, start),
+                LinkSegment(track, target, number, 0, end),
             )
         elif source != target:
-            segments.append(Segment(source, target, number, start, end))
+            segments.append(LinkSegment(source, target, number, start, end))
     return BlockGraph(tops, bottoms, segments)
 
 
@@ -214,7 +214,7 @@ class _BlockMerger:
         kept = self.remaining
         numbers = {block: number for number, block in enumerate(kept)}
         segments = [
-            Segment(numbers[upper], numbers[block], *segment[2:])
+            LinkSegment(numbers[upper], numbers[block], *segment[2:])
             for block in kept
             for upper, segment in sorted(self._above[block].items(), key=lambda x: x[1].link)
         ]

@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from netglass.drawing.layout.blocks import BlockGraph, Segment
+from netglass.drawing.layout.blocks import BlockGraph, LinkSegment
 from netglass.drawing.layout.graph import Dag, flow_order
 
 _PORT_SPACING = 9.0
@@ -37,7 +37,7 @@ def columns(dag: Dag, graph: BlockGraph, places: list[float]) -> Columns:
     source_ports = _ports(dag, outs, down, [link.source_at for link in dag.links])
     target_ports = _ports(dag, ins, up, [link.target_at for link in dag.links])
 
-    def offset(segment: Segment) -> float:
+    def offset(segment: LinkSegment) -> float:
         """Between the centres of its blocks, if it is straight."""
         start = source_ports[segment.link] if segment.upper < boxes else 0
         return start - (target_ports[segment.link] if segment.lower < boxes else 0)
@@ -53,7 +53,7 @@ def columns(dag: Dag, graph: BlockGraph, places: list[float]) -> Columns:
 
 
 def _heads(
-    graph: BlockGraph, up: dict[int, Segment], offsets: dict[Segment, float]
+    graph: BlockGraph, up: dict[int, LinkSegment], offsets: dict[LinkSegment, float]
 ) -> list[tuple[int, float]]:
     """Each block's column, and its shift from the head of that."""
     heads, count = [(0, 0.0)] * len(graph), 0
@@ -67,7 +67,7 @@ def _heads(
     return heads
 
 
-def _upright(graph: BlockGraph, places: list[float]) -> Iterator[Segment]:
+def _upright(graph: BlockGraph, places: list[float]) -> Iterator[LinkSegment]:
     """The segments that cross no track."""
     for passing, starting in graph.passing(places):
         for block in starting:
@@ -79,14 +79,14 @@ def _upright(graph: BlockGraph, places: list[float]) -> Iterator[Segment]:
 
 def _straight_segments(
     dag: Dag, graph: BlockGraph, places: list[float]
-) -> tuple[dict[int, Segment], dict[int, Segment]]:
+) -> tuple[dict[int, LinkSegment], dict[int, LinkSegment]]:
     """For each block, the segment that leaves it straight, and the one that reaches it straight."""
     worth, boxes = _path_lengths(dag), len(dag.boxes)
-    down: dict[int, Segment] = {}
-    up: dict[int, Segment] = {}
+    down: dict[int, LinkSegment] = {}
+    up: dict[int, LinkSegment] = {}
     taken: dict[int, list[tuple[float, float]]] = {}
 
-    def priority(segment: Segment) -> tuple[bool, int, bool, int]:
+    def priority(segment: LinkSegment) -> tuple[bool, int, bool, int]:
         link, is_long = segment.link, max(segment[:2]) >= boxes
         return dag.links[link].faint, -worth[link], is_long, link
 
@@ -118,7 +118,10 @@ def _path_lengths(dag: Dag) -> list[int]:
 
 
 def _ports(
-    dag: Dag, sides: list[list[Segment]], straight: dict[int, Segment], fixed: list[float | None]
+    dag: Dag,
+    sides: list[list[LinkSegment]],
+    straight: dict[int, LinkSegment],
+    fixed: list[float | None],
 ) -> dict[int, float]:
     """The straight link takes the centre, and the others line up beside it."""
     ports = {}

@@ -5,14 +5,14 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 
-from netglass.drawing.layout.blocks import BlockGraph, Segment
+from netglass.drawing.layout.blocks import BlockGraph, LinkSegment
 
 _ROUNDS = 2
 _FEW = 8
 _NONE = -1
 
 
-def depth_first(graph: BlockGraph, key: Callable[[Segment], float]) -> list[int]:
+def depth_first(graph: BlockGraph, key: Callable[[LinkSegment], float]) -> list[int]:
     """Up from the results, which keeps together all that only one of a block's inputs needs."""
     pending = [block for block, outs in enumerate(graph.outs) if not outs]
     pending.sort(key=graph.bottoms.__getitem__)

@@ -73,7 +73,7 @@ class _Closed(NamedTuple):
     """Whether its leaves are not all that its module has."""
 
 
-class _Opened(NamedTuple):
+class _MadeInsides(NamedTuple):
     insides: dict[Item, Inside]
     by_id: dict[str, Item]
     inner: dict[str, _Namesakes]
@@ -89,7 +89,7 @@ class _Namesakes:
     def __init__(self, tree: GroupTree, prefix: str) -> None:
         self._tree, self._table, self._prefix = tree, tree.table, prefix
         self._groups: dict[Item, _Closed] = {}
-        self._opened: _Opened | None = None
+        self._opened: _MadeInsides | None = None
 
     def add(self, group: Item, path: NestPath, *, is_part: bool) -> None:
         self._groups[group], group.opener = _Closed(path, is_part), self._inside_of
@@ -97,7 +97,7 @@ class _Namesakes:
     def _inside_of(self, group: Item) -> Inside:
         return self.opened().insides[group]
 
-    def opened(self) -> _Opened:
+    def opened(self) -> _MadeInsides:
         """It is set in one step, since the viewer's threads share it and may be interrupted."""
         with self._tree.lock:
             self._opened = self._opened or self._open()
@@ -109,8 +109,8 @@ class _Namesakes:
         found = (inner[item_id[:end]].find(item_id) for end in ends if item_id[:end] in inner)
         return by_id.get(item_id) or next(filter(None, found), None)
 
-    def _open(self) -> _Opened:
-        opened = _Opened({}, {}, {})
+    def _open(self) -> _MadeInsides:
+        opened = _MadeInsides({}, {}, {})
         levels = {group: self._children(group, opened.inner) for group in self._groups}
         for group, children in levels.items():
             levels[group] = shortened_level(children, self._table.sources, self._prefix)
