@@ -8,7 +8,7 @@ from netglass.compare.changes import Change
 from netglass.compare.contents import ContentKeys
 from netglass.compare.match.pairing import BodyPair, ModelPair
 from netglass.compare.match.twins import Twins
-from netglass.compare.sides import SampledWeight, Sides
+from netglass.compare.sides import ModelSides, SampledWeight
 from netglass.compare.structure import properties
 from netglass.compare.structure.nodes import NodeComparer, shown_values
 from netglass.compare.weights.values import compare_weights
@@ -19,7 +19,7 @@ class Differences:
     def __init__(self, before: Model, after: Model, *, read_weights: bool) -> None:
         contents = ContentKeys(read_weights=read_weights)
         self.read_weights = read_weights
-        self.models = ModelPair(Sides(before, contents), Sides(after, contents))
+        self.models = ModelPair(ModelSides(before, contents), ModelSides(after, contents))
         self.twins = Twins(self.models)
         self.weights = compare_weights(self.twins.pairs, before)
         comparers = {

@@ -51,13 +51,13 @@ WeightPair: TypeAlias = tuple[SampledWeight, SampledWeight]
 class Side:
     """A scope, with its weights sampled and its nodes labelled."""
 
-    def __init__(self, scope: Scope, owner: Sides) -> None:
+    def __init__(self, scope: Scope, owner: ModelSides) -> None:
         self.scope = scope
         self.owner = owner
         self.body = scope.body
         self.nodes = scope.nodes
         self.all_weights = list(self._find_weights())
-        self.weights = {weight.name: weight for weight in reversed(self.all_weights)}
+        self.weights = {weight.name: weight for weight in reversed(self.all_weights) if weight.name}
 
     def _find_weights(self) -> Iterator[SampledWeight]:
         sample = self.owner.contents.sample
@@ -83,6 +83,12 @@ class Side:
     def labels(self) -> list[int]:
         """Equal for nodes that do the same with the same weights, whatever they are wired to."""
         return [self._label(position, node) for position, node in enumerate(self.nodes)]
+
+    @cached_property
+    def quantized_names(self) -> set[str]:
+        """The values that a QuantizeLinear rounds."""
+        quantizers = (node for node in self.nodes if node.op_type == "QuantizeLinear")
+        return {name for node in quantizers for name in node.inputs[:1]}
 
     def _settings(self, position: int, node: Node) -> int:
         if not node.attributes:
@@ -110,8 +116,10 @@ class Side:
         return tuple(sorted(self.labels))
 
     def weight(self, name: str) -> SampledWeight | None:
-        scope = self.scope.definer(name) if name else None
-        return self.owner.of[scope].weights.get(name) if scope else None
+        scope = self.scope
+        if scope.parent and not scope.defines(name):
+            return self.owner.of[scope.parent].weight(name)
+        return self.weights.get(name)
 
     def constant_at(self, position: int) -> SampledWeight | None:
         node = self.nodes[position]
@@ -141,7 +149,7 @@ class Side:
         return f"from {name if position is None else scope.node_id(position)}"
 
 
-class Sides:
+class ModelSides:
     """All the scopes of one model."""
 
     def __init__(self, model: Model, contents: ContentKeys) -> None:

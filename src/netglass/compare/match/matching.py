@@ -13,7 +13,7 @@ from itertools import islice, product
 from typing import NamedTuple, TypeAlias
 
 from netglass.compare.match.likeness import alike_nodes
-from netglass.compare.match.partners import Partners, VertexMatch
+from netglass.compare.match.partners import MOST_NEIGHBOURS, Partners, VertexMatch
 from netglass.compare.match.wiring import Edges, Wiring
 from netglass.compare.quantized import RESHAPES
 
@@ -21,7 +21,6 @@ Key: TypeAlias = Callable[[Wiring, int], Hashable]
 """What a node is recognised by. None says nothing."""
 
 _MOST_PAIRS_TRIED = 36
-_MOST_NEIGHBOURS = 24
 _LONGEST_DETOUR = 4  # Add(bias), Cast and Mul(scale) lie between a ConvInteger and its consumer.
 _MOST_SWEEPS = 4
 _ENOUGH_EVIDENCE = 2.0
@@ -139,7 +138,8 @@ class _Matcher(VertexMatch):
         if self.unmatched:
             for a, b in alike_nodes(self.before.side, self.after.side, *self._leftovers()):
                 self._join(a, b)
-        for self._stage in _MatchingStage:
+        for stage in _MatchingStage:
+            self._stage = stage
             for _ in range(_MOST_SWEEPS):
                 if not self.unmatched or not self._sweep():
                     break
@@ -271,13 +271,13 @@ class _Matcher(VertexMatch):
         first, second = ours[a], theirs[b]
         shared = same_ports = 0
         lacks = False
-        for at, ports in islice(first.items(), _MOST_NEIGHBOURS):
+        for at, ports in islice(first.items(), MOST_NEIGHBOURS):
             if (partner := self.forward[at]) in second:
                 shared += 1
                 same_ports += second[partner] == ports
             elif partner is not None:
                 lacks = True
-        partners = (self.backward[at] for at in islice(second, _MOST_NEIGHBOURS))
+        partners = (self.backward[at] for at in islice(second, MOST_NEIGHBOURS))
         conflicts = lacks and any(at is not None and at not in first for at in partners)
         return _Agreement(shared, same_ports, conflicts)
 
@@ -302,9 +302,9 @@ def _nearby(
         beyond = {
             at: _Way(found[near].ports, steps)
             for near in rim
-            for at in islice(edges[near], _MOST_NEIGHBOURS)
+            for at in islice(edges[near], MOST_NEIGHBOURS)
             if at < nodes and partners[at] is None and at not in found
         }
         found |= beyond
-        rim = list(beyond)[: max(len(rim), _MOST_NEIGHBOURS)]
+        rim = list(beyond)[: max(len(rim), MOST_NEIGHBOURS)]
     return found

@@ -9,9 +9,9 @@ from typing import TypeVar
 from netglass.compare.match.matching import match_nodes
 from netglass.compare.match.wiring import Wiring
 from netglass.compare.quantized import plain_inputs
-from netglass.compare.sides import Side, Sides
+from netglass.compare.sides import ModelSides, Side
 from netglass.model.graph import Body, Function, Graph, Node, ValueInfo
-from netglass.model.types import TensorType, known_dim
+from netglass.model.types import TensorType
 from netglass.operators.variants import family
 
 _Item = TypeVar("_Item")
@@ -63,24 +63,11 @@ def _is_float(value: ValueInfo) -> bool:
     return is_float or bool(value.exponents)
 
 
-def has_other_layout(first: ValueInfo, second: ValueInfo) -> bool:
-    """Whether one has its channels first and the other last."""
-    ours, theirs = (list(getattr(each.type, "shape", None) or ()) for each in (first, second))
-    if len(ours) != len(theirs) or len(ours) < 3:
-        return False
-    return any(
-        isinstance(known_dim(a[1]), int) and a[1] == b[-1] and a[1] != b[1] and a[-1] != b[-1]
-        for a, b in ((ours, theirs), (theirs, ours))
-    )
-
-
-def aligned_inputs(before: Node, after: Node) -> Iterator[tuple[int, str, str]]:
-    """The slots of two nodes, each with what either reads there."""
+def aligned_inputs(before: Node, after: Node) -> Iterator[tuple[str, str]]:
+    """For each slot of two nodes, what either reads there."""
     if before.op_type == after.op_type:
-        names = zip_longest(before.inputs, after.inputs, fillvalue="")
-    else:
-        names = zip_longest(plain_inputs(before), plain_inputs(after), fillvalue="")
-    return ((slot, first, second) for slot, (first, second) in enumerate(names))
+        return zip_longest(before.inputs, after.inputs, fillvalue="")
+    return zip_longest(plain_inputs(before), plain_inputs(after), fillvalue="")
 
 
 class BodyPair:
@@ -115,7 +102,7 @@ class BodyPair:
 
     def counterpart(self, name: str) -> str | None:
         """What `after` calls a value. A name that nothing defines stands for itself."""
-        if self.before.scope.defines(name):
+        if name in self.values or self.before.scope.defines(name):
             return self.values.get(name)
         return self.outer.counterpart(name) if self.outer else name
 
@@ -141,17 +128,16 @@ class BodyPair:
         """The values that a matched node reads at one slot, and those that one output gives."""
         for a, b in self.nodes.items():
             before, after = self.before.nodes[a], self.after.nodes[b]
-            for _, old, new in aligned_inputs(before, after):
-                if old and new and self._may_correspond(before, after, old, new):
+            is_alike = family(before.op_type) == family(after.op_type)
+            for old, new in aligned_inputs(before, after):
+                if old and new and (is_alike or self._may_correspond(old, new)):
                     yield old, new
         first, second = outputs_of(self.before.body), outputs_of(self.after.body)
         for a, b in self.outputs.items():
             yield first[a].name, second[b].name
 
-    def _may_correspond(self, before: Node, after: Node, old: str, new: str) -> bool:
+    def _may_correspond(self, old: str, new: str) -> bool:
         """A slot means something else to an unlike operator, such as Slice's and Split's second."""
-        if family(before.op_type) == family(after.op_type):
-            return True
         first, second = self.before.weight(old), self.after.weight(new)
         return not (first and second) or first.sample == second.sample
 
@@ -162,7 +148,7 @@ class BodyPair:
 
 
 class ModelPair:
-    def __init__(self, before: Sides, after: Sides) -> None:
+    def __init__(self, before: ModelSides, after: ModelSides) -> None:
         self.before, self.after = before, after
         self.main = BodyPair(before.main, after.main)
         positions = pair_by(before.functions, after.functions, _function_key, Side.digest)

@@ -11,7 +11,7 @@ Partners: TypeAlias = list[int | None]
 
 _REROUTING = 0.25  # A node that reads an added or removed one is hardly a change of its own.
 _MOST_SUSPECTS = 100
-_MOST_NEIGHBOURS = 24
+MOST_NEIGHBOURS = 24
 
 
 class VertexMatch:
@@ -76,7 +76,7 @@ class VertexMatch:
             affected.update(
                 o for r in self.after.consumers[at] if (o := self.backward[r]) is not None
             )
-        if len(affected) > _MOST_NEIGHBOURS:
+        if len(affected) > MOST_NEIGHBOURS:
             return False
         faults = sum(map(self.faults_at, affected)) + (rival is None and partner is None)
         self.link(rival, partner)

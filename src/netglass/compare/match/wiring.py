@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import TypeAlias
 
 from netglass.compare.quantized import plain_inputs
@@ -44,11 +45,20 @@ class Wiring:
                         self._connect(name, position, _UNORDERED)
         for position, name in enumerate(side.scope.outputs):
             self._connect(name, self._terminal(("exit", exits.get(position))), 0)
-        order = run_order(side.scope).positions
-        self.history = self._hashes(order, self.sources)
+
+    @cached_property
+    def history(self) -> list[int]:
         """Equal for nodes that compute the same from the inputs."""
-        self.future = self._hashes(order[::-1], self.consumers)
+        return self._hashes(self._order, self.sources)
+
+    @cached_property
+    def future(self) -> list[int]:
         """Equal for nodes whose results go the same way to the outputs."""
+        return self._hashes(self._order[::-1], self.consumers)
+
+    @cached_property
+    def _order(self) -> Sequence[int]:
+        return run_order(self.side.scope).positions
 
     def _terminal(self, token: Hashable) -> int:
         if token not in self.terminals:
@@ -73,6 +83,8 @@ class Wiring:
     def _hashes(self, order: Sequence[int], edges: Edges) -> list[int]:
         hashes = list(self.labels)
         for vertex in order:
-            around = sum([hash((hashes[other], ports)) for other, ports in edges[vertex].items()])
+            around = 0
+            for other, ports in edges[vertex].items():
+                around += hash((hashes[other], ports))
             hashes[vertex] = hash((hashes[vertex], around))
         return hashes

@@ -24,7 +24,7 @@ class ChangeMark(NamedTuple):
 
 class ChangeLines:
     def __init__(self, differences: Differences) -> None:
-        self._findings = differences
+        self._differences = differences
         self._by_weight: dict[SampledWeight, WeightChange] = {}
         for (before, after), change in differences.weights.changes.items():
             if not differences.is_told_by_node(before, after):
@@ -32,7 +32,7 @@ class ChangeLines:
 
     def of_node(self, pair: BodyPair, position: int) -> tuple[str, ...]:
         """For a matched node, by its position in the second body."""
-        difference = self._findings.nodes[pair].get(position)
+        difference = self._differences.nodes[pair].get(position)
         lines = [*map(str, difference.own if difference else ()), *self._of_weights(pair, position)]
         return tuple(dict.fromkeys(lines))
 

@@ -30,7 +30,7 @@ class Merged:
     inputs: dict[str, ChangeMark]
     outputs: dict[str, ChangeMark]
 
-    def mark_of(self, node: Node, address: Address | str) -> ChangeMark | None:
+    def mark_of(self, node: Node, address: Address) -> ChangeMark | None:
         return self.nodes.get(str(address)) or self.nodes.get(node.name)
 
 
@@ -58,7 +58,7 @@ class _FormerBody:
 
 class _Merger:
     def __init__(self, found: Diff) -> None:
-        self._findings = differences = found.differences
+        self._differences = differences = found.differences
         self._models = differences.models
         self._lines = ChangeLines(differences)
         self._marks: dict[int, ChangeMark] = {}
@@ -81,7 +81,7 @@ class _Merger:
         former = _FormerBody(models.before.main, models.main, None)
         graph = self._body(former)
         assert isinstance(graph, Graph)
-        inputs, outputs = (port_marks(self._findings, what) for what in ("input", "output"))
+        inputs, outputs = (port_marks(self._differences, what) for what in ("input", "output"))
         for marks in (inputs, outputs):
             for name in [name for name, mark in marks.items() if mark.kind == REMOVED]:
                 marks[self._value(former, name)] = marks.pop(name)
@@ -117,11 +117,9 @@ class _Merger:
     def _body(self, former: _FormerBody) -> Body:
         side, pair = former.side, former.pair
         removed = pair.removed() if pair else range(len(side.nodes))
-        placed = (
-            [(b, 0, self._kept(former, pair, b)) for b in range(len(pair.after.nodes))]
-            if pair
-            else []
-        )
+        placed: list[tuple[int, int, Node]] = []
+        if pair:
+            placed += ((b, 0, self._kept(former, pair, b)) for b in range(len(pair.after.nodes)))
         places = _places(side, pair.nodes if pair else {})
         placed += [(*places[a], self._removed(former, a)) for a in removed]
         nodes = [node for _, _, node in sorted(placed, key=lambda each: each[:2])]
@@ -163,11 +161,11 @@ class _Merger:
             return node
         if position in pair.after.subgraphs or origin in pair.before.subgraphs:
             node = replace(node, attributes=self._attributes(former, pair, origin, position))
-        difference = self._findings.nodes[pair].get(position)
+        difference = self._differences.nodes[pair].get(position)
         lines = self._lines.of_node(pair, position)
         if lines:
             inputs = aligned_inputs(pair.before.nodes[origin], node) if difference else ()
-            olds = (old for _, old, _ in inputs if old and not pair.before.weight(old))
+            olds = (old for old, _ in inputs if old and not pair.before.weight(old))
             lost = [name for old in olds if (name := self._value(former, old)) not in node.inputs]
             self._marks[id(node)] = ChangeMark(CHANGED, lines, tuple(lost))
         return node
@@ -219,7 +217,8 @@ class _Merger:
             return twin.name
         if name not in former.names:
             former.names[name] = _unused(name, self._value_names)
-            former.restored += [weight] if weight and weight.is_initializer else []
+            if weight and weight.is_initializer:
+                former.restored.append(weight)
         return former.names[name]
 
     def _marked(self, scope: Scope) -> Iterator[tuple[str, ChangeMark]]:

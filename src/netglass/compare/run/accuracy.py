@@ -18,14 +18,13 @@ from netglass.compare.run.results import (
     ModuleAccuracy,
     NodeOutput,
 )
-from netglass.compare.run.tracing import Trace
+from netglass.compare.run.tracing import LOST_DB, Trace
 from netglass.compare.structure.nodes import OPERATOR
 from netglass.graph.modules import Module, modules_in
 from netglass.graph.scope import Scope, ScopeTree
 
 _MOST_NODES_BEHIND = 32
 _FEWEST_MODULES, _MOST_MODULES = 4, 20
-_LOST_DB = 6.0
 # How far the SNR must recover, from a lost value or from another, for its loss to be a false alarm.
 _RECOVERY_FROM_LOST_DB, _RECOVERY_DB = 20.0, 40.0
 _EXACT_DB = 100.0
@@ -136,11 +135,11 @@ class Accuracy:
         for address, each in self._observations.items():
             snr_db = max(each.comparison.snr_db, 0)
             recovery = min(self._trace.lasting_db[address], _EXACT_DB) - snr_db
-            needed = _RECOVERY_FROM_LOST_DB if snr_db < _LOST_DB else _RECOVERY_DB
+            needed = _RECOVERY_FROM_LOST_DB if snr_db < LOST_DB else _RECOVERY_DB
             if recovery < needed or address == culprit:
                 continue
             sources = (self._observations[at] for at in self._sources(address) if at not in found)
-            if not any(source.comparison.snr_db < snr_db + _LOST_DB for source in sources):
+            if not any(source.comparison.snr_db < snr_db + LOST_DB for source in sources):
                 found.add(address)
         return found
 

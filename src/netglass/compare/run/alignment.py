@@ -22,6 +22,9 @@ class Alignment(NamedTuple):
     axes: tuple[int, ...] | None = None
     """How to transpose the second model's value. Without, it is at most reshaped."""
 
+    def transposed(self, value: Any) -> Any:
+        return value.transpose(self.axes) if self.axes else value
+
     def to_first(self, value: Any, first: Any) -> Any:
         if self.axes:
             return value.transpose(self.axes)
@@ -51,7 +54,7 @@ def compare_outputs(
 ) -> ValueComparison:
     """Callers see an output's shape, so only the order of ESP-DL's channels may differ."""
     found = (
-        compare_values(name, first, second.transpose(way.axes) if way.axes else second, tolerance)
+        compare_values(name, first, way.transposed(second), tolerance)
         for way in alignments(first, second, moves_channels=moves_channels)
     )
     return max(found, key=lambda each: (each.distance is not None, each.snr_db))

@@ -169,7 +169,8 @@ def _condition(branch: Scope) -> _Condition:
             waiting += _arguments(scope, scope.inputs.index(name))
         elif name in scope.inputs and scope.constant(name) is None:
             depends_on_values = True
-            inputs += [name] if scope.is_main else []
+            if scope.is_main:
+                inputs.append(name)
     return _Condition(depends_on_sizes, depends_on_values, inputs)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from netglass.compare.match.pairing import has_other_layout, inputs_of, outputs_of
+from netglass.compare.match.pairing import inputs_of, outputs_of
 from netglass.compare.sides import Side
 from netglass.errors import UsageError
 from netglass.model.dtypes import DType
@@ -122,7 +122,7 @@ def _fed_alike(
         (first, second)
         for first, second in pairs
         if lead.takes_floats(first) == other.takes_floats(second)
-        and (is_moved or not has_other_layout(first, second))
+        and (is_moved or not _has_other_layout(first, second))
     ]
     ours = [each for each in lead.inputs if not any(each is first for first, _ in pairs)]
     theirs = [each for each in other.inputs if not any(each is second for _, second in pairs)]
@@ -135,6 +135,17 @@ def _fed_alike(
             help="give each its own with --inputs, under names that differ",
         )
     return pairs
+
+
+def _has_other_layout(first: ValueInfo, second: ValueInfo) -> bool:
+    """Whether one has its channels first and the other last."""
+    ours, theirs = (list(getattr(each.type, "shape", None) or ()) for each in (first, second))
+    if len(ours) != len(theirs) or len(ours) < 3:
+        return False
+    return any(
+        isinstance(known_dim(a[1]), int) and a[1] == b[-1] and a[1] != b[1] and a[-1] != b[-1]
+        for a, b in ((ours, theirs), (theirs, ours))
+    )
 
 
 def _narrowed(

@@ -245,7 +245,8 @@ def _depth_first(scope: Scope, live: set[int]) -> Iterator[int]:
         for at in sorted((at for n in names for at in scope.consumers.get(n, ())), reverse=True):
             if at in live:
                 waiting[at] -= 1
-                ready += [] if waiting[at] else [at]
+                if not waiting[at]:
+                    ready.append(at)
 
 
 def _shape(value: Any) -> tuple[int, ...] | None:

@@ -28,7 +28,7 @@ _ROUNDING_DB = {DType.BFLOAT16: 35.0, DType.FLOAT16: 53.0, DType.FLOAT32: 100.0}
 _LEAST_FALL_DB = 1.0
 _LEAST_SHARE, _CONCLUSIVE_SHARE = 0.35, 0.8
 _HARMED_DB = 30.0
-_LOST_DB = 6.0
+LOST_DB = 6.0
 """Below it, an output has so little left that any error which gets there gives it other noise."""
 _FEWEST_TESTS, _MOST_TESTS = 2, 12
 _ELEMENTS_FOR_TESTS = 1 << 29
@@ -201,7 +201,7 @@ class _Loss(NamedTuple):
             if rest.distance
             else 0.0
         )
-        if alone.distance and max(alone.snr_db, self.comparison.snr_db) < _LOST_DB:
+        if alone.distance and max(alone.snr_db, self.comparison.snr_db) < LOST_DB:
             return max(share, _LEAST_SHARE)
         return share
 
@@ -212,7 +212,7 @@ def _worst_output(outputs: tuple[dict[str, Any], dict[str, Any]], plan: Plan) ->
     for new, old in plan.outputs.items():
         exact, actual = outputs[0][old], outputs[1][new]
         ways = alignments(exact, actual, moves_channels=plan.moves_channels)
-        forms = (actual.transpose(way.axes) if way.axes else actual for way in ways)
+        forms = (way.transposed(actual) for way in ways)
         options = (_Loss(old, exact, form, compare_values(new, exact, form)) for form in forms)
         losses.append(max(options, key=lambda each: each.comparison.snr_db))
     differing = (each for each in losses if not each.comparison.agrees)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -49,27 +49,28 @@ class NodeComparer:
         for b, a in sorted(self._pair.origins.items()):
             before, after = self._pair.before.nodes[a], self._pair.after.nodes[b]
             own, rerouted = list(self._own_changes(a, b)), list[Change]()
-            slots = aligned_inputs(before, after)
-            if self._is_commuted(before, after):
+            others = self._other_values(aligned_inputs(before, after))
+            if len(others) == 2 and self._is_commuted(before, after):
                 own.append(Change("order of inputs", "", "", ""))
-                slots = zip(range(2), reversed(before.inputs), after.inputs, strict=True)
-            for slot, old, new in slots:
-                if not self.is_same_value(old, new):
-                    change = Change(INPUT, self._port_name(after, slot), *self._texts(old, new))
-                    (rerouted if self.is_rerouted(old, new) else own).append(change)
+                others = self._other_values(zip(reversed(before.inputs), after.inputs, strict=True))
+            for slot, old, new in others:
+                change = Change(INPUT, self._port_name(after, slot), *self._texts(old, new))
+                (rerouted if self.is_rerouted(old, new) else own).append(change)
             if own or rerouted:
                 found[b] = NodeDifference(tuple(own), tuple(rerouted))
         return found
+
+    def _other_values(self, inputs: Iterable[tuple[str, str]]) -> list[tuple[int, str, str]]:
+        """The slots at which two nodes read different values, with those."""
+        slots = enumerate(inputs)
+        return [(slot, old, new) for slot, (old, new) in slots if not self.is_same_value(old, new)]
 
     def _is_commuted(self, before: Node, after: Node) -> bool:
         """Exporters disagree on whether it is `x + bias` or `bias + x`."""
         if before.op != after.op or before.op not in _COMMUTATIVE:
             return False
-        return (
-            len(before.inputs) == len(after.inputs) == 2
-            and not any(map(self.is_same_value, before.inputs, after.inputs))
-            and any(map(self.is_same_value, reversed(before.inputs), after.inputs))
-        )
+        is_binary = len(before.inputs) == len(after.inputs) == 2
+        return is_binary and any(map(self.is_same_value, reversed(before.inputs), after.inputs))
 
     def is_same_value(self, old: str, new: str) -> bool:
         pair = self._pair

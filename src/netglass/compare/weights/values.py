@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,6 @@ from netglass.errors import TensorDataError
 from netglass.graph.modules import weight_modules
 from netglass.model.arrays import widened
 from netglass.model.dtypes import DType
-from netglass.model.graph import Node
 from netglass.model.model import Model
 from netglass.model.sparse import stored_entries
 from netglass.model.tensor import AnyTensor, SparseTensor
@@ -51,7 +50,7 @@ def compare_weights(pairs: Iterable[WeightPair], model: Model) -> WeightComparis
 
 
 def _compare(before: SampledWeight, after: SampledWeight) -> WeightChange | None:
-    is_rounded = any(map(_is_quantized_in_graph, (before, after)))
+    is_rounded = _is_quantized_in_graph(before) or _is_quantized_in_graph(after)
     is_sampled_alike = before.sample == after.sample and not is_rounded
     if is_sampled_alike and before.is_sampled_whole:
         return None
@@ -87,21 +86,15 @@ def _measured(before: SampledWeight, after: SampledWeight, change: WeightChange)
     return change._replace(distance=measure(first, values), notes=tuple(notes))
 
 
-def _consumers(weight: SampledWeight) -> Iterator[Node]:
-    scope = weight.side.scope
-    return (scope.nodes[position] for position in scope.consumers.get(weight.name, ()))
-
-
 def _is_quantized_in_graph(weight: SampledWeight) -> bool:
-    return any(
-        node.op_type == "QuantizeLinear" and node.inputs[:1] == [weight.name]
-        for node in _consumers(weight)
-    )
+    return weight.name in weight.side.quantized_names
 
 
 def _is_blocked(weight: SampledWeight) -> bool:
     """onnxruntime reorders a Conv's weights in blocks of channels that suit the processor."""
-    return any(node.domain == "com.microsoft.nchwc" for node in _consumers(weight))
+    scope = weight.side.scope
+    consumers = (scope.nodes[position] for position in scope.consumers.get(weight.name, ()))
+    return any(node.domain == "com.microsoft.nchwc" for node in consumers)
 
 
 def _checksum(blocks: Blocks) -> int:
