@@ -52,7 +52,8 @@ class FileTarget(Target):
                 assert _rewritten(data, fast=True) == _rewritten(data, fast=False)
             if (model := _load(data, None) or _load(data, self.form)) is not None:
                 _read_tensors(model)
-                _save_and_reload(model)
+                with suppress(ng.TensorDataError):  # ESP-DL's writer reads the weights.
+                    _save_and_reload(model)
         return model
 
 
