@@ -97,8 +97,10 @@ class ConversionTarget(Target):
             if isinstance(error, AbortedError) and error.timed_out:
                 return False
             raise WrongResultError(f"fails {_lost(model, result)}", (edit, error)) from None
-        draws = any(is_random(node) for body in bodies(model) for node in body.nodes)
-        for name in expected if has_same_values and not draws else ():
+        # In training, onnxruntime's BatchNormalization writes over the statistics that it is fed.
+        nodes = (node for body in bodies(model) for node in body.nodes)
+        varies = any(is_random(node) or node.get("training_mode") for node in nodes)
+        for name in expected if has_same_values and not varies else ():
             if not self._agree(expected[name], found[name]):
                 detail = edit, name, expected[name], found[name]
                 raise WrongResultError(f"differs {_lost(model, result)}", detail)

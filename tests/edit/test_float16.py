@@ -240,3 +240,10 @@ def test_a_node_whose_kernel_would_refuse_float16_stays():
 
     assert dtypes(model, "b") == [FULL]
     assert snr(proto, model, x=noise(4, 16)) > 50
+
+
+def test_a_cast_without_a_result_is_no_obstacle():
+    model = ng.load(network("y = MatMul (x, w) unused = Cast <to = 1> (x)"))
+    model.graph.nodes[1].outputs = []
+
+    assert dtypes(ng.edit.apply(model, [Float16(measure=False)]).model, "w") == [HALF]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import ClassVar, NamedTuple
 
-from netglass.errors import UsageError
+from netglass.errors import UsageError, install_advice
 from netglass.targets.target import Target, When
 
 
@@ -61,11 +61,9 @@ class Vendor(Target):
 
     def require(self) -> None:
         if not any(map(find_spec, self.packages)):
-            advice = (
-                f"install netglass with its `{self.extra}` extra: pip install '.[{self.extra}]'"
-            )
             raise UsageError(
-                f"the target {self.name} needs the package {self.packages[-1]}", help=advice
+                f"the target {self.name} needs the package {self.packages[-1]}",
+                help=install_advice(self.extra),
             )
 
     def start(self) -> str:

@@ -91,7 +91,8 @@ class Halving:
             self._retype(each, HALF if halved else FULL)
         for slot in halved:
             self._declare_half(each, slot)
-        is_idle = each.op == "Cast" and node.get("to") == given
+        is_cast = each.op == "Cast" and len(node.inputs) == len(node.outputs) == 1
+        is_idle = is_cast and node.get("to") == given
         self.casts += is_idle
         return is_idle
 
