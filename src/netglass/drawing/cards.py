@@ -20,7 +20,7 @@ TITLE_SIZE, LINE_SIZE, LABEL_SIZE = 13, 11, 11
 LINE_HEIGHT, TITLE_HEIGHT, PADDING = 14, 28, 11
 _LONGEST_TITLE, _LONGEST_LINE, LONGEST_LABEL = 36, 72, 48
 _LONGEST_OPERATOR_LINE = 46
-_NARROWEST = 64
+_NARROWEST, _BELOW_LINES = 64, 2
 _FEW_PARAMETERS = 64
 _MONOSPACE_WIDTH = 0.59
 
@@ -127,4 +127,5 @@ def _card(title: str, lines: tuple[str, ...], *, is_operator: bool = False) -> C
     widths = [text_width(title, TITLE_SIZE, bold=True), *(text_width(x, LINE_SIZE) for x in lines)]
     widths += [len(line) * _MONOSPACE_WIDTH * LINE_SIZE for line in lines if is_operator]
     width = max(2 * math.ceil(max(widths) / 2 + PADDING + 1), _NARROWEST)
-    return Card(title, lines, width, TITLE_HEIGHT + LINE_HEIGHT * len(lines) + 2 * bool(lines))
+    height = TITLE_HEIGHT + (LINE_HEIGHT * len(lines) + _BELOW_LINES if lines else 0)
+    return Card(title, lines, width, height)

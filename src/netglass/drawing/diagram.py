@@ -164,9 +164,9 @@ class Diagram:
         return groups[::-1]
 
     def consumers(self, made: Produced) -> list[Item]:
-        sources = [made.leaf] if self.has(made.leaf) else []
-        if self.focus:  # At a neighbourhood's edge, a pill takes the place of the leaf.
-            sources = self.scene.leaves
+        sources = [made.leaf]
+        if not self.has(made.leaf):  # At a neighbourhood's edge, a pill takes its place.
+            sources = [leaf for leaf in self.scene.leaves if leaf.stands_for == made]
         flows = (flow for leaf in sources for flow in self.scene.flows_out_of(leaf))
         return [flow.target for flow in flows if flow.made == made]
 

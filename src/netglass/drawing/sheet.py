@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from netglass.drawing import cards
 from netglass.drawing.captions import Captions
 from netglass.drawing.cards import Card
+from netglass.drawing.edges import EdgeThinner, main_flows
 from netglass.drawing.heat import Heat
 from netglass.drawing.layout.graph import FIRST, LAST, Box, Link, Point, flow_order, run_against
 from netglass.drawing.layout.routes import Arrangement, lay_out
@@ -19,12 +19,9 @@ from netglass.drawing.scene import items
 from netglass.drawing.scene.idioms import ATTENTION_MASK
 from netglass.drawing.scene.items import Flow, Item
 from netglass.drawing.scene.opening import Opening
-from netglass.model.dtypes import DType
 
 MARGIN, HEADER, _FRAME_PADDING = 16, 22, 14
 _LABEL_HEIGHT, LABEL_INSET = 13, 6
-_TYPICAL_SIZE = 32
-_MOST_READING_DEPTHS = 24
 _MOST_PINNED_INPUTS, _LARGEST_PINNED_LEVEL = 6, 60
 
 
@@ -114,17 +111,6 @@ def _may_pin_inputs(level: _OpenGroup) -> bool:
     return is_small and not any(leg[1] in inputs for leg in level.legs)
 
 
-def _importance(flow: Flow) -> tuple[bool, bool, int, int]:
-    """Data before shapes, numbers before flags, and then the largest."""
-    sizes = (size if isinstance(size, int) else _TYPICAL_SIZE for size in flow.fact.shape or ())
-    return (
-        not flow.is_faint,
-        flow.fact.dtype is not DType.BOOL,
-        math.prod(sizes),
-        flow.fact.dtype.bits,
-    )
-
-
 def _unwrapped(group: Item, unframed: set[Item]) -> list[Item]:
     return [
         member
@@ -158,7 +144,7 @@ class _Composer:
         """The box of each leaf, by its number."""
         self.cards: dict[Item, Card] = {}
         self.labels: dict[Item, str] = {}
-        self.notes = defaultdict[Item, list[str]](list)
+        self.notes: dict[Item, list[str]] = {}
         self._survey(root, opening.groups)
 
     def _survey(self, group: Item, opened: set[Item]) -> None:
@@ -172,9 +158,11 @@ class _Composer:
                 self.shown_as.update(dict.fromkeys(child.numbers, child))
 
     def compose(self, flows: list[Flow], stubs: bool) -> Sheet:
-        drawn = self._main_flows(flows)
+        drawn = main_flows(flows, self.shown_as)
         if stubs:
-            drawn = self._without_sheaves(self._without_repeats(self._without_shapes(drawn)))
+            thinner = EdgeThinner(self.around, self.stack_of, self.levels)
+            drawn = thinner.thinned(drawn)
+            self.sheet.stubs, self.notes = thinner.stubs, thinner.notes
         self._label(drawn)
         backward = self._against_the_flow(drawn) if len(self.levels) > 1 else set()
         paths = [
@@ -191,80 +179,6 @@ class _Composer:
             points = self._points(path)
             self.sheet.edges.append(Edge(flow, points[::-1] if flow in backward else points))
         return self.sheet
-
-    def _main_flows(self, flows: list[Flow]) -> list[Flow]:
-        """One edge stands for all values between two boxes, so it is that of the main one."""
-        main: dict[tuple[Item, Item], Flow] = {}
-        for flow in flows:
-            source, target = self.shown_as[flow.source.number], self.shown_as[flow.target.number]
-            if source is not target or not source.is_group:
-                known = main.get((source, target))
-                if known is None or _importance(flow) > _importance(known):
-                    main[source, target] = flow
-        return [Flow(source, target, *flow[2:]) for (source, target), flow in main.items()]
-
-    def _without_shapes(self, flows: list[Flow]) -> list[Flow]:
-        """A shape that goes into a closed group says nothing about how the groups work together."""
-        kept = {flow for flow in flows if not (flow.is_faint and flow.target.is_block)}
-        if len(kept) == len(flows):
-            return flows
-        feeding = {flow.source for flow in kept}
-        kept = {flow for flow in kept if flow.target in feeding or not flow.target.is_faint}
-        feeding = {flow.source for flow in kept}
-        for flow in flows:  # No other box may look unused.
-            if flow.source not in feeding and not flow.source.is_faint:
-                feeding.add(flow.source)
-                kept.add(flow)
-        self.sheet.stubs += [flow for flow in flows if flow not in kept]
-        return [flow for flow in flows if flow in kept]
-
-    def _without_repeats(self, flows: list[Flow]) -> list[Flow]:
-        """What each layer of an open stack reads is drawn to the first, and results likewise."""
-        layer_of = {
-            box: layer
-            for box, around in self.around.items()
-            if (layer := next(filter(self.stack_of.__contains__, (*around, box)), None))
-        }
-        rows = defaultdict[tuple[str, Item, Item], dict[Item, Flow]](dict)
-        for flow in flows if layer_of else ():
-            for way, box, end in (("to", *flow[:2]), ("from", flow.target, flow.source)):
-                if end in layer_of and box not in layer_of:
-                    rows[way, box, self.stack_of[layer_of[end]]][layer_of[end]] = flow
-        repeats: dict[Flow, None] = {}
-        for (way, box, stack), row in rows.items():
-            if len(row) == stack.inside.layers:
-                others = list(row)[1:] if way == "to" else list(row)[:-1]
-                repeats.update({row[layer]: None for layer in others if layer not in self.levels})
-                self.notes[box].append(f"{way} each of {len(row):,} layers")
-        self.sheet.stubs += repeats
-        return [flow for flow in flows if flow not in repeats]
-
-    def _without_sheaves(self, flows: list[Flow]) -> list[Flow]:
-        """A value that is read all the way down would be a sheaf of edges along the picture."""
-        numbers = {item: number for number, item in enumerate(self.around)}
-        consumers, depth = defaultdict[Item, list[Item]](list), dict.fromkeys(numbers, 0)
-        for flow in flows:
-            consumers[flow.source].append(flow.target)
-        shown = list(numbers)
-        for number in flow_order(
-            len(shown), [(numbers[f.source], numbers[f.target]) for f in flows]
-        ):
-            for consumer in consumers.get(shown[number], ()):
-                depth[consumer] = max(depth[consumer], depth[shown[number]] + 1)
-        shared = {
-            s
-            for s, each in consumers.items()
-            if len({*map(depth.get, each)}) > _MOST_READING_DEPTHS
-        }
-        stubs = [flow for flow in flows if flow.source in shared]
-        self.sheet.stubs += stubs
-        for flow in stubs:
-            self.notes[flow.source] = [
-                f"to {len(consumers[flow.source]):,} consumers as {flow.value}"
-            ]
-        for flow in stubs:
-            self.notes[flow.target].append(f"from {flow.value}")
-        return [flow for flow in flows if flow.source not in shared]
 
     def _label(self, flows: list[Flow]) -> None:
         """A box gets one label, so only if all that leaves it gets the same. Pills have theirs."""
@@ -419,6 +333,6 @@ class _Composer:
                     points.append(point)
         return list(map(self._turned, points)) if self.sheet.is_sideways else points
 
-    def _turned(self, pair: Any) -> Point:
+    def _turned(self, pair: Point) -> Point:
         """Between x and y, and across and along the flow."""
         return (pair[1], pair[0]) if self.sheet.is_sideways else (pair[0], pair[1])

@@ -144,11 +144,12 @@ class _Painter:
         is_pill, is_group = item.is_port, item.is_group
         fill = theme.group if is_group and not item.is_faint and not self.heat else theme.card
         fill = theme.heat[step] if step is not None else theme.canvas if is_pill else fill
-        stroke = theme.edge if is_pill else theme.border
+        stroke = f'stroke="{theme.edge if is_pill else theme.border}"'
         if is_focus or item.change:
-            stroke = f'{theme.accent if is_focus else theme.changes[item.change]}" stroke-width="2'
+            colour = theme.accent if is_focus else theme.changes[item.change]
+            stroke = f'stroke="{colour}" stroke-width="2"'
         dashes = _dashes(item.kind in items.CHAINS or item.change == "removed")
-        style = f'rx="{14 if is_pill else 6}" fill="{fill}" stroke="{stroke}"{dashes}'
+        style = f'rx="{14 if is_pill else 6}" fill="{fill}" {stroke}{dashes}'
         name = escape(printable(item.id))
         parts = [
             f'<g data-node="{name}" transform="translate({_n(x)} {_n(y)})"><title>{name}</title>'

@@ -116,14 +116,15 @@ class _Namesakes:
             levels[group] = shortened_level(children, self._table.sources, self._prefix)
         uses = Counter[str]()
         for group, children in levels.items():
-            idiom = _sole_idiom(children) if group.id and group.kind == items.SCOPE else None
+            is_module = group.kind == items.SCOPE and group is not self._tree.root
+            idiom = _sole_idiom(children) if is_module else None
             inside = opened.insides[group] = Inside(idiom.children if idiom else children)
-            if group.id and group.kind == items.SCOPE:
+            if is_module:
                 describe_layers(group, inside, inside.children)
-            if idiom is None:
-                self._name(children, opened.by_id, uses)
-            elif idiom.opener or idiom.is_faint:
+            if idiom:
                 inside.makeup = idiom.title
+            else:
+                self._name(children, opened.by_id, uses)
             for child in inside.children:
                 child.parent = group
         for namesakes in opened.inner.values():
@@ -242,7 +243,7 @@ class _Namesakes:
 def _sole_idiom(children: list[Item]) -> Item | None:
     """If a module has only that, its name stands for the idiom."""
     is_idiom = len(children) == 1 and children[0].kind in (items.RUN, *items.CHAINS)
-    return children[0] if is_idiom else None
+    return children[0] if is_idiom and children[0].opener else None
 
 
 def _kind_of(step: str | Nest) -> str:
