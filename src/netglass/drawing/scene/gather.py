@@ -230,25 +230,27 @@ def _moved(address: Address, old_start: Address, new_start: Address) -> Address:
 def _link(table: LeafTable) -> None:
     """Fill in the sources. That comes last, since a faulty model's values may form a cycle."""
     for body in table.bodies:
-        scope, maker_of = body.frame.scope, _makers(body).get
-        sources = [tuple(filter(None, map(maker_of, node.inputs))) for node in scope.nodes]
+        sources = _sources(body)
         table.sources[body.first : body.first + len(sources)] = sources
     for number, reads in table.further_reads.items():
         table.sources[number] += tuple(filter(None, (body.maker(name) for body, name in reads)))
 
 
-def _makers(body: DrawnBody) -> dict[str, int | None]:
-    """The leaf that makes each value, or None."""
+def _sources(body: DrawnBody) -> list[tuple[int, ...]]:
+    """Most values are a node's of the same body, and need not be followed any further."""
     scope = body.frame.scope
-    numbers: list[int | None] = list(range(body.first, body.first + len(scope.nodes)))
+    numbers = [*range(body.first, body.first + len(scope.nodes)), 0]  # The last is for no node.
     for position in body.folded:
-        numbers[position] = None
-    made = map(numbers.__getitem__, scope.producer.values())
-    makers = dict(zip(scope.producer, made, strict=True))
-    makers.update(body.pills)
-    for name in chain(body.aliases, scope.captures if body.outer else ()):
-        makers[name] = body.maker(name)
-    return makers
+        numbers[position] = 0
+    position_of = scope.producer.get
+    sources = [
+        tuple([number for name in node.inputs if (number := numbers[position_of(name, -1)])])
+        for node in scope.nodes
+    ]
+    others = chain(body.pills, body.aliases, scope.captures if body.outer else ())
+    for position in {position for name in others for position in scope.consumers.get(name, ())}:
+        sources[position] = tuple(filter(None, map(body.maker, scope.nodes[position].inputs)))
+    return sources
 
 
 def _sorted(table: LeafTable) -> list[int]:
