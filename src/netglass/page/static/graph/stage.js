@@ -3,6 +3,7 @@
 import { button, byId, dress, fill, html, iconButton } from "../dom.js";
 import { refill } from "../refill.js";
 import { pickBox, toggleGroup, togglePicked } from "../state/actions.js";
+import { problemOf } from "../state/sources.js";
 import { NOTHING_PICKED } from "../state/view.js";
 import { Canvas } from "./canvas.js";
 import { NO_COLOURING, colouringOf, decorOf } from "./decor.js";
@@ -143,8 +144,11 @@ export class Stage {
     const { view, data } = app;
     if (!sheet) return;
     this.redecorate(); // At once, since the rest may have to wait for the server.
-    let colouring = NO_COLOURING;
-    await app.attempt(async () => (colouring = await colouringOf(app, sheet)));
+    const colouring = await colouringOf(app, sheet).catch((error) => {
+      const isStillWanted = sheet === this.canvas.sheet && !app.isBusy;
+      if (isStillWanted) app.update({ failure: { problem: problemOf(error), view: app.view } });
+      return NO_COLOURING;
+    });
     const isCurrent = (/** @type {keyof View} */ key) => view[key] === app.view[key];
     if (sheet !== this.canvas.sheet || data !== app.data) return;
     if (!isCurrent("pick") || !isCurrent("trace") || !isCurrent("color")) return;
