@@ -16,7 +16,10 @@ def _nodes(graph):
 
 
 class Hasty(Vendor):
-    """Stops at the first Tanh and names it, says nothing of a Sin, and crashes on a Cos."""
+    """Stops at the first Tanh and names it, says nothing of a Sin, and crashes on a Cos.
+
+    It refuses a Reciprocal only behind a Sqrt, and names its input.
+    """
 
     name = extra = "hasty"
     packages = ("onnx",)
@@ -26,9 +29,12 @@ class Hasty(Vendor):
 
     def ask(self, path):
         model = onnx.load(path, load_external_data=False)
+        roots = {node.output[0] for node in model.graph.node if node.op_type == "Sqrt"}
         for node in (*_nodes(model.graph), *(n for each in model.functions for n in each.node)):
             if node.op_type == "Tanh":
                 return Answer([Refusal("no Tanh", f"renamed/{node.name}_1")])
+            if node.op_type == "Reciprocal" and node.input[0] in roots:
+                return Answer([Refusal("no root", reads=node.input[0])])
             if node.op_type == "Sin":
                 return Answer([Refusal("something is wrong")])
             if node.op_type == "Cos":

@@ -55,6 +55,15 @@ def test_every_refused_node_is_found_though_the_vendor_stops_names_none_or_crash
     assert (report.target, report.caveats) == ("Hasty 1.0", ())
 
 
+def test_twins_that_are_refused_in_their_place_need_no_round_each():
+    pairs = (f"s{k} = Sqrt (x{k}) [r{k:03}] x{k + 1} = Reciprocal (s{k})" for k in range(120))
+
+    report = check(f"g (float[2] x0) => (float[2] x120) {{ {' '.join(pairs)} }}", "hasty")
+
+    assert found(report, "target-refuses") == [f"r{k:03}" for k in range(120)]
+    assert report.placement.on_target == 120
+
+
 def test_a_refusal_in_a_function_is_on_its_own_node():
     report = check(
         """g (float[2] x) => (float[2] y) { [call] a = own.F (x) [after] y = Tanh (a) }

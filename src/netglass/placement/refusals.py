@@ -38,6 +38,7 @@ class RefusalSearch:
         self.unasked = 0
         """How many nodes behind refused ones it could not be shown at all."""
         self._has_asked_about_versions = False
+        self._refused_in_place: set[Hashable] = set()
         self._alone: dict[Hashable, Answer | None] = {}
 
     def run(self) -> None:
@@ -99,7 +100,11 @@ class RefusalSearch:
     def _sites_of(self, refusal: Refusal) -> list[NodeSite]:
         # Of several names, the last is that of the innermost node.
         tagged = self._sample.sites_in(refusal.node)[-1:]
-        return tagged or self._producers.get(refusal.value, [])
+        return tagged or self._producers.get(refusal.value) or self._only_consumer(refusal.reads)
+
+    def _only_consumer(self, value: str) -> list[NodeSite]:
+        consumers = [site for site in self._sample.shown if value and value in site.node.inputs]
+        return consumers if len(consumers) == 1 else []
 
     @cached_property
     def _producers(self) -> dict[str, list[NodeSite]]:
@@ -153,17 +158,31 @@ class RefusalSearch:
         return (first, reasons[first]) if first in reasons else None
 
     def _with_its_like(self, site: NodeSite, reason: str) -> dict[NodeSite, str]:
-        """Nodes that are refused alone for the same reason need no round of their own."""
+        """Nodes that are refused alone for the same reason need no round of their own.
+
+        Nor do the twins of a node that is refused only in its place, once a second one has been.
+        """
         sample = self._sample
         others = [
             each
             for each in sample.sites
             if each.node.key == site.node.key and each != site and each not in sample.left_out
         ]
-        if not others or site in sample.left_out or self._reason_alone(site) != _gist(reason):
+        if not others or site in sample.left_out:
             return {site: reason}
-        alike = [each for each in others if self._reason_alone(each) == _gist(reason)]
+        if self._reason_alone(site) == _gist(reason):
+            alike = [each for each in others if self._reason_alone(each) == _gist(reason)]
+        else:
+            place = self._surroundings(site)
+            is_repeated = (place, _gist(reason)) in self._refused_in_place
+            self._refused_in_place.add((place, _gist(reason)))
+            alike = [each for each in others if is_repeated and self._surroundings(each) == place]
         return dict.fromkeys([site, *alike], reason)
+
+    def _surroundings(self, site: NodeSite) -> Hashable:
+        """Its kind, and those of the nodes that it reads from."""
+        before = (NodeSite(site.scope, at) for at in site.scope.predecessors(site.position))
+        return tuple(map(self._sample.kind_of, (site, *before)))
 
     def _reason_alone(self, site: NodeSite) -> str | None:
         answer = self._answer_alone(site)

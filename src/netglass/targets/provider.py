@@ -21,6 +21,7 @@ _NOISE = re.compile(
     r"|Non-zero status code returned |^.* was false\. (?=\S)"
     r"|\S+\.(?:cc|h):\d+ (?:[^(\n]*::[^(\n]*\([^\n]*?\)(?: const)?(?: \[with [^\]\n]*\])? )?"
 )
+_AT_INPUT = re.compile(r"for input: (.+)$")
 
 
 def plain_message(error: Exception) -> str:
@@ -77,7 +78,10 @@ class Provider(Vendor):
         except UsageError:
             raise
         except Exception as error:  # Its errors have no base class of their own.
-            return Answer([Refusal(plain_message(error), str(error))])
+            value = _AT_INPUT.search(str(error))
+            return Answer(
+                [Refusal(plain_message(error), str(error), reads=value[1] if value else "")]
+            )
         if provider not in session.get_providers():
             raise UsageError(f"onnxruntime could not start {provider}", help=self.driver_advice)
         if not hasattr(session, "get_provider_graph_assignment_info"):

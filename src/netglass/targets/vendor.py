@@ -11,7 +11,7 @@ from netglass.targets.target import Target, When
 
 
 class Refusal(NamedTuple):
-    """With none of `node`, `value` and `op`, the node at fault is found by halving the graph."""
+    """With only a `reason`, the node at fault is found by halving the graph."""
 
     reason: str
     node: str = ""
@@ -20,6 +20,8 @@ class Refusal(NamedTuple):
     """An output of the node."""
     op: str = ""
     """An operator that it lacks, as `Node.op` spells it. Alone, it stands for all its nodes."""
+    reads: str = ""
+    """An input of the node."""
 
 
 class Assignment(NamedTuple):

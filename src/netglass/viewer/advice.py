@@ -28,6 +28,7 @@ _CONTROLS = {
     "--skip-pass": "“Simplify with some passes”:",
     "--verify": "“Run” in the comparison",
     "add --lossy": "tick “May lose accuracy”",
+    "--lossy": "“May lose accuracy”",
     "netglass check": "the Findings tab",
     "netglass diff --run": "“Run” in the comparison",
     "netglass info": "the overview",
