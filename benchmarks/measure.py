@@ -50,9 +50,9 @@ def race(
             runs[name].append(run_once(command))
             reset()
     # The first round only warms the page cache.
-    return {name: _medians(found[1:]) for name, found in runs.items()}
+    return {name: median_of(found[1:]) for name, found in runs.items()}
 
 
-def _medians(runs: Sequence[Measurement]) -> Measurement:
+def median_of(runs: Sequence[Measurement]) -> Measurement:
     seconds, peaks, _ = zip(*runs, strict=True)
     return Measurement(statistics.median(seconds), statistics.median(peaks), seconds)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,7 +18,7 @@ from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 from benchmarks import netron_show
 from benchmarks.__main__ import model_path, print_row
 from benchmarks.browser import launch, wait_until_drawn
-from benchmarks.measure import Measurement, peak_mib
+from benchmarks.measure import Measurement, median_of, peak_mib
 from benchmarks.suite import netglass, python
 from benchmarks.wheel import use_wheel
 
@@ -104,9 +103,7 @@ def _race(browser: Browser, targets: Sequence[ViewingTarget], folder: Path, roun
     for _ in range(rounds):
         for (viewer, model), found in runs.items():
             found.append(_first_graph(browser, viewer, model_path(folder, model)))
-    medians = {
-        key: Measurement(*map(statistics.median, zip(*x, strict=True))) for key, x in runs.items()
-    }
+    medians = {entrant: median_of(found) for entrant, found in runs.items()}
     print_row("model", "netglass", "beside", "ratio of times", "target")
     print_row(*["---"] * 5)
     verdicts = [_report(target, medians) for target in targets]
