@@ -113,3 +113,10 @@ def test_an_operator_has_no_more_lanes_than_its_inputs_have_axes(opset, call):
 
     with pytest.raises((StopIteration, NotKnownError)):
         next(itertools.islice(frame.operator_at(0).lanes(frame.call_at(0)), 4, None))
+
+
+def test_a_count_of_elements_too_long_to_spell_is_unknown():
+    shape = [letter * 150 for letter in "abc"]
+    model = model_with([node("Neg", "x", "y")], {"x": shape}, {"y": None})
+
+    assert "espdl-dynamic-shape" in {each.code for each in ng.check(model, target="esp32s3")}

@@ -68,7 +68,11 @@ class Fact(NamedTuple):
 
     @property
     def size(self) -> Size | None:
-        return None if self.shape is None else product(self.shape)
+        """None too if its formula would be too long."""
+        try:
+            return None if self.shape is None else product(self.shape)
+        except OverflowError:
+            return None
 
     @property
     def symbols(self) -> frozenset[str]:
