@@ -1,3 +1,6 @@
+import itertools
+
+import numpy as np
 import onnx
 import pytest
 from onnx import helper
@@ -81,3 +84,19 @@ def test_of_duplicate_imports_the_highest_counts():
     opsets = [ng.Opset("", 13), ng.Opset("ai.onnx", 17), ng.Opset("", 11)]
 
     assert ng.Model(opsets=opsets).opset_versions == {"": 17}
+
+
+def test_a_type_holds_another_if_numpy_casts_its_extremes_without_loss():
+    names = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64"
+
+    def extremes(name):
+        if name == "bool":
+            return np.array([False, True])
+        limits = np.finfo(name) if "float" in name else np.iinfo(name)
+        return np.array([limits.min, limits.max, getattr(limits, "eps", 1)], name)
+
+    for wide, narrow in itertools.product(names.split(), repeat=2):
+        with np.errstate(all="ignore"):
+            is_kept = extremes(narrow).astype(wide).tolist() == extremes(narrow).tolist()
+
+        assert ng.DType.of(wide).holds(ng.DType.of(narrow)) == is_kept, (wide, narrow)

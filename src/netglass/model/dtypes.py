@@ -106,6 +106,16 @@ class DType(IntEnum):
         """The field that holds such values when `raw_data` doesn't."""
         return _TYPED_FIELDS.get(self, "int32_data")
 
+    def holds(self, narrow: DType) -> bool:
+        """Whether each value of another type is surely one of this type."""
+        if narrow is self or (narrow is DType.BOOL and (self.is_integer or self in _EXACT_BITS)):
+            return True
+        if narrow.kind == "float":
+            return self in (DType.FLOAT32, DType.FLOAT64) and narrow.bits < self.bits
+        if self in _EXACT_BITS:
+            return narrow.is_integer and narrow.bits <= _EXACT_BITS[self]
+        return narrow.is_integer and self.kind in ("int", narrow.kind) and narrow.bits < self.bits
+
     def byte_size(self, count: int) -> int:
         """The bytes that `count` elements take in a file."""
         return (count * self.bits + 7) // 8
@@ -139,6 +149,9 @@ _BY_NAME = {
     "float": DType.FLOAT32,
     "double": DType.FLOAT64,
 }
+
+_EXACT_BITS = {DType.FLOAT16: 11, DType.FLOAT32: 24, DType.FLOAT64: 53}
+"""Of the integers that each holds without rounding."""
 
 _TYPED_FIELDS = {
     DType.FLOAT32: "float_data",

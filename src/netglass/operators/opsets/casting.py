@@ -19,7 +19,6 @@ KernelTest: TypeAlias = Callable[[Schema, int, Mapping[str, str]], bool]
 """Whether a runtime runs a version, at an opset, on the types of its ports and variables."""
 
 _BY_COST = "uint8 int8 int32 uint32 int64 uint64 float32 float64"
-_EXACT_BITS = {DType.FLOAT32: 24, DType.FLOAT64: 53}
 
 
 class _Bound(NamedTuple):
@@ -102,16 +101,4 @@ def _suits(
 def _holding(dtypes: list[DType]) -> list[DType]:
     """The types that hold each value of all of those: one of them first, then the cheapest."""
     options = dict.fromkeys([*dtypes, *map(DType.of, _BY_COST.split())])
-    return [wide for wide in options if all(_holds(wide, narrow) for narrow in dtypes)]
-
-
-def _holds(wide: DType, narrow: DType) -> bool:
-    if wide == narrow or narrow is DType.BOOL:
-        return True
-    if narrow.kind == "float":
-        return wide in _EXACT_BITS and narrow.bits < wide.bits
-    if not narrow.is_integer:
-        return False
-    if wide in _EXACT_BITS:
-        return narrow.bits <= _EXACT_BITS[wide]
-    return wide.kind in ("int", narrow.kind) and narrow.bits < wide.bits
+    return [wide for wide in options if all(wide.holds(narrow) for narrow in dtypes)]

@@ -6,10 +6,8 @@ from netglass.model.dtypes import DType
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.rewrite.runner import graph_pass
 
-_EXACT_BITS = {DType.FLOAT16: 11, DType.FLOAT32: 24, DType.FLOAT64: 53}
-"""Of the integers that each holds without rounding."""
 _INTEGERS = frozenset(DType.of(f"{u}int{bits}") for u in ("", "u") for bits in (8, 16, 32, 64))
-PLAIN_DTYPES = frozenset({DType.BOOL, *_INTEGERS, *_EXACT_BITS})
+PLAIN_DTYPES = frozenset({DType.BOOL, *_INTEGERS, DType.FLOAT16, DType.FLOAT32, DType.FLOAT64})
 """Those that numpy has, and converts as runtimes do."""
 
 
@@ -25,18 +23,7 @@ def merge_casts(graph: GraphEditor) -> None:
         elif inner := graph.producer(node.inputs[0], "Cast"):
             first, middle = (graph.fact(name).dtype for name in (inner.inputs[0], node.inputs[0]))
             # Past its range, an integer wraps, and what becomes of a float is left open.
-            would_wrap = first in _INTEGERS and last in _INTEGERS and not _holds(last, first)
-            if _holds(middle, first) and not (would_wrap and middle not in _INTEGERS):
+            would_wrap = first in _INTEGERS and last in _INTEGERS and not last.holds(first)
+            is_exact = {first, middle} <= PLAIN_DTYPES and middle.holds(first)
+            if is_exact and not (would_wrap and middle not in _INTEGERS):
                 graph.set_input(node, 0, inner.inputs[0])
-
-
-def _holds(wide: DType, narrow: DType) -> bool:
-    """Whether each value of one type is a value of the other."""
-    if wide not in PLAIN_DTYPES or narrow not in PLAIN_DTYPES:
-        return False
-    if narrow in (wide, DType.BOOL):
-        return True
-    if wide in _EXACT_BITS:
-        return _EXACT_BITS[wide] >= _EXACT_BITS.get(narrow, narrow.bits)
-    keeps_sign = wide.kind == "int" or narrow.kind == "uint"
-    return wide in _INTEGERS and narrow in _INTEGERS and wide.bits > narrow.bits and keeps_sign
