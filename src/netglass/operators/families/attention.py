@@ -55,11 +55,12 @@ def _attention(call: Call) -> list[Result]:
     result = (
         (batch, sequence, heads * value[3]) if is_packed else (batch, heads, sequence, value[3])
     )
+    is_widened = _mask_widens_result(call)
     return [
-        None if _mask_widens_result(call) else result,
+        None if is_widened else result,
         (batch, key[1], length, key[3]),
         (batch, value[1], length, value[3]),
-        (batch, heads, sequence, length),
+        None if is_widened else (batch, heads, sequence, length),
     ]
 
 
