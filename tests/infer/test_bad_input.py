@@ -120,3 +120,11 @@ def test_a_count_of_elements_too_long_to_spell_is_unknown():
     model = model_with([node("Neg", "x", "y")], {"x": shape}, {"y": None})
 
     assert "espdl-dynamic-shape" in {each.code for each in ng.check(model, target="esp32s3")}
+
+
+@pytest.mark.parametrize("flag", [7, -9])
+def test_any_number_but_0_transposes_an_operand_of_gemm(flag):
+    gemm = node("Gemm", "a b", "y", transA=flag, transB=flag)
+    model = model_with([gemm], {"a": [3, "n"], "b": [2, 3]}, {"y": ["n", 2]})
+
+    assert ng.check(model).verdict == "ok"

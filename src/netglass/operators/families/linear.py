@@ -205,7 +205,8 @@ def _product_lanes(left: int, right: int) -> LaneRule:
 def _gemm_lanes(left: int, right: int, bias: int) -> LaneRule:
     def lanes(call: Call) -> Iterator[Lane]:
         rank = rank_of(call, bias) if call.has(bias) else 0
-        rows, columns = {left: call.integer("transA", 0)}, {right: 1 - call.integer("transB", 0)}
+        rows = {left: 1 if call.integer("transA", 0) else 0}
+        columns = {right: 0 if call.integer("transB", 0) else 1}
         if rank_of(call, left) == 2:
             yield Lane(rows | ({bias: 0} if rank == 2 else {}), [bias])
         yield Lane(columns | ({bias: rank - 1} if rank else {}), [bias])

@@ -93,7 +93,7 @@ def _macs(call: Call) -> Size:
 
 def _recurrent_lanes(call: Call) -> Iterable[Lane]:
     """Of the sequence, its lengths, and the initial states."""
-    axes = {4: 0, **dict.fromkeys((0, 5, 6), 1 - call.integer("layout", 0))}
+    axes = {4: 0, **dict.fromkeys((0, 5, 6), 0 if call.integer("layout", 0) else 1)}
     return [Lane({at: axis for at, axis in axes.items() if call.has(at)})]
 
 
