@@ -226,3 +226,8 @@ def test_any_provider_of_the_installed_runtime_can_be_asked():
 def test_an_unknown_chip_of_qualcomm_is_refused_with_the_known_ones():
     with pytest.raises(ng.UsageError, match="SM8650"):
         registry.target_named("qnn:SM1")
+
+
+def test_a_timeout_counts_for_a_vendor_too():
+    with pytest.raises(ng.NetglassError, match="timeout"):
+        check("g (float[2] x) => (float[2] y) { y = Relu (x) }", "hasty", timeout=0)

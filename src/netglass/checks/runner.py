@@ -54,20 +54,22 @@ def check(
 ) -> Report:
     """Find all that is wrong with a model, in one pass. Only `weights=True` scans the weights.
 
-    `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, a chip, or a runtime
-    to ask, such as `tensorrt`. `select` and
-    `ignore` take the codes of rules. `dims` and `shapes` give sizes, as for `infer`.
-    `run`, which `inputs` implies, also has onnxruntime load and run the model.
+    `target` is `onnxruntime`, a release such as `onnxruntime:1.17`, a chip, or a runtime to ask,
+    such as `tensorrt`. `select` and `ignore` take the codes of rules. `dims` and `shapes` give
+    sizes, as for `infer`. `run`, which `inputs` implies, also has onnxruntime load and run the
+    model. `timeout` is in seconds, for each call of a runtime.
     """
     analysis = Analysis(model, dims, shapes)
     checker = partial(check_analysis, target=target, weights=weights, select=select, ignore=ignore)
-    if not run and inputs is None:
+    runs = run or inputs is not None
+    if not runs and timeout is None:
         return checker(analysis)
     from netglass.run.child import time_limit
     from netglass.run.feeds import FeedOptions
 
+    feeds = FeedOptions(inputs, analysis.dims, analysis.shapes) if runs else None
     with time_limit(timeout):
-        return checker(analysis, run=FeedOptions(inputs, analysis.dims, analysis.shapes))
+        return checker(analysis, run=feeds)
 
 
 def check_analysis(
