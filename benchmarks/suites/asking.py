@@ -8,17 +8,13 @@ from pathlib import Path
 
 from benchmarks.suite import Suite, Target, netglass
 
-_ALSO_AS_A_WHOLE = Target(2, beside=("own load", 2))
-_TARGETS = {
-    # TensorRT loads vit_dynamo without touching its weights, sooner than a plain check ends.
-    "tensorrt": {
-        "minilm": _ALSO_AS_A_WHOLE,
-        "vit_torchscript": _ALSO_AS_A_WHOLE,
-        "vit_dynamo": Target(2),
-    },
-    "webgpu": dict.fromkeys(("minilm", "vit_dynamo"), _ALSO_AS_A_WHOLE),
-    "openvino": dict.fromkeys(("minilm", "vit_dynamo", "piper"), _ALSO_AS_A_WHOLE),
-    "qnn": {"minilm": _ALSO_AS_A_WHOLE},
+_TWICE = Target(2, beside=("own load", 2))
+"""For what asking adds, and for the whole command."""
+_MODELS = {
+    "tensorrt": ("minilm", "vit_torchscript", "vit_dynamo"),
+    "webgpu": ("minilm", "vit_dynamo"),
+    "openvino": ("minilm", "vit_dynamo", "piper"),
+    "qnn": ("minilm",),
 }
 
 
@@ -31,6 +27,12 @@ def _commands(target: str, model: Path, scratch: Path) -> dict[str, list[str]]:
 
 
 SUITES = [
-    Suite(f"check-{name}", partial(_commands, name), "own load", targets, baseline="plain check")
-    for name, targets in _TARGETS.items()
+    Suite(
+        f"check-{name}",
+        partial(_commands, name),
+        "own load",
+        dict.fromkeys(models, _TWICE),
+        baseline="plain check",
+    )
+    for name, models in _MODELS.items()
 ]
