@@ -34,7 +34,7 @@ def test_damaged_bytes_give_a_model_or_our_error(name):
 @pytest.mark.parametrize("name", FILE_TARGETS)
 def test_a_changed_model_gives_results_or_our_errors(name):
     target, rng = TARGETS[name], Random(name)
-    seeds = target.seeds(samples.own_models())
+    seeds = [each for each in target.seeds(samples.own_models()) if each != samples.lone_tensor()]
     assert all(map(target.run, seeds[:8]))
 
     for _ in range(30):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from netglass.analysis.infer.engine import Frame
 from netglass.analysis.infer.settings import rough_settings
-from netglass.operators.call import Call, NotKnownError, PinnedSizeError, ShapeConflictError
-from netglass.operators.evaluation import validate
+from netglass.operators.call import Call, PinnedSizeError, ShapeConflictError
+from netglass.operators.evaluation import ask, validate
 from netglass.operators.facts import Shape, show_shape
 from netglass.operators.lanes import LaneRule
 from netglass.operators.sizes import Atom, Expr, Size, product
@@ -99,10 +99,15 @@ def _pins_at(frame: Frame, position: int) -> list[Pin]:
     call, operator = frame.call_at(position), frame.operator_at(position)
     is_open = any(Expr in map(type, fact.shape) for fact in call.inputs if fact and fact.shape)
     pins: list[Pin] = []
-    with suppress(ShapeConflictError, NotKnownError, OverflowError):
-        if (is_open or call.node.op == "Expand") and operator and validate(operator, call):
-            pins += _broadcast(call, operator.lanes)
-            pins += _absorbed(frame, call) if call.node.op == "Reshape" else ()
+    if operator is None or not (is_open or call.node.op == "Expand"):
+        return pins
+
+    def find(call: Call) -> None:
+        pins.extend(_broadcast(call, operator.lanes))
+        pins.extend(_absorbed(frame, call) if call.node.op == "Reshape" else ())
+
+    with suppress(ShapeConflictError):
+        ask(find if validate(operator, call) else None, call)
     return pins
 
 
