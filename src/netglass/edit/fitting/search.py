@@ -22,7 +22,7 @@ _MOST_ROUNDS = 3
 Round: TypeAlias = dict[NodeAddress, Remedy]
 
 
-class _Choice(NamedTuple):
+class _RemedyChoice(NamedTuple):
     node: Hashable
     """A node of the model as it was, or else the choice that brought it and its number there."""
     remedy: Remedy
@@ -46,7 +46,7 @@ def plan(
     """A remedy is dropped if a node that it brings stays at fault. Those also get `then`."""
     if not verdict.places:
         return FitPlan([], verdict, {})
-    failed: set[_Choice] = set()
+    failed: set[_RemedyChoice] = set()
     while True:
         trial = _FitTrial(Draft(draft.model), target, verdict, failed)
         while len(trial.rounds) < _MOST_ROUNDS:
@@ -59,10 +59,10 @@ def plan(
 
 class _FitTrial:
     def __init__(
-        self, draft: Draft, target: Target, verdict: FitVerdict, failed: set[_Choice]
+        self, draft: Draft, target: Target, verdict: FitVerdict, failed: set[_RemedyChoice]
     ) -> None:
         self._draft, self._target, self._failed = draft, target, failed
-        self._descents: dict[int, tuple[Node, _Choice, int]] = {}
+        self._descents: dict[int, tuple[Node, _RemedyChoice, int]] = {}
         """For each new node by its `id`, the choice that brought it, and its number there."""
         self._excuses: dict[int, tuple[Node, str]] = {}
         self.verdict = verdict
@@ -88,7 +88,7 @@ class _FitTrial:
         graph, descent = self._draft.editor.graph(scope), self._descents.get(id(node))
         identity = descent[1:] if descent else self._draft.origin_of(node)
         for remedy in remedies if node in graph else ():
-            if (choice := _Choice(identity, remedy)) in self._failed:
+            if (choice := _RemedyChoice(identity, remedy)) in self._failed:
                 self._excuses[id(node)] = node, "the target does not take its other forms either"
                 continue
             try:
@@ -101,7 +101,7 @@ class _FitTrial:
             return remedy
         return None
 
-    def failures(self, former_findings: int) -> Iterator[_Choice]:
+    def failures(self, former_findings: int) -> Iterator[_RemedyChoice]:
         """Where a wide input or output is left, so is a Cast. That passes if it is a gain."""
         is_gain = len(self.verdict.findings) < former_findings
         for _, node in self.verdict.nodes(self._draft):
@@ -117,7 +117,7 @@ class _FitTrial:
                 yield place, self._excuses[id(node)][1]
 
 
-def _is_at_border(node: Node, brought_by: _Choice) -> bool:
+def _is_at_border(node: Node, brought_by: _RemedyChoice) -> bool:
     return node.op_type == "Cast" and brought_by.remedy in NARROWING
 
 
