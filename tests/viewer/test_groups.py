@@ -102,10 +102,14 @@ def test_functions_open_in_place_and_from_the_list(view, cases):
 
 def test_a_slow_layout_shows_progress_and_can_be_cancelled(view, towers):
     page, held = view(towers), []
+    # A page that is open already may slip a request past a new route.
+    page.route("**/api/none", lambda request: request.abort())
+    page.reload()
     before = page.ids()
     page.route("**/api/sheet", lambda request: held.append(request))
 
-    page.keyboard.press("e")
+    with page.expect_request("**/api/sheet"):
+        page.keyboard.press("e")
     page.push("Cancel")
     held[0].continue_()
 
