@@ -18,6 +18,7 @@ from netglass.formats.loading import load_any
 from netglass.formats.onnx.messages import MODEL
 from netglass.formats.onnx.reader import Reader
 from netglass.formats.onnx.writer import Writer
+from netglass.model.walk import walk
 from netglass.wire.sources import Source, read_blob
 
 _TEXT_FORMS = ("textproto", "json", "onnxtxt")
@@ -75,6 +76,10 @@ def _rewritten(data: bytes, *, fast: bool) -> bytes | str:
         model = Reader(Source(data), fast=fast).read_all(MODEL)
     except ng.NetglassError as error:
         return str(error)
+    if fast:  # Nodes that nobody asks for are passed on as they are, with any padded number.
+        passed_on = b"".join(map(read_blob, Writer().encode(MODEL, model)))
+        model = Reader(Source(passed_on)).read_all(MODEL)
+        walk(model, training=True)
     return b"".join(map(read_blob, Writer(fast=fast).encode(MODEL, model)))
 
 

@@ -1,5 +1,9 @@
 """The shortcuts give what the general reader and writer give, compiled or not."""
 
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+
 import numpy as np
 import onnx
 import pytest
@@ -7,8 +11,10 @@ from onnx import helper, numpy_helper
 
 import netglass as ng
 from netglass.formats.onnx.messages import MODEL, NODE
+from netglass.formats.onnx.node_runs import WireNodes
 from netglass.formats.onnx.reader import Reader
 from netglass.formats.onnx.writer import Writer
+from netglass.rewrite.copying import copied
 from netglass.wire import encode_bytes_field as field
 from netglass.wire import windows
 from netglass.wire.sources import Source, read_blob
@@ -23,6 +29,7 @@ def written(model, *, fast):
 def assert_no_difference(data):
     fast, slow = (Reader(Source(data), fast=each).read_all(MODEL) for each in (True, False))
 
+    assert written(fast, fast=True) == data
     assert fast == slow
     assert written(fast, fast=False) == written(slow, fast=True) == written(slow, fast=False)
     return written(fast, fast=True)
@@ -154,3 +161,55 @@ def test_nodes_read_alike_share_nothing_that_can_change():
 
     assert second.get("value").numpy().tolist() == [3]
     assert second.metadata == second.get("value").metadata == {}
+
+
+def test_a_summary_a_copy_and_a_save_make_no_nodes(monkeypatch):
+    data = exported_model("é").SerializeToString()
+    expected = ng.summarize(Reader(Source(data), fast=False).read_all(MODEL))
+    monkeypatch.setattr(WireNodes, "nodes", None)
+    model = ng.load(data)
+
+    assert ng.summarize(model) == expected
+    assert ng.to_bytes(copied(model)) == data
+    assert "15 nodes" in repr(model)
+
+
+def test_nodes_that_are_set_before_they_are_read_replace_those_of_the_file():
+    model = ng.load(dense_model(width=2).SerializeToString())
+    model.graph.nodes = [ng.Node("Relu", ["x"], ["y"])]
+
+    assert ng.summarize(model).ops == {"Relu": 1}
+    assert [n.op_type for n in onnx.load_from_string(ng.to_bytes(model)).graph.node] == ["Relu"]
+
+
+@pytest.mark.parametrize("duplicate", [copied, deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_shares_no_node_that_was_not_made_yet(duplicate):
+    data = exported_model("x").SerializeToString()
+    model = ng.load(data)
+    copy = duplicate(model.graph)
+    assert copy == ng.load(data).graph
+
+    for node in copy.nodes:
+        node.inputs[0] = node.metadata["namespace"] = node.attributes[0].name = "other"
+
+    assert len(model.graph.nodes) == 15
+    assert ng.to_bytes(model) == data
+
+
+def test_threads_get_the_same_nodes():
+    relu = helper.make_node("Relu", ["x"], ["y"])
+    graph = ng.load(onnx_model([relu] * 50_000).SerializeToString()).graph
+
+    with ThreadPoolExecutor(4) as pool:
+        lists = list(pool.map(lambda _: graph.nodes, range(4)))
+
+    assert all(each is graph.nodes for each in lists)
+
+
+def test_damage_after_usual_nodes_is_found_on_loading_and_names_its_node():
+    usual = field(1, field(1, "a") + field(4, "Op"))
+
+    with pytest.raises(ng.DecodeError) as caught:
+        Reader(Source(field(7, 3 * usual + field(1, b"\x0a\x05a")))).read_all(MODEL)
+
+    assert caught.value.where.startswith("graph.node[3]")

@@ -14,7 +14,7 @@ from netglass.graph.constants import constant_value
 from netglass.graph.dialect import dialect_of
 from netglass.model.attribute import AttributeType
 from netglass.model.dtypes import DType
-from netglass.model.graph import Body, Graph, Node, ValueInfo
+from netglass.model.graph import Graph, Node, ValueInfo, node_templates
 from netglass.model.model import Model, checked
 from netglass.model.part import Part, frozen_part
 from netglass.model.tensor import AnyTensor, Tensor
@@ -116,13 +116,14 @@ def summarize(model: Model) -> Summary:
     """The model's overview: versions, interface, operators and weights."""
     checked(model)
     graph = model.graph or Graph()
-    visits = walk(model)
+    visits = walk(model, templates=True)
     everywhere = [visit.body for visit in visits]
     graphs = [body for body in everywhere if isinstance(body, Graph)]
     weights = _group_alike(itertools.chain.from_iterable(each.weights for each in graphs))
     by_dtype = _tally_by_dtype(weights)
     total = _sum(by_dtype.values())
-    by_op = _group_by_operator(everywhere)
+    templates = list(map(node_templates, everywhere))
+    by_op = _group_by_operator(templates)
     constants = _group_constants(by_op.get("Constant", []))
     return Summary(
         format=_format_of(model),
@@ -136,8 +137,8 @@ def summarize(model: Model) -> Summary:
         metadata=dict(model.metadata),
         graph_name=graph.name if model.graph else None,
         graph_doc_string=graph.doc_string,
-        nodes=len(graph.nodes),
-        total_nodes=sum(len(body.nodes) for body in everywhere),
+        nodes=len(templates[0]) if model.graph else 0,
+        total_nodes=sum(map(len, templates)),
         subgraphs=len(graphs) - (model.graph is not None),
         functions=len(model.functions),
         ops={op: len(nodes) for op, nodes in by_op.items()},
@@ -176,12 +177,11 @@ def _describe_port(value: ValueInfo) -> dict[str, Any]:
     return describe_value(value.name, value.type) | exponents
 
 
-def _group_by_operator(everywhere: list[Body]) -> dict[str, list[Node]]:
+def _group_by_operator(everywhere: list[list[Node]]) -> dict[str, list[Node]]:
     """The most frequent first."""
     groups: defaultdict[str, list[Node]] = defaultdict(list)
-    for body in everywhere:
-        for node in body.nodes:
-            groups[node.op if node.domain else node.op_type].append(node)
+    for node in itertools.chain.from_iterable(everywhere):
+        groups[node.op if node.domain else node.op_type].append(node)
     return dict(sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])))
 
 

@@ -20,7 +20,7 @@ from netglass.drawing.scene.opening import Opening
 from netglass.drawing.sheet import Sheet, compose
 from netglass.errors import UsageError
 from netglass.graph.scope import Scope, ScopeTree
-from netglass.model.walk import all_tensors
+from netglass.model.walk import external_tensors
 from netglass.text import quoted
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Diagram:
     def without_external_values(self) -> Diagram:
         """The same, for a file that will be sent on."""
         given = self._given
-        if not any(tensor.is_external for tensor in all_tensors(self.model)):
+        if not external_tensors(self.model):
             return self
         return self._draw_again(
             Analysis(given.tree, given.dims, given.shapes, read_external_data=False)

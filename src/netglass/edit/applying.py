@@ -18,8 +18,8 @@ from netglass.edit.settings import SampleFile
 from netglass.edit.steps import parse
 from netglass.errors import UsageError
 from netglass.formats.onnx.compaction import compact
-from netglass.formats.onnx.placement import external_tensors
 from netglass.model.model import Model, checked
+from netglass.model.walk import external_tensors
 from netglass.rewrite.runner import Effect, PassProgress
 from netglass.text import lines_of, plural
 

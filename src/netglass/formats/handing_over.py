@@ -13,6 +13,7 @@ from netglass.formats.onnx.writer import total_size
 from netglass.formats.saving import save
 from netglass.limits import MAX_PROTOBUF_BYTES
 from netglass.model.model import Model
+from netglass.model.walk import external_tensors
 from netglass.wire.sources import Blob, Source, Span, copy_blob
 
 
@@ -28,7 +29,7 @@ def unchanged_file(model: Model) -> Path | None:
         return None
     if not _is_all_of(source, BINARY.write(WriteRequest(model, {})).blobs):
         return None
-    if placements.external_tensors(model):
+    if external_tensors(model):
         placement = placements.kept(model, origin.path, in_place=True, share=False)
         if placement.files or placement.missing:
             return None

@@ -19,7 +19,7 @@ from netglass.formats.onnx.messages import MODEL
 from netglass.model.graph import Graph
 from netglass.model.model import Model, Origin
 from netglass.model.tensor import DataFile, Tensor
-from netglass.model.walk import all_tensors
+from netglass.model.walk import external_tensors
 from netglass.wire.reads import reading
 from netglass.wire.sources import FileSource, Source
 
@@ -142,7 +142,7 @@ def _load(opened: Opened, options: _LoadOptions) -> tuple[Model | Tensor, Origin
         raise UsageError(f"{name} holds one model, so it has no members", file=name)
     found, external, pack = _as_model(decoded.content), decoded.external, decoded.pack
     if external is None:
-        tensors = [found] if isinstance(found, Tensor) else all_tensors(found)
+        tensors = [found] if isinstance(found, Tensor) else external_tensors(found)
         external = [tensor for tensor in tensors if tensor.is_external]
 
     open_location: Callable[[str], DataFile]

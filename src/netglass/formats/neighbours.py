@@ -14,7 +14,7 @@ from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.loading import decode
 from netglass.formats.onnx.external import DataFolder, location_of, relative_location
 from netglass.model.tensor import Tensor
-from netglass.model.walk import all_tensors
+from netglass.model.walk import external_tensors
 from netglass.wire.atomic import is_draft
 from netglass.wire.reads import identities, identity, reading
 from netglass.wire.sources import Source, open_source
@@ -116,7 +116,7 @@ def data_paths(path: Path, *, strict: bool = False) -> list[Path]:
         if strict and isinstance(error, FileError):
             raise
         return []
-    tensors = [found] if isinstance(found, Tensor) else all_tensors(found)
+    tensors = [found] if isinstance(found, Tensor) else external_tensors(found)
     locations = {location_of(tensor) for tensor in tensors if tensor.is_external}
     folders = DataFolder(path).searched
     return [folder / at for at in map(relative_location, locations) if at for folder in folders]

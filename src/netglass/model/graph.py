@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import field
 from operator import attrgetter
+from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from netglass.model.attribute import Attribute
@@ -106,6 +108,27 @@ class Node(Part):
         return f"<Node {self.name!r}: {call}>" if self.name else f"<Node {call}>"
 
 
+class NodeRun(ABC):
+    """Consecutive nodes that are still bytes. It never changes, so copies of a model share it."""
+
+    templates: list[Node]
+    """For each node, one with its operator and attributes. None has a subgraph or external data."""
+
+    @abstractmethod
+    def nodes(self) -> list[Node]:
+        """New ones at each call."""
+
+
+def nodes_from(stored: Iterable[Node | NodeRun]) -> list[Node]:
+    nodes: list[Node] = []
+    for each in stored:
+        nodes += each.nodes() if isinstance(each, NodeRun) else [each]
+    return nodes
+
+
+_MAKING_NODES = Lock()
+
+
 @part
 class QuantizationAnnotation(Part):
     """Names the tensors that hold a tensor's scale and zero point."""
@@ -133,6 +156,31 @@ class Graph(Part):
     """ESP-DL's test vectors: the inputs of one recorded run."""
     test_outputs: list[Tensor] = field(default_factory=list)
     spelling: Spelling | None = field(default=None, compare=False)
+    _deferred: Sequence[Node | NodeRun] = field(default=(), init=False, compare=False)
+
+    def defer_nodes(self, stored: Sequence[Node | NodeRun]) -> None:
+        """Have `nodes` made from these when it is first asked for."""
+        self._deferred = stored
+        del self.nodes
+
+    @property
+    def deferred_nodes(self) -> Sequence[Node | NodeRun]:
+        """Empty once `nodes` has been read or set."""
+        deferred = self._deferred
+        try:
+            object.__getattribute__(self, "nodes")
+        except AttributeError:
+            return deferred
+        return ()
+
+    if not TYPE_CHECKING:  # Or mypy would take any name for an attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            if name == "nodes":
+                with _MAKING_NODES:
+                    if deferred := self.deferred_nodes:
+                        self.nodes, self._deferred = nodes_from(deferred), ()
+            return object.__getattribute__(self, name)
 
     @property
     def weights(self) -> list[AnyTensor]:
@@ -147,7 +195,7 @@ class Graph(Part):
         return [value for value in self.inputs if value.name not in initialized]
 
     def __repr__(self) -> str:
-        counts = f"{len(self.nodes):,} nodes, {len(self.initializers):,} initializers"
+        counts = f"{len(node_templates(self)):,} nodes, {len(self.initializers):,} initializers"
         return f"<Graph {self.name!r}: {counts}>"
 
 
@@ -181,3 +229,16 @@ class Function(Part):
 
 Body: TypeAlias = Graph | Function
 """Whatever holds nodes."""
+
+
+def node_templates(body: Body) -> list[Node]:
+    """For each node, one with its operator and attributes, to be looked at and not changed.
+
+    That is quicker than asking for nodes which are not made yet.
+    """
+    if not isinstance(body, Graph) or not (deferred := body.deferred_nodes):
+        return body.nodes
+    templates: list[Node] = []
+    for each in deferred:
+        templates += each.templates if isinstance(each, NodeRun) else [each]
+    return templates

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from netglass.errors import LimitError
 from netglass.limits import MAX_NESTING
 from netglass.model.attribute import AttributeType
-from netglass.model.graph import Body, Function, Graph
+from netglass.model.graph import Body, Function, Graph, Node, node_templates
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 
@@ -18,6 +19,7 @@ _NESTED_TYPES = GRAPH_TYPES | {
     *(AttributeType.TENSOR, AttributeType.TENSORS),
     *(AttributeType.SPARSE_TENSOR, AttributeType.SPARSE_TENSORS),
 }
+_NODES = attrgetter("nodes")
 
 
 class Visit(NamedTuple):
@@ -26,18 +28,24 @@ class Visit(NamedTuple):
     """Its own initializers, then the tensors in its attributes."""
 
 
-def walk(model: Model, *, training: bool = False) -> list[Visit]:
-    """The main graph and the functions, each followed by its subgraphs."""
+def walk(model: Model, *, training: bool = False, templates: bool = False) -> list[Visit]:
+    """The main graph and the functions, each followed by its subgraphs.
+
+    With `templates` no node is made, and so a small tensor in an attribute may be a stand-in.
+    """
     roots: list[Body | None] = [model.graph, *model.functions]
     for info in model.training_info if training else ():
         roots += [info.initialization, info.algorithm]
-    return [visit for root in roots if root is not None for visit in walk_body(root)]
+    nodes_of = node_templates if templates else _NODES
+    return [visit for root in roots if root is not None for visit in walk_body(root, nodes_of)]
 
 
-def walk_body(root: Body, depth: int = 0) -> Iterator[Visit]:
+def walk_body(
+    root: Body, nodes_of: Callable[[Body], list[Node]] = _NODES, depth: int = 0
+) -> Iterator[Visit]:
     if depth > MAX_NESTING:
         raise LimitError(f"subgraphs nest past the limit of {MAX_NESTING} levels")
-    lists = [node.attributes for node in root.nodes if node.attributes]
+    lists = [node.attributes for node in nodes_of(root) if node.attributes]
     if isinstance(root, Function):
         lists.append(root.attribute_defaults)
     graphs: list[Graph] = []
@@ -47,11 +55,11 @@ def walk_body(root: Body, depth: int = 0) -> Iterator[Visit]:
             (graphs if attribute.type in GRAPH_TYPES else tensors).extend(attribute.items)
     yield Visit(root, tensors)
     for graph in graphs:
-        yield from walk_body(graph, depth + 1)
+        yield from walk_body(graph, nodes_of, depth + 1)
 
 
 def bodies(model: Model) -> list[Body]:
-    return [visit.body for visit in walk(model)]
+    return [visit.body for visit in walk(model, templates=True)]
 
 
 def dense_tensors(visits: list[Visit]) -> list[Tensor]:
@@ -61,6 +69,11 @@ def dense_tensors(visits: list[Visit]) -> list[Tensor]:
     if len(dense) < len(tensors):
         dense += [part for each in tensors if isinstance(each, SparseTensor) for part in each.parts]
     return dense
+
+
+def external_tensors(model: Model) -> list[Tensor]:
+    tensors = dense_tensors(walk(model, training=True, templates=True))
+    return [tensor for tensor in tensors if tensor.is_external]
 
 
 def all_tensors(model: Model) -> list[Tensor]:

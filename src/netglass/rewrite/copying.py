@@ -46,7 +46,7 @@ def _copier(cls: Any) -> Callable[[Any], Any]:
         return _SHORTCUTS[cls]
     if issubclass(cls, Type) or not issubclass(cls, Part):
         return lambda item: item
-    values = attrgetter(*(field.name for field in fields(cls)))
+    values = attrgetter(*(field.name for field in fields(cls) if field.init))
     return lambda item: cls(*_each(values(item)))
 
 
@@ -57,6 +57,17 @@ def _each(items: Any) -> list[Any]:
 def _list(items: list[Any]) -> list[Any]:
     classes = set(map(type, items))
     return list(map(_copier(*classes), items)) if len(classes) == 1 else _each(items)
+
+
+def _graph(graph: Graph) -> Graph:
+    """Nodes that are not made yet need no copy."""
+    names = [field.name for field in fields(Graph) if field.init and field.name != "nodes"]
+    copy = Graph(**{name: copied(getattr(graph, name)) for name in names})
+    if stored := graph.deferred_nodes:
+        copy.defer_nodes(_each(stored))
+    else:
+        copy.nodes = copied(graph.nodes)
+    return copy
 
 
 def _node(node: Node) -> Node:
@@ -82,6 +93,7 @@ def _attribute(item: Attribute) -> Attribute:
 _SHORTCUTS: dict[type, Callable[[Any], Any]] = {
     list: _list,
     dict: dict,
+    Graph: _graph,
     Node: _node,
     Tensor: copied_tensor,
     Attribute: _attribute,

@@ -13,7 +13,7 @@ from netglass.formats.onnx.external import location_of, relative_location
 from netglass.formats.remote.urls import Url
 from netglass.model.model import Model
 from netglass.model.tensor import DataFile, Tensor
-from netglass.model.walk import all_tensors
+from netglass.model.walk import external_tensors
 from netglass.page.payloads import model_name
 from netglass.wire.sources import FileSource
 
@@ -133,9 +133,8 @@ def tensors_by_location(model: Model) -> dict[str, list[Tensor]]:
     """Those whose data is external."""
     found: dict[str, list[Tensor]] = {}
     may_have_some = model.origin is None or model.origin.has_external_data
-    for tensor in all_tensors(model) if may_have_some else ():
-        if tensor.is_external:
-            found.setdefault(location_of(tensor), []).append(tensor)
+    for tensor in external_tensors(model) if may_have_some else ():
+        found.setdefault(location_of(tensor), []).append(tensor)
     return found
 
 

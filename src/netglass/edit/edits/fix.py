@@ -21,10 +21,10 @@ from netglass.formats.onnx.external import (
     location_of,
     relative_location,
 )
-from netglass.formats.onnx.placement import external_tensors
 from netglass.graph.scope import Scope
 from netglass.model.tensor import Tensor
 from netglass.model.types import TensorType
+from netglass.model.walk import external_tensors
 from netglass.operators.versions import lowest_ir_version
 from netglass.text import human_bytes, plural, printable, quoted
 

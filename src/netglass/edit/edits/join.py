@@ -16,10 +16,11 @@ from netglass.edit.joining.stages import Stage
 from netglass.errors import UsageError
 from netglass.formats.loading import Folders, load
 from netglass.formats.onnx.external import location_of
-from netglass.formats.onnx.placement import by_source, external_tensors
+from netglass.formats.onnx.placement import by_source
 from netglass.model.graph import Node, ValueInfo
 from netglass.model.model import Model, Origin
 from netglass.model.tensor import DataFile
+from netglass.model.walk import external_tensors
 from netglass.text import plural, printable, quoted
 from netglass.wire.derived import JoinedSource
 from netglass.wire.sources import Span

@@ -14,7 +14,7 @@ from netglass.errors import UsageError
 from netglass.formats.saving import byte_size
 from netglass.graph.order import first_early_read
 from netglass.graph.scope import Scope
-from netglass.model.graph import Graph
+from netglass.model.graph import Graph, node_templates
 from netglass.model.model import Model
 from netglass.model.walk import dense_tensors, walk
 from netglass.rewrite.editor import Removed
@@ -39,7 +39,10 @@ class Simplify(Edit):
         for name in (each for each in skipped if each not in PASSES):
             raise unknown("pass", name, PASSES, f"they are {listing(list(PASSES), most=50)}")
         draft.require_onnx("be simplified")
-        former_nodes, former_bytes = _nodes_and_bytes(draft.model)
+        # The original's nodes may still be bytes, which are much quicker to measure.
+        former_nodes, former_bytes = _nodes_and_bytes(
+            draft.model if draft.changes else draft.original
+        )
         if _run(draft, [each for name, each in PASSES.items() if name not in skipped]):
             nodes, size = _nodes_and_bytes(draft.model)
             draft.say(
@@ -97,6 +100,6 @@ def _defined_twice(scope: Scope) -> list[str]:
 
 
 def _nodes_and_bytes(model: Model) -> tuple[int, int]:
-    visits = walk(model, training=True)
+    visits = walk(model, training=True, templates=True)
     external = sum(each.nbytes for each in dense_tensors(visits) if each.is_external)
-    return sum(len(visit.body.nodes) for visit in visits), byte_size(model) + external
+    return sum(len(node_templates(visit.body)) for visit in visits), byte_size(model) + external

@@ -9,6 +9,7 @@ from netglass.formats.onnx.schema import FieldDef, Mapped, Message, Record
 from netglass.limits import MAX_RANK
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
+from netglass.model.graph import Graph, NodeRun, nodes_from
 from netglass.model.spelling import Spelling
 from netglass.model.tensor import Tensor
 from netglass.model.types import (
@@ -41,6 +42,18 @@ class ShapedMessage(Mapped):
         tensor = super().build(record)
         check_rank(len(tensor.shape))
         return tensor
+
+
+class BodyMessage(Mapped):
+    """A graph or function. Its nodes may come in runs, and a graph keeps those for later."""
+
+    def build(self, record: Record) -> Any:
+        body = super().build(record)
+        if not isinstance(body, Graph):
+            body.nodes = nodes_from(body.nodes)
+        elif any(isinstance(each, NodeRun) for each in body.nodes):
+            body.defer_nodes(body.nodes)
+        return body
 
 
 class TensorMessage(ShapedMessage):

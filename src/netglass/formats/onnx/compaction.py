@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from netglass.formats.onnx.external import location_of
-from netglass.formats.onnx.placement import by_source, compacted, external_tensors
+from netglass.formats.onnx.placement import by_source, compacted
 from netglass.model.model import Model
 from netglass.model.tensor import DataFile
+from netglass.model.walk import external_tensors
 from netglass.wire.derived import JoinedSource
 
 

@@ -4,30 +4,33 @@ Each takes as many consecutive items as are written the usual way and lie in the
 the index where it stopped. None raises: the general reader takes the odd item, with its errors.
 
 Apart from their names, most items repeat an earlier one. So a shortcut decodes only the names,
-has the general reader make a template from the rest once, and copies that.
+has the general reader make a template from the rest once, and copies that. For nodes, even that
+waits until they are asked for.
 
-The loops over bytes are in `fast_split`, which wheels compile. Objects are made here, since the
-interpreter fills a slot several times faster than compiled code does.
+The loops over bytes are in `fast_split`, which wheels compile.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from netglass.formats.onnx.fast_split import (
+    find_tail,
+    skim_nodes,
     split_entry,
     split_float,
     split_metadata,
-    split_node,
     split_strings,
     split_tensor,
     split_value,
 )
 from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
+from netglass.formats.onnx.node_runs import WireNodes, copy_attribute, copy_tensor
 from netglass.formats.onnx.schema import Message, Record
 from netglass.model.attribute import Attribute, AttributeType
-from netglass.model.graph import Node, ValueInfo
+from netglass.model.graph import Node, NodeRun, ValueInfo
 from netglass.model.tensor import Tensor
 from netglass.wire.floats import decode_floats
 from netglass.wire.scalars import BYTES, Scalar
@@ -42,9 +45,6 @@ _IMMUTABLE_VALUES = {
     *(AttributeType.FLOATS, AttributeType.INTS, AttributeType.STRINGS),
 }
 _NOT_THE_USUAL_WAY = (LookupError, UnicodeDecodeError)
-
-# Filling the slots of a blank object takes half the time of calling `__init__`.
-_new = object.__new__
 
 
 class _Templates:
@@ -82,28 +82,21 @@ class FastReader:
             BYTES: self.byte_strings,
         }
 
-    def nodes(self, tag: int, at: int, limit: int, out: list[Node]) -> int:
-        window, known = self._cursor.window, self._node_tails.known
-        made: dict[bytes, str] = {}
-        try:
-            while window[at] == tag:
-                node = _new(Node)
-                parts = split_node(window, at, limit, made)
-                node.inputs, node.outputs, node.name, tail, stop = parts
-                node.metadata, node.device_configurations = {}, ()
-                if (like := known.get(tail)) is None:
-                    # PyTorch gives each node a stack trace of its own.
-                    tail, node.metadata = split_metadata(tail)
-                    like = known.get(tail) or self._node_like(tail)
-                node.op_type, node.domain, node.spelling = like.op_type, like.domain, like.spelling
-                node.overload = node.doc_string = ""
-                node.attributes = attributes = []
-                for attribute in like.attributes:
-                    attributes.append(_copy_attribute(attribute))
-                out.append(node)
+    def nodes(self, tag: int, start: int, limit: int, out: list[Node | NodeRun]) -> int:
+        window, known, at = self._cursor.window, self._node_tails.known, start
+        templates: list[Node] = []
+        metadata: dict[int, dict[str, str]] = {}
+        with suppress(*_NOT_THE_USUAL_WAY):
+            while window[at := skim_nodes(window, tag, at, limit, known, templates)] == tag:
+                tail_start, stop = find_tail(window, at, limit)
+                # PyTorch gives each node a stack trace of its own.
+                tail, entries = split_metadata(window[tail_start:stop])
+                templates.append(known.get(tail) or self._node_like(tail))
+                if entries:
+                    metadata[len(templates) - 1] = entries
                 at = stop
-        except _NOT_THE_USUAL_WAY:
-            pass
+        if templates:
+            out.append(WireNodes(window[start:at], templates, metadata))
         return at
 
     def _node_like(self, tail: bytes) -> Node:
@@ -111,7 +104,7 @@ class FastReader:
         zeroed, value = split_float(tail)
         like: Node = self._node_tails.of(zeroed)
         if tail != zeroed:
-            attributes = list(map(_copy_attribute, like.attributes))
+            attributes = list(map(copy_attribute, like.attributes))
             [attributes[-1].stored] = decode_floats(value, 4)
             like = Node(like.op_type, attributes=attributes, spelling=like.spelling)
             self._node_tails.known[tail] = like
@@ -127,7 +120,7 @@ class FastReader:
                     raw = window[start:stop]
                 else:
                     raw = Span(cursor.source, cursor.base + start, stop - start)
-                out.append(_copy_tensor(heads.known.get(head) or heads.of(head), name, raw))
+                out.append(copy_tensor(heads.known.get(head) or heads.of(head), name, raw))
                 at = stop
         except _NOT_THE_USUAL_WAY:
             pass
@@ -171,26 +164,6 @@ def _is_copyable(attribute: Attribute) -> bool:
         rare = tensor.doc_string or tensor.metadata or tensor.segment
         return not (rare or tensor.is_external or tensor.external_data)
     return attribute.type in _IMMUTABLE_VALUES
-
-
-def _copy_attribute(like: Attribute) -> Attribute:
-    copy, value = _new(Attribute), like.stored
-    copy.name, copy.type, copy.spelling = like.name, like.type, like.spelling
-    copy.reference, copy.doc_string = like.reference, like.doc_string
-    copy.stored = (
-        _copy_tensor(value, value.name, value.raw_data) if type(value) is Tensor else value
-    )
-    return copy
-
-
-def _copy_tensor(like: Tensor, name: str, raw: Blob | None) -> Tensor:
-    copy = _new(Tensor)
-    copy.name, copy.raw_data, copy.typed_data = name, raw, like.typed_data
-    copy.dtype, copy.shape, copy.spelling = like.dtype, like.shape, like.spelling
-    copy.external_data, copy.is_external, copy.data_file = like.external_data, False, None
-    copy.metadata, copy.doc_string = {}, ""
-    copy.segment, copy.exponents = None, ()
-    return copy
 
 
 def _is_tensor_head(tensor: Tensor) -> bool:

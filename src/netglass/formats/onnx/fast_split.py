@@ -8,7 +8,7 @@ Wheels hold this module compiled by mypyc, which makes C constants of the names 
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Any, Final
 
 from netglass.formats.onnx.messages import ATTRIBUTE, ENTRY, NODE, TENSOR, VALUE_INFO
 from netglass.model.attribute import AttributeType
@@ -32,29 +32,60 @@ _KEY: Final = ENTRY["key"].tag
 _VALUE: Final = ENTRY["value"].tag
 
 
-def split_node(
-    data: bytes, at: int, limit: int, made: dict[bytes, str]
-) -> tuple[list[str], list[str], str, bytes, int]:
-    """The inputs, the outputs, the name, and the tail from the operator on.
+def skim_nodes(
+    data: bytes, tag: int, at: int, limit: int, templates: dict[bytes, Any], out: list[Any]
+) -> int:
+    """Pass the nodes whose tails have templates, and add those to `out`. This one never raises."""
+    try:
+        while data[at] == tag:
+            start, stop = find_tail(data, at, limit)
+            if (template := templates.get(data[start:stop])) is None:
+                break
+            out.append(template)
+            at = stop
+    except LookupError:
+        pass
+    return at
 
-    An input takes its string from the outputs in `made`, which saves memory and later hashing.
-    """
-    start, stop = _payload(data, at)
-    # Positions in a copy are small, and the interpreter keeps small integers ready.
-    node, at = data[start:stop], 0
-    inputs, outputs, name = [], [], ""
-    while node[at] == _INPUT and (size := node[at + 1]) < 0x80:
-        raw = node[at + 2 : (at := at + 2 + size)]
-        inputs.append(made.get(raw) or raw.decode())
-    while node[at] == _OUTPUT and (size := node[at + 1]) < 0x80:
-        raw = node[at + 2 : (at := at + 2 + size)]
-        made[raw] = output = raw.decode()
-        outputs.append(output)
-    if node[at] == _NODE_NAME and 0 < (size := node[at + 1]) < 0x80:
-        name = node[at + 2 : (at := at + 2 + size)].decode()
-    if node[at] != _OP_TYPE or stop > limit:
+
+def find_tail(data: bytes, at: int, limit: int) -> tuple[int, int]:
+    """Where a node's tail starts: all from its operator on, after the names."""
+    at, stop = _payload(data, at)
+    while data[at] == _INPUT and data[at + 1] < 0x80:
+        at += 2 + data[at + 1]
+    while data[at] == _OUTPUT and data[at + 1] < 0x80:
+        at += 2 + data[at + 1]
+    if data[at] == _NODE_NAME and 0 < data[at + 1] < 0x80:
+        at += 2 + data[at + 1]
+    if data[at] != _OP_TYPE or not at < stop <= limit:
         raise LookupError
-    return inputs, outputs, name, node[at:], stop
+    return at, stop
+
+
+def split_names(data: bytes) -> tuple[list[list[str]], list[list[str]], list[str]]:
+    """The inputs, outputs and names of some nodes that all have a tail. This one never raises.
+
+    An input takes its string from the output that it reads, which saves memory and later hashing.
+    """
+    all_inputs, all_outputs, names, stop = [], [], [], 0
+    made: dict[str, str] = {}
+    while stop < len(data):
+        start, stop = _payload(data, stop)
+        # Positions in a copy are small, and the interpreter keeps small integers ready.
+        node, at = data[start:stop], 0
+        inputs, outputs = [], []
+        while node[at] == _INPUT:
+            name = node[at + 2 : (at := at + 2 + node[at + 1])].decode("utf-8", "surrogateescape")
+            inputs.append(made.get(name, name))
+        while node[at] == _OUTPUT:
+            name = node[at + 2 : (at := at + 2 + node[at + 1])].decode("utf-8", "surrogateescape")
+            made[name] = name
+            outputs.append(name)
+        size = node[at + 1] if node[at] == _NODE_NAME else 0
+        names.append(node[at + 2 : at + 2 + size].decode("utf-8", "surrogateescape"))
+        all_inputs.append(inputs)
+        all_outputs.append(outputs)
+    return all_inputs, all_outputs, names
 
 
 def split_metadata(tail: bytes) -> tuple[bytes, dict[str, str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from netglass.formats.onnx.adapters import (
     AttributeMessage,
+    BodyMessage,
     ShapedMessage,
     TensorMessage,
     TypeMessage,
@@ -105,7 +106,7 @@ VALUE_INFO = Mapped(
     _metadata(4),
 )
 
-GRAPH = Mapped("GraphProto", Graph)
+GRAPH = BodyMessage("GraphProto", Graph)
 GRAPH.nests = "subgraphs"
 
 _ATTRIBUTE_TYPES = {kind.value: kind.name for kind in AttributeType}
@@ -209,7 +210,7 @@ GRAPH.define(
     _metadata(16),
 )
 
-FUNCTION = Mapped(
+FUNCTION = BodyMessage(
     "FunctionProto",
     Function,
     FieldDef(1, "name", STRING),

@@ -20,7 +20,7 @@ from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.model import Model
 from netglass.model.tensor import Tensor
-from netglass.model.walk import all_tensors, walk
+from netglass.model.walk import all_tensors, bodies, external_tensors, walk
 from netglass.wire.derived import ComputedSource
 from netglass.wire.scalars import Run
 from netglass.wire.sources import Blob, FileSource, Source, Span, blob_pieces
@@ -77,10 +77,6 @@ class Placement:
         return substitutes
 
 
-def external_tensors(model: Model) -> list[Tensor]:
-    return [tensor for tensor in all_tensors(model) if tensor.is_external]
-
-
 def by_source(tensors: Iterable[Tensor]) -> dict[Source | None, list[Tensor]]:
     """External tensors by their data file, or None if that could not be read."""
     files: dict[Source | None, list[Tensor]] = {}
@@ -116,8 +112,7 @@ def repacked(model: Model, target: Path, moved: Iterable[Tensor], *, share: bool
 
 def kept(model: Model, target: Path, *, in_place: bool, share: bool) -> Placement:
     """Each tensor inline or external as it is, with data files that belong to `target` alone."""
-    tensors = all_tensors(model)
-    files = by_source(tensor for tensor in tensors if tensor.is_external)
+    files = by_source(external_tensors(model))
     placement = Placement(missing=files.pop(None, []))
     for tensor in placement.missing:
         if tensor.data_file and tensor.data_file.is_hidden:
@@ -158,7 +153,7 @@ def weights(model: Model) -> list[Tensor]:
     Some kernels can't read an attribute from one, and no tool looks for the data of sparse tensors
     or training graphs.
     """
-    graphs = (visit.body for visit in walk(model) if isinstance(visit.body, Graph))
+    graphs = (body for body in bodies(model) if isinstance(body, Graph))
     return [tensor for graph in graphs for tensor in graph.initializers if can_be_external(tensor)]
 
 

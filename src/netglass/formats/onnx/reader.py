@@ -13,6 +13,7 @@ from netglass.formats.onnx.fast_reader import FastReader
 from netglass.formats.onnx.messages import DIMENSION, MODEL, NODE, TENSOR
 from netglass.formats.onnx.schema import FieldDef, Message, Nesting, Record
 from netglass.limits import MAX_NODES
+from netglass.model.graph import NodeRun
 from netglass.model.tensor import Tensor
 from netglass.wire.fields import LENGTH_DELIMITED, VARINT
 from netglass.wire.floats import decode_floats
@@ -128,10 +129,10 @@ class Reader(SourceCursor):
                 else:
                     items.append(self.read(field.message, [(start, stop)]))
             except NetglassError as error:
-                error.within(f"{field.name}[{before}]")
+                error.within(f"{field.name}[{_count(items)}]")
                 raise
         if field.message is NODE:
-            self._count_nodes(len(items) - before)
+            self._count_nodes(_count(items[before:]))
         elif field.message is DIMENSION:
             check_rank(len(items))
         return stop
@@ -173,6 +174,10 @@ class Reader(SourceCursor):
             is_time_to_look_ahead and has_more_nodes(self.source, self._root, MAX_NODES)
         ):
             raise LimitError(f"the model has more nodes than the limit of {MAX_NODES:,}")
+
+
+def _count(items: list[Any]) -> int:
+    return sum(len(item.templates) if isinstance(item, NodeRun) else 1 for item in items)
 
 
 def _read_fragment(message: Message, data: bytes) -> Any:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, cast
 
 from netglass.errors import NetglassError, UsageError
 from netglass.formats.onnx.fast_writer import FastWriter
 from netglass.formats.onnx.messages import GRAPH, TENSOR
+from netglass.formats.onnx.node_runs import WireNodes
 from netglass.formats.onnx.schema import FieldDef, Message, Nesting, Record, number_list
-from netglass.model.graph import Graph
+from netglass.model.graph import Graph, Node
 from netglass.model.tensor import Tensor
 from netglass.wire.fields import LENGTH_DELIMITED
 from netglass.wire.scalars import STRING, Run
@@ -43,6 +45,8 @@ class Writer:
             item = self._substitutes.get(id(item), item)
         elif message is GRAPH:
             self.graphs.append(item)
+            if self._shortcuts and type(item) is Graph and (stored := item.deferred_nodes):
+                item = replace(item, nodes=cast(list[Node], stored))
         if message.nests:
             self._nesting.enter(message)
         out: list[Blob] = []
@@ -72,6 +76,8 @@ class Writer:
                 # Not a method of its own: the deepest models leave no room on Python's stack.
                 if field.message is None:
                     _write_scalar(field, items[index], out)
+                elif isinstance(run := items[index], WireNodes):
+                    out.append(run.data)
                 else:
                     pieces = self.encode(field.message, items[index])
                     out += field.tag_bytes + encode_varint(total_size(pieces)), *pieces

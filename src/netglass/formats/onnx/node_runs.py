@@ -1,0 +1,61 @@
+"""Making nodes from their bytes and templates, once they are asked for.
+
+This module is not compiled: the interpreter fills a slot several times faster than mypyc's code.
+"""
+
+from __future__ import annotations
+
+from netglass.formats.onnx.fast_split import split_names
+from netglass.model.attribute import Attribute
+from netglass.model.graph import Node, NodeRun
+from netglass.model.tensor import Tensor
+from netglass.wire.sources import Blob
+
+# Filling the slots of a blank object takes half the time of calling `__init__`.
+_new = object.__new__
+
+
+class WireNodes(NodeRun):
+    """`data` has been found sound, so making the nodes can't fail."""
+
+    def __init__(
+        self, data: bytes, templates: list[Node], metadata: dict[int, dict[str, str]]
+    ) -> None:
+        self.data = data
+        self.templates = templates
+        self._metadata = metadata
+        """By position, for the nodes that have some."""
+
+    def nodes(self) -> list[Node]:
+        columns, nodes = split_names(self.data), []
+        for like, inputs, outputs, name in zip(self.templates, *columns, strict=True):
+            node = _new(Node)
+            node.inputs, node.outputs, node.name = inputs, outputs, name
+            node.op_type, node.domain, node.spelling = like.op_type, like.domain, like.spelling
+            node.metadata, node.device_configurations = {}, ()
+            node.overload = node.doc_string = ""
+            node.attributes = attributes = []
+            for attribute in like.attributes:
+                attributes.append(copy_attribute(attribute))
+            nodes.append(node)
+        for position, entries in self._metadata.items():
+            nodes[position].metadata.update(entries)
+        return nodes
+
+
+def copy_attribute(like: Attribute) -> Attribute:
+    copy, value = _new(Attribute), like.stored
+    copy.name, copy.type, copy.spelling = like.name, like.type, like.spelling
+    copy.reference, copy.doc_string = like.reference, like.doc_string
+    copy.stored = copy_tensor(value, value.name, value.raw_data) if type(value) is Tensor else value
+    return copy
+
+
+def copy_tensor(like: Tensor, name: str, raw: Blob | None) -> Tensor:
+    copy = _new(Tensor)
+    copy.name, copy.raw_data, copy.typed_data = name, raw, like.typed_data
+    copy.dtype, copy.shape, copy.spelling = like.dtype, like.shape, like.spelling
+    copy.external_data, copy.is_external, copy.data_file = like.external_data, False, None
+    copy.metadata, copy.doc_string = {}, ""
+    copy.segment, copy.exponents = None, ()
+    return copy
