@@ -16,6 +16,7 @@ from netglass.analysis.parameters import (
     weights_of,
 )
 from netglass.graph.liveness import derived_from_weights
+from netglass.graph.modules import Module, modules_in
 from netglass.graph.scope import Scope
 from netglass.model.dtypes import DType
 from netglass.model.tensor import AnyTensor, Tensor
@@ -170,7 +171,7 @@ class ModelCosts:
 
     @cached_property
     def parameter_notes(self) -> ParameterNotes:
-        return parameter_notes(self.tree.model)
+        return parameter_notes([scope.body for scope in self.tree.walk()])
 
     def by_itself(self, frame: Frame) -> FrameCosts:
         """One run of a graph or a function, as if nothing had run before it."""
@@ -275,7 +276,8 @@ class FrameCosts:
         scope = frame.scope
         self._weights = {**outer_weights, **model.weights[scope]}
         self._claims: dict[int, set[int]] = {}
-        self.prepared = set(derived_from_weights(scope, keeps_weight))
+        self._derived = derived_from_weights(scope)
+        self.prepared = set(derived_from_weights(scope, keeps_weight, self._derived))
         """The nodes whose results are still weights, only of another type or layout."""
         self.macs = model.macs(frame)
         """In one run of the frame, and over the symbols that have no size."""
@@ -285,6 +287,11 @@ class FrameCosts:
         for position in self.prepared:
             self.nodes[position] = idle[frame.twins[position]]
         self._claim_weights(own, unclaimed)
+
+    @cached_property
+    def modules(self) -> list[Module]:
+        """The module that each node's cost goes to."""
+        return modules_in(self.frame.scope, self._derived)
 
     def within(self, position: int) -> list[FrameCosts]:
         """Of the function that a node calls, or of each of its subgraphs."""
@@ -337,7 +344,7 @@ class FrameCosts:
         scope = self.frame.scope
         for name, weight in self._weights.items():
             if consumers := scope.consumers.get(name):
-                yield min(consumers), weight
+                yield consumers[0], weight
         for position in holders:
             for weight in self._model.contents(scope, position).weights.values():
                 yield position, weight

@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from netglass.errors import NetglassError
 from netglass.graph.constants import constants_of
 from netglass.model.dtypes import DType
-from netglass.model.graph import Graph, Node
-from netglass.model.model import Model
+from netglass.model.graph import Body, Graph, Node
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
-from netglass.model.walk import bodies
 from netglass.text import human_count, plural, quoted
 from netglass.wire.sources import Span
 
@@ -193,8 +191,8 @@ def may_have_notes(operators: Iterable[str], largest: Iterable[AnyTensor]) -> bo
     return has_table or not op_types.isdisjoint(_PACKED_INPUTS)
 
 
-def parameter_notes(model: Model) -> ParameterNotes:
-    everywhere = bodies(model)
+def parameter_notes(everywhere: list[Body]) -> ParameterNotes:
+    """Of all the graphs and functions of a model."""
     nodes = [node for body in everywhere for node in body.nodes if node.op_type in _TELLING]
     weights = {w.name: w for body in everywhere if isinstance(body, Graph) for w in body.weights}
     return ParameterNotes(_packed_weights(nodes, weights), _tied_weights(nodes, weights))

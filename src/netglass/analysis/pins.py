@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.settings import rough_settings
 from netglass.operators.call import Call, PinnedSizeError, ShapeConflictError
 from netglass.operators.evaluation import ask, validate
 from netglass.operators.facts import Shape, show_shape
@@ -81,18 +80,9 @@ def _objections(frame: Frame) -> Iterator[Pin]:
 
 def _silent_pins(frame: Frame) -> Iterator[Pin]:
     """Where inference lets a symbol pass: it meets a number by broadcasting, or a -1 absorbs it."""
-    harmless: set[object] = set()
     for position in frame.originals():
-        node = frame.scope.nodes[position]
-        if len(node.inputs) < 2 or position in frame.objections:
-            continue
-        facts = [frame.fact(name) if name else None for name in node.inputs]
-        sizes = [fact.shape if fact and fact.dtype.kind == "float" else id(fact) for fact in facts]
-        settings = rough_settings(node)
-        if (key := (node.op, settings, *sizes)) not in harmless:
-            yield from (pins := _pins_at(frame, position))
-            if not pins and settings is not None:
-                harmless.add(key)
+        if len(frame.scope.nodes[position].inputs) > 1 and position not in frame.objections:
+            yield from _pins_at(frame, position)
 
 
 def _pins_at(frame: Frame, position: int) -> list[Pin]:

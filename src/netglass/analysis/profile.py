@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from netglass.analysis.analysis import Analysis
@@ -12,7 +14,7 @@ from netglass.analysis.cost import Cost, FrameCosts, activation_bytes, total_cos
 from netglass.analysis.infer.inference import Inference
 from netglass.analysis.parameters import ParameterNotes
 from netglass.analysis.summary import describe_value
-from netglass.graph.modules import Module, modules_in
+from netglass.graph.modules import Module
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -25,11 +27,26 @@ class NodeProfile(NamedTuple):
     outputs: list[str]
 
 
+class NodeColumns(NamedTuple):
+    """The fields of all NodeProfiles. Sums over these need no object for each node."""
+
+    names: list[str]
+    ops: list[str]
+    scopes: list[Module]
+    costs: list[Cost]
+    outputs: list[tuple[str, ...]]
+
+    def row(self, position: int) -> NodeProfile:
+        name, op, scope, cost, outputs = self
+        named = list(filter(None, outputs[position]))
+        return NodeProfile(name[position], op[position], scope[position], cost[position], named)
+
+
 @dataclass(frozen=True)
 class Profile:
     """What `netglass profile` shows. A total is None if a part of it is unknown."""
 
-    nodes: list[NodeProfile]
+    columns: NodeColumns
     total: Cost
     parameter_notes: ParameterNotes
     macs_formula: str | None
@@ -41,6 +58,10 @@ class Profile:
     unknown: list[str]
     """The values whose shapes don't follow from the inputs'."""
     inference: Inference
+
+    @cached_property
+    def nodes(self) -> list[NodeProfile]:
+        return list(map(self.columns.row, range(len(self.columns.names))))
 
     @property
     def parameters(self) -> int:
@@ -59,11 +80,12 @@ class Profile:
         return self.total.known_macs
 
     def by_op(self) -> dict[str, Cost]:
-        return _grouped((node.op, node.cost) for node in self.nodes)
+        return _grouped(zip(self.columns.ops, self.columns.costs, strict=True))
 
     def by_scope(self, depth: int | None = None) -> dict[str, Cost]:
         """Scopes of one depth, which share no node; or without a depth, those of every depth."""
-        leaves = _grouped((node.scope[:depth], node.cost) for node in self.nodes)
+        modules = [module[:depth] for module in self.columns.scopes]
+        leaves = _grouped(zip(modules, self.columns.costs, strict=True))
         named = ((n, cost) for scope, cost in leaves.items() for n in scope_names(scope, depth))
         return _grouped(named)
 
@@ -96,18 +118,17 @@ def scope_names(module: Module, depth: int | None) -> list[str]:
 
 def profile_of(analysis: Analysis) -> Profile:
     scope, costs, inference = analysis.tree.main, analysis.costs, Inference(analysis)
-    ops = [node.op for node in scope.nodes]
-    outputs = [list(filter(None, node.outputs)) for node in scope.nodes]
-    columns = scope.node_ids(), ops, modules_in(scope), costs.main.nodes, outputs
-    nodes = list(map(NodeProfile, *columns))
+    ops = [node.op if node.domain else node.op_type for node in scope.nodes]
+    outputs = [tuple(node.outputs) for node in scope.nodes]
+    columns = NodeColumns(scope.node_ids(), ops, costs.main.modules, costs.main.nodes, outputs)
     peak = _peak(costs.main)
     return Profile(
-        nodes=nodes,
+        columns=columns,
         total=costs.total,
         parameter_notes=costs.parameter_notes,
         macs_formula=costs.macs_formula,
         peak_activation_bytes=peak.bytes if peak.is_exact else None,
-        peak_node=nodes[peak.position].name if nodes else None,
+        peak_node=columns.names[peak.position] if scope.nodes else None,
         known_peak_bytes=peak.bytes,
         unknown=inference.unknown(),
         inference=inference,
@@ -127,14 +148,14 @@ def _peak(costs: FrameCosts) -> _Peak:
     sizes = {id(fact): activation_bytes(fact) for fact in frame.distinct_facts}
     last, is_exact = max(len(scope.nodes) - 1, 0), True
     changes = [0] * (last + 2)
-    fed = [(name, -1) for name in scope.given if name not in scope.initializers]
-    for name, born in itertools.chain(fed, scope.producer.items()):
-        if born in costs.prepared:
-            continue
-        if size := sizes[id(frame.facts[name])]:
-            dies = last if name in scope.output_set else max(scope.consumers.get(name, [0]))
-            changes[max(born, 0)] += size
-            changes[max(born, dies) + 1] -= size
+    facts, consumers, outputs = frame.facts, scope.consumers, scope.output_set
+    fed = [(name, 0) for name in scope.given if name not in scope.initializers]
+    made = (pair for pair in scope.producer.items() if pair[1] not in costs.prepared)
+    for name, born in itertools.chain(fed, made):
+        if size := sizes[id(facts[name])]:
+            dies = last if name in outputs else consumers.get(name, (0,))[-1]
+            changes[born] += size
+            changes[(dies if dies > born else born) + 1] -= size
         elif size is None:
             is_exact = False
     alive = list(itertools.accumulate(changes[:-1]))
@@ -142,7 +163,7 @@ def _peak(costs: FrameCosts) -> _Peak:
 
 
 def _grouped(costs: Iterable[tuple[_Key, Cost]]) -> dict[_Key, Cost]:
-    groups: dict[_Key, list[Cost]] = {}
+    groups: defaultdict[_Key, list[Cost]] = defaultdict(list)
     for key, cost in costs:
-        groups.setdefault(key, []).append(cost)
+        groups[key].append(cost)
     return {key: total_cost(group) for key, group in groups.items()}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from netglass.analysis.infer.engine import Frame
-from netglass.analysis.infer.settings import rough_settings
+from netglass.analysis.infer.settings import plain_settings
 from netglass.checks.locations import at_node
 from netglass.checks.subject import Subject
 from netglass.graph.scope import Scope
@@ -79,7 +79,7 @@ class Use:
 
 def likeness(node: Node, frame: Frame | None) -> tuple[object, ...]:
     """Equal for two nodes of a scope only if all rules about uses say the same of them."""
-    settings = rough_settings(node) if node.attributes else ()
+    settings = plain_settings(node, rough=True) if node.attributes else ()
     is_constant = node.op_type == "Constant" and not (frame and frame.scope.function)
     if settings is None or is_constant:
         settings = tuple([(each.name, each.type) for each in node.attributes])

@@ -28,6 +28,7 @@ from netglass.formats.forms import form_named
 from netglass.graph.modules import weight_modules
 from netglass.model.graph import ValueInfo
 from netglass.model.model import Model
+from netglass.model.walk import bodies
 from netglass.text import human_bytes, human_count, plural, printable
 
 _LONGEST_TEXT = 80
@@ -44,7 +45,7 @@ def command(model: str, show_all: bool, as_json: bool, **reading: Any) -> None:
     loaded = options.open_model(model, reading)
     summary, notes = summarize(loaded), ParameterNotes([], [])
     if may_have_notes(summary.ops, summary.largest):
-        notes = parameter_notes(loaded)
+        notes = parameter_notes(bodies(loaded))
     if as_json:
         show_json(summary.to_dict() | notes.to_dict(summary.parameters))
         return

@@ -6,9 +6,9 @@ import csv
 import io
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
@@ -31,9 +31,6 @@ from netglass.cli.output import (
 from netglass.cli.timing_text import timing_rows, timing_tables
 from netglass.run.timing.profiling import MeasuredProfile, profile
 from netglass.text import human_bytes, human_count, listing, plural, printable
-
-_Row: TypeAlias = tuple[str, Cost, Sequence[str]]
-"""A name, its cost, and the outputs if it is a node."""
 
 _SORTS = {
     "macs": "macs",
@@ -102,7 +99,7 @@ def _totals(found: Profile) -> list[str]:
         ("MACs", macs),
         ("parameters", f"{human_count(found.parameters)}, {human_bytes(found.weight_bytes)}"),
         *found.parameter_notes.rows(found.parameters),
-        ("peak activations", peak if found.nodes else "none"),
+        ("peak activations", peak if found.peak_node is not None else "none"),
         ("nodes", _node_counts(found)),
         *(timing_rows(found) if isinstance(found, MeasuredProfile) else ()),
     ]
@@ -114,7 +111,7 @@ def _node_counts(found: Profile) -> str:
     scopes = list(tree.walk())
     nested = sum(len(scope.nodes) for scope in scopes[1:])
     subgraphs = sum(scope.parent is not None for scope in scopes)
-    return node_counts(len(found.nodes), nested, subgraphs, len(tree.functions))
+    return node_counts(len(tree.main.nodes), nested, subgraphs, len(tree.functions))
 
 
 def _incomplete(text: str, known: int) -> str:
@@ -122,43 +119,46 @@ def _incomplete(text: str, known: int) -> str:
 
 
 def _tables(found: Profile, figure: str, depth: int | None, show_all: bool) -> list[str]:
-    by_op = found.by_op()
+    by_op, columns = found.by_op(), found.columns
     whole = sum(cost.figure(figure).known for cost in by_op.values())
 
     @cache
     def weight(cost: Cost) -> tuple[int, ...]:
         return cost.figure(figure).known, cost.parameters, cost.known_activation_bytes
 
-    def rows(costs: Iterable[_Row], last: str) -> list[str]:
-        ranked = sorted(costs, key=lambda row: weight(row[1]), reverse=True)
+    def rows(names: Sequence[str], costs: Sequence[Cost], last: str) -> list[str]:
+        weights = list(map(weight, costs))
+        ranked = sorted(range(len(costs)), key=weights.__getitem__, reverse=True)
         shown = shortened(ranked, _ROWS, show_all)
         cells: list[tuple[str, ...]] = [
             ("", "MACs", "parameters", "weights", "activations", "", "", last)
         ]
-        for name, cost, outputs in shown:
-            types = (str(found.inference[value] or "?") for value in outputs)
-            detail = ", ".join(types) if last == "output" else f"{cost.nodes:,}"
+        for position in shown:
+            cost = costs[position]
+            detail = output_types(position) if last == "output" else f"{cost.nodes:,}"
             share = share_cells(cost.figure(figure).known, whole)
-            cells.append((name or "(no module)", *_figures(cost), *share, detail))
+            cells.append((names[position] or "(no module)", *_figures(cost), *share, detail))
         align = "<>>>>><" + ("<" if last == "output" else ">")
         lines = [*table(cells, align, header=True), *more(len(ranked) - len(shown))]
         return lines if ranked else []
 
-    def groups(costs: Mapping[str, Cost]) -> list[str]:
-        return rows(((name, cost, ()) for name, cost in costs.items()), "nodes")
+    def output_types(position: int) -> str:
+        return ", ".join(str(found.inference[x] or "?") for x in columns.row(position).outputs)
 
-    nodes = ((node.name, node.cost, node.outputs) for node in found.nodes)
+    def groups(costs: Mapping[str, Cost]) -> list[str]:
+        return rows(list(costs), list(costs.values()), "nodes")
+
     scopes = found.by_scope(depth or _readable_depth(found))
     return [
         *section("By operator", groups(by_op)),
         *section("By module", groups(scopes if any(scopes) else {})),
-        *section("By node", rows(nodes, "output")),
+        *section("By node", rows(columns.names, columns.costs, "output")),
     ]
 
 
 def _readable_depth(found: Profile) -> int:
     """The deepest level that still has few scopes, but none that holds most of the nodes."""
-    nodes, depth = Counter(node.scope for node in found.nodes), 1
+    nodes, depth = Counter(found.columns.scopes), 1
 
     def sizes(depth: int) -> Counter[tuple[str, ...]]:
         counts = Counter[tuple[str, ...]]()
@@ -168,7 +168,7 @@ def _readable_depth(found: Profile) -> int:
 
     while depth < max(map(len, nodes), default=0):
         [(largest, size)] = sizes(depth).most_common(1)
-        is_lumped = len(largest) == depth and size > _LARGEST_SCOPE_SHARE * len(found.nodes)
+        is_lumped = len(largest) == depth and size > _LARGEST_SCOPE_SHARE * nodes.total()
         if len({scope[: depth + 1] for scope in nodes}) > _MOST_SCOPES and not is_lumped:
             break
         depth += 1
@@ -195,7 +195,7 @@ def _gaps(found: Profile) -> list[tuple[str, str]]:
         flags = " ".join(f"--dim {shlex.quote(f'{name}=N')}" for name in inference.symbols[:12])
         message = f"{listing(open_totals)} depend on {listing(inference.symbols)}"
         gaps.append(("note", f"{printable(message)}\n  help: give their sizes: {printable(flags)}"))
-    if operators := sorted({found.nodes[at].op for at in inference.frame.unknown_operators}):
+    if operators := sorted({found.columns.ops[at] for at in inference.frame.unknown_operators}):
         gaps.append(("note", printable(f"there is no rule for {listing(operators)}")))
     if found.unknown:
         count, first = plural(len(found.unknown), "value"), printable(found.unknown[0])

@@ -22,17 +22,22 @@ def upstream(scope: Scope, positions: Iterable[int], reached: set[int] | None = 
     return reached
 
 
-def derived_from_weights(scope: Scope, through: Callable[[Node], bool] | None = None) -> list[int]:
+def derived_from_weights(
+    scope: Scope, through: Callable[[Node], bool] | None = None, among: Iterable[int] | None = None
+) -> list[int]:
     """The Constants, and the nodes that read only weights and the results of such nodes.
 
-    `through` narrows the latter to some operators.
+    `through` narrows the latter to some operators. `among` may be the result without that.
     """
-    fixed, found = set(scope.initializers), []
-    for position, is_fixed in enumerate(map(fixed.issuperset, scope.reads)):
-        if is_fixed:
-            node = scope.nodes[position]
-            if through is None or is_constant(node) or through(node):
-                fixed.update(node.outputs)
+    nodes, reads, weights = scope.nodes, scope.reads, scope.initializers
+    derived, found = set[str](), []
+    for position in range(len(nodes)) if among is None else among:
+        for name in reads[position]:
+            if name not in derived and name not in weights:
+                break
+        else:
+            if through is None or is_constant(node := nodes[position]) or through(node):
+                derived.update(nodes[position].outputs)
                 found.append(position)
     return found
 

@@ -27,10 +27,12 @@ _NO_MODULE = "_empty_nn_module_stack_from_metadata_hook"  # On the nodes that Py
 
 def module_of(node: Node) -> Module:
     """From a name such as `/encoder/layer.0/MatMul`, or from PyTorch's metadata."""
-    if not (modules := node.metadata.get(_MODULES)):
+    if not (node.metadata and (modules := node.metadata.get(_MODULES))):
+        path, _, own = node.name.rpartition("/")
         # onnxruntime adds to the name of a node that it fuses, as in `/a/MatMul/MatmulFusion/`.
-        name = node.name.rsplit("/", 2)[0] if node.name.endswith("Fusion/") else node.name
-        return _module_at(name.rpartition("/")[0])
+        if not own and path.endswith("Fusion"):
+            path = node.name.rsplit("/", 2)[0].rpartition("/")[0]
+        return _module_at(path)
     # As ['', 'encoder', 'encoder.layer.0', 'linear']: each module's full name, then the node's.
     names = re.findall(r"'([^']*)'", modules)[:-1]
     if node.op_type == "Conv" and len(node.inputs) > 1 and len(names) > 1:
@@ -47,8 +49,8 @@ def _module_at(path: str) -> Module:
     return tuple(filter(None, path.split("/")))[:DEEPEST_MODULE]
 
 
-def modules_in(scope: Scope) -> list[Module]:
-    """Each node's module.
+def modules_in(scope: Scope, derived: list[int] | None = None) -> list[Module]:
+    """Each node's module. A caller who knows the nodes `derived` from weights may give them.
 
     One that is named outside the scheme, as `Slice_12`, is in the module that the nodes before and
     after it share. If it prepares a weight, it is in its first consumer's, and so is a Constant
@@ -59,11 +61,12 @@ def modules_in(scope: Scope) -> list[Module]:
     if not any(named):
         return named
     modules = _with_strays_placed(scope, named)
-    for position in reversed(derived_from_weights(scope)):
+    for position in reversed(derived_from_weights(scope) if derived is None else derived):
         node = nodes[position]
-        consumers = scope.consumers.get(node.outputs[0]) if node.outputs else None
-        if consumers and (not named[position] or (is_constant(node) and len({*consumers}) == 1)):
-            modules[position] = modules[min(consumers)]
+        if consumers := scope.consumers.get(node.outputs[0]) if node.outputs else None:
+            first = consumers[0]
+            if not named[position] or (is_constant(node) and first == consumers[-1]):
+                modules[position] = modules[first]
     return modules
 
 

@@ -65,6 +65,7 @@ class Scope:
         self.redefiners: dict[str, list[int]] = {}
         """In a faulty graph, the nodes that make a value which is defined already."""
         self.consumers: dict[str, list[int]] = {}
+        """In the order of their positions, each as often as it reads the value."""
         self.is_surely_sorted = True
         """False once a value has been read at a position before the one that makes it."""
         self.link(body.nodes)
@@ -72,10 +73,15 @@ class Scope:
     def link(self, nodes: Iterable[Node]) -> None:
         """Enter the next nodes as producers and consumers."""
         reads, producer, consumers, given = self.reads, self.producer, self.consumers, self.given
+        is_onnx = self.tree.dialect is ONNX
         for position, node in enumerate(nodes, len(reads)):
             names = tuple(filter(None, node.inputs) if "" in node.inputs else node.inputs)
             if node.attributes:
-                names += self._indirect_reads(position, node)
+                names += () if is_onnx else tuple(self.tree.dialect.implicit_inputs(node))
+                for attribute in node.attributes:
+                    if attribute.type in GRAPH_TYPES:
+                        names += self._add_subgraphs(position, node)
+                        break
             reads.append(names)
             for name in names:
                 if (earlier := consumers.get(name)) is None:
@@ -90,15 +96,17 @@ class Scope:
                 elif name:
                     producer[name] = position
 
-    def _indirect_reads(self, position: int, node: Node) -> tuple[str, ...]:
-        dialect = self.tree.dialect
-        names = [] if dialect is ONNX else dialect.implicit_inputs(node)
-        for slot, attribute in enumerate(node.attributes):
-            if attribute.type in GRAPH_TYPES:
-                for child in self.subgraphs_in(position, slot, attribute):
-                    self.children.setdefault(position, []).append(child)
-                    names += child.captures
-        return tuple(names)
+    def _add_subgraphs(self, position: int, node: Node) -> tuple[str, ...]:
+        """Gives what they take from outside."""
+        children = [
+            child
+            for slot, attribute in enumerate(node.attributes)
+            if attribute.type in GRAPH_TYPES
+            for child in self.subgraphs_in(position, slot, attribute)
+        ]
+        if children:
+            self.children[position] = children
+        return tuple(name for child in children for name in child.captures)
 
     def subgraphs_in(self, position: int, slot: int, attribute: Attribute) -> Iterator[Scope]:
         """New scopes for the graphs of an attribute, as attribute number `slot` of a node."""

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from netglass.analysis.display import attribute_text
 from netglass.analysis.infer.engine import Frame
+from netglass.analysis.infer.settings import plain_settings
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item, NestPath, type_text
 from netglass.errors import UsageError
@@ -56,13 +57,16 @@ class SearchIndex:
         others = _groups_and_pills(self._diagram.root, _LEAVES_OF_A_SMALL_GROUP if is_large else 0)
         entries = list(map(_item_entry, others))
         weights: dict[int, list[Row]] = {}
-        type_name, shared, module_name = cache(str), cache(_shared_fields), cache(_module_name)
+        shared: dict[object, tuple[Row, ...]] = {}
+        type_name, module_name = cache(str), cache(_module_name)
         paths = self._diagram.table.paths
         for number, tensor in self._tensors.reads:
             text = f"{tensor.name} {type_name(tensor.type)}"
             weights.setdefault(number, []).append(("weight", text))
         for number, leaf_id, frame, position in self._operators():
-            node, fields = frame.scope.nodes[position], shared(frame, frame.twins[position])
+            node = frame.scope.nodes[position]
+            key = frame, frame.twins[position], plain_settings(node) if node.attributes else ()
+            fields = shared.get(key) or shared.setdefault(key, _shared_fields(frame, position))
             if number in weights:
                 fields = (*fields, *weights[number])
             if node.name and node.name != leaf_id:
@@ -185,7 +189,7 @@ def _item_entry(item: Item) -> SearchEntry:
 
 
 def _shared_fields(frame: Frame, position: int) -> tuple[Row, ...]:
-    """Those that a node has in common with its twins."""
+    """Those that a node has in common with those of its twins that have the same attributes."""
     node = frame.scope.nodes[position]
     fields = [
         ("op", node.op_type),

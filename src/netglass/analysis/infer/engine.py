@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from netglass.analysis.infer.settings import plain_settings, rough_settings
+from netglass.analysis.infer.settings import plain_settings
 from netglass.errors import LimitError
+from netglass.graph.constants import is_constant
 from netglass.graph.order import run_order
 from netglass.graph.scope import Scope, ScopeTree
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING
@@ -171,8 +172,10 @@ class Frame:
         self.twins: list[int] = []
         """For each node, the first with the same operator, attributes and types of values.
 
-        Networks repeat their layers, so what follows from those is worked out for few nodes.
+        They may differ in a scale or an epsilon, and Constants in their values. Networks repeat
+        their layers, so what follows from the rest is worked out for few nodes.
         """
+        self._constant_twins: dict[object, int] = {}
         self._agreeing: dict[tuple[int, int], Type] = {}
         """The declared types that a fact has been found to fit, by the ids of both."""
         body = scope.body
@@ -252,11 +255,7 @@ class Frame:
         if recalled := self._results.get(key := (*call, *inputs)):
             return recalled
         fresh_before, rough_key = len(self.engine.fresh_names), self._without_factors(node)
-        if alike := self._results.get(rough_key):
-            outputs, first = alike
-            is_twin = plain_settings(self.scope.nodes[first]) == plain_settings(node)
-            result = outputs, first if is_twin else position
-        else:
+        if (result := self._results.get(rough_key)) is None:
             result = list(map(self._shared, self._outputs(self.call_at(position)))), position
         is_special = (
             None in call
@@ -268,10 +267,15 @@ class Frame:
             or (id(UNKNOWN) in inputs and self.scope.function)  # An input may be left out.
             or self._as_declared(position, result[0]) is not result[0]
         )
-        if not is_special:
-            self._results[key] = result
-            if rough_key:
-                self._results.setdefault(rough_key, result)
+        if is_special:
+            return result[0], position
+        if rough_key:
+            self._results.setdefault(rough_key, result)
+        elif is_constant(node) and len(node.attributes) == len(result[0]) == 1 and not inputs:
+            [held], [fact] = node.attributes, result[0]
+            kind = node.domain, node.overload, held.name, held.type, fact.dtype, fact.shape
+            result = result[0], self._constant_twins.setdefault(kind, position)
+        self._results[key] = result
         return result
 
     def _without_factors(self, node: Node) -> tuple[object, ...] | None:
@@ -283,7 +287,7 @@ class Frame:
             (fact.dtype, fact.shape) if fact.values and fact.dtype.kind == "float" else id(fact)
             for fact in facts
         ]
-        return node.op, node.overload, len(node.outputs), rough_settings(node), *inputs
+        return node.op, node.overload, len(node.outputs), plain_settings(node, rough=True), *inputs
 
     def enter(self, inputs: Sequence[Fact | None]) -> None:
         """Start from the weights and the inputs. One that is not given is as declared."""

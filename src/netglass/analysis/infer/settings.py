@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from netglass.model.attribute import AttributeType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
@@ -13,8 +15,11 @@ _PLAIN_TYPES = frozenset(
 _PLAIN_VALUES = frozenset({int, float, bytes, tuple})
 
 
-def plain_settings(node: Node) -> tuple[object, ...] | None:
-    """None if an attribute holds a graph, or values that are on disk."""
+def plain_settings(node: Node, *, rough: bool = False) -> tuple[object, ...] | None:
+    """None if an attribute holds a graph, or values that are on disk.
+
+    Of a factor that may have any value, such as an epsilon, a `rough` key says only if it is 0.
+    """
     settings: list[object] = []
     for each in node.attributes:
         value = each.stored
@@ -22,16 +27,13 @@ def plain_settings(node: Node) -> tuple[object, ...] | None:
             value = value.dtype, value.shape, value.raw_data
         elif type(value) not in _PLAIN_VALUES or each.type not in _PLAIN_TYPES:
             return None
+        elif rough and type(value) is float and _is_free(node.domain, node.op_type, each.name):
+            value = bool(value)
         settings += each.name, each.type, value
     return tuple(settings)
 
 
-def rough_settings(node: Node) -> tuple[object, ...] | None:
-    """The same, but of a factor that may have any value, such as an epsilon, only if it is 0."""
-    if (settings := plain_settings(node)) is None:
-        return None
-    operator, rough = find_operator(node.domain, node.op_type), list(settings)
-    for index, each in enumerate(node.attributes):
-        if type(each.stored) is float and operator and not operator.allowed(each.name):
-            rough[3 * index + 2] = bool(each.stored)
-    return tuple(rough)
+@lru_cache(maxsize=1024)
+def _is_free(domain: str, op_type: str, attribute: str) -> bool:
+    operator = find_operator(domain, op_type)
+    return operator is not None and not operator.allowed(attribute)

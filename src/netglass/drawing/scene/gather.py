@@ -25,7 +25,7 @@ from netglass.drawing.scene.traits import (
 )
 from netglass.graph.address import MAIN_GRAPH, Address
 from netglass.graph.constants import constant_value
-from netglass.graph.modules import Module, modules_in
+from netglass.graph.modules import Module
 from netglass.graph.order import run_order, topological_order
 from netglass.model.graph import ValueInfo
 from netglass.model.types import Type
@@ -96,7 +96,7 @@ class _Gatherer:
     def add_body(self, body: DrawnBody, costs: FrameCosts, roles: _Roles) -> None:
         """`roles` has those of the values that come from outside, and gets the others."""
         table, scope, fact = self.table, body.frame.scope, body.frame.fact
-        table.add_body(body, costs.nodes, _paths(body.path, modules_in(scope)))
+        table.add_body(body, costs.nodes, _paths(body.path, costs.modules))
         roles[""] = OMITTED
         roles.update({name: self._stored_role(fact(name)) for name in scope.initializers})
         is_called = scope.function is scope.body and bool(body.path)
