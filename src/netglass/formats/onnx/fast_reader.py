@@ -96,7 +96,7 @@ class FastReader:
                     metadata[len(templates) - 1] = entries
                 at = stop
         if templates:
-            out.append(WireNodes(window[start:at], templates, metadata))
+            out.append(WireNodes(window, slice(start, at), templates, metadata))
         return at
 
     def _node_like(self, tail: bytes) -> Node:

@@ -16,15 +16,23 @@ _new = object.__new__
 
 
 class WireNodes(NodeRun):
-    """`data` has been found sound, so making the nodes can't fail."""
+    """They have been found sound, so making them can't fail."""
 
     def __init__(
-        self, data: bytes, templates: list[Node], metadata: dict[int, dict[str, str]]
+        self,
+        window: bytes,
+        extent: slice,
+        templates: list[Node],
+        metadata: dict[int, dict[str, str]],
     ) -> None:
-        self.data = data
+        self._window, self._extent = window, extent
         self.templates = templates
         self._metadata = metadata
         """By position, for the nodes that have some."""
+
+    @property
+    def data(self) -> bytes:
+        return self._window[self._extent]
 
     def nodes(self) -> list[Node]:
         columns, nodes = split_names(self.data), []
