@@ -41,6 +41,7 @@ class Scope:
     ) -> None:
         self.tree = tree
         self.body = body
+        self.nodes = body.nodes
         self.address = address
         self.holder = holder
         self.parent = parent = holder.scope if holder else None
@@ -68,7 +69,7 @@ class Scope:
         """In the order of their positions, each as often as it reads the value."""
         self.is_surely_sorted = True
         """False once a value has been read at a position before the one that makes it."""
-        self.link(body.nodes)
+        self.link(self.nodes)
 
     def link(self, nodes: Iterable[Node]) -> None:
         """Enter the next nodes as producers and consumers."""
@@ -117,10 +118,6 @@ class Scope:
             else:
                 label, own = attribute.name, address.at("g")
             yield Scope(self.tree, graph, own, Holder(self, position, attribute, label))
-
-    @property
-    def nodes(self) -> list[Node]:
-        return self.body.nodes
 
     @property
     def is_main(self) -> bool:

@@ -100,7 +100,7 @@ class Node(Part):
 
     def get(self, name: str, default: Any = None) -> Any:
         """The value of an attribute, or `default` if the node gives none."""
-        attribute = self.attribute(name)
+        attribute = self.attribute(name) if self.attributes else None
         return default if attribute is None or attribute.stored is None else attribute.value
 
     def __repr__(self) -> str:

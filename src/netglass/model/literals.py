@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
@@ -45,6 +46,8 @@ def converted(values: Any, dtype: DType) -> Tensor:
     """Floats may round. Values that would wrap, overflow or lose a part are refused."""
     if dtype is DType.FLOAT32 and type(values) in _SCALARS and abs(values) < _SAFE_IN_FLOAT32:
         return Tensor.from_numpy(values, dtype=dtype)
+    if dtype is DType.INT64 and type(values) is list and all(map(_is_int64, values)):
+        return Tensor("", dtype, (len(values),), struct.pack(f"<{len(values)}q", *values))
     import numpy as np
 
     from netglass.model.arrays import lost_in_cast
@@ -58,6 +61,10 @@ def converted(values: Any, dtype: DType) -> Tensor:
         message = f"{given[lost][0]} is not of the type {dtype} that is needed here"
         raise UsageError(message, help="round and clip the values first, or use another type")
     return tensor
+
+
+def _is_int64(value: object) -> bool:
+    return type(value) is int and abs(value) < 1 << 63
 
 
 def shared_dtype(literals: Sequence[Any], allowed: Collection[DType]) -> DType:

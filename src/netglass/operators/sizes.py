@@ -80,6 +80,8 @@ class Expr:
         return _floor_divide(other, self)
 
     def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
         return isinstance(other, Expr) and self.text == other.text and self.terms == other.terms
 
     def __hash__(self) -> int:

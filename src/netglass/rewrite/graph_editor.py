@@ -209,7 +209,7 @@ class GraphEditor(GraphView):
             if (name := pending.pop()) in scope.consumers:
                 continue
             if (position := scope.producer.get(name)) is not None:
-                node = scope.body.nodes[position]
+                node = scope.nodes[position]
                 if not any(map(self.is_used, node.outputs)):
                     pending += scope.reads[position]
                     self._unlink(node)
@@ -266,7 +266,7 @@ class GraphEditor(GraphView):
         scope, order = self.scope, self.order()
         if self._was_sorted and (self._ranks or not scope.is_surely_sorted):
             order = _runnable(scope, order)
-        scope.body.nodes = list(map(scope.nodes.__getitem__, order))
+        scope.body.nodes = scope.nodes = list(map(scope.nodes.__getitem__, order))
         self.mentions.commit()
         self._was_sorted = None
 

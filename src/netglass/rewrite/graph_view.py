@@ -137,10 +137,10 @@ class GraphView:
 
     def producer(self, value: Named, *ops: str) -> Node | None:
         """The node of this graph that makes a value, if it is one of `ops` or none are given."""
-        position = self.scope.producer.get(name_of(value))
+        position = self.scope.producer.get(value if isinstance(value, str) else value.name)
         if position is None:
             return None
-        node = self.scope.body.nodes[position]
+        node = self.scope.nodes[position]
         if ops and (node.op if node.domain else node.op_type) not in ops:
             return None
         return node if not ops or self.operators.is_plain(node) else None
@@ -186,7 +186,8 @@ class GraphView:
         if tensor is None:
             if scope.parent is not None and not scope.defines(name):
                 return self.editor.graph(scope.parent).constant(name)
-            if not self.operators.positions("Constant"):
+            position = scope.producer.get(name)
+            if position is None or scope.nodes[position].op_type != "Constant":
                 return None
             tensor = scope.stored(name)
         if not isinstance(tensor, Tensor) or tensor.segment is not None:
@@ -199,7 +200,8 @@ class GraphView:
 
     def fact(self, value: Named) -> Fact:
         """What inference knows of a value, for every input that the model may be given."""
-        return self.editor.frame(self.scope).fact(value if isinstance(value, str) else value.name)
+        name, frame = value if isinstance(value, str) else value.name, self.editor.frame(self.scope)
+        return frame.facts.get(name) or frame.fact(name)
 
     def infer_all(self) -> None:
         """For a pass that will ask for most facts. One sweep is quicker than node by node."""

@@ -27,7 +27,7 @@ def append_node(scope: Scope, node: Node) -> int:
 
 
 def remove_node(scope: Scope, position: int) -> None:
-    nodes, producer = scope.body.nodes, scope.producer
+    nodes, producer = scope.nodes, scope.producer
     node, nodes[position] = nodes[position], GAP
     reads, scope.reads[position] = scope.reads[position], ()
     scope.children.pop(position, None)
@@ -58,7 +58,7 @@ def rename_result(scope: Scope, old: str, new: str) -> list[int]:
 
 def update_read(scope: Scope, position: int, name: str) -> None:
     """After a change to a node or its subgraphs: list it once for each time it reads a value."""
-    node, reads = scope.body.nodes[position], scope.reads[position]
+    node, reads = scope.nodes[position], scope.reads[position]
     count = node.inputs.count(name)
     if scope.tree.dialect is not ONNX:
         count += scope.tree.dialect.implicit_inputs(node).count(name)

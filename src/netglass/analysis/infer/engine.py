@@ -33,6 +33,7 @@ _MOST_SCALES = 5  # Floats give sizes only as a factor for each axis.
 _APPLYING_WEIGHTS = frozenset(
     {"Add", "Mul", "MatMul", "Gemm", "Conv", "BatchNormalization", "LayerNormalization"}
 )
+_LONGEST_KEY_BYTES = 256
 _NODES_PER_FRAME = 10  # Entering a body costs about as much.
 _VISITS_ALLOWED = 4  # Per stored node, beyond the limit: a loop's body takes a few turns to settle.
 
@@ -313,12 +314,17 @@ class Frame:
             return self._shared(Fact(dtype, shape)) if is_learnt else None
 
         nodes, consumers, facts = self.scope.nodes, self.scope.consumers, {}
+        by_content: dict[object, Fact] = {}
         for weight in weights:
             fact = without_values(weight.dtype, tuple(weight.shape))
-            for position in consumers.get(weight.name, ()):
+            for position in consumers.get(weight.name, ()) if fact else ():
                 if nodes[position].op_type not in _APPLYING_WEIGHTS:
                     fact = None
-            facts[weight.name] = fact or self._shared(self.engine.stored(weight))
+            if fact is None:
+                key = _content(weight)
+                if (fact := by_content.get(key)) is None:
+                    fact = by_content[key] = self._shared(self.engine.stored(weight))
+            facts[weight.name] = fact
         return facts
 
     def _outputs(self, call: Call) -> list[Fact]:
@@ -411,6 +417,14 @@ class Frame:
     def _record(self, position: int, message: str) -> None:
         node, where = self.scope.nodes[position], str(self.scope.address.node(position))
         self.conflicts[Conflict(where, node.name, f"{node.op_type}: {message}")] = None
+
+
+def _content(weight: AnyTensor) -> object:
+    """Equal for two weights only if all that is known of them is. Most lists of sizes recur."""
+    raw = weight.raw_data if type(weight) is Tensor and not weight.is_external else None
+    if type(raw) is bytes and 0 < len(raw) <= _LONGEST_KEY_BYTES:
+        return weight.dtype, tuple(weight.shape), raw
+    return id(weight)
 
 
 def frames_within(frame: Frame) -> Iterator[Frame]:

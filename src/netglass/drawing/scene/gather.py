@@ -243,10 +243,13 @@ def _sources(body: DrawnBody) -> list[tuple[int, ...]]:
     for position in body.folded:
         numbers[position] = 0
     position_of = scope.producer.get
-    sources = [
-        tuple([number for name in node.inputs if (number := numbers[position_of(name, -1)])])
-        for node in scope.nodes
-    ]
+    sources = []
+    for node in scope.nodes:
+        found = []
+        for name in node.inputs:
+            if number := numbers[position_of(name, -1)]:
+                found.append(number)
+        sources.append(tuple(found))
     others = chain(body.pills, body.aliases, scope.captures if body.outer else ())
     for position in {position for name in others for position in scope.consumers.get(name, ())}:
         sources[position] = tuple(filter(None, map(body.maker, scope.nodes[position].inputs)))

@@ -31,5 +31,5 @@ def sort_nodes(draft: Draft, scope: Scope) -> None:
             help="`netglass check` names the nodes of the cycle",
         )
     if moved := sum(old != new for new, old in enumerate(order)):
-        scope.body.nodes = [nodes[position] for position in order]
+        scope.body.nodes = scope.nodes = [nodes[position] for position in order]
         draft.say(f"sorted the nodes{within(scope)}, which moved {plural(moved, 'node')}")
