@@ -64,9 +64,9 @@ class _ByFact(Generic[_Answer]):
         self._answers: dict[int, _Answer] = {}
 
     def of(self, fact: Fact) -> _Answer:
-        if id(fact) not in self._answers:
-            self._answers[id(fact)] = self._ask(fact)
-        return self._answers[id(fact)]
+        if (answer := self._answers.get(id(fact))) is None:
+            answer = self._answers[id(fact)] = self._ask(fact)
+        return answer
 
 
 class _Gatherer:

@@ -53,8 +53,9 @@ def _may_be_in_series(block: Item) -> bool:
     return block.kind == items.FUNCTION or span_of([block]) is not None
 
 
-def _has_stack(blocks: list[Item]) -> bool:
-    return any(block.is_stack for block in blocks)
+def _is_series(blocks: list[Item]) -> bool:
+    """Two will do if one is a stack, which takes opening them to tell."""
+    return len(blocks) >= FEWEST_LAYERS or (len(blocks) > 1 and any(x.is_stack for x in blocks))
 
 
 def _are_layers(children: list[Item]) -> bool:
@@ -114,7 +115,7 @@ class _Regrouper:
             latest[stem] = last, key
         keys: dict[Item, Hashable] = {}
         for key in sorted(rows, key=lambda key: -len(rows[key]))[:_MOST_SERIES]:
-            if len(rows[key]) >= FEWEST_LAYERS or _has_stack(rows[key]):
+            if _is_series(rows[key]):
                 keys |= dict.fromkeys([*self._in_between(rows[key]), *rows[key]], key)
         return keys
 
@@ -143,7 +144,7 @@ class _Regrouper:
 
     def _series(self, members: list[Item]) -> Item | None:
         blocks = [member for member in members if member.is_block]
-        if len(blocks) < FEWEST_LAYERS and not (len(blocks) > 1 and _has_stack(blocks)):
+        if not _is_series(blocks):
             return None
         if span := span_of(blocks):
             title = f"{span.stem}{span.first} … {span.last}"
