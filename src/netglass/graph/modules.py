@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+import sys
 from collections.abc import Sequence, Set
 from functools import lru_cache
 from typing import TypeAlias
@@ -46,7 +47,7 @@ def module_of(node: Node) -> Module:
 
 @lru_cache(maxsize=256)
 def _module_at(path: str) -> Module:
-    return tuple(filter(None, path.split("/")))[:DEEPEST_MODULE]
+    return tuple(map(sys.intern, filter(None, path.split("/"))))[:DEEPEST_MODULE]
 
 
 def modules_in(scope: Scope, derived: list[int] | None = None) -> list[Module]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from typing import TypeAlias
 
 from netglass.drawing.scene.items import Flow, Item
@@ -54,7 +55,10 @@ class Scene:
         consumers: dict[int, list[int]] = {}
         for number in self.order:
             for source in self.sources[number]:
-                consumers.setdefault(source, []).append(number)
+                if source in consumers:
+                    consumers[source].append(number)
+                else:
+                    consumers[source] = [number]
         return consumers
 
     def flows_into(self, item: Item) -> list[Flow]:
@@ -68,11 +72,11 @@ class Scene:
     def flows_out_of(self, item: Item) -> list[Flow]:
         """Those that a leaf feeds, or that leave a group."""
         inside, consumers = set(item.numbers), self.consumers
-        targets = dict.fromkeys(x for number in item.numbers for x in consumers.get(number, ()))
+        fed = (x for number in item.numbers for x in consumers.get(number, ()))
+        targets = dict.fromkeys(filterfalse(inside.__contains__, fed) if item.is_group else fed)
         return [
             flow
             for target in targets
-            if target not in inside or not item.is_group
             for flow in self.flows_into(self.leaf(target))
             if flow.source.number in inside
         ]

@@ -113,7 +113,7 @@ class _Gatherer:
         nodes, role_of, prepared = scope.nodes, roles.get, costs.prepared
         may_call = self.open_functions and bool(scope.tree.functions)
         for position in run_order(scope).positions:
-            node, number = nodes[position], body.first + position
+            node, number = nodes[position], body.numbers[position]
             if node.op_type == "Constant" and self._fold(body, position):
                 roles[node.outputs[0]] = self._stored_role(fact(node.outputs[0]))
                 continue
@@ -239,7 +239,7 @@ def _link(table: LeafTable) -> None:
 def _sources(body: DrawnBody) -> list[tuple[int, ...]]:
     """Most values are a node's of the same body, and need not be followed any further."""
     scope = body.frame.scope
-    numbers = [*range(body.first, body.first + len(scope.nodes)), 0]  # The last is for no node.
+    numbers = [*body.numbers, 0]  # The last is for no node.
     for position in body.folded:
         numbers[position] = 0
     position_of = scope.producer.get

@@ -39,6 +39,8 @@ class DrawnBody:
     """The outermost call that it lies in."""
     first: int = 0
     """The number of its first node. The others follow, whether or not they are leaves."""
+    numbers: list[int] = field(default_factory=list)
+    """Those of all its nodes. Each is one object, however many lists hold it."""
     pills: dict[str, int] = field(default_factory=dict)
     folded: set[int] = field(default_factory=set)
     """The positions of the Constants that show within their consumers."""
@@ -114,6 +116,7 @@ class LeafTable:
     def add_body(self, body: DrawnBody, costs: Sequence[Cost], paths: Sequence[NestPath]) -> None:
         """Number its nodes. Their traits and sources are for the caller to fill in."""
         body.first = len(self.costs)
+        body.numbers = list(range(body.first, body.first + len(costs)))
         self.bodies.append(body)
         self.costs += costs
         self.paths += paths

@@ -83,8 +83,8 @@ def split_names(data: bytes) -> tuple[list[list[str]], list[list[str]], list[str
             outputs.append(name)
         size = node[at + 1] if node[at] == _NODE_NAME else 0
         names.append(node[at + 2 : at + 2 + size].decode("utf-8", "surrogateescape"))
-        all_inputs.append(inputs)
-        all_outputs.append(outputs)
+        all_inputs.append(inputs.copy())  # A copy has no spare room.
+        all_outputs.append(outputs.copy())
     return all_inputs, all_outputs, names
 
 
