@@ -6,6 +6,8 @@ from functools import cached_property
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.engine import Frame
+from netglass.checks.claims import Claim, doubtful_claims
+from netglass.checks.data_files import NamedFile, named_files
 from netglass.checks.stored import Stored, is_unusual, stored_in
 from netglass.errors import LimitError
 from netglass.graph.liveness import called_functions
@@ -38,6 +40,7 @@ class Subject:
         self.unusual = {scope: stored_in(scope, is_unusual) for scope in self.scopes}
         """The tensors that rules about types, sizes and data files need to look at."""
         self._unread: dict[Scope, set[str]] = {}
+        self._claims: dict[Scope, list[Claim]] = {}
         self._attributes: dict[int, dict[str, Attribute]] = {}
         self._called = called_functions(self.tree)
         self.why_not_inferred = ""
@@ -56,12 +59,23 @@ class Subject:
         stored = (each for scope in self.scopes for each in self.unusual[scope])
         return [(each, part) for each in stored for part in each.parts if part.is_external]
 
+    @cached_property
+    def data_files(self) -> list[NamedFile]:
+        return named_files(self.external)
+
     def unread(self, scope: Scope) -> set[str]:
         """Its own values that no node reads."""
         if scope not in self._unread:
             consumers = scope.consumers
             self._unread[scope] = {name for name in scope.defined_names if name not in consumers}
         return self._unread[scope]
+
+    def claims(self, scope: Scope) -> list[Claim]:
+        """Its declarations that may be wrong."""
+        if scope not in self._claims:
+            frames = self.frames[scope]
+            self._claims[scope] = doubtful_claims(frames[0]) if frames else []
+        return self._claims[scope]
 
     def attributes_of(self, node: Node) -> dict[str, Attribute]:
         """By name. A faulty node may have thousands, and a finding for each."""

@@ -14,7 +14,7 @@ from netglass.graph.liveness import derived_from_weights
 from netglass.graph.scope import Scope
 from netglass.model.graph import Node
 from netglass.model.model import Model
-from netglass.model.walk import bodies
+from netglass.model.walk import bodies, nodes_reading
 
 Module: TypeAlias = tuple[str, ...]
 """Its names from the outermost in, as `("encoder", "layer.0")`."""
@@ -35,12 +35,22 @@ def module_of(node: Node) -> Module:
             path = node.name.rsplit("/", 2)[0].rpartition("/")[0]
         return _module_at(path)
     # As ['', 'encoder', 'encoder.layer.0', 'linear']: each module's full name, then the node's.
-    names = re.findall(r"'([^']*)'", modules)[:-1]
+    names = _names_in(modules.rsplit("'", 2)[0])
     if node.op_type == "Conv" and len(node.inputs) > 1 and len(names) > 1:
         # Once a batch norm is folded in, the Conv is credited to that. Its weight still tells.
         owner = node.inputs[1].removesuffix(".weight")
         if owner != node.inputs[1] and owner.rpartition(".")[0] == names[-1].rpartition(".")[0]:
-            names[-1] = owner
+            names = (*names[:-1], owner)
+    return _module_within(names)
+
+
+@lru_cache(maxsize=256)
+def _names_in(listing: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"'([^']*)'", listing))
+
+
+@lru_cache(maxsize=256)
+def _module_within(names: tuple[str, ...]) -> Module:
     steps = (name.removeprefix(f"{outer}.") for outer, name in itertools.pairwise(["", *names]))
     return tuple(step for step in steps if step not in ("", _NO_MODULE))[:DEEPEST_MODULE]
 
@@ -105,9 +115,7 @@ def weight_modules(model: Model, names: Set[str]) -> dict[str, str]:
     """
     users: dict[str, list[Module]] = {}
     stands_for = {name: name for name in names}
-    for node in (node for body in bodies(model) for node in body.nodes):
-        if stands_for.keys().isdisjoint(node.inputs):
-            continue
+    for node in (node for body in bodies(model) for node in nodes_reading(body, stands_for.keys())):
         weights = [stands_for[name] for name in node.inputs if name in stands_for]
         if module := module_of(node):
             for weight in weights:

@@ -118,6 +118,10 @@ class NodeRun(ABC):
     def nodes(self) -> list[Node]:
         """New ones at each call."""
 
+    @abstractmethod
+    def may_mention(self, name: str) -> bool:
+        """False if no node has this name, or a value of it."""
+
 
 def nodes_from(stored: Iterable[Node | NodeRun]) -> list[Node]:
     nodes: list[Node] = []

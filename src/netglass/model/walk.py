@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from netglass.errors import LimitError
 from netglass.limits import MAX_NESTING
 from netglass.model.attribute import AttributeType
-from netglass.model.graph import Body, Function, Graph, Node, node_templates
+from netglass.model.graph import Body, Function, Graph, Node, NodeRun, node_templates
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
 
@@ -20,6 +20,7 @@ _NESTED_TYPES = GRAPH_TYPES | {
     *(AttributeType.SPARSE_TENSOR, AttributeType.SPARSE_TENSORS),
 }
 _NODES = attrgetter("nodes")
+_FEW_NAMES = 32  # Searching bytes for these is quicker than making the nodes.
 
 
 class Visit(NamedTuple):
@@ -60,6 +61,17 @@ def walk_body(
 
 def bodies(model: Model) -> list[Body]:
     return [visit.body for visit in walk(model, templates=True)]
+
+
+def nodes_reading(body: Body, names: Set[str]) -> Iterator[Node]:
+    """Those with one of some values as an input, to be looked at. `names` may grow meanwhile."""
+    deferred = body.deferred_nodes if isinstance(body, Graph) else ()
+    for each in deferred if deferred and len(names) <= _FEW_NAMES else body.nodes:
+        if not isinstance(each, NodeRun):
+            if not names.isdisjoint(each.inputs):
+                yield each
+        elif len(names) > _FEW_NAMES or any(map(each.may_mention, names)):
+            yield from (node for node in each.nodes() if not names.isdisjoint(node.inputs))
 
 
 def dense_tensors(visits: list[Visit]) -> list[Tensor]:

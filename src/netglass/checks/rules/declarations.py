@@ -3,43 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from typing import NamedTuple
 
 from netglass.checks.findings import Severity
-from netglass.checks.locations import Location, at_body, at_node
+from netglass.checks.locations import at_body
 from netglass.checks.registry import Problem, rule, scope_rule
 from netglass.checks.subject import Subject, When
 from netglass.checks.uses import declared_name, type_name
 from netglass.graph.scope import Scope
-from netglass.model.graph import Graph, ValueInfo
 from netglass.model.types import TensorType
 from netglass.operators.facts import TENSOR, Fact
 from netglass.operators.sizes import Expr
 from netglass.text import quoted
-
-
-class _Claim(NamedTuple):
-    """A declaration, beside what is true."""
-
-    field: str
-    position: int
-    value: ValueInfo
-    fact: Fact
-
-    def location(self, scope: Scope) -> Location:
-        name = self.value.name
-        if (maker := scope.producer.get(name)) is None:
-            return at_body(scope, self.field, self.position, value=name)
-        return at_node(scope, maker, output=scope.nodes[maker].outputs.index(name), value=name)
-
-
-def _claims(scope: Scope, subject: Subject) -> Iterator[_Claim]:
-    """A function's declarations are left out: onnxruntime ignores them, and calls may differ."""
-    for field in ("output", "value_info") if isinstance(scope.body, Graph) else ():
-        values = scope.body.value_info if field == "value_info" else scope.body.outputs
-        for position, value in enumerate(values):
-            if isinstance(value, ValueInfo) and value.type and scope.defines(value.name):
-                yield _Claim(field, position, value, subject.fact(scope, value.name))
 
 
 @scope_rule("wrong-declared-type", Severity.ERROR)
@@ -48,7 +22,7 @@ def wrong_declared_type(scope: Scope, subject: Subject) -> Iterator[Problem]:
 
     Only a warning for a declaration that onnxruntime ignores, such as a weight's.
     """
-    for claim in _claims(scope, subject):
+    for claim in subject.claims(scope):
         name, declared = claim.value.name, declared_name(claim.value.type)
         if declared and (found := type_name(claim.fact)) not in ("", declared):
             maker = scope.producer.get(name)
@@ -77,7 +51,7 @@ def wrong_declared_shape(scope: Scope, subject: Subject) -> Iterator[Problem]:
     # With sizes given by the caller, what was found is not what the file should declare.
     is_general = all(isinstance(size, Expr) for size in symbols.values())
     reported = set()
-    for claim in _claims(scope, subject):
+    for claim in subject.claims(scope):
         name, declared, fact = claim.value.name, claim.value.type, claim.fact
         if not isinstance(declared, TensorType) or fact.kind != TENSOR or name in reported:
             continue

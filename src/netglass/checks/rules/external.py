@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
 
+from netglass.checks.data_files import NamedFile, TensorExtent
 from netglass.checks.findings import Severity
 from netglass.checks.locations import at_node
 from netglass.checks.registry import Problem, model_rule
@@ -14,9 +14,9 @@ from netglass.checks.rules.tensors import unless_unused
 from netglass.checks.stored import Stored
 from netglass.checks.subject import Subject, When
 from netglass.errors import TensorDataError
-from netglass.formats.onnx.external import DataFolder, location_of, relative_location
+from netglass.formats.onnx.external import DataFolder, relative_location
 from netglass.graph.scope import Scope
-from netglass.model.tensor import DataFile, Tensor
+from netglass.model.tensor import Tensor
 from netglass.operators.catalog import find_operator
 from netglass.text import human_bytes, listing, plural, quoted
 
@@ -24,54 +24,11 @@ _LARGEST_ALIGNMENT = 65_536
 _KEYS = ("location", "offset", "length", "checksum")
 
 
-class _Extent(NamedTuple):
-    """The bytes of one tensor."""
-
-    start: int
-    stop: int
-    stored: Stored
-
-
-class _File(NamedTuple):
-    """A location, and the tensors that name it."""
-
-    location: str
-    users: list[tuple[Stored, Tensor]]
-
-    @property
-    def opened(self) -> DataFile:
-        never = DataFile(None, "it was never opened", "save the model and load it again")
-        return self.users[0][1].data_file or never
-
-    @property
-    def extents(self) -> list[_Extent]:
-        """In order. Tensors whose offset or length is no number are left out."""
-        found = [_Extent(*span, stored) for stored, part in self.users if (span := _span(part))]
-        return sorted(found, key=lambda extent: extent[:2])
-
-    def problem(self, message: str, fix: str, *, fixable: bool = False) -> Problem:
-        """One for the whole file, at the first tensor that needs it."""
-        stored = [each for each, _ in self.users]
-        message += f" ({plural(len(stored), 'tensor')})"
-        return Problem(stored[0].location, message, fix, unless_unused(*stored), fixable)
-
-
-def _files(subject: Subject) -> list[_File]:
-    users: dict[str, list[tuple[Stored, Tensor]]] = {}
-    for stored, part in subject.external:
-        location = location_of(part)
-        # Two spellings of one path are one file, unless one of them is at fault.
-        plain = location if "\\" in location else relative_location(location) or location
-        users.setdefault(plain, []).append((stored, part))
-    return [_File(*each) for each in users.items()]
-
-
-def _span(tensor: Tensor) -> tuple[int, int] | None:
-    try:
-        offset, length = tensor.external_range()
-    except TensorDataError:
-        return None
-    return offset, offset + (tensor.nbytes or length)
+def _of_whole(file: NamedFile, message: str, fix: str, *, fixable: bool = False) -> Problem:
+    """One for the whole file, at the first tensor that needs it."""
+    stored = [each for each, _ in file.users]
+    message += f" ({plural(len(stored), 'tensor')})"
+    return Problem(stored[0].location, message, fix, unless_unused(*stored), fixable)
 
 
 def _is_outside(location: str) -> bool:
@@ -81,20 +38,21 @@ def _is_outside(location: str) -> bool:
 @model_rule("external-data-outside", Severity.ERROR)
 def external_data_outside(subject: Subject) -> Iterator[Problem]:
     """A data file's location is an absolute path, or leads out of the model's folder."""
-    for file in _files(subject):
+    for file in subject.data_files:
         if _is_outside(file.location):
             path = PureWindowsPath(file.location)
             is_beside = bool(path.anchor) and _lies_beside(subject, path.name, file)
             how = "an absolute path" if path.anchor else "outside the model's folder"
             fix = f"set the location to {quoted(path.name)}"
-            yield file.problem(
+            yield _of_whole(
+                file,
                 f"the data file {quoted(file.location)} is {how}, which runtimes refuse",
                 f"{fix}, which lies beside the model" if is_beside else f"{fix}, and move it there",
                 fixable=is_beside,
             )
 
 
-def _lies_beside(subject: Subject, name: str, file: _File) -> bool:
+def _lies_beside(subject: Subject, name: str, file: NamedFile) -> bool:
     """Whether the model's folder has a file of that name which holds all the tensors."""
     origin = subject.model.origin
     if origin is None or origin.path is None:
@@ -111,9 +69,9 @@ def external_data_missing(subject: Subject) -> Iterator[Problem]:
     Only a warning for a model that was not read from a folder, where there is no telling.
     """
     origin = subject.model.origin
-    for file in _files(subject):
+    for file in subject.data_files:
         if file.opened.source is None and not _is_outside(file.location):
-            problem = file.problem(file.opened.problem, file.opened.help)
+            problem = _of_whole(file, file.opened.problem, file.opened.help)
             is_certain = not file.location or (
                 origin and (origin.path or origin.sources[0].is_remote)
             )
@@ -123,9 +81,10 @@ def external_data_missing(subject: Subject) -> Iterator[Problem]:
 @model_rule("external-data-backslash", Severity.ERROR)
 def external_data_backslash(subject: Subject) -> Iterator[Problem]:
     """A location has a Windows backslash, which Linux and macOS take as part of the name."""
-    for file in _files(subject):
+    for file in subject.data_files:
         if "\\" in file.location and not _is_outside(file.location):
-            yield file.problem(
+            yield _of_whole(
+                file,
                 f"the location {quoted(file.location)} has a backslash, so only Windows finds it",
                 f"write it as {quoted(relative_location(file.location) or '')}",
                 fixable=file.opened.source is not None,
@@ -135,13 +94,12 @@ def external_data_backslash(subject: Subject) -> Iterator[Problem]:
 @model_rule("external-data-short", Severity.ERROR)
 def external_data_short(subject: Subject) -> Iterator[Problem]:
     """A data file ends before its tensors do, or an offset or length is no number."""
-    for file in _files(subject):
+    for file in subject.data_files:
         if (source := file.opened.source) is None:
             continue
-        for stored, part in file.users:
-            if _span(part) is None:
-                message = f"the offset or length of {quoted(stored.name)} is not a number of bytes"
-                yield Problem(stored.location, message, "save it again", unless_unused(stored))
+        for stored in file.unplaced:
+            message = f"the offset or length of {quoted(stored.name)} is not a number of bytes"
+            yield Problem(stored.location, message, "save it again", unless_unused(stored))
         if cut := [each for each in file.extents if each.stop > source.size]:
             yield Problem(
                 cut[0].stored.location,
@@ -191,7 +149,7 @@ def _is_readable(tensor: Tensor) -> bool:
 @model_rule("external-data-overlap", Severity.WARNING)
 def external_data_overlap(subject: Subject) -> Iterator[Problem]:
     """Two tensors share a part of their bytes. Sharing all of them, as tied weights do, is fine."""
-    for file in _files(subject):
+    for file in subject.data_files:
         extents = file.extents
         reaching = accumulate(extents, _further)
         for earlier, extent in zip(reaching, extents[1:], strict=False):
@@ -202,14 +160,14 @@ def external_data_overlap(subject: Subject) -> Iterator[Problem]:
                 yield Problem(extent.stored.location, message, fix)
 
 
-def _further(first: _Extent, second: _Extent) -> _Extent:
+def _further(first: TensorExtent, second: TensorExtent) -> TensorExtent:
     return second if second.stop > first.stop else first
 
 
 @model_rule("external-data-orphaned", Severity.WARNING)
 def external_data_orphaned(subject: Subject) -> Iterator[Problem]:
     """No tensor uses a part of a data file, as after saves that append. A note if under a tenth."""
-    for file in _files(subject):
+    for file in subject.data_files:
         source = file.opened.source
         if source is None or subject.model.training_info:  # Training graphs may use the rest.
             continue

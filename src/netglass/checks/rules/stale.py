@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from netglass.analysis.analysis import Analysis
+from netglass.checks.claims import Claim, doubtful_claims
 from netglass.checks.findings import Severity
 from netglass.checks.locations import at_node, node_label
 from netglass.checks.registry import Problem, model_rule
@@ -32,14 +33,15 @@ def stale_shape(subject: Subject) -> Iterator[Problem]:
     if graph is None or not graph.value_info or subject.why_not_inferred:
         return
     general = analysis.without_sizes
-    if not (stale := _stale_declarations(general, graph)):
+    scope = subject.tree.main
+    claims = subject.claims(scope) if general is analysis else doubtful_claims(general.main)
+    if not (stale := _stale_declarations(general, claims)):
         return
     believed = Analysis(_with_given(subject, graph, stale))
     folded = _with_given(subject, graph, _folded_shapes(believed))
     # A Reshape is not held to its element count until it runs.
     faults = {at: why for at, why in _faults(believed).items() if graph.nodes[at].op != "Reshape"}
     faults |= _faults(Analysis(folded, analysis.dims, analysis.shapes))
-    scope = subject.tree.main
     for position in sorted(faults.keys() - _faults(analysis).keys())[:1]:
         name = _nearest(scope, position, stale)
         maker = scope.producer[name]
@@ -53,10 +55,10 @@ def stale_shape(subject: Subject) -> Iterator[Problem]:
         )
 
 
-def _stale_declarations(analysis: Analysis, graph: Graph) -> dict[str, ValueInfo]:
+def _stale_declarations(analysis: Analysis, claims: list[Claim]) -> dict[str, ValueInfo]:
     stale, scope = {}, analysis.tree.main
-    for value in graph.value_info:
-        fact, declared = analysis.main.fact(value.name), value.type
+    for _, _, value, fact in (claim for claim in claims if claim.field == "value_info"):
+        declared = value.type
         if value.name not in scope.producer or not isinstance(declared, TensorType):
             continue
         pairs = zip(fact.shape or (), map(known_dim, declared.shape or ()), strict=False)

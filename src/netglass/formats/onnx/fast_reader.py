@@ -14,24 +14,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from netglass.formats.onnx.fast_split import (
+    find_metadata,
     find_tail,
     skim_nodes,
     split_entry,
     split_float,
-    split_metadata,
     split_strings,
     split_tensor,
+    split_type,
     split_value,
 )
 from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
 from netglass.formats.onnx.node_runs import WireNodes, copy_attribute, copy_tensor
 from netglass.formats.onnx.schema import Message, Record
 from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.dtypes import DType
 from netglass.model.graph import Node, NodeRun, ValueInfo
 from netglass.model.tensor import Tensor
+from netglass.model.types import TensorType, Type
 from netglass.wire.floats import decode_floats
 from netglass.wire.scalars import BYTES, Scalar
 from netglass.wire.sources import Blob, Span
@@ -66,8 +69,13 @@ class _Templates:
 
 
 class FastReader:
-    def __init__(self, cursor: SourceCursor, read: Callable[[Message, bytes], Any]) -> None:
+    def __init__(
+        self, cursor: SourceCursor, read: Callable[[Message, bytes], Any], external: list[Tensor]
+    ) -> None:
+        """The external tensors that it reads are added to `external`."""
         self._cursor = cursor
+        self._external = external
+        self._types: dict[bytes, Type] = {}
         self._node_tails = _Templates(lambda data: read(NODE, data), _is_node_tail)
         self._tensor_heads = _Templates(lambda data: read(TENSOR, data), _is_tensor_head)
         self._value_tails = _Templates(lambda data: read(VALUE_INFO, data), _is_value_tail)
@@ -85,66 +93,72 @@ class FastReader:
     def nodes(self, tag: int, start: int, limit: int, out: list[Node | NodeRun]) -> int:
         window, known, at = self._cursor.window, self._node_tails.known, start
         templates: list[Node] = []
-        metadata: dict[int, dict[str, str]] = {}
+        has_metadata = False
         with suppress(*_NOT_THE_USUAL_WAY):
-            while window[at := skim_nodes(window, tag, at, limit, known, templates)] == tag:
+            while True:
+                some_have, at = skim_nodes(window, tag, at, limit, known, templates)
+                has_metadata |= some_have
+                if window[at] != tag:
+                    break
                 tail_start, stop = find_tail(window, at, limit)
-                # PyTorch gives each node a stack trace of its own.
-                tail, entries = split_metadata(window[tail_start:stop])
-                templates.append(known.get(tail) or self._node_like(tail))
-                if entries:
-                    metadata[len(templates) - 1] = entries
-                at = stop
+                self._learn_tail(window[tail_start : find_metadata(window, tail_start, stop)])
         if templates:
-            out.append(WireNodes(window, slice(start, at), templates, metadata))
+            out.append(WireNodes(window, slice(start, at), templates, has_metadata=has_metadata))
         return at
 
-    def _node_like(self, tail: bytes) -> Node:
-        """Layers may differ in no more than a scale or an epsilon."""
+    def _learn_tail(self, tail: bytes) -> None:
+        """Give it a template, or raise. Layers may differ in no more than a scale or an epsilon."""
         zeroed, value = split_float(tail)
         like: Node = self._node_tails.of(zeroed)
         if tail != zeroed:
             attributes = list(map(copy_attribute, like.attributes))
             [attributes[-1].stored] = decode_floats(value, 4)
-            like = Node(like.op_type, attributes=attributes, spelling=like.spelling)
-            self._node_tails.known[tail] = like
-        return like
+            self._node_tails.known[tail] = Node(
+                like.op_type, attributes=attributes, spelling=like.spelling
+            )
 
     def tensors(self, tag: int, at: int, limit: int, out: list[Tensor]) -> int:
         cursor, window, heads = self._cursor, self._cursor.window, self._tensor_heads
         raw: Blob
-        try:
+        with suppress(*_NOT_THE_USUAL_WAY):
             while window[at] == tag:
-                head, name, start, stop = split_tensor(window, at, limit)
+                head, name, external, start, stop = split_tensor(window, at, limit)
                 if stop - start <= SMALL_BLOB_BYTES:
                     raw = window[start:stop]
                 else:
                     raw = Span(cursor.source, cursor.base + start, stop - start)
-                out.append(copy_tensor(heads.known.get(head) or heads.of(head), name, raw))
+                tensor = copy_tensor(heads.known.get(head) or heads.of(head), name, raw)
+                if external is not None:
+                    tensor.raw_data, tensor.is_external, tensor.external_data = None, True, external
+                    self._external.append(tensor)
+                out.append(tensor)
                 at = stop
-        except _NOT_THE_USUAL_WAY:
-            pass
         return at
 
     def values(self, tag: int, at: int, limit: int, out: list[ValueInfo]) -> int:
         window = self._cursor.window
-        try:
+        with suppress(*_NOT_THE_USUAL_WAY):
             while window[at] == tag:
                 name, tail, stop = split_value(window, at, limit)
-                out.append(ValueInfo(name, self._value_tails.of(tail).type))
+                out.append(ValueInfo(name, self._types.get(tail) or self._type_in(tail)))
                 at = stop
-        except _NOT_THE_USUAL_WAY:
-            pass
         return at
+
+    def _type_in(self, tail: bytes) -> Type | None:
+        """onnx's inference makes up a name for each size that it lacks, so types may all differ."""
+        try:
+            number, dims = split_type(tail)
+        except _NOT_THE_USUAL_WAY:
+            return cast(ValueInfo, self._value_tails.of(tail)).type
+        found = self._types[tail] = TensorType(DType(number), None if dims is None else tuple(dims))
+        return found
 
     def entries(self, tag: int, at: int, limit: int, out: list[Record]) -> int:
         window = self._cursor.window
-        try:
+        with suppress(*_NOT_THE_USUAL_WAY):
             while window[at] == tag:
                 key, value, at = split_entry(window, at, limit)
                 out.append(Record(key=key, value=value))
-        except _NOT_THE_USUAL_WAY:
-            pass
         return at
 
     def byte_strings(self, tag: int, at: int, limit: int, out: list[bytes]) -> int:

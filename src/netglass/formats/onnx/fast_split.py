@@ -10,11 +10,23 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from netglass.formats.onnx.messages import ATTRIBUTE, ENTRY, NODE, TENSOR, VALUE_INFO
+from netglass.formats.onnx.messages import (
+    ATTRIBUTE,
+    DIMENSION,
+    ENTRY,
+    NODE,
+    SHAPE,
+    TENSOR,
+    TENSOR_TYPE,
+    TYPE,
+    VALUE_INFO,
+)
 from netglass.model.attribute import AttributeType
 
 LONGEST_SKIPPED_BYTES: Final = 511
 """Looking for subgraphs in every ordinary node would take longer than reading it."""
+_LONGEST_TYPE_BYTES: Final = 129  # Each length within it then takes one byte.
+_MOST_KEYS: Final = 32
 
 _INPUT: Final = NODE["input"].tag
 _OUTPUT: Final = NODE["output"].tag
@@ -27,6 +39,15 @@ _FLOAT_TYPE: Final = ATTRIBUTE["type"].tag_bytes + bytes([AttributeType.FLOAT])
 _METADATA: Final = NODE["metadata_props"].tag
 _TENSOR_NAME: Final = TENSOR["name"].tag
 _RAW_DATA: Final = TENSOR["raw_data"].tag
+_EXTERNAL_DATA: Final = TENSOR["external_data"].tag
+_IS_EXTERNAL: Final = TENSOR["data_location"].tag_bytes + b"\x01"
+_TYPE: Final = VALUE_INFO["type"].tag
+_TENSOR_TYPE: Final = TYPE["tensor_type"].tag
+_ELEMENT_TYPE: Final = TENSOR_TYPE["elem_type"].tag
+_SHAPE: Final = TENSOR_TYPE["shape"].tag
+_DIM: Final = SHAPE["dim"].tag
+_DIM_VALUE: Final = DIMENSION["dim_value"].tag
+_DIM_PARAM: Final = DIMENSION["dim_param"].tag
 _VALUE_NAME: Final = VALUE_INFO["name"].tag
 _KEY: Final = ENTRY["key"].tag
 _VALUE: Final = ENTRY["value"].tag
@@ -34,18 +55,26 @@ _VALUE: Final = ENTRY["value"].tag
 
 def skim_nodes(
     data: bytes, tag: int, at: int, limit: int, templates: dict[bytes, Any], out: list[Any]
-) -> int:
-    """Pass the nodes whose tails have templates, and add those to `out`. This one never raises."""
+) -> tuple[bool, int]:
+    """Pass the nodes whose tails have templates, and add those to `out`. This one never raises.
+
+    First gives whether any of them has metadata.
+    """
+    has_metadata = False
     try:
         while data[at] == tag:
             start, stop = find_tail(data, at, limit)
             if (template := templates.get(data[start:stop])) is None:
-                break
+                # PyTorch gives each node a stack trace of its own.
+                end = find_metadata(data, start, stop)
+                if (template := templates.get(data[start:end])) is None:
+                    break
+                has_metadata = True
             out.append(template)
             at = stop
     except LookupError:
         pass
-    return at
+    return has_metadata, at
 
 
 def find_tail(data: bytes, at: int, limit: int) -> tuple[int, int]:
@@ -60,6 +89,24 @@ def find_tail(data: bytes, at: int, limit: int) -> tuple[int, int]:
     if data[at] != _OP_TYPE or not at < stop <= limit:
         raise LookupError
     return at, stop
+
+
+def find_metadata(data: bytes, at: int, stop: int) -> int:
+    """Where the metadata starts that ends a node, or `stop` if it has none."""
+    while at < stop and data[at] != _METADATA:
+        at = _payload(data, at)[1]
+    start = at
+    keys: list[bytes] = []
+    while at < stop:
+        tag = data[at]
+        key_start, key_stop, _, at = _entry(data, at, stop)
+        key = data[key_start:key_stop]
+        if tag != _METADATA or key in keys or len(keys) == _MOST_KEYS:
+            raise LookupError
+        keys.append(key)
+    if at != stop:
+        raise LookupError
+    return start
 
 
 def split_names(data: bytes) -> tuple[list[list[str]], list[list[str]], list[str]]:
@@ -88,20 +135,28 @@ def split_names(data: bytes) -> tuple[list[list[str]], list[list[str]], list[str
     return all_inputs, all_outputs, names
 
 
-def split_metadata(tail: bytes) -> tuple[bytes, dict[str, str]]:
-    """A node's tail without the metadata that ends it, and that metadata."""
-    at, stop = 0, len(tail)
-    while at < stop and tail[at] != _METADATA:
-        at = _payload(tail, at)[1]
-    rest = tail[:at]
-    metadata: dict[str, str] = {}
-    while at < stop:
-        tag = tail[at]
-        key, value, at = split_entry(tail, at, stop)
-        if tag != _METADATA or key in metadata:
-            raise LookupError
-        metadata[key] = value
-    return rest, metadata
+def split_metadata(data: bytes) -> list[dict[str, str]]:
+    """That of each of the same nodes. Equal texts are one object. This one never raises."""
+    found, at = [], 0
+    texts: dict[bytes, str] = {}
+    while at < len(data):
+        at, stop = _payload(data, at)
+        metadata = {}
+        while at < stop:
+            if data[at] == _METADATA:
+                key_start, key_stop, value_start, at = _entry(data, at, stop)
+                key = _text(data[key_start:key_stop], texts)
+                metadata[key] = _text(data[value_start:at], texts)
+            else:
+                at = _payload(data, at)[1]
+        found.append(metadata)
+    return found
+
+
+def _text(raw: bytes, texts: dict[bytes, str]) -> str:
+    if (text := texts.get(raw)) is None:
+        text = texts[raw] = raw.decode("utf-8", "surrogateescape")
+    return text
 
 
 def split_float(tail: bytes) -> tuple[bytes, bytes]:
@@ -120,17 +175,36 @@ def split_float(tail: bytes) -> tuple[bytes, bytes]:
     return tail[: at + 1] + bytes(4) + _FLOAT_TYPE, tail[at + 1 : at + 5]
 
 
-def split_tensor(data: bytes, at: int, limit: int) -> tuple[bytes, str, int, int]:
-    """The head with the shape and type, the name, and where the raw data starts."""
+def split_tensor(
+    data: bytes, at: int, limit: int
+) -> tuple[bytes, str, dict[str, str] | None, int, int]:
+    """The head with the shape and type, the name, any external data, and where raw data starts."""
     start, stop = _payload(data, at)
     # A dimension can hold this byte too, but then what is before it is no whole message.
-    if (name_at := data.find(_TENSOR_NAME, start, stop)) < 0:
+    if (name_at := data.find(_TENSOR_NAME, start, stop)) < 0 or stop > limit:
         raise LookupError
-    name_start, raw_at = _payload(data, name_at)
-    raw_start, raw_stop = _payload(data, raw_at)
-    if name_start == raw_at or data[raw_at] != _RAW_DATA or not raw_stop == stop <= limit:
+    name_start, name_stop = _payload(data, name_at)
+    head, name = data[start:name_at], data[name_start:name_stop].decode()
+    if not name:
         raise LookupError
-    return data[start:name_at], data[name_start:raw_at].decode(), raw_start, stop
+    if data[name_stop] == _EXTERNAL_DATA:
+        return head, name, _external_data(data, name_stop, stop), stop, stop
+    raw_start, raw_stop = _payload(data, name_stop)
+    if data[name_stop] != _RAW_DATA or raw_stop != stop:
+        raise LookupError
+    return head, name, None, raw_start, stop
+
+
+def _external_data(data: bytes, at: int, stop: int) -> dict[str, str]:
+    entries: dict[str, str] = {}
+    while at < stop and data[at] == _EXTERNAL_DATA:
+        key, value, at = split_entry(data, at, stop)
+        if key in entries:
+            raise LookupError
+        entries[key] = value
+    if data[at:stop] != _IS_EXTERNAL:
+        raise LookupError
+    return entries
 
 
 def split_value(data: bytes, at: int, limit: int) -> tuple[str, bytes, int]:
@@ -142,14 +216,57 @@ def split_value(data: bytes, at: int, limit: int) -> tuple[str, bytes, int]:
     return data[name_start:name_stop].decode(), data[name_stop:stop], stop
 
 
+def split_type(tail: bytes) -> tuple[int, list[int | str | None] | None]:
+    """The element type and shape in a value's tail, if the writer would give just these bytes."""
+    size = len(tail)
+    start = bytes([_TYPE, (size - 2) & 0x7F, _TENSOR_TYPE, (size - 4) & 0x7F, _ELEMENT_TYPE])
+    if size > _LONGEST_TYPE_BYTES or tail[:5] != start or not 0 < tail[5] < 0x80:
+        raise LookupError
+    if size == 6:
+        return tail[5], None
+    if tail[6] != _SHAPE or tail[7] != size - 8:
+        raise LookupError
+    dims: list[int | str | None] = []
+    at = 8
+    while at < size:
+        stop = at + 2 + tail[at + 1]
+        if tail[at] != _DIM or stop > size:
+            raise LookupError
+        dims.append(_dim(tail, at + 2, stop))
+        at = stop
+    return tail[5], dims
+
+
+def _dim(data: bytes, at: int, stop: int) -> int | str | None:
+    if at == stop:
+        return None
+    if data[at] == _DIM_PARAM and at + 2 + data[at + 1] == stop:
+        return data[at + 2 : stop].decode()
+    value, digits = data[stop - 1], stop - at - 1
+    is_padded = value == 0 and digits > 1
+    if data[at] != _DIM_VALUE or not 0 < digits <= 8 or value >= 0x80 or is_padded:
+        raise LookupError
+    for position in range(stop - 2, at, -1):
+        if data[position] < 0x80:
+            raise LookupError
+        value = value << 7 | data[position] & 0x7F
+    return value
+
+
 def split_entry(data: bytes, at: int, limit: int) -> tuple[str, str, int]:
     """The key and the value."""
+    key_start, key_stop, value_start, stop = _entry(data, at, limit)
+    return data[key_start:key_stop].decode(), data[value_start:stop].decode(), stop
+
+
+def _entry(data: bytes, at: int, limit: int) -> tuple[int, int, int, int]:
+    """The bounds of the key and of the value."""
     start, stop = _payload(data, at)
     key_start, key_stop = _payload(data, start)
     value_start, value_stop = _payload(data, key_stop)
     if data[start] != _KEY or data[key_stop] != _VALUE or not value_stop == stop <= limit:
         raise LookupError
-    return data[key_start:key_stop].decode(), data[value_start:stop].decode(), stop
+    return key_start, key_stop, value_start, stop
 
 
 def split_strings(data: bytes, tag: int, at: int, limit: int, out: list[bytes]) -> int:

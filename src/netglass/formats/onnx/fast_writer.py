@@ -18,13 +18,22 @@ from netglass.formats.onnx.fast_join import (
     join_tensor,
     join_value,
 )
-from netglass.formats.onnx.messages import ATTRIBUTE, NODE, TENSOR, TYPE, VALUE_INFO
+from netglass.formats.onnx.messages import (
+    ATTRIBUTE,
+    DIMENSION,
+    NODE,
+    SHAPE,
+    TENSOR,
+    TENSOR_TYPE,
+    TYPE,
+    VALUE_INFO,
+)
 from netglass.formats.onnx.schema import FieldDef, Message
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import Node, ValueInfo
 from netglass.model.spelling import Spelling
 from netglass.model.tensor import Tensor
-from netglass.model.types import Type
+from netglass.model.types import Dim, TensorType, Type
 from netglass.wire.floats import encode_floats
 from netglass.wire.scalars import BYTES, INT32, INT64, Scalar
 from netglass.wire.sources import Blob
@@ -43,6 +52,9 @@ _ATTRIBUTE, _DOMAIN = (Framer(NODE[name]) for name in ("attribute", "domain"))
 _ATTRIBUTE_NAME, _S, _T = (Framer(ATTRIBUTE[name]) for name in ("name", "s", "t"))
 _DIMS, _DATA_TYPE = TENSOR["dims"].tag_bytes, TENSOR["data_type"].tag_bytes
 _F, _I, _INTS = (ATTRIBUTE[name].tag_bytes for name in ("f", "i", "ints"))
+_TENSOR_TYPE, _SHAPE = Framer(TYPE["tensor_type"]), Framer(TENSOR_TYPE["shape"])
+_DIM, _DIM_PARAM = Framer(SHAPE["dim"]), Framer(DIMENSION["dim_param"])
+_ELEMENT_TYPE, _DIM_VALUE = TENSOR_TYPE["elem_type"].tag_bytes, DIMENSION["dim_value"].tag_bytes
 _TYPES = {kind: ATTRIBUTE["type"].tag_bytes + encode_varint(kind) for kind in AttributeType}
 _EMPTY_DOMAIN_WRITTEN = Spelling(explicit=frozenset({"domain"}))
 
@@ -140,8 +152,24 @@ class FastWriter:
             raise LookupError
         # Values that were read alike share one type. Equal types may be spelt differently.
         if (known := self._types.get(id(value.type))) is None:
-            known = self._types[id(value.type)] = value.type, self._write(TYPE, value.type)
+            known = self._types[id(value.type)] = value.type, self._type(value.type)
         return join_value(value.name, known[1])
+
+    def _type(self, item: Type) -> bytes:
+        if type(item) is not TensorType or item.as_read is not None:
+            return self._write(TYPE, item)
+        if item.denotation or item.dim_denotations or not item.dtype:
+            return self._write(TYPE, item)
+        data = _ELEMENT_TYPE + _int64(int(item.dtype))
+        if item.shape is not None:
+            data += _SHAPE.frame(_DIM.frame_all(list(map(_dim, item.shape))))
+        return _TENSOR_TYPE.frame(data)
+
+
+def _dim(dim: Dim) -> bytes:
+    if isinstance(dim, str):
+        return _DIM_PARAM.frame(dim.encode())
+    return b"" if dim is None else _DIM_VALUE + _int64(dim)
 
 
 @lru_cache(maxsize=4096, typed=True)

@@ -73,11 +73,11 @@ DIMENSION = Message(
     FieldDef(2, "dim_param", STRING, oneof=True),
     FieldDef(3, "denotation", STRING),
 )
-_SHAPE = Message("TensorShapeProto", FieldDef(1, "dim", DIMENSION, repeated=True))
-_TENSOR_TYPE_FIELDS = FieldDef(1, "elem_type", INT32), FieldDef(2, "shape", _SHAPE)
+SHAPE = Message("TensorShapeProto", FieldDef(1, "dim", DIMENSION, repeated=True))
+_TENSOR_TYPE_FIELDS = FieldDef(1, "elem_type", INT32), FieldDef(2, "shape", SHAPE)
 
 TYPE = TypeMessage("TypeProto")
-_TENSOR_TYPE = Message("TypeProto.Tensor", *_TENSOR_TYPE_FIELDS)
+TENSOR_TYPE = Message("TypeProto.Tensor", *_TENSOR_TYPE_FIELDS)
 _SPARSE_TYPE = Message("TypeProto.SparseTensor", *_TENSOR_TYPE_FIELDS)
 _SEQUENCE_TYPE = Message("TypeProto.Sequence", FieldDef(1, "elem_type", TYPE))
 _OPTIONAL_TYPE = Message("TypeProto.Optional", FieldDef(1, "elem_type", TYPE))
@@ -88,7 +88,7 @@ _OPAQUE_TYPE = Message(
     "TypeProto.Opaque", FieldDef(1, "domain", STRING), FieldDef(2, "name", STRING)
 )
 TYPE.define(
-    FieldDef(1, "tensor_type", _TENSOR_TYPE, oneof=True),
+    FieldDef(1, "tensor_type", TENSOR_TYPE, oneof=True),
     FieldDef(4, "sequence_type", _SEQUENCE_TYPE, oneof=True),
     FieldDef(5, "map_type", _MAP_TYPE, oneof=True),
     FieldDef(6, "denotation", STRING),

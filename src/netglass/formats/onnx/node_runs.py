@@ -5,11 +5,12 @@ This module is not compiled: the interpreter fills a slot several times faster t
 
 from __future__ import annotations
 
-from netglass.formats.onnx.fast_split import split_names
+from netglass.formats.onnx.fast_split import split_metadata, split_names
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Node, NodeRun
 from netglass.model.tensor import Tensor
 from netglass.wire.sources import Blob
+from netglass.wire.varint import encode_varint
 
 # Filling the slots of a blank object takes half the time of calling `__init__`.
 _new = object.__new__
@@ -19,20 +20,19 @@ class WireNodes(NodeRun):
     """They have been found sound, so making them can't fail."""
 
     def __init__(
-        self,
-        window: bytes,
-        extent: slice,
-        templates: list[Node],
-        metadata: dict[int, dict[str, str]],
+        self, window: bytes, extent: slice, templates: list[Node], *, has_metadata: bool
     ) -> None:
         self._window, self._extent = window, extent
         self.templates = templates
-        self._metadata = metadata
-        """By position, for the nodes that have some."""
+        self._has_metadata = has_metadata
 
     @property
     def data(self) -> bytes:
         return self._window[self._extent]
+
+    def may_mention(self, name: str) -> bool:
+        raw = name.encode("utf-8", "surrogateescape")
+        return encode_varint(len(raw)) + raw in self.data
 
     def nodes(self) -> list[Node]:
         columns, nodes = split_names(self.data), []
@@ -46,8 +46,9 @@ class WireNodes(NodeRun):
             for attribute in like.attributes:
                 attributes.append(copy_attribute(attribute))
             nodes.append(node)
-        for position, entries in self._metadata.items():
-            nodes[position].metadata.update(entries)
+        if self._has_metadata:
+            for node, metadata in zip(nodes, split_metadata(self.data), strict=True):
+                node.metadata = metadata
         return nodes
 
 

@@ -30,7 +30,9 @@ class Reader(SourceCursor):
     def __init__(self, source: Source, *, fast: bool = True) -> None:
         super().__init__(source)
         self.external_tensors: list[Tensor] = []
-        self._shortcuts = FastReader(self, _read_fragment).by_kind if fast else {}
+        self._shortcuts = (
+            FastReader(self, _read_fragment, self.external_tensors).by_kind if fast else {}
+        )
         self._nesting = Nesting()
         self._nodes = 0
         self._root: Message = MODEL
