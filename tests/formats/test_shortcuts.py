@@ -14,6 +14,7 @@ from netglass.formats.onnx.messages import MODEL, NODE
 from netglass.formats.onnx.node_runs import WireNodes
 from netglass.formats.onnx.reader import Reader
 from netglass.formats.onnx.writer import Writer
+from netglass.graph.modules import weight_modules
 from netglass.rewrite.copying import copied
 from netglass.wire import encode_bytes_field as field
 from netglass.wire import windows
@@ -46,7 +47,10 @@ def exported_model(name):
     ]
     for node in nodes[::2]:
         helper.set_metadata_props(node, {"namespace": name, "stack_trace": "line\n" * 99})
-    return onnx_model(nodes, [value(name), value("x", [name])], [], [weight])
+    external = onnx.TensorProto(name=name, dims=[300], data_type=1, data_location=1)
+    external.external_data.add(key="location", value=name)
+    inputs = [value(name), value("x", [name, None, 0, 128, 2**40])]
+    return onnx_model(nodes, inputs, [], [weight, external, weight])
 
 
 @pytest.mark.parametrize("window", [24, 100, 8192])
@@ -84,13 +88,64 @@ ENTRY = field(1, "k") + field(2, "v")
         field(4, "Op") + field(9, ENTRY) + field(7, ENTRY),
         field(4, "Op") + field(9, field(1, "k")),
         field(4, "Op") + field(99, field(9, ENTRY)),
+        field(4, "Op") + field(9, field(1, b"\xff") + field(2, b"\xfe")),
+        field(4, "Op") + b"".join(field(9, field(1, str(n)) + field(2, "")) for n in range(40)),
         field(1, "x"),
     ],
 )
 def test_an_odd_node_among_usual_ones(node):
     usual = field(1, field(1, "a") + field(4, "Op"))
-    data = field(7, usual + field(1, node) + usual)
+    data = field(7, usual + field(1, node) + usual + field(1, field(4, "Op") + field(9, ENTRY)))
 
+    assert assert_no_difference(data) == data
+
+
+FLOAT32 = b"\x08\x01"
+
+
+@pytest.mark.parametrize(
+    "tensor_type",
+    [
+        b"",
+        FLOAT32,
+        b"\x08\x00",
+        b"\x08\x7f",
+        field(2, b""),
+        field(2, b"") + FLOAT32,
+        *(
+            FLOAT32 + field(2, field(1, dim) + field(1, b"\x08\x02"))
+            for dim in (
+                *(b"", b"\x08\x00", b"\x08\x80\x01", b"\x08" + b"\xff" * 9 + b"\x01"),
+                *(field(2, ""), field(2, b"\xff"), field(2, "n" * 120), field(2, "n" * 200)),
+                field(2, "n") + field(3, "DATA_BATCH"),
+                b"\x08\x01" + field(3, ""),
+            )
+        ),
+    ],
+)
+def test_an_odd_type(tensor_type):
+    data = field(7, field(13, field(1, "v") + field(2, field(1, tensor_type))))
+
+    assert assert_no_difference(data) == data
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        b"\x70\x01",
+        field(13, ENTRY),
+        field(13, ENTRY) + b"\x70\x00",
+        2 * field(13, ENTRY) + b"\x70\x01",
+        field(9, b"") + field(13, ENTRY) + b"\x70\x01",
+        field(13, ENTRY) + b"\x70\x01" + field(16, ENTRY),
+    ],
+)
+def test_an_odd_external_tensor(rest):
+    data = field(7, field(5, b"\x10\x01" + field(8, "w") + rest))
+    fast, slow = (Reader(Source(data), fast=each) for each in (True, False))
+
+    assert fast.read_all(MODEL) == slow.read_all(MODEL)
+    assert fast.external_tensors == slow.external_tensors
     assert assert_no_difference(data) == data
 
 
@@ -165,13 +220,25 @@ def test_nodes_read_alike_share_nothing_that_can_change():
 
 def test_a_summary_a_copy_and_a_save_make_no_nodes(monkeypatch):
     data = exported_model("é").SerializeToString()
-    expected = ng.summarize(Reader(Source(data), fast=False).read_all(MODEL))
+    made = ng.load(data)
+    assert len(made.graph.nodes) == 15
+    expected = ng.summarize(made)
     monkeypatch.setattr(WireNodes, "nodes", None)
     model = ng.load(data)
 
     assert ng.summarize(model) == expected
     assert ng.to_bytes(copied(model)) == data
     assert "15 nodes" in repr(model)
+
+
+def test_the_readers_of_a_weight_are_found_among_nodes_that_are_not_made(monkeypatch):
+    monkeypatch.setattr(windows, "LARGEST_WINDOW_BYTES", 0)
+    nodes = [helper.make_node("Neg", [f"v{n}"], [f"v{n + 1}"], f"/m{n}/Neg") for n in range(2000)]
+    nodes[0].name = ""  # It prepares v0, so the next one's module counts.
+    model = ng.load(onnx_model(nodes).SerializeToString())
+
+    assert weight_modules(model, {"v0", "v1999"}) == {"v0": "m1", "v1999": "m1999"}
+    assert len(model.graph.deferred_nodes) > 3
 
 
 def test_nodes_that_are_set_before_they_are_read_replace_those_of_the_file():

@@ -62,7 +62,7 @@ def test_scopes_that_are_kept_after_renames_are_those_of_a_fresh_reading(seed):
         assert kept.is_surely_sorted == fresh.is_surely_sorted
 
 
-@pytest.mark.parametrize("cls", [ng.Node, ng.Tensor])
+@pytest.mark.parametrize("cls", [ng.Node, ng.Tensor, ng.ValueInfo, ng.Graph])
 def test_a_copy_has_every_field_and_shares_none_that_can_be_changed(cls):
     item = cls()
     for name in (each.name for each in fields(cls) if getattr(item, each.name) == ""):
@@ -70,7 +70,7 @@ def test_a_copy_has_every_field_and_shares_none_that_can_be_changed(cls):
 
     copy = copied(item)
 
-    for name in (each.name for each in fields(cls)):
+    for name in (each.name for each in fields(cls) if each.init):
         own, other = getattr(item, name), getattr(copy, name)
         assert own == other
         assert own is not other or not (isinstance(own, list) or name == "metadata")

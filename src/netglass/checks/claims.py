@@ -36,7 +36,7 @@ def doubtful_claims(frame: Frame) -> list[Claim]:
     plain: set[tuple[int, int]] = set()
     for field, values in (("output", graph.outputs), ("value_info", graph.value_info)):
         for position, value in enumerate(values):
-            fact = frame.fact(value.name)
+            fact = frame.facts.get(value.name) or frame.fact(value.name)
             if value.type is None or (key := (id(fact), id(value.type))) in plain:
                 continue
             if _is_plainly_true(value.type, fact):
@@ -52,6 +52,7 @@ def _is_plainly_true(declared: Type, fact: Fact) -> bool:
         return False
     if declared.shape is None or fact.shape is None:
         return True
-    pairs = zip(declared.shape, fact.shape, strict=False)
-    numbers_fit = all(dim is None or isinstance(dim, str) or dim == size for dim, size in pairs)
-    return numbers_fit and len(declared.shape) == len(fact.shape)
+    for dim, size in zip(declared.shape, fact.shape, strict=False):
+        if not (dim is None or isinstance(dim, str) or dim == size):
+            return False
+    return len(declared.shape) == len(fact.shape)

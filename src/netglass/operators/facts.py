@@ -83,10 +83,10 @@ class Fact(NamedTuple):
         """Whether a declared shape has another rank, or another number for a size."""
         if self.shape is None or declared is None:
             return False
-        return len(self.shape) != len(declared) or any(
-            isinstance(size, int) and isinstance(dim, int) and 0 <= dim != size
-            for size, dim in zip(self.shape, declared, strict=True)
-        )
+        for size, dim in zip(self.shape, declared, strict=False):
+            if isinstance(dim, int) and isinstance(size, int) and 0 <= dim != size:
+                return True
+        return len(self.shape) != len(declared)
 
     def to_type(self) -> Type | None:
         if self.kind == TENSOR:

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from netglass.model.attribute import Attribute
-from netglass.model.graph import Graph, Node
+from netglass.model.graph import Graph, Node, ValueInfo
 from netglass.model.part import Part
 from netglass.model.tensor import SparseTensor, Tensor
 from netglass.model.types import Type
@@ -80,6 +80,11 @@ def _node(node: Node) -> Node:
     return copy
 
 
+def _value(value: ValueInfo) -> ValueInfo:
+    name, metadata = value.name, {**value.metadata}
+    return ValueInfo(name, value.type, value.doc_string, metadata, value.exponents, value.spelling)
+
+
 def _attribute(item: Attribute) -> Attribute:
     value = item.stored
     if type(value) is tuple:
@@ -95,6 +100,7 @@ _SHORTCUTS: dict[type, Callable[[Any], Any]] = {
     dict: dict,
     Graph: _graph,
     Node: _node,
+    ValueInfo: _value,
     Tensor: copied_tensor,
     Attribute: _attribute,
 }

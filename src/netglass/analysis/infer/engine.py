@@ -224,7 +224,7 @@ class Frame:
     def infer_nodes(self, positions: Iterable[int]) -> None:
         """Work out the outputs of some nodes in turn, from what is known of their inputs."""
         nodes, facts, twins = self.scope.nodes, self.facts, self.twins
-        known, recall, declared = facts.get, self._results.get, self._declared.keys()
+        known, recall, declared = facts.get, self._results.get, self._declared
         twins += range(len(twins), len(nodes))
         for position in positions:
             node = nodes[position]
@@ -235,11 +235,13 @@ class Frame:
             for name in node.inputs:
                 key.append(id(known(name)))
             outputs, twins[position] = recall(tuple(key)) or self._worked_out(position, key[:5])
-            if not declared.isdisjoint(names):
-                outputs = self._as_declared(position, outputs)
             if given == 1:
-                facts[names[0]] = outputs[0]
+                name, fact = names[0], outputs[0]
+                if name in declared and (id(fact), id(declared[name])) not in self._agreeing:
+                    fact = self._as_declared(position, outputs)[0]
+                facts[name] = fact
             else:
+                outputs = self._as_declared(position, outputs)
                 facts.update(pair for pair in zip(names, outputs, strict=False) if pair[0])
 
     def originals(self) -> list[int]:

@@ -55,6 +55,8 @@ _KEY: Final = Framer(ENTRY["key"])
 _VALUE: Final = Framer(ENTRY["value"])
 _TENSOR_NAME: Final = Framer(TENSOR["name"])
 _RAW_DATA: Final = Framer(TENSOR["raw_data"])
+_EXTERNAL_DATA: Final = Framer(TENSOR["external_data"])
+_IS_EXTERNAL: Final = TENSOR["data_location"].tag_bytes + b"\x01"
 _VALUE_NAME: Final = Framer(VALUE_INFO["name"])
 _VALUE_TYPE: Final = Framer(VALUE_INFO["type"])
 
@@ -87,12 +89,20 @@ def join_node(inputs: list[str], outputs: list[str], name: str, op_type: str) ->
 
 
 def join_metadata(metadata: dict[str, str]) -> bytes:
-    entries = [_KEY.frame(k.encode()) + _VALUE.frame(v.encode()) for k, v in metadata.items()]
-    return _METADATA.frame_all(entries)
+    return _METADATA.frame_all(_entries(metadata))
+
+
+def _entries(mapping: dict[str, str]) -> list[bytes]:
+    return [_KEY.frame(k.encode()) + _VALUE.frame(v.encode()) for k, v in mapping.items()]
 
 
 def join_tensor(head: bytes, name: str, raw: bytes) -> bytes:
     return b"".join([head, _TENSOR_NAME.frame_text(name), _RAW_DATA.header(len(raw)), raw])
+
+
+def join_external(head: bytes, name: str, external_data: dict[str, str]) -> bytes:
+    entries = _EXTERNAL_DATA.frame_all(_entries(external_data))
+    return b"".join([head, _TENSOR_NAME.frame_text(name), entries, _IS_EXTERNAL])
 
 
 def join_value(name: str, encoded_type: bytes) -> bytes:

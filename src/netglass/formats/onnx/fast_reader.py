@@ -49,6 +49,9 @@ _IMMUTABLE_VALUES = {
 }
 _NOT_THE_USUAL_WAY = (LookupError, UnicodeDecodeError)
 
+# Filling the slots of a blank object takes half the time of calling `__init__`.
+_new = object.__new__
+
 
 class _Templates:
     """What the general reader makes of fragments of a message."""
@@ -140,7 +143,11 @@ class FastReader:
         with suppress(*_NOT_THE_USUAL_WAY):
             while window[at] == tag:
                 name, tail, stop = split_value(window, at, limit)
-                out.append(ValueInfo(name, self._types.get(tail) or self._type_in(tail)))
+                value = _new(ValueInfo)
+                value.name, value.type = name, self._types.get(tail) or self._type_in(tail)
+                value.doc_string, value.metadata, value.exponents = "", {}, ()
+                value.spelling = None
+                out.append(value)
                 at = stop
         return at
 

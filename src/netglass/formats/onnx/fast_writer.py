@@ -13,6 +13,7 @@ from typing import Any
 from netglass.errors import NetglassError
 from netglass.formats.onnx.fast_join import (
     Framer,
+    join_external,
     join_metadata,
     join_node,
     join_tensor,
@@ -135,17 +136,21 @@ class FastWriter:
         return _ATTRIBUTE.frame(_ATTRIBUTE_NAME.frame_text(name) + data + _TYPES[kind])
 
     def _tensor(self, tensor: Tensor) -> bytes:
+        if self._substitutes:
+            tensor = self._substitutes.get(id(tensor), tensor)
         if tensor.spelling or tensor.typed_data or tensor.doc_string or tensor.metadata:
             raise LookupError
-        if tensor.external_data or tensor.is_external or tensor.segment or not tensor.dtype:
-            raise LookupError
-        if self._substitutes and id(tensor) in self._substitutes:
+        if tensor.segment or not tensor.dtype:
             raise LookupError
         key = tensor.dtype, tensor.shape
         if (head := self._tensor_heads.get(key)) is None:
             head = _tagged(_DIMS, tensor.shape) + _DATA_TYPE + INT32.pack([tensor.dtype])
             self._tensor_heads[key] = head
-        return join_tensor(head, tensor.name, _short_bytes(tensor.raw_data))
+        if not (tensor.is_external or tensor.external_data):
+            return join_tensor(head, tensor.name, _short_bytes(tensor.raw_data))
+        if tensor.is_external is not True or tensor.raw_data is not None:
+            raise LookupError
+        return join_external(head, tensor.name, dict(tensor.external_data))
 
     def _value(self, value: ValueInfo) -> bytes:
         if value.spelling or value.doc_string or value.metadata or value.type is None:
