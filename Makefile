@@ -58,6 +58,9 @@ endif
 fuzz: .venv/.installed
 	$(BIN)/python $(INSTALL) atheris==3.0.0
 	$(BIN)/python -m fuzz $(ARGS)
+ifndef ARGS
+	$(BIN)/python -m fuzz.page
+endif
 
 limits: .venv/.installed
 	$(BIN)/python -m tools.limits $(ARGS)

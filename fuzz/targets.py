@@ -7,6 +7,7 @@ from fuzz import samples
 from fuzz.arguments import FlagsTarget, SideFileTarget
 from fuzz.conversions import ConversionTarget
 from fuzz.files import FileTarget
+from fuzz.servers import HttpTarget
 from fuzz.target import Target
 
 _OPSETS = (11, 11, 12, 13, 13, 14, 16, 17, 18, 19, 20, 21, 23, 25)
@@ -32,5 +33,6 @@ TARGETS: dict[str, Target] = {
     **FILE_TARGETS,
     "flags": FlagsTarget(),
     "side-files": SideFileTarget(),
+    "http": HttpTarget(),
     **CONVERSION_TARGETS,
 }

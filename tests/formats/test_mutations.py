@@ -50,7 +50,7 @@ def test_a_target_lets_any_other_error_through(monkeypatch):
         TARGETS["binary"].run(ng.to_bytes(ng.Model(ng.Graph())))
 
 
-@pytest.mark.parametrize("name", ["flags", "side-files"])
+@pytest.mark.parametrize("name", ["flags", "side-files", "http"])
 def test_damaged_arguments_work_or_give_our_error(name):
     target, rng = TARGETS[name], Random(name)
     seeds = target.seeds([])

@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from fuzz.page import PageFuzzer
+
 STEM, LAST = "/stem/conv/Conv", "output:probabilities"
 
 
@@ -119,12 +121,29 @@ def test_a_link_restores_the_view(view, visit, towers):
     )
 
 
-def test_a_garbled_link_still_opens_the_model(view, visit, towers):
+@pytest.mark.parametrize(
+    "fields",
+    [
+        'open=7&shut=["gone"]&inside="gone"&at=["x"]&pick=%7B&tab="no"',
+        'open=[7]&also=[0.5]&dims={"n":{}}&pick={"item":{}}',
+        'pick={"operator":["","Relu",null]}&hidden=[[]]&controls={"Weights":null}',
+    ],
+)
+def test_a_garbled_link_still_opens_the_model(view, visit, towers, fields):
     url = view(towers).url.partition("#")[0]
 
-    page = visit(f'{url}#doc=0&open=7&shut=["gone"]&inside="gone"&at=["x"]&pick=%7B&tab="no"')
+    page = visit(f"{url}#model=0&{fields}")
 
     assert "block.0" in page.ids()
+    expect(page.alert).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_short_round_of_fuzzing_finds_no_fault(view, example):
+    page = view(example)
+    fuzzer = PageFuzzer(page.page, page.url.partition("#")[0], seed=1)
+
+    assert [fuzzer.trial() for _ in range(8)] == [{}] * 8
 
 
 def test_back_undoes_a_step(view, towers):

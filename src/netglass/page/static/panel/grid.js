@@ -5,6 +5,7 @@ import { whole } from "../format.js";
 import { clamp } from "../graph/camera.js";
 import { refill } from "../refill.js";
 import { controlsOf } from "../state/controls.js";
+import { isCount, oneOf, overlaid, tupleOf } from "../state/forms.js";
 import { problemOf } from "../state/sources.js";
 import { problemNote } from "./parts.js";
 
@@ -55,7 +56,11 @@ export function valueGrid(app, id, tensor) {
   const kept = controlsOf(app, "Values", { of: "", state: {} });
   const owner = JSON.stringify([id, shape]);
   const defaults = { corner: shape.map(() => 0), rows: PAGE_ROWS[0], real: false, asText: false };
-  let state = { ...defaults, ...(kept.read().of === owner && kept.read().state) };
+  const isCorner = tupleOf(
+    ...shape.map((size) => (/** @type {number} */ at) => isCount(at) && at < size),
+  );
+  const forms = { corner: isCorner, rows: oneOf(...PAGE_ROWS) };
+  let state = overlaid(defaults, kept.read().of === owner && kept.read().state, forms);
 
   const stepAlong = (/** @type {number} */ axis) =>
     [Number(state.rows), COLUMNS][axes.indexOf(axis)] ?? 1;

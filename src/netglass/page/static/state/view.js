@@ -1,6 +1,19 @@
 // The view: its defaults, its form in the address, and what each request needs of it.
 
 import { COSTS, MEASURES } from "../generated/shared.js";
+import {
+  isCount,
+  isRecord,
+  isText,
+  listOf,
+  oneOf,
+  overlaid,
+  recordOf,
+  someOf,
+  tupleOf,
+} from "./forms.js";
+
+/** @import { Form } from "./forms.js" */
 
 /** @type {View} */
 export const DEFAULT_VIEW = {
@@ -56,27 +69,46 @@ export function toHash(view) {
   return `#${new URLSearchParams(pairs)}`;
 }
 
+const isTexts = listOf(isText);
+const TENSOR_IDS = [
+  tupleOf(oneOf("named"), isText),
+  tupleOf(oneOf("input"), isText, isCount),
+  tupleOf(oneOf("attribute"), isText, isCount, isCount),
+];
+
+/** @type {Record<string, Form>} Of the fields whose default doesn't tell it. */
+const FORMS = {
+  model: isCount,
+  other: isCount,
+  dims: recordOf(isCount),
+  hidden: isTexts,
+  open: isTexts,
+  shut: isTexts,
+  also: isTexts,
+  controls: recordOf(isRecord),
+  at: tupleOf(Number.isFinite, Number.isFinite, Number.isFinite),
+  pick: someOf({
+    item: isText,
+    value: tupleOf(isText, isText),
+    tensor: (id) => TENSOR_IDS.some((form) => form(id)),
+    operator: tupleOf(isText, isText, isCount),
+  }),
+};
+
 /**
- * What doesn't have the form of its default is passed over.
+ * An address may have been cut short or typed in, so what has the wrong form is passed over.
  * @param {string} hash
  * @returns {View}
  */
 export function fromHash(hash) {
-  const given = new URLSearchParams(hash.slice(1));
-  const kindOf = (/** @type {unknown} */ value) => Object.prototype.toString.call(value);
-  const forms = new Map(Object.entries({ ...DEFAULT_VIEW, model: 0, other: 0, pick: {}, at: [] }));
-  const pairs = [...forms].flatMap(([key, form]) => {
+  const pairs = [...new URLSearchParams(hash.slice(1))].flatMap(([key, text]) => {
     try {
-      const value = JSON.parse(given.get(key) ?? "");
-      return kindOf(value) === kindOf(form) ? [[key, value]] : [];
+      return [[key, JSON.parse(text)]];
     } catch {
       return [];
     }
   });
-  /** @type {View} */
-  const view = { ...DEFAULT_VIEW, ...Object.fromEntries(pairs) };
-  const isSpot = view.at?.length === 3 && view.at.every(Number.isFinite);
-  return isSpot ? view : { ...view, at: null };
+  return overlaid(DEFAULT_VIEW, Object.fromEntries(pairs), FORMS);
 }
 
 /**

@@ -4,6 +4,7 @@ import { checkbox, html } from "../dom.js";
 import { bytes, count, plural, whole } from "../format.js";
 import { jump, layerNote } from "../panel/parts.js";
 import { controlsOf } from "../state/controls.js";
+import { oneOf } from "../state/forms.js";
 import { queryOf } from "../state/query.js";
 import { BATCH, growingTable, orderOf } from "./table.js";
 
@@ -34,7 +35,7 @@ const columnsOf = (context) => [
 export async function weightsTab(context) {
   const [{ app }, columns] = [context, columnsOf(context)];
   const defaults = { filter: "", constants: /** @type {boolean | null} */ (null) };
-  const controls = controlsOf(app, "Weights", defaults);
+  const controls = controlsOf(app, "Weights", defaults, { constants: oneOf(true, false) });
   const [{ filter, constants }, { sort, sign }] = [controls.read(), orderOf(app, "Weights").read()];
   const order = columns.find(({ title }) => title === sort)?.order ?? "";
   const request = { query: queryOf(filter), constants, order, sign };
