@@ -43,6 +43,22 @@ def test_producers_and_consumers_are_current_after_many_changes(seed):
     assert kept == {id(scope.body): wiring(scope) for scope in ScopeTree(model).walk()}
 
 
+def test_before_ir_4_the_inputs_follow_weights_that_come_go_and_are_renamed():
+    model = ng.load(parsed(CHAIN))
+    model.ir_version = 3
+    model.graph.inputs.insert(0, ng.ValueInfo("w", model.graph.initializers[0].type))
+    with Editor(model) as editor:
+        graph, [product] = editor.main, editor.main.nodes("Mul")
+        for name in ("first", "w", "last"):
+            tensor = ng.Tensor.from_numpy(np.ones(4, np.float32))
+            graph.set_input(product, 1, graph.add_constant(tensor, name, exactly=True))
+        graph.rename("last", "scale")
+        graph.rename("x", "image")
+
+    assert [each.name for each in model.graph.inputs] == ["image", "scale"]
+    onnx.checker.check_model(ng.to_bytes(model))
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_scopes_that_are_kept_after_renames_are_those_of_a_fresh_reading(seed):
     editor = Editor(ng.load(random_graph(seed)))

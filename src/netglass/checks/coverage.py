@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from netglass.analysis.infer.engine import Frame
 from netglass.checks.subject import Subject
 from netglass.operators.facts import OTHER, TENSOR, Fact, are_too_many_indices
@@ -54,13 +56,9 @@ def _unfollowed(subject: Subject) -> str:
 
 def _blind_spots(frame: Frame) -> set[int]:
     """The nodes of unknown operators, and those that read a value of unknown size."""
-    scope, fresh = frame.scope, frame.engine.fresh_names
-    captured = {name: frame.fact(name) for name in scope.captures} if scope.parent else {}
-    # Equal facts are one object, and there are few of those.
-    distinct = [*frame.distinct_facts, *captured.values()]
-    vague = {id(fact) for fact in distinct if _is_vague(fact, fresh)}
-    facts = frame.facts | captured if vague else {}
-    blind = (name for name, fact in facts.items() if id(fact) in vague)
+    scope, is_vague = frame.scope, partial(_is_vague, fresh=frame.engine.fresh_names)
+    captured = scope.captures if scope.parent else []
+    blind = frame.values_where(is_vague) + [x for x in captured if is_vague(frame.fact(x))]
     return frame.unknown_operators.union(*(scope.consumers.get(name, ()) for name in blind))
 
 

@@ -165,7 +165,7 @@ class GraphView:
         name, scope = name_of(value), self.scope
         if scope.is_main and name in scope.initializers:
             return name in scope.defaults
-        return name in scope.given and name in scope.inputs
+        return name in self.mentions.inputs
 
     def is_used(self, value: Named) -> bool:
         name, scope = name_of(value), self.scope

@@ -24,6 +24,8 @@ class Mentions:
         for note in graph.quantization_annotations:
             self.pinned.update(note.parameters.values())
         self._dropped: list[object] = []
+        self.inputs = _slots_by_name(scope.inputs)
+        """Each one's places in the list of inputs. Before IR version 4, every weight is there."""
 
     @property
     def lists_weights(self) -> bool:
@@ -40,25 +42,34 @@ class Mentions:
         scope.initializers[tensor.name], scope.given[tensor.name] = tensor, None
         if self.lists_weights:
             self._graph.inputs.append(ValueInfo(tensor.name, tensor.type))
+            self.inputs.setdefault(tensor.name, []).append(len(scope.inputs))
             scope.inputs.append(tensor.name)
 
     def remove_weight(self, name: str) -> None:
         """With the input that stands for it, if there is one."""
         scope = self._scope
         if name in scope.defaults or self.lists_weights:
-            self.remove_input(name)
+            self.inputs.pop(name, None)
+            scope.defaults.discard(name)
         self._dropped.append(scope.initializers.pop(name))
         del scope.given[name]
         self.forget(name)
 
     def remove_input(self, name: str) -> None:
         scope = self._scope
-        while name in scope.inputs:
-            del self._graph.inputs[scope.inputs.index(name)]
-            scope.inputs.remove(name)
+        self.inputs.pop(name, None)
+        self._close_up_inputs()
         scope.defaults.discard(name)
         if name not in scope.initializers:
             scope.given.pop(name, None)
+
+    def _close_up_inputs(self) -> None:
+        scope, graph = self._scope, self._graph
+        kept = sorted(slot for slots in self.inputs.values() for slot in slots)
+        if len(kept) < len(scope.inputs):
+            graph.inputs = [graph.inputs[slot] for slot in kept]
+            scope.inputs = [scope.inputs[slot] for slot in kept]
+            self.inputs = _slots_by_name(scope.inputs)
 
     def forget(self, name: str) -> None:
         """Drop what is said about a value that is gone."""
@@ -96,18 +107,20 @@ class Mentions:
     def _rename_given(self, old: str, new: str) -> None:
         scope = self._scope
         if old in scope.defaults:
-            scope.defaults = scope.defaults - {old} | {new}
+            scope.defaults.remove(old)
+            scope.defaults.add(new)
         scope.given[new] = scope.given.pop(old)
         if old in scope.initializers:
             scope.initializers[new] = weight = scope.initializers.pop(old)
             if (named := weight if isinstance(weight, Tensor) else weight.values) is not None:
                 named.name = new
-        if old in scope.inputs:
-            scope.inputs = renamed(scope.inputs, old, new)
+        for slot in self.inputs.pop(old, ()):
+            self.inputs.setdefault(new, []).append(slot)
+            scope.inputs[slot] = new
             if isinstance(scope.body, Function):
-                scope.body.inputs = list(scope.inputs)
-            for value, name in zip(self._graph.inputs, scope.inputs, strict=False):
-                value.name = name
+                scope.body.inputs[slot] = new
+            else:
+                self._graph.inputs[slot].name = new
 
     def _rename_pinned(self, old: str, new: str) -> None:
         self.pinned = self.pinned - {old} | {new}
@@ -121,6 +134,7 @@ class Mentions:
             info.update_binding = {to.get(a, a): to.get(b, b) for a, b in bound}
 
     def commit(self) -> None:
+        self._close_up_inputs()
         fields = ["value_info"]
         if isinstance(self._scope.body, Graph):
             fields += "initializers", "sparse_initializers"
@@ -129,6 +143,13 @@ class Mentions:
         for field in fields if dropped else ():
             parts = getattr(self._scope.body, field)
             setattr(self._scope.body, field, [p for p in parts if id(p) not in dropped])
+
+
+def _slots_by_name(names: list[str]) -> dict[str, list[int]]:
+    slots: dict[str, list[int]] = {}
+    for slot, name in enumerate(names):
+        slots.setdefault(name, []).append(slot)
+    return slots
 
 
 def renamed(names: list[str], old: str, new: str) -> list[str]:

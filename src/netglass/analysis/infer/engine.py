@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -186,6 +186,11 @@ class Frame:
     def fact(self, name: str) -> Fact:
         found = self.facts.get(name)
         return found or (self.outer.fact(name) if self.outer else UNKNOWN)
+
+    def values_where(self, test: Callable[[Fact], bool]) -> list[str]:
+        """Of its own. Equal facts are one object, so few are tested."""
+        chosen = set(map(id, filter(test, self.distinct_facts)))
+        return [name for name, fact in self.facts.items() if id(fact) in chosen] if chosen else []
 
     def fresh(self) -> Size:
         return self.engine.fresh()

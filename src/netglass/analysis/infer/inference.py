@@ -41,9 +41,7 @@ class Inference(Mapping[str, Type | None]):
 
     def unknown(self) -> list[str]:
         """The values for which it does not."""
-        vague = {id(fact) for fact in self.frame.distinct_facts if not self._follows(fact)}
-        facts = self.frame.facts.items() if vague else ()
-        return [name for name, fact in facts if id(fact) in vague]
+        return self.frame.values_where(lambda fact: not self._follows(fact))
 
     def _follows(self, fact: Fact) -> bool:
         tensors = [fact] if fact.kind == TENSOR else fact.items or [UNKNOWN]
