@@ -262,6 +262,23 @@ def wide(path: Path) -> None:
     b.save(path, ["batch", branches])
 
 
+def annotated(path: Path) -> None:
+    """deep-100k as PyTorch's newer exporter would write it, after onnx's shape inference."""
+    deep(path, layers=2_500)
+    model = onnx.shape_inference.infer_shapes(onnx.load_from_string(path.read_bytes()))
+    for index, node in enumerate(model.graph.node):
+        *steps, leaf = node.name.split("/")[1:]
+        modules = [".".join(steps[:depth]) for depth in range(len(steps) + 1)]
+        metadata = {
+            "namespace": node.name,
+            "pkg.torch.onnx.name_scopes": repr([*modules, leaf]),
+            "pkg.torch.onnx.stack_trace": 'File "model.py", line 1, in forward\n' * 4,
+        }
+        helper.set_metadata_props(node, metadata)
+        node.name = f"node_{node.op_type}_{index}"
+    path.write_bytes(model.SerializeToString())
+
+
 def download(path: Path, *, repository: str, file: str) -> None:
     from huggingface_hub import hf_hub_download
 
@@ -276,6 +293,7 @@ MAKERS: dict[str, Callable[[Path], None]] = {
     "flat-10k": partial(deep, layers=250, scoped=False),
     "varied-10k": partial(deep, layers=238, varied=True),
     "varied-100k": partial(deep, layers=2_381, varied=True),
+    "annotated-100k": annotated,
     "heavy-1g": heavy,
     "floats-100m": floats,
     "external-4g": external,

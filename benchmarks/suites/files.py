@@ -68,6 +68,8 @@ SUITES = [
             "kokoro": Target(1 / 4, 60),
             "heavy-1g": Target(1 / 15, 60),
             "deep-100k": Target(1, in_every_round=True),
+            "varied-100k": Target(1, in_every_round=True),
+            "annotated-100k": Target(),
         },
     ),
     Suite(

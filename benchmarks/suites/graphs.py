@@ -24,6 +24,7 @@ def _beside_full_check(job: str) -> Suite:
         return {"netglass": ours, "onnx.checker": full_check(model)}
 
     targets = dict.fromkeys(("deep-100k", "varied-100k"), Target(_TIMES_FULL_CHECK[job]))
+    targets["annotated-100k"] = Target()
     return Suite(f"{job}-100k", commands, "onnx.checker", targets)
 
 
