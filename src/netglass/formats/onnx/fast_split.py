@@ -80,9 +80,9 @@ def skim_nodes(
 def find_tail(data: bytes, at: int, limit: int) -> tuple[int, int]:
     """Where a node's tail starts: all from its operator on, after the names."""
     at, stop = _payload(data, at)
-    while data[at] == _INPUT and data[at + 1] < 0x80:
+    while at < stop and data[at] == _INPUT and data[at + 1] < 0x80:
         at += 2 + data[at + 1]
-    while data[at] == _OUTPUT and data[at + 1] < 0x80:
+    while at < stop and data[at] == _OUTPUT and data[at + 1] < 0x80:
         at += 2 + data[at + 1]
     if data[at] == _NODE_NAME and 0 < data[at + 1] < 0x80:
         at += 2 + data[at + 1]
