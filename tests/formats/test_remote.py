@@ -125,6 +125,7 @@ FAULTS = {
     "sent nothing": lambda asked: time.sleep(0.6) or True,
     "redirects": lambda asked: asked.answer(302, location=asked.path),
     "not valid": lambda asked: asked.answer(302, location="file:///whole.onnx"),
+    "valid HTTP": lambda asked: asked.answer(302, location=":a:b"),
     "other bytes": lambda asked: asked.answer(206, b"ab", content_range="bytes 5-6/99"),
 }
 

@@ -270,6 +270,16 @@ def test_a_name_that_one_input_has_twice_is_no_promise():
     assert results(after, {"x": np.zeros((2, 3), "f")})["y"].shape == (3, 2)
 
 
+def test_two_equal_sequences_that_are_outputs_need_no_identity():
+    proto = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 13]>
+        g (float[3,2] x) => (seq(float[1,2]) a, seq(float[1,2]) b)
+        { a = SplitToSequence(x) b = SplitToSequence(x) }""")
+
+    after = apply(ng.load(proto), [Simplify()]).model
+
+    onnx.checker.check_model(ng.to_bytes(after), full_check=True)
+
+
 def test_without_a_runtime_the_rest_is_done_and_what_is_left_is_told(monkeypatch):
     monkeypatch.setattr(staging, "has_runtime", lambda: False)
     proto = model("t = Transpose(w) e = Erf(v) m = MatMul(x, t) y = Max(m, e)", w=[9, 4], v=[9])

@@ -229,7 +229,7 @@ class HttpFile(RemoteFile):
                     raise self._failure("the connection was cut", _BrokenError) from None
             except httpx2.TooManyRedirects:
                 raise self._failure("the server redirects without end") from None
-            except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError):  # Their texts quote it.
+            except (httpx2.HTTPError, httpx2.InvalidURL, ValueError):  # Their texts quote it.
                 reason = "the address, or what the server answers, is not valid HTTP"
                 raise self._failure(reason, help="check the address") from None
             time.sleep(pause)

@@ -9,6 +9,7 @@ from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.operators.catalog import has_trait
 from netglass.operators.entry import Trait
+from netglass.operators.facts import TENSOR
 from netglass.rewrite.graph_editor import GraphEditor
 from netglass.rewrite.matching import COMMUTATIVE
 from netglass.rewrite.runner import graph_pass
@@ -31,8 +32,16 @@ def remove_duplicates(graph: GraphEditor) -> None:
             first.setdefault((operation, settings), earlier)
         if (settings := _settings(graph, node)) is not None:
             kept = first.setdefault((operation, settings), node)
-            if kept is not node and kept in graph:
+            if kept is not node and kept in graph and _can_stand_for(graph, kept, node):
                 graph.replace(node, *kept.outputs)
+
+
+def _can_stand_for(graph: GraphEditor, kept: Node, node: Node) -> bool:
+    """Two outputs of the graph need an Identity, which in old opsets takes only tensors."""
+    pairs = zip(node.outputs, kept.outputs, strict=True)
+    return all(
+        graph.fact(new).kind == TENSOR for old, new in pairs if graph.needs_identity(old, new)
+    )
 
 
 def _settings(graph: GraphEditor, node: Node) -> Hashable | None:
