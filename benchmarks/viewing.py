@@ -89,7 +89,9 @@ def _first_graph(browser: Browser, viewer: str, model: Path) -> Measurement:
     command = _view(model) if viewer == _OURS else python(_NETRON, model)
     show = _show if viewer == _OURS else netron_show.show
     with browser.new_context(viewport=_SCREEN) as context:
-        page, start = context.new_page(), time.perf_counter()
+        page = context.new_page()
+        page.wait_for_timeout(1500)  # The browser is still busy closing the last page.
+        start = time.perf_counter()
         with _serving(command) as (url, peak):
             show(page, url)
             seconds = time.perf_counter() - start

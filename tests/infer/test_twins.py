@@ -64,6 +64,15 @@ def test_a_factor_out_of_range_is_found_after_one_within_it():
     assert nodes_at_fault(proto) == [("attribute-value", "graph.node[1]")]
 
 
+def test_layers_that_differ_in_an_epsilon_or_a_scale_are_twins_and_keep_their_values():
+    layer = "k{0} = Constant<value_float={0}.0>() n{0} = LayerNormalization<epsilon=0.{0}>(x, w) "
+    nodes = "".join((layer + "y{0} = Mul(n{0}, k{0}) ").format(n) for n in (1, 2))
+    frame = Analysis(ng.load(parse(f"g (float[2,8] x, float[8] w) => (y1, y2) {{ {nodes} }}"))).main
+
+    assert frame.twins == [0, 1, 2, 0, 1, 2]
+    assert (frame.fact("k1").values, frame.fact("k2").values) == ((1.0,), (2.0,))
+
+
 def test_a_declaration_fills_in_only_its_own_value():
     nodes = "u = custom.Op(x) a = Identity(u) b = Identity(u) y = Identity(b)"
     graph = f"g (float[2] x) => (y) <int32 a> {{ {nodes} }}"

@@ -84,7 +84,7 @@ def apply(
     if not is_measuring and any(isinstance(each, SampleFile) for each in parsed):
         raise UsageError("nothing would run on the --samples", help="add --verify or --float16")
     draft = _edited(checked(model), parsed, target, progress)
-    if 0 < len(external_tensors(draft.model)) < len(external_tensors(model)):
+    if (before := len(external_tensors(model))) and 0 < len(external_tensors(draft.model)) < before:
         compact(draft.model)  # Or the data file would keep the bytes of weights that are gone.
     _refuse_errors(draft.findings, force=force)  # What `check` would add are their echoes.
     fits = (each for each in parsed if isinstance(each, Fit))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
@@ -39,7 +40,6 @@ class GraphView:
     def __init__(self, editor: Editor, scope: Scope) -> None:
         self.editor = editor
         self.scope = scope
-        self._positions = dict(zip(map(id, scope.nodes), count()))
         self._ranks: dict[int, tuple[float, ...]] = {}
         """Where each new node, which is stored at the end, belongs."""
         self._order: list[int] | None = None
@@ -48,6 +48,11 @@ class GraphView:
         """For what a pass works out once for the graph. Each pass finds it empty."""
         self._schemas: dict[tuple[str, str, str], Schema | None] = {}
         self.mentions = Mentions(scope)
+
+    @cached_property
+    def _positions(self) -> dict[int, int]:
+        """By `id`. It is made before the first node goes, and renaming needs none."""
+        return dict(zip(map(id, self.scope.nodes), count()))
 
     def __contains__(self, node: Node) -> bool:
         return id(node) in self._positions

@@ -234,7 +234,10 @@ class Frame:
         for position in positions:
             node = nodes[position]
             names = node.outputs
-            settings = plain_settings(node) if node.attributes else ()
+            settings: object = ()
+            if node.attributes:  # No rule for those operators reads an epsilon or an alpha.
+                is_rough = node.op_type in _APPLYING_WEIGHTS and not node.domain
+                settings = plain_settings(node, rough=is_rough)
             given = len(names) if all(names) else tuple(map(bool, names))
             key = [node.op_type, node.domain, node.overload, settings, given]
             for name in node.inputs:
@@ -262,7 +265,7 @@ class Frame:
         inputs = [id(self.fact(name)) if name else 0 for name in node.inputs]
         if recalled := self._results.get(key := (*call, *inputs)):
             return recalled
-        fresh_before, rough_key = len(self.engine.fresh_names), self._without_factors(node)
+        fresh_before, rough_key = len(self.engine.fresh_names), self._without_factors(node, call)
         if (result := self._results.get(rough_key)) is None:
             result = list(map(self._shared, self._outputs(self.call_at(position)))), position
         is_special = (
@@ -286,8 +289,8 @@ class Frame:
         self._results[key] = result
         return result
 
-    def _without_factors(self, node: Node) -> tuple[object, ...] | None:
-        """A key for a node that works on data, whose shapes no scale or epsilon can change."""
+    def _without_factors(self, node: Node, call: Sequence[object]) -> tuple[object, ...] | None:
+        """A key for a node that works on data, whose shapes no scale that it reads can change."""
         facts = [self.fact(name) for name in node.inputs] if node.op in _APPLYING_WEIGHTS else []
         if not facts or facts[0].values is not None or not all([*node.inputs, *node.outputs]):
             return None
@@ -295,7 +298,7 @@ class Frame:
             (fact.dtype, fact.shape) if fact.values and fact.dtype.kind == "float" else id(fact)
             for fact in facts
         ]
-        return node.op, node.overload, len(node.outputs), plain_settings(node, rough=True), *inputs
+        return "without factors", *call, *inputs
 
     def enter(self, inputs: Sequence[Fact | None]) -> None:
         """Start from the weights and the inputs. One that is not given is as declared."""
