@@ -14,7 +14,7 @@ from netglass.formats.form import Form
 from netglass.formats.neighbours import data_paths
 from netglass.model.model import Model
 from netglass.model.tensor import AnyTensor
-from netglass.model.walk import external_tensors
+from netglass.model.walk import all_tensors
 from netglass.text import listing, printable
 from netglass.wire.reads import identities, identity
 
@@ -34,7 +34,7 @@ def write_model(model: Model, output: str, **settings: Any) -> list[Path]:
     with progress_bar(f"writing {output}") as progress:
         written = save(model, output, progress=progress, **settings)
     # An edit may have computed new weights from the model's data, or taken some from another's.
-    note_data_sources(external_tensors(model) if written[1:] else (), model)
+    note_data_sources(all_tensors(model) if written[1:] else (), model)
     in_use = identities(data_paths(Path(output))) if old_data else set()
     if unused := {str(path) for path in old_data if identity(path) not in {None, *in_use}}:
         report("note", printable(f"{output} no longer uses {listing(sorted(unused))}"))
