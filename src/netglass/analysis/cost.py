@@ -99,7 +99,7 @@ def total_cost(costs: Iterable[Cost]) -> Cost:
 
 
 @lru_cache(maxsize=4096)
-def _added(first: Cost, second: Cost) -> Cost:
+def added_cost(first: Cost, second: Cost) -> Cost:
     """Equal costs are then one object, and a deep model has few."""
     return total_cost([first, second])
 
@@ -335,7 +335,7 @@ class FrameCosts:
         for position, weight in sorted(self._uses(holders), key=itemgetter(0)):
             if id(weight) in unclaimed:
                 unclaimed.remove(id(weight))
-                self.nodes[position] = _added(self.nodes[position], _weight_cost(weight))
+                self.nodes[position] = added_cost(self.nodes[position], _weight_cost(weight))
                 if position in holders:
                     self._claims.setdefault(position, set()).add(id(weight))
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from netglass.graph.scope import Scope
 
 _LONGEST_SETTING = 64
+_SETTING_TYPES = DType.INT64, DType.BOOL
 _LEARNING = {"Conv", "ConvTranspose", "Gemm", "BatchNormalization", "PRelu"}
 """Operators for which even a lone number is a weight."""
 
@@ -52,10 +53,13 @@ def weights_of(scope: Scope) -> dict[str, AnyTensor]:
 
 def _is_weight(scope: Scope, name: str, value: AnyTensor) -> bool:
     """A setting is a lone number, or a short list of sizes, axes or flags."""
-    if (size := value.size) == 1:
-        return any(scope.nodes[at].op_type in _LEARNING for at in scope.consumers.get(name, ()))
-    is_list = len(value.shape) == 1 and size <= _LONGEST_SETTING
-    return not (is_list and value.dtype in (DType.INT64, DType.BOOL))
+    if (size := value.size) != 1:
+        is_list = len(value.shape) == 1 and size <= _LONGEST_SETTING
+        return not (is_list and value.dtype in _SETTING_TYPES)
+    for position in scope.consumers.get(name, ()):
+        if scope.nodes[position].op_type in _LEARNING:
+            return True
+    return False
 
 
 class PackedWeight(NamedTuple):

@@ -29,11 +29,10 @@ def derived_from_weights(
 
     `through` narrows the latter to some operators. `among` may be the result without that.
     """
-    nodes, reads, weights = scope.nodes, scope.reads, scope.initializers
-    derived, found = set[str](), []
+    nodes, reads, derived, found = scope.nodes, scope.reads, set(scope.initializers), []
     for position in range(len(nodes)) if among is None else among:
         for name in reads[position]:
-            if name not in derived and name not in weights:
+            if name not in derived:
                 break
         else:
             if through is None or is_constant(node := nodes[position]) or through(node):

@@ -104,6 +104,8 @@ def _with_strays_placed(scope: Scope, named: list[Module]) -> list[Module]:
 
 def shared_module(modules: Sequence[Module]) -> Module:
     """The innermost that holds them all."""
+    if len(modules) == 1:
+        return modules[0]
     steps = itertools.takewhile(lambda names: len({*names}) == 1, zip(*modules, strict=False))
     return tuple(names[0] for names in steps)
 

@@ -17,7 +17,7 @@ from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.graph import canonical_domain
 from netglass.page.attributes import value_text
 from netglass.page.payloads import QueryData, ResultData, Row, TermData, WeightData, filled
-from netglass.page.tensors import Tensors
+from netglass.page.tensors import Tensors, tensor_type_text
 
 KINDS = ("node", "value", "weight")
 
@@ -58,10 +58,10 @@ class SearchIndex:
         entries = list(map(_item_entry, others))
         weights: dict[int, list[Row]] = {}
         shared: dict[object, tuple[Row, ...]] = {}
-        type_name, module_name = cache(str), cache(_module_name)
+        module_name = cache(_module_name)
         paths = self._diagram.table.paths
         for number, tensor in self._tensors.reads:
-            text = f"{tensor.name} {type_name(tensor.type)}"
+            text = f"{tensor.name} {tensor_type_text(tensor)}"
             weights.setdefault(number, []).append(("weight", text))
         for number, leaf_id, frame, position in self._operators():
             node = frame.scope.nodes[position]

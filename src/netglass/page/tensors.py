@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 
 from netglass.analysis.display import exponents_text, storage_text
 from netglass.analysis.parameters import parameter_count
@@ -13,8 +13,10 @@ from netglass.errors import UsageError
 from netglass.graph.constants import attribute_tensor
 from netglass.graph.modules import weight_modules
 from netglass.model.attribute import Attribute, AttributeType
+from netglass.model.dtypes import DType
 from netglass.model.graph import Graph
 from netglass.model.tensor import AnyTensor, SparseTensor, Tensor
+from netglass.model.types import TensorType
 from netglass.model.walk import bodies
 from netglass.page.payloads import (
     MOST_LISTED,
@@ -115,7 +117,7 @@ class Tensors:
             "name": name,
             "role": role,
             "layer": self.modules.get(name, ""),
-            "type": str(tensor.type),
+            "type": tensor_type_text(tensor),
             "shape": list(map(str, tensor.shape)),
             "rows": filled(rows) + unlisted("consumers", consumers),
             "consumers": links(map(self.diagram.scene.leaf, consumers[:MOST_LISTED])),
@@ -126,7 +128,7 @@ class Tensors:
     def table(self) -> list[WeightData]:
         nodes = (node for body in bodies(self.diagram.model) for node in body.nodes)
         constants = {out: n.name for n in nodes if n.op_type == "Constant" for out in n.outputs}
-        leaves, type_name = self.diagram.table, cache(str)
+        leaves = self.diagram.table
 
         def row(name: str, tensor: AnyTensor) -> WeightData:
             role, layer = self._roles.get(id(tensor), "Constant"), self.modules.get(name, "")
@@ -136,7 +138,7 @@ class Tensors:
                 "name": name,
                 "order": layer.replace("/", ".") or name,
                 "role": role,
-                "type": type_name(tensor.type),
+                "type": tensor_type_text(tensor),
                 "values": min(parameter_count(tensor), 2**63),
                 "bytes": min(tensor.nbytes, 2**63),
                 "storage": ", ".join(part for part in storage if part),
@@ -156,6 +158,15 @@ class Tensors:
         """
         sizes = [each["bytes"] for each in self.table if each["role"] == "Constant"]
         return 2 * sum(sizes) > sum(each["bytes"] for each in self.table) if sizes else None
+
+
+def tensor_type_text(tensor: AnyTensor) -> str:
+    return _type_text(tensor.dtype, tuple(tensor.shape))
+
+
+@lru_cache(maxsize=4096)
+def _type_text(dtype: DType, shape: tuple[int, ...]) -> str:
+    return str(TensorType(dtype, shape))
 
 
 def _tensors_of(attribute: Attribute) -> Sequence[AnyTensor]:

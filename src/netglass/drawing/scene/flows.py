@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import filterfalse
+from itertools import compress, filterfalse
+from operator import not_
 from typing import TypeAlias
 
 from netglass.drawing.scene.items import Flow, Item
@@ -21,9 +22,9 @@ class Scene:
         order: Sequence[int],
         sources: Sources,
         leaf: Callable[[int], Item],
-        entering: Callable[[int, Container[int]], list[Flow]],
+        entering: Callable[[Iterable[int], Container[int]], list[Flow]],
     ) -> None:
-        """`entering` gives the flows into a leaf, but for those from some others."""
+        """`entering` gives the flows into some leaves, but for those from some others."""
         self.order, self.sources, self.leaf = order, sources, leaf
         self._entering = entering
         self._flows_into: dict[Item, list[Flow]] = {}
@@ -36,8 +37,9 @@ class Scene:
             entering[flow.target.number].append(flow)
         sources = {number: [x.source.number for x in each] for number, each in entering.items()}
 
-        def flows_into(number: int, but_from: Container[int]) -> list[Flow]:
-            return [flow for flow in entering[number] if flow.source.number not in but_from]
+        def flows_into(numbers: Iterable[int], but_from: Container[int]) -> list[Flow]:
+            flows = (flow for number in numbers for flow in entering[number])
+            return [flow for flow in flows if flow.source.number not in but_from]
 
         return cls(list(by_number), sources, by_number.__getitem__, flows_into)
 
@@ -62,11 +64,12 @@ class Scene:
         return consumers
 
     def flows_into(self, item: Item) -> list[Flow]:
-        """Those that a leaf reads, or that enter a group from outside."""
+        """Those that a leaf reads, or for each value that enters a group, one or more."""
         if item not in self._flows_into:
-            inside, sources = set(item.numbers if item.is_group else ()), self.sources
-            targets = (number for number in item.numbers if not inside.issuperset(sources[number]))
-            self._flows_into[item] = [x for each in targets for x in self._entering(each, inside)]
+            inside = set(item.numbers if item.is_group else ())
+            is_inner = map(inside.issuperset, map(self.sources.__getitem__, item.numbers))
+            targets = compress(item.numbers, map(not_, is_inner))
+            self._flows_into[item] = self._entering(targets, inside)
         return self._flows_into[item]
 
     def flows_out_of(self, item: Item) -> list[Flow]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain, compress
 from operator import not_
-from typing import TYPE_CHECKING, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias
 
-from netglass.analysis.cost import Cost, FrameCosts
+from netglass.analysis.cost import Cost, FrameCosts, added_cost
+from netglass.analysis.infer.engine import Frame
 from netglass.drawing.scene import items
 from netglass.drawing.scene.items import Item, Nest, NestPath, brief_type
 from netglass.drawing.scene.leaves import DEEPEST_CALL, DrawnBody, LeafTable, ValueRead
@@ -27,18 +28,20 @@ from netglass.graph.address import MAIN_GRAPH, Address
 from netglass.graph.constants import constant_value
 from netglass.graph.modules import Module
 from netglass.graph.order import run_order, topological_order
-from netglass.model.graph import ValueInfo
+from netglass.model.graph import Node, ValueInfo
 from netglass.model.types import Type
-from netglass.operators.facts import Fact
 
 if TYPE_CHECKING:
     from netglass.compare.report.merging import Merged
 
 _MOST_INLINED_NODES = 200_000
+_FOLDED_CONSTANT = Cost(nodes=1)
+"""Its weight counts for its consumer already."""
 
 _Roles: TypeAlias = dict[str, Role | None]
 """By name. Activations are left out."""
-_Answer = TypeVar("_Answer")
+_Drawn: TypeAlias = tuple[Traits, list[tuple[int, Role]]]
+"""What a node is to the picture, and the roles of its outputs by their slots."""
 
 
 def gather(costs: FrameCosts, merged: Merged | None, *, open_functions: bool) -> LeafTable:
@@ -56,27 +59,12 @@ def gather(costs: FrameCosts, merged: Merged | None, *, open_functions: bool) ->
     return table
 
 
-class _ByFact(Generic[_Answer]):
-    """Asks once for each fact. Equal facts are one object, and its id is quicker to hash."""
-
-    def __init__(self, ask: Callable[[Fact], _Answer]) -> None:
-        self._ask = ask
-        self._answers: dict[int, _Answer] = {}
-
-    def of(self, fact: Fact) -> _Answer:
-        if (answer := self._answers.get(id(fact))) is None:
-            answer = self._answers[id(fact)] = self._ask(fact)
-        return answer
-
-
 class _Gatherer:
     def __init__(self, merged: Merged | None, open_functions: bool) -> None:
         self.merged = merged
         self.open_functions = open_functions
         self.table = LeafTable()
         self.inlined = 0
-        self._stored_role = _ByFact(stored_role).of
-        self._may_be_shape = _ByFact(may_be_shape).of
 
     def add_reads(self, number: int, body: DrawnBody, names: Sequence[str]) -> None:
         reads = self.table.further_reads.setdefault(number, [])
@@ -95,10 +83,11 @@ class _Gatherer:
 
     def add_body(self, body: DrawnBody, costs: FrameCosts, roles: _Roles) -> None:
         """`roles` has those of the values that come from outside, and gets the others."""
-        table, scope, fact = self.table, body.frame.scope, body.frame.fact
+        table, scope = self.table, body.frame.scope
         table.add_body(body, costs.nodes, _paths(body.path, costs.modules))
         roles[""] = OMITTED
-        roles.update({name: self._stored_role(fact(name)) for name in scope.initializers})
+        stored = map(body.frame.facts.__getitem__, scope.initializers)
+        roles.update(zip(scope.initializers, map(stored_role, stored), strict=True))
         is_called = scope.function is scope.body and bool(body.path)
         for name in () if is_called else dict.fromkeys(scope.inputs):
             if name not in scope.initializers:
@@ -109,28 +98,37 @@ class _Gatherer:
             self._add_marks(body, self.merged)
 
     def _add_nodes(self, body: DrawnBody, costs: FrameCosts, roles: _Roles) -> None:
-        table, scope, fact = self.table, body.frame.scope, body.frame.fact
-        nodes, role_of, prepared = scope.nodes, roles.get, costs.prepared
+        """With their traits, and the sources that are nodes of the same body."""
+        table, scope, twins = self.table, body.frame.scope, body.frame.twins
+        nodes, position_of, prepared = scope.nodes, scope.producer.get, costs.prepared
         may_call = self.open_functions and bool(scope.tree.functions)
+        # By position, and last for no node. Looking a name up is what takes time in a large graph.
+        leaves, has_roles = [*body.numbers, 0], [True] * (len(nodes) + 1)
+        constants = {at for at in body.frame.originals() if constant_value(nodes[at]) is not None}
+        known: dict[tuple[object, ...], _Drawn] = {}
         for position in run_order(scope).positions:
-            node, number = nodes[position], body.numbers[position]
-            if node.op_type == "Constant" and self._fold(body, position):
-                roles[node.outputs[0]] = self._stored_role(fact(node.outputs[0]))
+            node, number = nodes[position], leaves[position]
+            if twins[position] in constants and self._fold(body, position):
+                roles[node.outputs[0]] = stored_role(body.frame.fact(node.outputs[0]))
+                leaves[position] = 0
                 continue
             if may_call and self._inline(body, costs, position, roles):
                 continue
-            inputs = list(map(role_of, node.inputs))
+            inputs, sources = [], []
+            for name in node.inputs:
+                maker = position_of(name, -1)
+                inputs.append(roles.get(name) if has_roles[maker] else None)
+                if leaves[maker]:
+                    sources.append(leaves[maker])
             if position in scope.children:
                 inputs += self._add_subgraphs(body, costs, position, roles)
-            traits = traits_of(node.domain, node.op_type, *inputs)
-            if traits.may_be_faint and all(self._may_be_shape(fact(x)) for x in node.outputs if x):
-                traits = as_faint(traits)
-            if position in prepared:
-                traits = traits._replace(signature=0)
-                roles.update({x: prepared_role(fact(x), traits) for x in node.outputs if x})
-            elif traits.result:
-                roles.update(dict.fromkeys(filter(None, node.outputs), traits.result))
-            table.traits[number] = traits
+            key = twins[position], position in prepared, *inputs
+            if (drawn := known.get(key)) is None:
+                drawn = known[key] = _drawn(body.frame, node, inputs, position in prepared)
+            table.traits[number], results = drawn
+            table.sources[number], has_roles[position] = tuple(sources), bool(results)
+            for slot, role in results:
+                roles[node.outputs[slot]] = role
             table.order.append(number)
 
     def _fold(self, body: DrawnBody, position: int) -> bool:
@@ -140,17 +138,15 @@ class _Gatherer:
         """
         scope = body.frame.scope
         node = scope.nodes[position]
-        if len(node.outputs) != 1 or (name := node.outputs[0]) in scope.output_set:
-            return False
+        name = node.outputs[0] if len(node.outputs) == 1 else ""
         consumers = scope.consumers.get(name)
-        if not consumers or len(consumers) != scope.nodes[consumers[0]].inputs.count(name):
+        if not consumers or name in scope.output_set or name in scope.redefiners:
             return False
-        if name in scope.redefiners or constant_value(node) is None:
+        if len(consumers) != scope.nodes[consumers[0]].inputs.count(name):
             return False
         body.folded.add(position)
         costs, consumer = self.table.costs, body.first + consumers[0]
-        # Its weight counts for its consumer already.
-        costs[consumer] = Cost(costs[consumer].nodes + 1, *costs[consumer][1:])
+        costs[consumer] = added_cost(costs[consumer], _FOLDED_CONSTANT)
         return True
 
     def _add_marks(self, body: DrawnBody, merged: Merged) -> None:
@@ -212,6 +208,17 @@ class _Gatherer:
         return True
 
 
+def _drawn(frame: Frame, node: Node, inputs: list[Role | None], is_prepared: bool) -> _Drawn:
+    outputs = {slot: frame.fact(name) for slot, name in enumerate(node.outputs) if name}
+    traits = traits_of(node.domain, node.op_type, inputs)
+    if traits.may_be_faint and all(map(may_be_shape, outputs.values())):
+        traits = as_faint(traits)
+    if is_prepared:
+        roles = [(slot, prepared_role(fact, traits)) for slot, fact in outputs.items()]
+        return traits._replace(signature=0), roles
+    return traits, [(slot, traits.result) for slot in outputs if traits.result]
+
+
 def _paths(around: NestPath, modules: list[Module]) -> Sequence[NestPath]:
     """Exporters name a subgraph's nodes from the root, so they repeat the modules around it."""
     if not around:
@@ -228,32 +235,18 @@ def _moved(address: Address, old_start: Address, new_start: Address) -> Address:
 
 
 def _link(table: LeafTable) -> None:
-    """Fill in the sources. That comes last, since a faulty model's values may form a cycle."""
+    """Add the sources that are pills or in other bodies.
+
+    That comes last, since a faulty model's values may form a cycle.
+    """
     for body in table.bodies:
-        sources = _sources(body)
-        table.sources[body.first : body.first + len(sources)] = sources
+        scope = body.frame.scope
+        names = chain(body.pills, body.aliases, scope.captures if body.outer else ())
+        for position in {position for name in names for position in scope.consumers.get(name, ())}:
+            makers = map(body.maker, scope.nodes[position].inputs)
+            table.sources[body.first + position] = tuple(filter(None, makers))
     for number, reads in table.further_reads.items():
         table.sources[number] += tuple(filter(None, (body.maker(name) for body, name in reads)))
-
-
-def _sources(body: DrawnBody) -> list[tuple[int, ...]]:
-    """Most values are a node's of the same body, and need not be followed any further."""
-    scope = body.frame.scope
-    numbers = [*body.numbers, 0]  # The last is for no node.
-    for position in body.folded:
-        numbers[position] = 0
-    position_of = scope.producer.get
-    sources = []
-    for node in scope.nodes:
-        found = []
-        for name in node.inputs:
-            if number := numbers[position_of(name, -1)]:
-                found.append(number)
-        sources.append(tuple(found))
-    others = chain(body.pills, body.aliases, scope.captures if body.outer else ())
-    for position in {position for name in others for position in scope.consumers.get(name, ())}:
-        sources[position] = tuple(filter(None, map(body.maker, scope.nodes[position].inputs)))
-    return sources
 
 
 def _sorted(table: LeafTable) -> list[int]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from netglass.analysis.cost import Cost
@@ -81,6 +81,15 @@ class DrawnBody:
             return None
         return StoredInput(tensor, body.frame.fact(name), name, scope, is_constant)
 
+    def stored_values(self) -> Iterator[tuple[str, AnyTensor]]:
+        """All that `stored` would find."""
+        scope = self.frame.scope
+        yield from (each for each in scope.initializers.items() if each[0] not in self.aliases)
+        constants = (scope.nodes[position].outputs[0] for position in sorted(self.folded))
+        for name in chain(constants, self.aliases, scope.captures if self.outer else ()):
+            if weight := self.stored(name):
+                yield name, weight.tensor
+
     def site(self, position: int) -> Site:
         site = Site(self.frame, position, self.address, caller=self.caller)
         for at, name in enumerate(site.node.inputs):
@@ -111,6 +120,7 @@ class LeafTable:
         self.further_reads: dict[int, list[ValueRead]] = {}
         """Besides a node's inputs: what subgraphs hand over, and what the other model read."""
         self.marks: dict[int, ChangeMark] = {}
+        self._firsts: list[int] = []
         self._items: dict[int, Item] = {}
 
     def add_body(self, body: DrawnBody, costs: Sequence[Cost], paths: Sequence[NestPath]) -> None:
@@ -118,6 +128,7 @@ class LeafTable:
         body.first = len(self.costs)
         body.numbers = list(range(body.first, body.first + len(costs)))
         self.bodies.append(body)
+        self._firsts.append(body.first)
         self.costs += costs
         self.paths += paths
         self.traits += [Traits()] * len(costs)
@@ -140,7 +151,7 @@ class LeafTable:
 
     def body_of(self, number: int) -> DrawnBody:
         """That of an operator."""
-        return self.bodies[bisect_right(self.bodies, number, key=attrgetter("first")) - 1]
+        return self.bodies[bisect_right(self._firsts, number) - 1]
 
     def item(self, number: int) -> Item:
         # Of two threads that make the same item, the first one's counts.
@@ -171,9 +182,8 @@ class LeafTable:
 
     def _id(self, body: DrawnBody, position: int) -> str:
         """A function's node is drawn once for each call, and only the first can have its name."""
-        scope = body.frame.scope
-        name = scope.nodes[position].name
-        is_own = self.is_node_id(name) and self._first_bodies[scope.address] is body
+        name = body.frame.scope.nodes[position].name
+        is_own = self.is_node_id(name) and body in self._first_bodies
         return name if is_own else str(body.address.node(position))
 
     def is_node_id(self, name: str) -> bool:
@@ -186,8 +196,8 @@ class LeafTable:
         return f"{self.bodies[0].address.at('node')}["
 
     @cached_property
-    def _first_bodies(self) -> dict[Address, DrawnBody]:
-        return {body.frame.scope.address: body for body in reversed(self.bodies)}
+    def _first_bodies(self) -> set[DrawnBody]:
+        return set({body.frame.scope.address: body for body in reversed(self.bodies)}.values())
 
     @cached_property
     def numbers_by_id(self) -> dict[str, int]:
@@ -208,11 +218,10 @@ class LeafTable:
         """Each weight that a node reads, with the node's number. It may be a call, and no leaf."""
         for body in self.bodies:
             scope = body.frame.scope
-            for name, positions in scope.consumers.items():
-                if weight := body.stored(name):
-                    for position in dict.fromkeys(positions):
-                        if name in scope.nodes[position].inputs:
-                            yield body.first + position, weight.tensor
+            for name, tensor in body.stored_values():
+                for position in dict.fromkeys(scope.consumers.get(name, ())):
+                    if name in scope.nodes[position].inputs:
+                        yield body.numbers[position], tensor
 
     def _reads(self, number: int) -> Iterator[ValueRead]:
         if number not in self.pill_numbers:
@@ -221,15 +230,22 @@ class LeafTable:
             yield from (ValueRead(body, name) for name in names if name)
         yield from self.further_reads.get(number, ())
 
-    def flows_into(self, number: int, but_from: Container[int]) -> list[Flow]:
-        target, flows = self.item(number), []
-        for body, name in self._reads(number):
-            maker = body.maker(name)
-            if maker and maker not in but_from and (origin := body.origin(name)):
-                source, fact = self.item(maker), body.frame.fact(name)
-                fact = fact if fact.values is None else Fact(fact.dtype, fact.shape)
-                made, is_faint = Produced(source, origin.name), source.is_faint or target.is_faint
-                flows.append(Flow(source, target, name, fact, made, is_faint))
+    def flows_into(self, numbers: Iterable[int], but_from: Container[int]) -> list[Flow]:
+        """Of the leaves that read a value in the same way, the first stands for all."""
+        flows, first_readers = [], dict[tuple[ValueRead, bool], int]()
+        for number in numbers:
+            for read in self._reads(number):
+                if first_readers.setdefault((read, self.traits[number].is_faint), number) != number:
+                    continue
+                body, name = read
+                maker = body.maker(name)
+                if maker and maker not in but_from and (origin := body.origin(name)):
+                    source, target = self.item(maker), self.item(number)
+                    fact = body.frame.fact(name)
+                    fact = fact if fact.values is None else Fact(fact.dtype, fact.shape)
+                    made = Produced(source, origin.name)
+                    is_faint = source.is_faint or target.is_faint
+                    flows.append(Flow(source, target, name, fact, made, is_faint))
         return flows
 
     def cost_of(self, numbers: Sequence[int], depth: int) -> Iterator[Cost]:

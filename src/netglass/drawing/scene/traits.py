@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,8 +19,12 @@ LARGEST_SETTING = 16
 _PLUMBING = (Category.SHAPE, Category.QUANTIZATION)
 
 
-class Role(NamedTuple):
-    """What a value is to its consumers. Most are activations, and have None for a role."""
+@dataclass(frozen=True, eq=False)
+class Role:
+    """What a value is to its consumers. Most are activations, and have None for a role.
+
+    It is a key for each node that reads the value, so it goes by identity, which hashes fastest.
+    """
 
     is_stored: bool = False
     is_learnt: bool = False
@@ -33,6 +39,8 @@ SHAPE = Role(is_faint=True)
 FLAGS = Role()
 """It follows neither from weights nor from an input of real numbers, as a mask does not."""
 OMITTED = Role(is_faint=True)
+
+_shared_role = lru_cache(maxsize=4096)(Role)
 
 
 class Traits(NamedTuple):
@@ -54,8 +62,7 @@ class Traits(NamedTuple):
         return self.result is None
 
 
-@lru_cache(maxsize=16384)
-def traits_of(domain: str, op_type: str, *inputs: Role | None) -> Traits:
+def traits_of(domain: str, op_type: str, inputs: Sequence[Role | None]) -> Traits:
     category, roles = category_of(domain, op_type), list(filter(None, inputs))
     reads_stored = any(role.is_stored for role in roles)
     if op_type in ("Shape", "Size"):
@@ -76,7 +83,6 @@ def traits_of(domain: str, op_type: str, *inputs: Role | None) -> Traits:
     )
 
 
-@lru_cache(maxsize=1024)
 def as_faint(traits: Traits) -> Traits:
     return traits._replace(result=SHAPE, is_faint=True, has_weights=False, signature=0)
 
@@ -85,14 +91,19 @@ def may_be_shape(fact: Fact) -> bool:
     return (fact.dtype.kind != "float" or bool(fact.values)) and small_shape(fact.shape) is not None
 
 
+@lru_cache(maxsize=4096)
 def stored_role(fact: Fact) -> Role:
-    return Role(is_stored=True, is_learnt=_is_learnt(fact), weight_shape=_weight_shape(fact))
+    return _shared_role(
+        is_stored=True, is_learnt=_is_learnt(fact), weight_shape=_weight_shape(fact)
+    )
 
 
 def prepared_role(fact: Fact, maker: Traits) -> Role:
     """Of a weight that a node has given another type or layout."""
     shape = _weight_shape(fact)
-    return Role(is_faint=maker.is_faint, is_activation=maker.is_activation, weight_shape=shape)
+    return _shared_role(
+        is_faint=maker.is_faint, is_activation=maker.is_activation, weight_shape=shape
+    )
 
 
 def _weight_shape(fact: Fact) -> Shape | None:
