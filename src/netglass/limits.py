@@ -31,6 +31,9 @@ MAX_DOWNLOAD_BYTES = 2**35
 MAX_REMOTE_DATA_FILES = 10_000
 """Each costs a request when its model is opened."""
 
+MAX_OPENED_NODES = 250_000
+"""Those that the viewer shows one by one. A browser can't read a much larger picture."""
+
 MAX_PNG_SIDE = 32_000
 MAX_PNG_PIXELS = 120_000_000
 """Image viewers refuse larger pictures, and each pixel takes four bytes while it is drawn."""

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import netglass as ng
+from netglass.viewer import folds
 
 
 @pytest.mark.also_in_firefox
@@ -59,6 +60,19 @@ def test_all_groups_open_close_and_flatten(view, towers):
     expect(page.locator("[data-group]")).to_have_count(0)
     page.choose("View", "Close all")
     assert "block.0 …" in page.ids()
+
+
+def test_opening_more_nodes_than_the_limit_is_refused_and_the_view_stays(view, towers, monkeypatch):
+    monkeypatch.setattr(folds, "MAX_OPENED_NODES", 20)
+    page = view(towers)
+    before = page.ids()
+
+    for item in ("Open all", "Flatten"):
+        page.choose("View", item)
+        expect(page.get_by_role("alert")).to_contain_text("past the limit of 20")
+        assert page.ids() == before
+    page.pick("block.1")
+    assert "/block.1/mix/Relu" in page.push("Open all within").ids()
 
 
 def test_entering_a_group_shows_its_ends_and_the_path(view, towers):

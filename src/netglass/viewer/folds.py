@@ -9,7 +9,17 @@ from netglass.drawing.diagram import Diagram, Look
 from netglass.drawing.scene import items, opening
 from netglass.drawing.scene.items import Item
 from netglass.drawing.sheet import Sheet
+from netglass.errors import LimitError
+from netglass.limits import MAX_OPENED_NODES
 from netglass.viewer.payloads import LayoutData
+
+
+def require_room(nodes: int) -> None:
+    if nodes > MAX_OPENED_NODES:
+        raise LimitError(
+            f"that would show {nodes:,} nodes at once, past the limit of {MAX_OPENED_NODES:,}",
+            help='select a smaller group, and choose "Open all within"',
+        )
 
 
 class Folds:
@@ -21,10 +31,12 @@ class Folds:
         self.look = Look(layout["sideways"], layout["color"], Captions(**layout["captions"]))
         self.start = set() if layout["start"] == "none" else set(diagram.overview)
         if layout["start"] == "all":
+            require_room(len(diagram.root.numbers))
             self.start |= opening.expanded(diagram.root, ["all"])
         self.opened = (self.start | self._groups(layout["open"])) - self._groups(layout["shut"])
         self.inside = next(iter(self._groups([layout["inside"]])), diagram.root)
         for group in self._groups([layout.get("within", "")]):
+            require_room(len(group.numbers))
             self.opened.add(group)
             self.opened.update(each for each in group.groups() if each.kind not in items.CHAINS)
         if "reveal" in layout and (wanted := diagram.find(layout["reveal"])):

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.inputs import sizes_for
-from netglass.drawing.diagram import Diagram
+from netglass.drawing.diagram import FLAT, Diagram, outer_scopes
 from netglass.model.model import Model
 from netglass.page.details import Details
 from netglass.page.search import SearchIndex
 from netglass.viewer.cache import Cache
+from netglass.viewer.folds import require_room
 from netglass.viewer.payloads import SubjectData
 from netglass.viewer.versions import Version
 
@@ -71,6 +72,9 @@ class Studies:
             # An edit, a new export or the other model may lack what was given a size.
             sizes = sizes_for(models[-1], subject["dims"], shapes)
             analysis = self._analyses.get(versions, repr(sizes), lambda: Analysis(model, *sizes))
+            drawn = outer_scopes(analysis.tree).get(subject["body"])
+            if drawn and subject["grouping"] == FLAT:
+                require_room(sum(len(scope.nodes) for scope in drawn.walk()))
             diagram = Diagram(
                 analysis,
                 compared=compared,
