@@ -250,8 +250,10 @@ define(
     like_input,
     demands=[
         has_axis,
-        unless_empty(not_empty("X_scale y_scale y_zero_point")),
-        when(lambda call: call.input(1).size == 1, "", holding("X_scale", POSITIVE)),
+        unless_empty(
+            not_empty("X_scale y_scale y_zero_point"),
+            when(lambda call: call.input(1).size == 1, "", holding("X_scale", POSITIVE)),
+        ),
     ],
     tolerated=[scalars("X_scale")],
     lanes=_softmax_lanes,
