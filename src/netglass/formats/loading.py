@@ -142,8 +142,7 @@ def _load(opened: Opened, options: _LoadOptions) -> tuple[Model | Tensor, Origin
         raise UsageError(f"{name} holds one model, so it has no members", file=name)
     found, external, pack = _as_model(decoded.content), decoded.external, decoded.pack
     if external is None:
-        tensors = [found] if isinstance(found, Tensor) else external_tensors(found)
-        external = [tensor for tensor in tensors if tensor.is_external]
+        external = external_tensors(found)
 
     open_location: Callable[[str], DataFile]
     allow_hidden = options.allow_hidden_data

@@ -13,7 +13,6 @@ from netglass.formats.detect import Wrapper, detect, wrapper_of
 from netglass.formats.forms import MODEL_SUFFIXES
 from netglass.formats.loading import decode
 from netglass.formats.onnx.external import DataFolder, location_of, relative_location
-from netglass.model.tensor import Tensor
 from netglass.model.walk import external_tensors
 from netglass.wire.atomic import is_draft
 from netglass.wire.reads import identities, identity, reading
@@ -116,8 +115,7 @@ def data_paths(path: Path, *, strict: bool = False) -> list[Path]:
         if strict and isinstance(error, FileError):
             raise
         return []
-    tensors = [found] if isinstance(found, Tensor) else external_tensors(found)
-    locations = {location_of(tensor) for tensor in tensors if tensor.is_external}
+    locations = set(map(location_of, external_tensors(found)))
     folders = DataFolder(path).searched
     return [folder / at for at in map(relative_location, locations) if at for folder in folders]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import field
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from netglass.errors import TensorDataError
@@ -253,6 +253,21 @@ class SparseTensor(Part):
 
 
 AnyTensor: TypeAlias = Tensor | SparseTensor
+
+_new = object.__new__
+
+
+def copied_tensor(tensor: Tensor, name: str | None = None) -> Tensor:
+    """It shares the values. Filling a blank object's slots takes half the time of `__init__`."""
+    copy = _new(Tensor)
+    copy.name = tensor.name if name is None else name
+    copy.dtype, copy.shape, copy.exponents = tensor.dtype, tensor.shape, tensor.exponents
+    copy.raw_data, copy.typed_data = tensor.raw_data, tensor.typed_data
+    copy.is_external, copy.external_data = tensor.is_external, tensor.external_data
+    copy.data_file, copy.segment = tensor.data_file, tensor.segment and replace(tensor.segment)
+    copy.metadata, copy.doc_string = {**tensor.metadata}, tensor.doc_string
+    copy.spelling = tensor.spelling
+    return copy
 
 
 def _element_count(shape: tuple[int, ...]) -> int:

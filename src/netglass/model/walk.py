@@ -83,8 +83,10 @@ def dense_tensors(visits: list[Visit]) -> list[Tensor]:
     return dense
 
 
-def external_tensors(model: Model) -> list[Tensor]:
-    tensors = dense_tensors(walk(model, training=True, templates=True))
+def external_tensors(held: Model | Tensor) -> list[Tensor]:
+    if isinstance(held, Tensor):
+        return [held] if held.is_external else []
+    tensors = dense_tensors(walk(held, training=True, templates=True))
     return [tensor for tensor in tensors if tensor.is_external]
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Graph, Node, ValueInfo
 from netglass.model.part import Part
-from netglass.model.tensor import SparseTensor, Tensor
+from netglass.model.tensor import SparseTensor, Tensor, copied_tensor
 from netglass.model.types import Type
 
 _Item = TypeVar("_Item")
@@ -25,18 +25,6 @@ _new = object.__new__
 def copied(item: _Item) -> _Item:
     """A copy that can be changed at any depth without changing `item`."""
     copy: _Item = _each([item])[0]
-    return copy
-
-
-def copied_tensor(tensor: Tensor, name: str | None = None) -> Tensor:
-    copy = _new(Tensor)
-    copy.name = tensor.name if name is None else name
-    copy.dtype, copy.shape, copy.exponents = tensor.dtype, tensor.shape, tensor.exponents
-    copy.raw_data, copy.typed_data = tensor.raw_data, tensor.typed_data
-    copy.is_external, copy.external_data = tensor.is_external, tensor.external_data
-    copy.data_file, copy.segment = tensor.data_file, tensor.segment and copied(tensor.segment)
-    copy.metadata, copy.doc_string = {**tensor.metadata}, tensor.doc_string
-    copy.spelling = tensor.spelling
     return copy
 
 

@@ -14,10 +14,9 @@ from netglass.graph.scope import Scope, last_imports
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Function, Node, Opset, canonical_domain
 from netglass.model.model import Model
-from netglass.model.tensor import Tensor
+from netglass.model.tensor import Tensor, copied_tensor
 from netglass.operators.facts import Fact
 from netglass.rewrite import wiring
-from netglass.rewrite.copying import copied_tensor
 from netglass.rewrite.facts import LiveFrame
 from netglass.rewrite.graph_view import GraphView, Named, name_of
 from netglass.rewrite.inserting import Inserter

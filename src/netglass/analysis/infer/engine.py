@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from netglass.analysis.infer.settings import plain_settings
+from netglass.analysis.infer.settings import content_key, plain_settings
 from netglass.errors import LimitError
 from netglass.graph.constants import is_constant
 from netglass.graph.order import run_order
@@ -431,10 +431,8 @@ class Frame:
 
 def _content(weight: AnyTensor) -> object:
     """Equal for two weights only if all that is known of them is. Most lists of sizes recur."""
-    raw = weight.raw_data if type(weight) is Tensor and not weight.is_external else None
-    if type(raw) is bytes and 0 < len(raw) <= _LONGEST_KEY_BYTES:
-        return weight.dtype, tuple(weight.shape), raw
-    return id(weight)
+    key = content_key(weight) if type(weight) is Tensor else None
+    return key if key and 0 < len(key[2]) <= _LONGEST_KEY_BYTES else id(weight)
 
 
 def frames_within(frame: Frame) -> Iterator[Frame]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from netglass.model.attribute import AttributeType
+from netglass.model.dtypes import DType
 from netglass.model.graph import Node
 from netglass.model.tensor import Tensor
 from netglass.operators.catalog import find_operator
@@ -23,14 +24,21 @@ def plain_settings(node: Node, *, rough: bool = False) -> tuple[object, ...] | N
     settings: list[object] = []
     for each in node.attributes:
         value = each.stored
-        if type(value) is Tensor and type(value.raw_data) is bytes and not value.is_external:
-            value = value.dtype, value.shape, value.raw_data
+        if type(value) is Tensor and (content := content_key(value)):
+            value = content
         elif type(value) not in _PLAIN_VALUES or each.type not in _PLAIN_TYPES:
             return None
         elif rough and type(value) is float and _is_free(node.domain, node.op_type, each.name):
             value = bool(value)
         settings += each.name, each.type, value
     return tuple(settings)
+
+
+def content_key(tensor: Tensor) -> tuple[DType, tuple[int, ...], bytes] | None:
+    """None unless its values are raw data in memory."""
+    if type(tensor.raw_data) is bytes and not tensor.is_external:
+        return tensor.dtype, tuple(tensor.shape), tensor.raw_data
+    return None
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
+from netglass.formats.onnx.messages import ENTRY, IS_EXTERNAL, NODE, TENSOR, VALUE_INFO
 from netglass.formats.onnx.schema import FieldDef
 from netglass.wire.varint import encode_varint
 
@@ -56,7 +56,6 @@ _VALUE: Final = Framer(ENTRY["value"])
 _TENSOR_NAME: Final = Framer(TENSOR["name"])
 _RAW_DATA: Final = Framer(TENSOR["raw_data"])
 _EXTERNAL_DATA: Final = Framer(TENSOR["external_data"])
-_IS_EXTERNAL: Final = TENSOR["data_location"].tag_bytes + b"\x01"
 _VALUE_NAME: Final = Framer(VALUE_INFO["name"])
 _VALUE_TYPE: Final = Framer(VALUE_INFO["type"])
 
@@ -102,7 +101,7 @@ def join_tensor(head: bytes, name: str, raw: bytes) -> bytes:
 
 def join_external(head: bytes, name: str, external_data: dict[str, str]) -> bytes:
     entries = _EXTERNAL_DATA.frame_all(_entries(external_data))
-    return b"".join([head, _TENSOR_NAME.frame_text(name), entries, _IS_EXTERNAL])
+    return b"".join([head, _TENSOR_NAME.frame_text(name), entries, IS_EXTERNAL])
 
 
 def join_value(name: str, encoded_type: bytes) -> bytes:

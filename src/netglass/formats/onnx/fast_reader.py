@@ -28,12 +28,12 @@ from netglass.formats.onnx.fast_split import (
     split_value,
 )
 from netglass.formats.onnx.messages import ENTRY, NODE, TENSOR, VALUE_INFO
-from netglass.formats.onnx.node_runs import WireNodes, copy_attribute, copy_tensor
+from netglass.formats.onnx.node_runs import WireNodes, copy_attribute
 from netglass.formats.onnx.schema import Message, Record
 from netglass.model.attribute import Attribute, AttributeType
 from netglass.model.dtypes import DType
 from netglass.model.graph import Node, NodeRun, ValueInfo
-from netglass.model.tensor import Tensor
+from netglass.model.tensor import Tensor, copied_tensor
 from netglass.model.types import TensorType, Type
 from netglass.wire.floats import decode_floats
 from netglass.wire.scalars import BYTES, Scalar
@@ -130,7 +130,8 @@ class FastReader:
                     raw = window[start:stop]
                 else:
                     raw = Span(cursor.source, cursor.base + start, stop - start)
-                tensor = copy_tensor(heads.known.get(head) or heads.of(head), name, raw)
+                tensor = copied_tensor(heads.known.get(head) or heads.of(head), name)
+                tensor.raw_data = raw
                 if external is not None:
                     tensor.raw_data, tensor.is_external, tensor.external_data = None, True, external
                     self._external.append(tensor)

@@ -14,6 +14,7 @@ from netglass.formats.onnx.messages import (
     ATTRIBUTE,
     DIMENSION,
     ENTRY,
+    IS_EXTERNAL,
     NODE,
     SHAPE,
     TENSOR,
@@ -40,7 +41,6 @@ _METADATA: Final = NODE["metadata_props"].tag
 _TENSOR_NAME: Final = TENSOR["name"].tag
 _RAW_DATA: Final = TENSOR["raw_data"].tag
 _EXTERNAL_DATA: Final = TENSOR["external_data"].tag
-_IS_EXTERNAL: Final = TENSOR["data_location"].tag_bytes + b"\x01"
 _TYPE: Final = VALUE_INFO["type"].tag
 _TENSOR_TYPE: Final = TYPE["tensor_type"].tag
 _ELEMENT_TYPE: Final = TENSOR_TYPE["elem_type"].tag
@@ -202,7 +202,7 @@ def _external_data(data: bytes, at: int, stop: int) -> dict[str, str]:
         if key in entries:
             raise LookupError
         entries[key] = value
-    if data[at:stop] != _IS_EXTERNAL:
+    if data[at:stop] != IS_EXTERNAL:
         raise LookupError
     return entries
 

@@ -58,6 +58,8 @@ TENSOR = TensorMessage(
     FieldDef(14, "data_location", INT32, "is_external", enum=_LOCATIONS, convert=bool),
     _metadata(16),
 )
+IS_EXTERNAL = TENSOR["data_location"].tag_bytes + b"\x01"
+"""The whole field that says so."""
 
 SPARSE_TENSOR = ShapedMessage(
     "SparseTensorProto",

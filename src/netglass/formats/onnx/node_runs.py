@@ -8,8 +8,7 @@ from __future__ import annotations
 from netglass.formats.onnx.fast_split import split_metadata, split_names
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Node, NodeRun
-from netglass.model.tensor import Tensor
-from netglass.wire.sources import Blob
+from netglass.model.tensor import Tensor, copied_tensor
 from netglass.wire.varint import encode_varint
 
 # Filling the slots of a blank object takes half the time of calling `__init__`.
@@ -56,15 +55,5 @@ def copy_attribute(like: Attribute) -> Attribute:
     copy, value = _new(Attribute), like.stored
     copy.name, copy.type, copy.spelling = like.name, like.type, like.spelling
     copy.reference, copy.doc_string = like.reference, like.doc_string
-    copy.stored = copy_tensor(value, value.name, value.raw_data) if type(value) is Tensor else value
-    return copy
-
-
-def copy_tensor(like: Tensor, name: str, raw: Blob | None) -> Tensor:
-    copy = _new(Tensor)
-    copy.name, copy.raw_data, copy.typed_data = name, raw, like.typed_data
-    copy.dtype, copy.shape, copy.spelling = like.dtype, like.shape, like.spelling
-    copy.external_data, copy.is_external, copy.data_file = like.external_data, False, None
-    copy.metadata, copy.doc_string = {}, ""
-    copy.segment, copy.exponents = None, ()
+    copy.stored = copied_tensor(value) if type(value) is Tensor else value
     return copy
