@@ -92,6 +92,29 @@ def test_an_old_error_does_not_stand_in_the_way():
     assert edit.apply(broken, [edit.Rename("w", "v"), edit.RenameNode("scale", "s")]).findings == []
 
 
+@pytest.mark.parametrize(
+    ("nodes", "change", "code"),
+    [
+        ('a = Cast <to = "n"> (x) y = Erf (a)', edit.Float16(measure=False), "attribute-type"),
+        ("y, z = Mish (x)", edit.SetOpset(13), "unknown-operator"),
+    ],
+)
+def test_an_old_error_that_does_stand_in_the_way_is_named(nodes, change, code):
+    text = f'<ir_version: 7, opset_import: ["" : 11]> g (float[4] x) => (float[4] y) {{ {nodes} }}'
+
+    with pytest.raises(edit.EditError, match="can't be made on a model with") as raised:
+        edit.apply(ng.load(text.encode()), [change], force=True)
+
+    assert code in {finding.code for finding in raised.value.findings}
+
+
+def test_a_fault_of_an_edit_is_not_put_down_to_a_sound_model(monkeypatch):
+    monkeypatch.setattr(edit.Prune, "run", lambda self, draft: [][0])
+
+    with pytest.raises(IndexError):
+        edit.apply(ng.load(parsed(NESTED)), [edit.Prune()])
+
+
 @pytest.mark.parametrize("edits", [["--prune"], [3], "--prune", None, edit.Prune])
 def test_what_is_no_edit_is_refused(edits):
     with pytest.raises(ng.UsageError, match="is not an edit"):

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from netglass.analysis.analysis import Analysis
 from netglass.analysis.infer.inputs import checked_sizes
 from netglass.checks.findings import Finding, Fold, Severity
+from netglass.checks.runner import check_analysis
 from netglass.edit.draft import Draft, Edit, EditError
 from netglass.edit.edits.fit import Fit
 from netglass.edit.edits.float16 import Float16
 from netglass.edit.new_findings import new_findings
 from netglass.edit.settings import SampleFile
 from netglass.edit.steps import parse
-from netglass.errors import UsageError
+from netglass.errors import NetglassError, UsageError
 from netglass.formats.onnx.compaction import compact
 from netglass.model.model import Model, checked
 from netglass.model.walk import external_tensors
@@ -25,6 +27,8 @@ from netglass.text import lines_of, plural
 
 if TYPE_CHECKING:
     from netglass.run.comparator import ValueComparison
+
+_STUMBLES = ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,8 @@ def apply(
     is_measuring = verify or any(isinstance(each, Float16) and each.measure for each in parsed)
     if not is_measuring and any(isinstance(each, SampleFile) for each in parsed):
         raise UsageError("nothing would run on the --samples", help="add --verify or --float16")
-    draft = _edited(checked(model), parsed, target, progress)
+    with _blaming_errors_of(checked(model), target):
+        draft = _edited(model, parsed, target, progress)
     if (before := len(external_tensors(model))) and 0 < len(external_tensors(draft.model)) < before:
         compact(draft.model)  # Or the data file would keep the bytes of weights that are gone.
     _refuse_errors(draft.findings, force=force)  # What `check` would add are their echoes.
@@ -100,6 +105,20 @@ def apply(
     outputs, faults, sizes = _verified(draft, parsed, *checked_sizes(dims, shapes))
     _refuse_errors(faults, force=force)
     return Edited(draft.model, draft.changes, findings + faults, outputs, sizes, remaining)
+
+
+@contextmanager
+def _blaming_errors_of(model: Model, target: str | None) -> Iterator[None]:
+    """Edits rely on sound nodes. Most get by a faulty one, so the model isn't checked first."""
+    try:
+        yield
+    except NetglassError:
+        raise
+    except _STUMBLES as cause:
+        if errors := _errors(check_analysis(Analysis(model), target=target).findings):
+            message = f"the edit can't be made on a model with {plural(len(errors), 'error')}"
+            raise _refusal(message, errors, errors[0].fix) from cause
+        raise
 
 
 def _verified(
@@ -152,12 +171,13 @@ def _errors(findings: list[Finding]) -> list[Finding]:
 
 
 def _refuse_errors(findings: list[Finding], *, force: bool) -> None:
-    if force or not (errors := _errors(findings)):
-        return
-    error = EditError(
-        f"the edit would bring {plural(len(errors), 'new error')}",
-        detail=lines_of([f"{each.where}: {each.message}" for each in errors], most=5),
-        help=f"{errors[0].fix}; --force (force=True in Python) makes the edit anyway",
-    )
+    if not force and (errors := _errors(findings)):
+        advice = f"{errors[0].fix}; --force (force=True in Python) makes the edit anyway"
+        raise _refusal(f"the edit would bring {plural(len(errors), 'new error')}", errors, advice)
+
+
+def _refusal(message: str, errors: list[Finding], advice: str) -> EditError:
+    detail = lines_of([f"{each.where}: {each.message}" for each in errors], most=5)
+    error = EditError(message, detail=detail, help=advice)
     error.findings = errors
-    raise error
+    return error
