@@ -260,3 +260,12 @@ def test_a_node_that_does_not_fit_its_operator_is_refused(node):
         ng.edit.apply(ng.load(text.encode()), [ng.edit.SetOpset(11)])
 
     assert {each.code for each in raised.value.findings} == {"not-convertible"}
+
+
+@pytest.mark.parametrize("setting", ["softcap = -1.0", "qk_matmul_output_mode = 7"])
+def test_attention_with_a_setting_that_has_no_agreed_meaning_is_refused(setting):
+    text = f"""<ir_version: 11, opset_import: ["" : 25]> g (float[1,2,4,8] x) => (float[1,2,4,8] y)
+        {{ y = Attention <left_window_size = 2, {setting}> (x, x, x) }}"""
+
+    with pytest.raises(ng.edit.EditError, match=setting.split()[0]):
+        ng.edit.apply(ng.load(text.encode()), [ng.edit.SetOpset(20)])

@@ -33,7 +33,9 @@ def attention(site: OpsetSite) -> Results:
         of_head = [head // (heads // shared) for head in range(heads)]
         key, value = (op.Gather(each, of_head, axis=1) for each in present)
     stages = [_scores(site, query, key)]
-    cap = site.real("softcap")
+    cap, stage = site.real("softcap"), site.integer("qk_matmul_output_mode")
+    site.refuse_unless(cap >= 0, "a negative softcap, on which runtimes differ")
+    site.refuse_unless(-1 <= stage <= 3, "an unknown qk_matmul_output_mode")
     stages.append(op.Tanh(stages[0] / cap) * cap if cap > 0 else stages[0])
     bias = _bias(site, query, key)
     stages.append(stages[1] if bias is None else stages[1] + bias)
@@ -45,7 +47,7 @@ def attention(site: OpsetSite) -> Results:
     result = weights.cast(value.dtype) @ value
     if site[0].rank == 3:
         result = result.transpose(_SWAP_HEADS).reshape(0, 0, -1)
-    return result.cast(dtype), *present, [*stages, weights][site.integer("qk_matmul_output_mode")]
+    return result.cast(dtype), *present, [*stages, weights][stage]
 
 
 def _scores(site: OpsetSite, query: TensorRef, key: TensorRef) -> TensorRef:
