@@ -20,6 +20,7 @@ Facts: TypeAlias = dict[str, dict[str, Any]]
 
 _OPEN_ENDED = 2**31 - 1
 _NO_KERNEL = "Could not find an implementation"
+_BROKEN_BODY = "Type Error"
 _NO_TYPE = "is not currently registered"
 _SOME_VALUE: dict[int, Any] = {
     AttributeProto.FLOAT: 1.0,
@@ -122,12 +123,15 @@ class Survey:
         kernels = self.kernels.get(key_of(schema), ())
         covered = {declared for each in kernels for declared in each.get(variable, ())}
         for declared in sorted(set(schema.inputs[0].types) - covered):
+            # A body may combine inputs that the signature lets differ, as Attention's does.
+            fellows = (x.typeStr for x in schema.inputs if x.types == schema.inputs[0].types)
+            types = dict.fromkeys(fellows, declared)
             for opset in self._opsets_of(schema) if declared.startswith("tensor") else ():
-                refusal = self._refusal(schema, opset=opset, types={variable: declared})
+                refusal = self._refusal(schema, opset=opset, types=types)
                 # Some bodies can't be built without shapes, which says nothing of a real node.
                 is_unbuilt = f"for {schema.name}(" in refusal
                 is_unbuilt &= not STANDARD[key_of(schema)].has_function
-                if _NO_KERNEL in refusal and not is_unbuilt:
+                if _BROKEN_BODY in refusal or (_NO_KERNEL in refusal and not is_unbuilt):
                     failures.setdefault(type_name(declared), []).append(opset)
         return failures
 

@@ -11,7 +11,7 @@ import pytest
 import netglass as ng
 from benchmarks.make_models import REAL
 from netglass.build.example import example_model
-from tests.support.checking import codes
+from tests.support.checking import codes, parse
 from tests.support.mutations import MUTATIONS, mutated
 from tests.support.verdicts import feeds_of
 
@@ -51,6 +51,27 @@ def test_no_false_alarm_on_what_onnxruntime_optimised(tmp_path):
 
     assert any(node.domain for node in onnx.load(tmp_path / "m.onnx").graph.node)
     assert codes(tmp_path / "m.onnx") == []
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "double"])
+@pytest.mark.parametrize(
+    ("opset", "node"),
+    [
+        (23, "Attention (x, x, x)"),
+        (23, "RMSNormalization (x, x)"),
+        (20, 'Gelu <approximate = "tanh"> (x)'),
+        (17, "Clip (x, low)"),
+        (17, "Clip (x)"),
+        *((opset, "MeanVarianceNormalization (x)") for opset in (13, 17, 18)),
+    ],
+)
+def test_a_function_body_in_another_float_type_gets_onnxruntimes_verdict(
+    opset, node, dtype, oracles
+):
+    graph = f"g ({dtype}[1,2,4,8] x, {dtype} low) => ({dtype}[1,2,4,8] y) {{ y = {node} }}"
+    model = parse(graph, opset, ir_version=11)
+
+    assert is_error(model) == bool(oracles.runtime(model.SerializeToString()))
 
 
 def changed_models(cases, runs, change, rng):

@@ -242,6 +242,18 @@ def test_a_node_whose_kernel_would_refuse_float16_stays():
     assert snr(proto, model, x=noise(4, 16)) > 50
 
 
+def test_a_node_whose_function_body_fails_in_float16_stays():
+    proto = network(
+        "a = MatMul (x, w) b = MeanVarianceNormalization <axes = [1]> (a) y = MatMul (b, v)"
+    )
+    proto.opset_import[0].version = 18
+
+    model = converted(proto)
+
+    assert dtypes(model, "b") == [FULL]
+    assert snr(proto, model, x=noise(4, 16)) > 50
+
+
 def test_a_cast_without_a_result_is_no_obstacle():
     model = ng.load(network("y = MatMul (x, w) unused = Cast <to = 1> (x)"))
     model.graph.nodes[1].outputs = []

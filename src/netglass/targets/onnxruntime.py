@@ -123,15 +123,19 @@ class Release(Target):
             return True
         if self.interface_of(schema) is None:
             return False
-        widened = {name: "float32" if each == "float16" else each for name, each in types.items()}
-        first = widened.get(schema.inputs[0].name, "") if schema.inputs and not has_mode else ""
         if schema.name == "CastLike" and (cast := find_schema("", "Cast", opset)):
             schema = cast  # That is its body, and they name their types alike.
-        if any(
-            takes(each, given) for each in self.kernels_of(schema) for given in (types, widened)
-        ):
+        kernels = self.kernels_of(schema)
+        if any(takes(each, types) for each in kernels):
             return True
-        return self.expands(schema, opset, first)
+        first = schema.inputs[0].name if schema.inputs else ""
+        if types.get(first) == "float16" and self.body_fails(schema, opset, "float16"):
+            return False  # It tries the body before it thinks of casting.
+        widened = {name: "float32" if each == "float16" else each for name, each in types.items()}
+        # No body gets far in bfloat16, which hardly any arithmetic takes.
+        is_untried = has_mode and types.get(first) != "bfloat16"
+        dtype = "" if is_untried else widened.get(first, "")
+        return any(takes(each, widened) for each in kernels) or self.expands(schema, opset, dtype)
 
     def has_body(self, schema: Schema) -> bool:
         """Whether it knows the operator as a function of others too."""
@@ -142,8 +146,10 @@ class Release(Target):
         """Whether it can run the operator's function body in place of a kernel."""
         if schema.domain and schema.name in _OWN_BODIES:
             return str(dtype) == "float64"
-        failures = self._fact("function_failures", schema)
-        return failures is not None and opset not in failures.get(dtype, ())
+        return self.has_body(schema) and not self.body_fails(schema, opset, dtype)
+
+    def body_fails(self, schema: Schema, opset: int, dtype: str) -> bool:
+        return opset in (self._fact("function_failures", schema) or {}).get(dtype, ())
 
     def takes_any_attribute(self, schema: Schema) -> bool:
         return bool(self._fact("takes_any_attribute", schema))

@@ -9,7 +9,16 @@ from netglass.model.dtypes import DType
 from netglass.operators.call import Call, Result
 from netglass.operators.categories import Category
 from netglass.operators.choices import FRACTION, words
-from netglass.operators.demands import has_axis, holding, needs, require, require_stretches, since
+from netglass.operators.demands import (
+    has_axis,
+    holding,
+    needs,
+    not_of_type,
+    require,
+    require_stretches,
+    since,
+    when_given,
+)
 from netglass.operators.entry import Trait, define
 from netglass.operators.families.elementwise import broadcast_inputs, computing, open_meets_fixed
 from netglass.operators.lanes import (
@@ -87,8 +96,16 @@ define(
     demands=[needs("alpha beta")],
     lanes=every_axis,
 )
+_body_compares = not_of_type("input", DType.BFLOAT16, DType.INT16, DType.UINT16)
+"""No kernel takes these, and neither do the Less and Where of its function body."""
+
 define(
-    "Clip", ACTIVATION, like_input, demands=[scalars("min max"), _min_before_max], lanes=every_axis
+    "Clip",
+    ACTIVATION,
+    like_input,
+    demands=[scalars("min max"), _min_before_max],
+    limits=[when_given(bound, _body_compares) for bound in ("min", "max")],
+    lanes=every_axis,
 )
 define(
     "PRelu",

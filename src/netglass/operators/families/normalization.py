@@ -12,7 +12,6 @@ from netglass.operators.demands import (
     gives_types,
     has_axis,
     needs,
-    not_of_type,
     require,
     require_count,
     require_shape,
@@ -184,7 +183,7 @@ define(
     "MeanVarianceNormalization",
     NORMALIZATION,
     like_input,
-    limits=[_has_some_axis, not_of_type("X", DType.FLOAT64)],
+    limits=[_has_some_axis],
     lanes=all_but(listed_axes),
 )
 define(

@@ -101,6 +101,7 @@ define(
     MATH,
     lambda call: (call.size(0),),
     demands=[single("size"), when_constant("size", Layout(size="")), holding("size", POSITIVE)],
+    tolerated=[Layout(size="")],
     dtype=_OUTPUT_TYPE,
     inline="size",
 )

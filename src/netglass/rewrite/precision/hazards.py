@@ -9,11 +9,12 @@ from netglass.model.dtypes import DType
 from netglass.operators.call import KernelLimitError
 from netglass.operators.evaluation import evaluate
 from netglass.operators.runtime import runtime_schema
-from netglass.operators.schemas import Port, port_at
+from netglass.operators.schemas import Port, Schema, port_at
 from netglass.operators.versions import ML_DOMAIN
 from netglass.rewrite.precision.floats import FloatFlow, FloatNode, FloatValue, reach
 from netglass.rewrite.precision.masks import Masks
 from netglass.run.stepping.ranges import Extremes, Ranges
+from netglass.targets.onnxruntime import release_of
 
 LARGEST = 65_504
 _SMALLEST_NORMAL = 2**-14
@@ -44,10 +45,20 @@ class Reason(StrEnum):
     BETWEEN = "between those, to save Casts"
 
 
-def port_of(node: FloatNode, side: str, slot: int) -> Port | None:
+def _schema_of(node: FloatNode) -> Schema | None:
     domain, op_type, _ = node.node.key
-    schema = runtime_schema(domain, op_type, node.scope.opset_of(node.node) or 0)
+    return runtime_schema(domain, op_type, node.scope.opset_of(node.node) or 0)
+
+
+def port_of(node: FloatNode, side: str, slot: int) -> Port | None:
+    schema = _schema_of(node)
     return port_at(getattr(schema, side), slot) if schema else None
+
+
+def _has_broken_body(node: FloatNode) -> bool:
+    """In float16, where onnxruntime would put its function body in its place."""
+    schema, opset = _schema_of(node), node.scope.opset_of(node.node) or 0
+    return schema is not None and release_of().body_fails(schema, opset, "float16")
 
 
 def takes_float16(node: FloatNode, side: str, slot: int) -> bool:
@@ -67,6 +78,7 @@ class Hazards:
             (Reason.QUANTISED, filter(self._is_quantised, self._flow.nodes)),
             (Reason.NO_FORM, filter(self._lacks_form, self._flow.nodes)),
             (Reason.NO_FORM, filter(self._passes_kernel_limit, self._flow.nodes)),
+            (Reason.NO_FORM, filter(_has_broken_body, self._flow.nodes)),
             (Reason.NORM, self._in_norms()),
             (Reason.CONSTANT, self._behind_extreme_constants()),
             (Reason.COUNTING, self._counting()),
