@@ -122,6 +122,15 @@ def test_a_size_of_zero_survives_the_loss_of_allowzero():
         assert_agree(parsed(text), after, past=past)
 
 
+@pytest.mark.parametrize("mode", ["bilinear", "nearest"])
+def test_a_sample_from_outside_an_image_is_zero_beside_a_nan(mode):
+    grid = "float[1,1,2,2] grid = {5, 5, 0, 0}"
+    before = one(f'y = GridSample <mode = "{mode}"> (x, grid)', 16, grid, "float[1,1,2,2]")
+    x = np.array([[[[3, 3], [3, np.nan]]]], np.float32)
+
+    assert results(edited(before, SetOpset(13)), {"x": x})["y"][0, 0, 0, 0] == 0
+
+
 def test_integers_that_no_float_holds_stay_exact():
     before = one("m = Max(x, k) y = Clip(m, k)", 13, "int64 k = {5}", "int64[2]", "int64[2]")
 

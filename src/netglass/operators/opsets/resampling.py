@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from functools import reduce
+from typing import NamedTuple
 
 from netglass.model.dtypes import DType
 from netglass.operators.opsets.operand import TensorRef, Vocabulary
@@ -132,19 +133,29 @@ def grid_sample(site: OpsetSite) -> Results:
     taps = [_taps(site, op.Gather(points, count - 1 - at, axis=3), 2 + at) for at in range(count)]
     terms = []
     for corner in itertools.product(*taps):
-        (index, _), *others = corner
-        for axis, (along, _) in enumerate(others, 3):
-            index = index * x.size(axis) + along
-        picked = op.GatherElements(flat, op.Expand(index, op.sizes(1, x.size(1), 1)), axis=2)
-        weights = [weight for _, weight in corner if weight]
-        terms.append(picked * reduce(op.Mul, weights).cast(x.dtype) if weights else picked)
+        index = corner[0].place
+        for axis, tap in enumerate(corner[1:], 3):
+            index = index * x.size(axis) + tap.place
+        term = op.GatherElements(flat, op.Expand(index, op.sizes(1, x.size(1), 1)), axis=2)
+        if weights := [tap.weight for tap in corner if tap.weight]:
+            term = term * reduce(op.Mul, weights).cast(x.dtype)
+        if inside := [tap.is_inside for tap in corner if tap.is_inside]:
+            term = op.Where(reduce(op.And, inside), term, 0)  # A weight of 0 would let a NaN in.
+        terms.append(term)
     total = reduce(op.Add, terms)
     shape = op.sizes(x.size(0, 1), grid.size(*range(1, count + 1)))
     return op.at(14).Reshape(total, shape, allowzero=1)
 
 
-def _taps(site: OpsetSite, place: TensorRef, axis: int) -> list[tuple[TensorRef, TensorRef | None]]:
-    """The indices around places from -1 to 1 along an axis, and their weights."""
+class _Tap(NamedTuple):
+    place: TensorRef
+    weight: TensorRef | None
+    is_inside: TensorRef | None
+    """If what lies outside counts as zero."""
+
+
+def _taps(site: OpsetSite, place: TensorRef, axis: int) -> list[_Tap]:
+    """The elements around places from -1 to 1 along an axis."""
     op, padding = site.op, site.text("padding_mode")
     size = site[0].size(axis).scalar().cast(place.dtype)
     last = size - 1
@@ -159,11 +170,8 @@ def _taps(site: OpsetSite, place: TensorRef, axis: int) -> list[tuple[TensorRef,
         around = [(below, 1 - (place - below)), (below + 1, place - below)]
     taps = []
     for index, weight in around:
-        if padding == "zeros":
-            weight = op.Where(
-                (index > -1) & (index < size), weight or op.constant(1, size.dtype), 0
-            )
-        taps.append((op.Clip(index, 0, last).cast(DType.INT64), weight))
+        is_inside = (index > -1) & (index < size) if padding == "zeros" else None
+        taps.append(_Tap(op.Clip(index, 0, last).cast(DType.INT64), weight, is_inside))
     return taps
 
 
