@@ -115,6 +115,14 @@ FAULTS = [
     ("no-kernel", "g (double[2] x) => (double[2] y) { y = HardSwish (x) }", {}),
     ("no-kernel", ONE + "{ y = Add (x, x) }", {"opset": 6}),
     (
+        "no-kernel",
+        """g (int4[2] x, bool c) => (int4[2] y) { y = If (c) <
+        then_branch = a () => (int4[2] t) { t = Transpose (x) },
+        else_branch = b () => (int4[2] e) { e = Transpose (x) }> }""",
+        {"opset": 21, "ir_version": 10},
+    ),
+    ("unsupported-input", "g (float[2] x, complex64[2] z) => (float[2] y) { y = Neg (x) }", {}),
+    (
         "kernel-limit",
         """g (float[1, 1, 1] x) => (float[1, 1, 1, 1] y)
            { y = RNN <hidden_size = 1, layout = 1> (x, x, x) }""",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -170,6 +171,11 @@ class Release(Target):
 
 def takes(kernel: Kernel, types: Mapping[str, str]) -> bool:
     return all(types[name] in taken for name, taken in kernel.items() if name in types)
+
+
+def can_hold(type_name: str) -> bool:
+    """False if no release has that type, given as `float32` or `sequence<int64>`."""
+    return not re.search(r"complex|float6e|<float4e", type_name)
 
 
 def _key(schema: Schema) -> str:

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from functools import partial
 
 from netglass.checks.findings import Severity
-from netglass.checks.locations import at_node
-from netglass.checks.registry import Problem, model_rule, node_rule
+from netglass.checks.locations import at_body, at_node
+from netglass.checks.registry import Problem, model_rule, node_rule, scope_rule
 from netglass.checks.rules.types import has_faulty_types, type_list
 from netglass.checks.subject import Subject, When
-from netglass.checks.uses import Use
+from netglass.checks.uses import Use, type_name
+from netglass.graph.scope import Scope
 from netglass.operators.schemas import Schema, versions_of
 from netglass.targets.defects import can_feed, defects_of
-from netglass.targets.onnxruntime import Release, release_of, takes, upgrade_advice
+from netglass.targets.onnxruntime import Release, can_hold, release_of, takes, upgrade_advice
 from netglass.text import listing, plural, quoted
 
 
@@ -52,6 +53,18 @@ def release_defect(subject: Subject) -> Iterator[Problem]:
     inputs = subject.model.graph.inputs if subject.model.graph else ()
     if not all(can_feed(release, value.type) for value in inputs):
         subject.caveats.append("its Python API can't feed an optional sequence")
+
+
+@scope_rule("unsupported-input", Severity.ERROR, When.RUNTIME)
+def unsupported_input(scope: Scope, subject: Subject) -> Iterator[Problem]:
+    """An input has a type that onnxruntime can't hold, such as complex64, even if it is unused."""
+    for position, name in enumerate(scope.inputs if scope.is_main else ()):
+        if not can_hold(found := type_name(subject.fact(scope, name))):
+            yield Problem(
+                at_body(scope, "input", position, value=name),
+                f"the input {quoted(name)} is {found}, a type that {subject.title} does not have",
+                "export the model with another type, such as two floats for a complex number",
+            )
 
 
 def _lack(release: Release, use: Use) -> str:
@@ -125,7 +138,14 @@ def _first_type(use: Use) -> str:
 def _bound_types(use: Use) -> dict[str, str]:
     """The known types, under both names that a kernel may use for them."""
     ports = [*use.typed("outputs"), *use.typed("inputs")]
-    return {name: found for _, port, found in ports for name in (port.name, port.variable) if name}
+    types = {name: found for _, port, found in ports for name in (port.name, port.variable) if name}
+    # The values of an If, a Loop or a Scan need not share a type. The first chooses the kernel.
+    for side in ("outputs", "inputs"):
+        for index, port, found in use.typed(side):
+            is_first = index == len(getattr(use.schema, side)) - 1
+            if is_first and port.option == "variadic" and not port.variable:
+                types["V"] = found
+    return types
 
 
 def _other_versions(release: Release, schema: Schema) -> str:
