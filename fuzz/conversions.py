@@ -21,7 +21,7 @@ from netglass.run.child import AbortedError, time_limit
 from netglass.run.comparator import arrays_in
 from netglass.run.feeds import make_feeds
 from netglass.run.seeds import is_random
-from netglass.run.session import run_model
+from netglass.run.session import exposing, run_model
 
 _SECONDS_PER_RUN = 10
 _SHARE_OF_ROUGH_CHANGES = 0.1
@@ -101,7 +101,7 @@ class ConversionTarget(Target):
         nodes = (node for body in bodies(model) for node in body.nodes)
         varies = any(is_random(node) or node.get("training_mode") for node in nodes)
         for name in expected if has_same_values and not varies else ():
-            if not self._agree(expected[name], found[name]):
+            if not (self._agree(expected[name], found[name]) or _ranks_nan(model, feeds)):
                 detail = edit, name, expected[name], found[name]
                 raise WrongResultError(f"differs {_lost(model, result)}", detail)
         return True
@@ -121,6 +121,14 @@ class ConversionTarget(Target):
         # What a kernel makes of a NaN or an infinity is its own affair.
         old, new = (each[np.isfinite(old)].astype(float) for each in (old, new))
         return bool((np.abs(new - old) <= share * np.abs(old).max(initial=1)).all())
+
+
+def _ranks_nan(model: ng.Model, feeds: dict[str, Any]) -> bool:
+    """Where a NaN stands among numbers is left open, so any index is right."""
+    nodes = model.graph.nodes if model.graph else ()
+    ranked = [node.inputs[0] for node in nodes if node.op in ("ArgMax", "ArgMin", "TopK")]
+    values = run_model(exposing(model, ranked), feeds, optimize=False)
+    return any(np.isnan(values[name]).any() for name in ranked)
 
 
 def _lost(model: ng.Model, result: ng.Model) -> str:
