@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 from netglass.errors import LimitError
 from netglass.graph.address import MAIN_GRAPH, Address
 from netglass.graph.constants import FIRST_IR_WITH_DEFAULTS, constant_value
 from netglass.graph.dialect import ONNX, dialect_of
+from netglass.graph.tables import name_table
 from netglass.limits import MAX_NESTING
 from netglass.model.attribute import Attribute
 from netglass.model.graph import Body, Function, Graph, Node, Opset, canonical_domain
@@ -54,18 +56,18 @@ class Scope:
         self.inputs = input_names(body)
         self.outputs = output_names(body)
         weights = body.weights if isinstance(body, Graph) else []
-        self.initializers = {weight.name: weight for weight in weights}
-        self.given = dict.fromkeys([*self.inputs, *self.initializers])
+        self.initializers = name_table([(weight.name, weight) for weight in weights])
+        self.given = name_table(zip([*self.inputs, *self.initializers], repeat(None)))
         """The values that it has before any node runs."""
 
         self.children: dict[int, list[Scope]] = {}
         """The subgraphs of the node at each position."""
         self.reads: list[tuple[str, ...]] = []
         """What each node needs: its inputs, then what its subgraphs take from outside."""
-        self.producer: dict[str, int] = {}
+        self.producer: dict[str, int] = name_table()
         self.redefiners: dict[str, list[int]] = {}
         """In a faulty graph, the nodes that make a value which is defined already."""
-        self.consumers: dict[str, list[int]] = {}
+        self.consumers: dict[str, list[int]] = name_table()
         """In the order of their positions, each as often as it reads the value."""
         self.is_surely_sorted = True
         """False once a value has been read at a position before the one that makes it."""

@@ -13,6 +13,7 @@ from netglass.errors import LimitError
 from netglass.graph.constants import is_constant
 from netglass.graph.order import run_order
 from netglass.graph.scope import Scope, ScopeTree
+from netglass.graph.tables import name_table
 from netglass.limits import MAX_INFERRED_NODES, MAX_NESTING
 from netglass.model.attribute import Attribute
 from netglass.model.dtypes import DType
@@ -323,7 +324,8 @@ class Frame:
             is_learnt = dtype.kind == "float" and math.prod(shape) > _MOST_SCALES and min(shape) > 0
             return self._shared(Fact(dtype, shape)) if is_learnt else None
 
-        nodes, consumers, facts = self.scope.nodes, self.scope.consumers, {}
+        nodes, consumers = self.scope.nodes, self.scope.consumers
+        facts: dict[str, Fact] = name_table()
         by_content: dict[object, Fact] = {}
         for weight in weights:
             fact = without_values(weight.dtype, tuple(weight.shape))

@@ -28,6 +28,7 @@ from netglass.graph.address import MAIN_GRAPH, Address
 from netglass.graph.constants import constant_value
 from netglass.graph.modules import Module
 from netglass.graph.order import run_order, topological_order
+from netglass.graph.tables import name_table
 from netglass.model.graph import Node, ValueInfo
 from netglass.model.types import Type
 
@@ -47,7 +48,7 @@ _Drawn: TypeAlias = tuple[Traits, list[tuple[int, Role]]]
 def gather(costs: FrameCosts, merged: Merged | None, *, open_functions: bool) -> LeafTable:
     gatherer, scope = _Gatherer(merged, open_functions), costs.frame.scope
     table, body = gatherer.table, DrawnBody(costs.frame, scope.address)
-    gatherer.add_body(body, costs, {})
+    gatherer.add_body(body, costs, name_table())
     declared = {x.name: x.type for x in scope.body.outputs if isinstance(x, ValueInfo)}
     for name in dict.fromkeys(scope.outputs):
         pill = gatherer.add_pill(items.OUTPUT, name, body, declared.get(name))
