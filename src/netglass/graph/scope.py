@@ -210,13 +210,13 @@ class Scope:
 
     def node_ids(self) -> list[str]:
         names = [node.name for node in self.nodes]
-        is_each_unique = len(self.tree.name_uses) == self.tree.name_uses.total()
-        return names if is_each_unique and all(names) else [*map(self.node_id, range(len(names)))]
+        is_each_unique = self.tree.unique_names.issuperset(names)
+        return names if is_each_unique else [*map(self.node_id, range(len(names)))]
 
     def node_id(self, position: int) -> str:
         """What users call a node: its name if no other has it, and else its address."""
         name = self.nodes[position].name
-        return name if name and self.tree.name_uses[name] == 1 else str(self.address.node(position))
+        return name if name in self.tree.unique_names else str(self.address.node(position))
 
 
 class ScopeTree:
@@ -261,8 +261,12 @@ class ScopeTree:
         return [each for each in dict.fromkeys(called) if each is not None]
 
     @cached_property
-    def name_uses(self) -> Counter[str]:
-        return Counter([node.name for scope in self.walk() for node in scope.nodes])
+    def unique_names(self) -> set[str]:
+        """Those that exactly one node has."""
+        names = [node.name for scope in self.walk() for node in scope.nodes if node.name]
+        if len(distinct := set(names)) == len(names):
+            return distinct
+        return {name for name, uses in Counter(names).items() if uses == 1}
 
 
 def last_imports(opsets: Sequence[Opset]) -> dict[str, int]:

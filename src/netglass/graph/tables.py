@@ -9,7 +9,7 @@ _Value = TypeVar("_Value")
 
 
 def name_table(entries: Iterable[tuple[str, _Value]] = ()) -> dict[str, _Value]:
-    """A plain dict, which with a million names is a third faster than `{}`.
+    """A plain dict, but faster than `{}` when it is large.
 
     CPython keeps no hashes in a dict that has only ever had strings as keys. Each collision and
     each growth must then visit the strings, which lie all over the memory.

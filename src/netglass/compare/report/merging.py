@@ -63,7 +63,8 @@ class _Merger:
         self._lines = ChangeLines(differences)
         self._marks: dict[int, ChangeMark] = {}
         """By the `id` of a node of the merged model."""
-        self._node_names = set(self._models.after.tree.name_uses)
+        scopes = self._models.after.tree.walk()
+        self._node_names = {node.name for scope in scopes for node in scope.nodes}
         self._value_names = {
             name
             for scope in self._models.after.tree.walk()

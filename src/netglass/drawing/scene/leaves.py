@@ -188,7 +188,7 @@ class LeafTable:
 
     def is_node_id(self, name: str) -> bool:
         """Whether one node has this name, and no pill or address can be mistaken for it."""
-        is_unique = bool(name) and self.bodies[0].frame.scope.tree.name_uses[name] == 1
+        is_unique = name in self.bodies[0].frame.scope.tree.unique_names
         return is_unique and name not in self.pills and not name.startswith(self._node_addresses)
 
     @cached_property
