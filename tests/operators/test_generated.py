@@ -59,7 +59,17 @@ def test_nearly_every_kernel_is_tried(trials):
     left = {op_type for _, op_type in cpu_operators() - tried}
 
     # Their inputs are sparse, must be the outputs' memory, or must be a whole speech model.
-    assert left == {"SparseToDenseMatMul", "SparseAttention", "WhisperBeamSearch"}
+    unseeded = {"SparseToDenseMatMul", "SparseAttention", "WhisperBeamSearch"}
+    assert left - {"MatMulFpQ4"} == unseeded  # That one runs only with AVX-512.
+
+
+@pytest.mark.parametrize(("channels", "verdict"), [(4, "warning"), (8, "error"), (16, "error")])
+def test_a_pool_that_fails_on_some_processors_is_an_error_on_all(channels, verdict):
+    text = f"""<ir_version: 9, opset_import: ["" : 19]>
+        g (float[1, {channels}, 2, 2] x) => (float[n, c, h, w] y)
+        {{ y = MaxPool <kernel_shape = [3, 3]> (x) }}"""
+
+    assert ng.check(ng.load(text.encode())).verdict == verdict
 
 
 def test_every_kernel_has_an_entry():

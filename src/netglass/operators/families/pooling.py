@@ -99,10 +99,13 @@ def _has_rows(call: Call) -> None:
         _window_fits(call)
 
 
-def _is_blocked(call: Call) -> bool:
-    """Whether the optimiser gives it to the kernel for blocks of channels."""
+def _is_blocked(call: Call, block: int = 16) -> bool:
+    """Whether the optimiser gives it to the kernel for blocks of channels.
+
+    A block has 16 on a processor with AVX-512, and 8 on other x86 ones. A node must run on both.
+    """
     shape, is_plain = call.shape(0), call.input(0).dtype is DType.FLOAT32 and not call.gives(1)
-    is_whole = len(shape) == 4 and isinstance(shape[1], int) and shape[1] % 16 == 0
+    is_whole = len(shape) == 4 and isinstance(shape[1], int) and shape[1] % block == 0
     return is_plain and is_whole and call.node.op_type != "LpPool"
 
 
@@ -190,7 +193,7 @@ def _pool_lanes(call: Call) -> Iterable[Lane]:
 
 
 _LIMITS = [_pads_within_kernel, _only_batch_empty, _up_to_three_axes]
-_SLIDING = [*_LIMITS, when(_is_blocked, "", _has_rows)]
+_SLIDING = [*_LIMITS, when(lambda call: _is_blocked(call, 8), "", _has_rows)]
 _REGIONS = Layout(X="_ channels _ _", rois="regions 4", batch_indices="regions", crop_size="2")
 BLOCKED = Layout(X="_ channels _ _", where="channels % 8 == 0")
 
