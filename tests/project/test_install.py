@@ -248,8 +248,10 @@ def test_the_viewer_serves_its_page_until_interrupted(installed, read_only):
             url = viewer.stdout.readline().strip()
             assert url.startswith("http://127.0.0.1:")
             page = browser.open(url, timeout=60).read().decode()
-        finally:
             viewer.send_signal(signal.SIGTERM)
+            viewer.wait(60)
+        finally:
+            viewer.kill()
 
     assert "<script" in page
     assert viewer.returncode == 0 or os.name == "nt"

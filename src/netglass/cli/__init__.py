@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import io
 import os
-import signal
 import sys
 import warnings
 from importlib import import_module
@@ -15,6 +14,7 @@ import click
 
 from netglass import __version__
 from netglass.cli.output import report
+from netglass.cli.signals import interrupt_on_signals
 from netglass.errors import NetglassError, NetglassWarning
 from netglass.wire.reads import reading
 
@@ -116,9 +116,7 @@ def netglass() -> None:
 
 def main() -> None:
     gc.disable()  # A command is brief, and a model has no cycles to collect.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that drafts are removed.
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)  # Unless under nohup.
+    interrupt_on_signals()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
