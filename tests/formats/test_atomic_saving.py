@@ -1,5 +1,6 @@
 """Whenever a save stops, what is on disk is the old model or the new one, whole."""
 
+import contextlib
 import errno
 import os
 import signal
@@ -126,6 +127,21 @@ def test_saves_at_once_never_mix_a_model_with_anothers_data(path):
 
     assert weights_of(path) in allowed[1:]
     assert len(snapshot(path.parent)) == 2
+
+
+def test_the_next_save_finds_no_spare_data_file(path, new, monkeypatch):
+    left = []
+
+    @contextlib.contextmanager
+    def locked(folder):
+        yield
+        left.extend(sorted(each.name for each in folder.iterdir() if not atomic.is_draft(each)))
+
+    monkeypatch.setattr("netglass.formats.saving.locked", locked)
+
+    ng.save(new, path, external_data=True)
+
+    assert left == ["model.onnx", "model.onnx.data"]
 
 
 def test_an_edit_in_place_brings_its_data_back_if_another_save_came_between(path, new):

@@ -48,9 +48,7 @@ class Transaction:
 
     def __exit__(self, *exception: object) -> None:
         with _uninterrupted():
-            for path in self._litter:
-                with contextlib.suppress(OSError):
-                    path.unlink()
+            _remove(self._litter)
 
     def refuse_inputs(self, *targets: Path) -> None:
         inputs = identities(file.path for file in files_read()) - identities(self._own)
@@ -124,7 +122,7 @@ class Transaction:
                 if moves[0][0].exists():
                     self._litter += [target for draft, target in first if not draft.exists()]
                 raise
-            self._litter += then_remove
+            _remove(then_remove)  # Now, while the caller may still have the folder locked.
 
     def _new_name(self, target: Path) -> Path:
         # The name is cut so that a target near the file system's longest still gets a draft.
@@ -185,6 +183,12 @@ def locked(folder: Path) -> Iterator[None]:
 
             fcntl.flock(stack.enter_context(_opened(folder)), fcntl.LOCK_EX)
         yield
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 def _sync_folder(folder: Path) -> None:
